@@ -1,0 +1,89 @@
+package dev.jgraph.engine;
+
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import java.util.ArrayList;
+import java.util.List;
+
+/** An entry point, bound to the state of a workspace. Threads may share one. */
+public final class Executable {
+  /** An input or an output. In its shape -1 is any size, and null is any shape. */
+  public record Port(String name, DType dtype, int[] shape) {}
+
+  private final Workspace workspace;
+  private final String name;
+  private final List<Port> inputs;
+  private final List<Port> outputs;
+  private final Object[] constants;
+  private final Block body;
+  private final boolean writesState;
+
+  Executable(Workspace workspace, Header.Entry entry, ProgramFile file) {
+    Linker linked = new Linker(entry, file);
+    this.workspace = workspace;
+    name = entry.name;
+    constants = linked.constants;
+    body = linked.body;
+    writesState = linked.writesState;
+    inputs = ports(entry, entry.inputs, body.parameters());
+    outputs = ports(entry, entry.outputs, body.results());
+  }
+
+  private static List<Port> ports(Header.Entry entry, List<String> names, int[] slots) {
+    List<Port> ports = new ArrayList<>();
+    for (int k = 0; k < slots.length; k++) {
+      Header.Value value = entry.values.get(slots[k]);
+      if (value.dtype.storage == null) {
+        throw EngineException.damaged("an entry has a non-tensor");
+      }
+      ports.add(new Port(names.get(k), value.dtype, value.shape));
+    }
+    return List.copyOf(ports);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  public List<Port> inputs() {
+    return inputs;
+  }
+
+  public List<Port> outputs() {
+    return outputs;
+  }
+
+  /**
+   * The outputs, in order.
+   *
+   * @param timeout in seconds, or negative for none
+   * @param watch null, or something to run about ten times a second during loops
+   */
+  public NdArray[] run(NdArray[] arguments, double timeout, Runnable watch) {
+    for (int k = 0; k < inputs.size(); k++) {
+      Port port = inputs.get(k);
+      if (arguments[k].dtype != port.dtype || !Shapes.matches(port.shape, arguments[k].shape)) {
+        throw EngineException.invalid(
+            "The value fed to '%s' is %s, but must be %s%s.",
+            port.name, arguments[k], port.dtype, Shapes.show(port.shape));
+      }
+    }
+    Run run = new Run(constants.clone(), workspace.cells(), workspace.workers, timeout, watch);
+    Object[] results = new Object[outputs.size()];
+    if (writesState) {
+      workspace.exclusively(run, () -> run.execute(body, arguments, results));
+    } else {
+      run.execute(body, arguments, results);
+    }
+    NdArray[] tensors = new NdArray[results.length];
+    for (int k = 0; k < results.length; k++) {
+      if (!(results[k] instanceof NdArray tensor && tensor.dtype == outputs.get(k).dtype)) {
+        throw EngineException.damaged("an output is not of its declared type");
+      }
+      tensors[k] = tensor;
+    }
+    return tensors;
+  }
+}

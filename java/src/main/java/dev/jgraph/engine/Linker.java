@@ -1,0 +1,193 @@
+package dev.jgraph.engine;
+
+import dev.jgraph.engine.Block.Step;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.kernels.Kernels;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Verifies an entry point, finds its kernels and works out when each value can be dropped. */
+final class Linker {
+  private static final int MAX_NESTING = 100;
+
+  /** A run's values before it starts: the constants. */
+  final Object[] constants;
+
+  final Block body;
+
+  /** Whether it may write a cell that other runs can see. */
+  final boolean writesState;
+
+  private final Header.Entry entry;
+  private final List<Header.Origin> origins;
+  private final BitSet defined = new BitSet();
+  private final BitSet visible = new BitSet();
+  private final BitSet usedSubgraphs = new BitSet();
+  private final BitSet runLocalCells = new BitSet();
+  private boolean namesCells;
+  private boolean writesOtherCells;
+
+  Linker(Header.Entry entry, ProgramFile file) {
+    this.entry = entry;
+    this.origins = file.header.origins;
+    constants = new Object[entry.values.size()];
+    for (int slot = 0; slot < constants.length; slot++) {
+      Header.Value value = entry.values.get(slot);
+      if (value.weight != null) {
+        NdArray weight = file.weights[index(value.weight, file.weights.length, "weight")];
+        verify(
+            weight.dtype == value.dtype && Arrays.equals(weight.shape, value.shape),
+            "a constant differs from its weight");
+        constants[slot] = weight;
+        define(new int[] {slot});
+      }
+    }
+    body = block(0, 0);
+    verify(
+        body.parameters().length == entry.inputs.size()
+            && body.results().length == entry.outputs.size(),
+        "an entry's names do not match its values");
+    writesState = namesCells && writesOtherCells;
+    planReleases(body);
+  }
+
+  private static void verify(boolean condition, String fault) {
+    if (!condition) {
+      throw EngineException.damaged(fault);
+    }
+  }
+
+  private static int index(long index, int count, String what) {
+    if (index < 0 || index >= count) {
+      throw EngineException.damaged("there is no " + what + " " + index);
+    }
+    return (int) index;
+  }
+
+  private int[] define(int[] slots) {
+    for (int slot : slots) {
+      verify(!defined.get(index(slot, constants.length, "value")), "a value is defined twice");
+      defined.set(slot);
+      visible.set(slot);
+    }
+    return slots;
+  }
+
+  private int[] use(int[] slots) {
+    for (int slot : slots) {
+      verify(visible.get(slot), "a value is used where it is not defined");
+    }
+    return slots;
+  }
+
+  private Block block(int number, int depth) {
+    Header.Subgraph subgraph =
+        entry.subgraphs.get(index(number, entry.subgraphs.size(), "subgraph"));
+    verify(!usedSubgraphs.get(number), "a subgraph is used twice");
+    verify(depth <= MAX_NESTING, "subgraphs nest too deep");
+    usedSubgraphs.set(number);
+    int[] parameters = define(subgraph.parameters.indices());
+    Step[] steps = new Step[subgraph.instructions.size()];
+    for (int k = 0; k < steps.length; k++) {
+      steps[k] = step(subgraph.instructions.get(k), depth);
+    }
+    Block block = new Block(parameters, steps, use(subgraph.results.indices()));
+    for (int slot : definedIn(block)) {
+      visible.clear(slot);
+    }
+    return block;
+  }
+
+  private Step step(Header.Instruction instruction, int depth) {
+    int[] operands = use(instruction.operands.indices());
+    int[] nested = instruction.subgraphs.indices();
+    Block[] blocks = new Block[nested.length];
+    for (int k = 0; k < blocks.length; k++) {
+      blocks[k] = block(nested[k], depth + 1);
+    }
+    int[] results = define(instruction.results.indices());
+    int count = results.length;
+    String primitive = instruction.primitive;
+    Kernel kernel = null;
+    if (primitive.equals("while")) {
+      verify(
+          operands.length == count
+              && blocks.length == 2
+              && has(blocks[0], count, 1)
+              && has(blocks[1], count, count),
+          "a loop is malformed");
+    } else if (primitive.equals("case")) {
+      verify(operands.length == 1 && blocks.length > 0, "a branch is malformed");
+      for (Block branch : blocks) {
+        verify(has(branch, 0, count), "a branch is malformed");
+      }
+    } else {
+      verify(blocks.length == 0, "an ordinary instruction has a subgraph");
+      kernel = Kernels.create(primitive, new Attributes(instruction.attributes));
+      noteCells(primitive, operands, results);
+    }
+    Header.Origin origin = origins.get(index(instruction.origin, origins.size(), "origin"));
+    return new Step(kernel, primitive.equals("while"), operands, results, blocks, origin);
+  }
+
+  private static boolean has(Block block, int parameters, int results) {
+    return block.parameters().length == parameters && block.results().length == results;
+  }
+
+  private void noteCells(String primitive, int[] operands, int[] results) {
+    boolean onLocalCell = operands.length > 0 && runLocalCells.get(operands[0]);
+    if (results.length == 1
+        && (primitive.equals("new_cell") || (primitive.equals("cell_member") && onLocalCell))) {
+      runLocalCells.set(results[0]);
+    }
+    namesCells |= primitive.equals("named_cell");
+    writesOtherCells |= primitive.equals("write_cell") && !onLocalCell;
+  }
+
+  private static Set<Integer> definedIn(Block block) {
+    Set<Integer> slots = new HashSet<>();
+    addAll(slots, block.parameters());
+    for (Step step : block.steps()) {
+      addAll(slots, step.results);
+    }
+    return slots;
+  }
+
+  private static void addAll(Set<Integer> set, int[] slots) {
+    for (int slot : slots) {
+      set.add(slot);
+    }
+  }
+
+  /** Returns the slots from outside the block that it uses. */
+  private static Set<Integer> planReleases(Block block) {
+    Set<Integer> local = definedIn(block);
+    Set<Integer> needed = new HashSet<>();
+    addAll(needed, block.results());
+    for (int k = block.steps().length - 1; k >= 0; k--) {
+      Step step = block.steps()[k];
+      Set<Integer> touched = new HashSet<>();
+      addAll(touched, step.operands);
+      addAll(touched, step.results);
+      for (Block nested : step.blocks) {
+        touched.addAll(planReleases(nested));
+      }
+      List<Integer> released = new ArrayList<>();
+      for (Integer slot : touched) {
+        if (needed.add(slot) && local.contains(slot)) {
+          released.add(slot);
+        }
+      }
+      step.released = released.stream().mapToInt(Integer::intValue).toArray();
+    }
+    needed.removeAll(local);
+    return needed;
+  }
+}

@@ -1,0 +1,35 @@
+package dev.jgraph.engine;
+
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+
+/** A verified program, whose initializers have run in its workspace. */
+public final class LoadedProgram {
+  private final Workspace workspace;
+  private final ProgramFile file;
+  private final List<Executable> entries;
+
+  LoadedProgram(Workspace workspace, ProgramFile file, List<Executable> entries) {
+    this.workspace = workspace;
+    this.file = file;
+    this.entries = List.copyOf(entries);
+  }
+
+  public Workspace workspace() {
+    return workspace;
+  }
+
+  public List<Executable> entries() {
+    return entries;
+  }
+
+  public Map<String, String> metadata() {
+    return Collections.unmodifiableMap(file.header.metadata);
+  }
+
+  /** The file that it was loaded from. */
+  public byte[] toBytes() {
+    return file.toBytes();
+  }
+}

@@ -1,0 +1,25 @@
+package dev.jgraph.engine.core;
+
+import java.util.HashMap;
+import java.util.Map;
+
+/** Holds one value or none. Variables, tables, stacks and tensor arrays are made of cells. */
+public final class Cell {
+  /** Empty for a cell that ends with its run. */
+  public final String name;
+
+  public volatile Object value;
+  private Map<String, Cell> members;
+
+  public Cell(String name) {
+    this.name = name;
+  }
+
+  /** A member of an unnamed cell, which only one thread can reach. */
+  public Cell member(String key) {
+    if (members == null) {
+      members = new HashMap<>();
+    }
+    return members.computeIfAbsent(key, unused -> new Cell(""));
+  }
+}

@@ -1,0 +1,56 @@
+package dev.jgraph.engine.core;
+
+/** A failure with TensorFlow's status code, which the Java and Python APIs turn into their own. */
+public final class EngineException extends RuntimeException {
+  public static final int CANCELLED = 1;
+  public static final int INVALID_ARGUMENT = 3;
+  public static final int DEADLINE_EXCEEDED = 4;
+  public static final int NOT_FOUND = 5;
+  public static final int PERMISSION_DENIED = 7;
+  public static final int RESOURCE_EXHAUSTED = 8;
+  public static final int FAILED_PRECONDITION = 9;
+  public static final int OUT_OF_RANGE = 11;
+  public static final int UNIMPLEMENTED = 12;
+  public static final int INTERNAL = 13;
+  public static final int DATA_LOSS = 15;
+  public static final int UNAUTHENTICATED = 16;
+  private static final long serialVersionUID = 1;
+
+  private final int code;
+
+  public EngineException(int code, String message) {
+    super(message);
+    this.code = code;
+  }
+
+  public int code() {
+    return code;
+  }
+
+  /** The same failure, with the node or file that it concerns named first. */
+  public EngineException within(String place) {
+    return new EngineException(code, place + ": " + getMessage());
+  }
+
+  /** Bad operands. Each {@code %s} shows a detail, and an array is shown as a shape. */
+  public static EngineException invalid(String format, Object... details) {
+    Object[] shown = details.clone();
+    for (int k = 0; k < shown.length; k++) {
+      if (shown[k] instanceof int[] shape) {
+        shown[k] = Shapes.show(shape);
+      }
+    }
+    return new EngineException(INVALID_ARGUMENT, String.format(format, shown));
+  }
+
+  public static void require(boolean condition, String message) {
+    if (!condition) {
+      throw new EngineException(INVALID_ARGUMENT, message);
+    }
+  }
+
+  public static EngineException damaged(String fault) {
+    return new EngineException(
+        DATA_LOSS, "The model is damaged: " + fault + ". Copy or compile it again.");
+  }
+}

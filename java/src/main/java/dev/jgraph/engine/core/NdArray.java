@@ -1,0 +1,222 @@
+package dev.jgraph.engine.core;
+
+import static dev.jgraph.engine.core.EngineException.invalid;
+
+import java.util.Arrays;
+
+/**
+ * A dense row-major tensor. Only the kernel that makes one writes to it, so tensors share their
+ * arrays and shapes freely, between threads too.
+ */
+public final class NdArray {
+  private static final byte[] EMPTY_STRING = {};
+  private static final double[] COMPLEX_ZERO = {0, 0};
+
+  public final DType dtype;
+  public final int[] shape;
+  public final int size;
+
+  /** An array of the dtype's storage, with exactly {@code size} elements. */
+  public final Object data;
+
+  /** What a kernel has derived from this tensor and may use again, such as packed weights. */
+  public volatile Object derived;
+
+  public NdArray(DType dtype, int[] shape, Object data) {
+    this.dtype = dtype;
+    this.shape = shape;
+    this.size = Shapes.size(shape);
+    this.data = data;
+  }
+
+  /** Zeros, or empty strings. */
+  public static NdArray zeros(DType dtype, int... shape) {
+    int size = Shapes.size(shape);
+    Object data =
+        switch (dtype.storage) {
+          case FLOAT -> new float[size];
+          case DOUBLE -> new double[size];
+          case INT -> new int[size];
+          case LONG -> new long[size];
+          case OBJECT -> new Object[size];
+        };
+    if (data instanceof Object[] objects) {
+      Arrays.fill(objects, dtype == DType.STRING ? EMPTY_STRING : COMPLEX_ZERO);
+    }
+    return new NdArray(dtype, shape, data);
+  }
+
+  public static NdArray scalar(long value) {
+    return new NdArray(DType.INT64, Shapes.SCALAR, new long[] {value});
+  }
+
+  public static NdArray scalar(boolean value) {
+    return new NdArray(DType.BOOL, Shapes.SCALAR, new int[] {value ? 1 : 0});
+  }
+
+  /** An int64 vector. */
+  public static NdArray vector(int... values) {
+    long[] longs = new long[values.length];
+    Arrays.setAll(longs, k -> values[k]);
+    return new NdArray(DType.INT64, new int[] {values.length}, longs);
+  }
+
+  /** Floats, rounded to the type. For a complex type, real and imaginary parts alternate. */
+  public static NdArray ofDoubles(DType dtype, int[] shape, double[] values) {
+    if (dtype == DType.FLOAT64) {
+      return new NdArray(dtype, shape, values);
+    }
+    NdArray result = zeros(dtype, shape);
+    if (result.data instanceof float[] floats) {
+      for (int k = 0; k < floats.length; k++) {
+        floats[k] = (float) values[k];
+      }
+      return ofFloats(dtype, shape, floats);
+    }
+    for (int k = 0; k < result.size; k++) {
+      if (dtype == DType.COMPLEX64) {
+        long real = Float.floatToRawIntBits((float) values[2 * k]) & 0xFFFFFFFFL;
+        long imaginary = Float.floatToRawIntBits((float) values[2 * k + 1]);
+        ((long[]) result.data)[k] = real | imaginary << 32;
+      } else {
+        ((Object[]) result.data)[k] = new double[] {values[2 * k], values[2 * k + 1]};
+      }
+    }
+    return result;
+  }
+
+  /** Takes over the array, and rounds it to the type. */
+  public static NdArray ofFloats(DType dtype, int[] shape, float[] values) {
+    for (int k = 0; dtype != DType.FLOAT32 && k < values.length; k++) {
+      values[k] = dtype.round(values[k]);
+    }
+    return new NdArray(dtype, shape, values);
+  }
+
+  /** Integers or booleans, wrapped to the type. */
+  public static NdArray ofLongs(DType dtype, int[] shape, long[] values) {
+    if (dtype.bytes == Long.BYTES) {
+      return new NdArray(dtype, shape, values);
+    }
+    NdArray result = zeros(dtype, shape);
+    if (result.data instanceof int[] ints) {
+      for (int k = 0; k < ints.length; k++) {
+        ints[k] = (int) dtype.wrap(values[k]);
+      }
+    } else {
+      Arrays.setAll((long[]) result.data, k -> dtype.wrap(values[k]));
+    }
+    return result;
+  }
+
+  public int rank() {
+    return shape.length;
+  }
+
+  /** The size of an axis, which may count from the end. */
+  public int dim(int axis) {
+    return shape[Shapes.axis(axis, shape.length)];
+  }
+
+  public NdArray reshaped(int... newShape) {
+    NdArray result = new NdArray(dtype, newShape, data);
+    if (result.size != size) {
+      throw invalid("Cannot reshape a tensor of shape %s to %s.", shape, newShape);
+    }
+    return result;
+  }
+
+  public NdArray copy() {
+    NdArray result = zeros(dtype, shape);
+    System.arraycopy(data, 0, result.data, 0, size);
+    return result;
+  }
+
+  /** This tensor, if its rank is from {@code least} to {@code most}. */
+  public NdArray requireRank(String what, int least, int most) {
+    if (rank() < least || rank() > most) {
+      String range = most == Integer.MAX_VALUE ? "at least " + least : least + " to " + most;
+      String wanted = least == most ? Integer.toString(least) : range;
+      throw invalid("The rank of %s must be %s, but its shape is %s.", what, wanted, shape);
+    }
+    return this;
+  }
+
+  public NdArray requireRank(String what, int least) {
+    return requireRank(what, least, Integer.MAX_VALUE);
+  }
+
+  public float[] floats() {
+    return (float[]) data;
+  }
+
+  public byte[] stringAt(int index) {
+    return (byte[]) ((Object[]) data)[index];
+  }
+
+  /** An element of an integer or boolean tensor. */
+  public long longAt(int index) {
+    return data instanceof int[] ints ? ints[index] : ((long[]) data)[index];
+  }
+
+  /** The only element of an integer or boolean tensor. */
+  public long item() {
+    if (size != 1) {
+      throw invalid("Expected a single value, but the shape is %s.", shape);
+    }
+    return longAt(0);
+  }
+
+  /** Integers or booleans as longs. It may be the tensor's own array. */
+  public long[] toLongs() {
+    if (data instanceof long[] longs) {
+      return longs;
+    }
+    int[] ints = (int[]) data;
+    long[] longs = new long[size];
+    for (int k = 0; k < size; k++) {
+      longs[k] = ints[k];
+    }
+    return longs;
+  }
+
+  /** Integers that are sizes or axes, in a new array. */
+  public int[] toSizes() {
+    int[] sizes = new int[size];
+    for (int k = 0; k < size; k++) {
+      sizes[k] = Shapes.checked(longAt(k));
+    }
+    return sizes;
+  }
+
+  /** Numbers as doubles, two for each complex one. It may be the tensor's own array. */
+  public double[] toDoubles() {
+    if (data instanceof double[] doubles) {
+      return doubles;
+    }
+    double[] doubles = new double[dtype.isComplex() ? Shapes.checked(2L * size) : size];
+    if (data instanceof float[] floats) {
+      for (int k = 0; k < size; k++) {
+        doubles[k] = floats[k];
+      }
+      return doubles;
+    }
+    for (int k = 0; k < size; k++) {
+      if (dtype == DType.COMPLEX128) {
+        System.arraycopy(((Object[]) data)[k], 0, doubles, 2 * k, 2);
+      } else if (dtype == DType.COMPLEX64) {
+        doubles[2 * k] = Float.intBitsToFloat((int) longAt(k));
+        doubles[2 * k + 1] = Float.intBitsToFloat((int) (longAt(k) >> 32));
+      } else {
+        long value = longAt(k);
+        doubles[k] = dtype == DType.UINT64 && value < 0 ? 2.0 * (value >>> 1 | value & 1) : value;
+      }
+    }
+    return doubles;
+  }
+
+  @Override
+  public String toString() {
+    return dtype + Shapes.show(shape);
+  }
+}

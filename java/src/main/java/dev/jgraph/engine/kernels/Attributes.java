@@ -1,0 +1,50 @@
+package dev.jgraph.engine.kernels;
+
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.Shapes;
+import java.util.Arrays;
+import java.util.Map;
+
+/** An instruction's attributes. A kernel reads them once, when the model loads. */
+public record Attributes(Map<String, Object> values) {
+  private <T> T get(String name, Class<T> kind) {
+    Object value = values.get(name);
+    if (!kind.isInstance(value)) {
+      throw EngineException.damaged("an instruction lacks its attribute '" + name + "'");
+    }
+    return kind.cast(value);
+  }
+
+  long integer(String name) {
+    return get(name, Long.class);
+  }
+
+  boolean flag(String name) {
+    return integer(name) != 0;
+  }
+
+  double real(String name) {
+    return get(name, Double.class);
+  }
+
+  double real(String name, double absent) {
+    return values.containsKey(name) ? real(name) : absent;
+  }
+
+  String text(String name) {
+    return get(name, String.class);
+  }
+
+  DType dtype(String name) {
+    return get(name, DType.class);
+  }
+
+  long[] longs(String name) {
+    return get(name, long[].class);
+  }
+
+  int[] ints(String name) {
+    return Arrays.stream(longs(name)).mapToInt(Shapes::checked).toArray();
+  }
+}

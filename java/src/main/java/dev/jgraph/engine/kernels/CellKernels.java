@@ -1,0 +1,57 @@
+package dev.jgraph.engine.kernels;
+
+import dev.jgraph.engine.core.Cell;
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
+
+/** Primitives on cells. */
+final class CellKernels {
+  private CellKernels() {}
+
+  static Kernel create(String name, Attributes attributes) {
+    return switch (name) {
+      case "named_cell" -> {
+        String cell = attributes.text("name");
+        yield call -> call.cell(cell);
+      }
+      case "new_cell" -> call -> new Cell("");
+      case "cell_member" -> {
+        String key = attributes.text("key");
+        yield call ->
+            cell(call).name.isEmpty()
+                ? cell(call).member(key)
+                : call.cell(cell(call).name + "#" + key);
+      }
+      case "read_cell" -> {
+        DType dtype = attributes.dtype("dtype");
+        yield call -> read(cell(call), dtype);
+      }
+      case "write_cell" ->
+          call -> {
+            cell(call).value = call.value(1);
+            return null;
+          };
+      case "cell_is_set" -> call -> NdArray.scalar(cell(call).value != null);
+      default -> null;
+    };
+  }
+
+  private static Cell cell(Call call) {
+    return (Cell) call.value(0);
+  }
+
+  private static Object read(Cell cell, DType dtype) {
+    Object value = cell.value;
+    if (value == null) {
+      String name = cell.name.isEmpty() ? "A resource" : cell.name;
+      throw new EngineException(
+          EngineException.FAILED_PRECONDITION,
+          "'" + name + "' has no value. Assign it first, or load the model with its checkpoint.");
+    }
+    if (value instanceof NdArray tensor && tensor.dtype != dtype) {
+      throw EngineException.invalid("'%s' holds %s, not %s.", cell.name, tensor.dtype, dtype);
+    }
+    return value;
+  }
+}

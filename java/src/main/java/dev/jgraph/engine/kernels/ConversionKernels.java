@@ -1,0 +1,110 @@
+package dev.jgraph.engine.kernels;
+
+import dev.jgraph.engine.core.Codec;
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Strided;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+
+/** Primitives that change a tensor's type. */
+final class ConversionKernels {
+  private ConversionKernels() {}
+
+  static Kernel create(String name, Attributes attributes) {
+    return switch (name) {
+      case "cast", "bitcast" -> {
+        DType dtype = attributes.dtype("dtype");
+        yield name.equals("cast")
+            ? call -> cast(call.tensor(0), dtype)
+            : call -> bitcast(call.tensor(0), dtype);
+      }
+      case "real" -> call -> part(call.tensor(0), 0);
+      case "imag" -> call -> part(call.tensor(0), 1);
+      case "complex" -> call -> complex(call.tensor(0), call.tensor(1));
+      default -> null;
+    };
+  }
+
+  static NdArray cast(NdArray x, DType dtype) {
+    if (x.dtype == dtype) {
+      return x;
+    }
+    if (dtype == DType.BOOL) {
+      double[] values = x.toDoubles();
+      int parts = x.dtype.isComplex() ? 2 : 1;
+      int[] flags = new int[x.size];
+      Arrays.setAll(
+          flags, k -> values[k * parts] != 0 || values[k * parts + parts - 1] != 0 ? 1 : 0);
+      return new NdArray(dtype, x.shape, flags);
+    }
+    if (x.dtype.isComplex() != dtype.isComplex()) {
+      DType part = partType(dtype);
+      return x.dtype.isComplex()
+          ? cast(part(x, 0), dtype)
+          : complex(cast(x, part), NdArray.zeros(part));
+    }
+    if (dtype.storage == DType.Storage.FLOAT && x.dtype == DType.INT64) {
+      float[] floats = new float[x.size];
+      for (int k = 0; k < x.size; k++) {
+        floats[k] = x.longAt(k); // Through a double it would round twice.
+      }
+      return NdArray.ofFloats(dtype, x.shape, floats);
+    }
+    if (dtype.isFloating() || dtype.isComplex()) {
+      return NdArray.ofDoubles(dtype, x.shape, x.toDoubles());
+    }
+    return NdArray.ofLongs(
+        dtype, x.shape, x.dtype.isFloating() ? truncated(x.toDoubles(), dtype) : x.toLongs());
+  }
+
+  /** As on x86: toward zero, and the least int32 or int64 if out of range. */
+  private static long[] truncated(double[] values, DType dtype) {
+    double least = dtype.storage == DType.Storage.LONG ? Long.MIN_VALUE : Integer.MIN_VALUE;
+    long[] longs = new long[values.length];
+    for (int k = 0; k < longs.length; k++) {
+      double value =
+          dtype == DType.UINT64 && values[k] >= -least ? values[k] + 2 * least : values[k];
+      longs[k] = (long) (value >= least && value < -least ? value : least);
+    }
+    return longs;
+  }
+
+  private static NdArray bitcast(NdArray x, DType dtype) {
+    int[] shape = x.shape;
+    if (x.dtype.bytes > dtype.bytes) {
+      shape = Shapes.concat(shape, x.dtype.bytes / dtype.bytes);
+    } else if (x.dtype.bytes < dtype.bytes) {
+      if (x.rank() == 0 || x.dim(-1) * x.dtype.bytes != dtype.bytes) {
+        throw EngineException.invalid(
+            "Cannot read %s as %s: its last axis is not one %s.", x, dtype, dtype);
+      }
+      shape = Arrays.copyOf(shape, shape.length - 1);
+    }
+    ByteBuffer bytes = ByteBuffer.allocate(Shapes.checked(Codec.byteSize(x)));
+    Codec.write(x, bytes);
+    return Codec.read(dtype, shape, bytes.flip());
+  }
+
+  private static DType partType(DType complex) {
+    return complex == DType.COMPLEX64 ? DType.FLOAT32 : DType.FLOAT64;
+  }
+
+  private static NdArray part(NdArray x, int which) {
+    double[] values = new double[x.size];
+    Strided.copyRun(x.toDoubles(), which, 2, values, 0, 1, x.size);
+    return NdArray.ofDoubles(partType(x.dtype), x.shape, values);
+  }
+
+  private static NdArray complex(NdArray real, NdArray imaginary) {
+    int[] shape = Shapes.broadcast(real.shape, imaginary.shape);
+    int size = Shapes.size(shape);
+    double[] pairs = new double[Shapes.checked(2L * size)];
+    Strided.copyRun(Strided.broadcast(real, shape).toDoubles(), 0, 1, pairs, 0, 2, size);
+    Strided.copyRun(Strided.broadcast(imaginary, shape).toDoubles(), 0, 1, pairs, 1, 2, size);
+    return NdArray.ofDoubles(
+        real.dtype == DType.FLOAT32 ? DType.COMPLEX64 : DType.COMPLEX128, shape, pairs);
+  }
+}

@@ -1,0 +1,202 @@
+package dev.jgraph.engine.kernels;
+
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.FloatLoops.Operation;
+import java.util.Arrays;
+import java.util.Locale;
+import java.util.function.DoubleUnaryOperator;
+import java.util.function.LongUnaryOperator;
+
+/** Element-wise primitives. Operands broadcast as in NumPy. */
+final class ElementwiseKernels {
+  /** What a call to one of Math's functions costs, in multiplications. */
+  private static final int FUNCTION_COST = 200;
+
+  private interface Comparison {
+    boolean test(int left, int right);
+  }
+
+  private ElementwiseKernels() {}
+
+  static Kernel create(String name, Attributes attributes) {
+    return switch (name) {
+      case "negate" -> unary(x -> -x, x -> -x);
+      case "absolute" -> absolute(unary(Math::abs, Math::abs));
+      case "floor" -> unary(Math::floor);
+      case "ceil" -> unary(Math::ceil);
+      case "rint" -> unary(Math::rint);
+      case "sqrt" -> unary(Math::sqrt);
+      case "exp" -> unary(Math::exp);
+      case "expm1" -> unary(Math::expm1);
+      case "log" -> unary(Math::log);
+      case "log1p" -> unary(Math::log1p);
+      case "sin" -> unary(Math::sin);
+      case "cos" -> unary(Math::cos);
+      case "tanh" -> unary(ScalarFunctions::tanh);
+      case "sigmoid" -> unary(ScalarFunctions::sigmoid);
+      case "erf" -> unary(ScalarFunctions::erf);
+      case "erfc" -> unary(ScalarFunctions::erfc);
+      case "bit_not" -> unary(null, x -> ~x);
+      case "add", "subtract", "multiply", "divide", "maximum", "minimum" ->
+          binary(name, Operation.valueOf(name.toUpperCase(Locale.ROOT)));
+      case "remainder",
+          "power",
+          "atan2",
+          "bit_and",
+          "bit_or",
+          "bit_xor",
+          "shift_left",
+          "shift_right" ->
+          binary(name, null);
+      case "equal" -> call -> compare(call.tensor(0), call.tensor(1), false, true);
+      case "less" -> call -> compare(call.tensor(0), call.tensor(1), true, false);
+      case "less_equal" -> call -> compare(call.tensor(0), call.tensor(1), true, true);
+      case "select" -> call -> select(call.tensor(0), call.tensor(1), call.tensor(2));
+      default -> null;
+    };
+  }
+
+  private static Kernel absolute(Kernel signed) {
+    return call -> call.tensor(0).dtype.isUnsigned() ? call.tensor(0) : signed.run(call);
+  }
+
+  /** A function of floats, computed in double precision. */
+  static Kernel unary(DoubleUnaryOperator function) {
+    return unary(function, null);
+  }
+
+  private static Kernel unary(DoubleUnaryOperator ofFloats, LongUnaryOperator ofIntegers) {
+    return call -> {
+      NdArray x = call.tensor(0);
+      if (x.data instanceof float[] floats) {
+        float[] out = new float[x.size];
+        call.workers()
+            .forRange(
+                x.size,
+                FUNCTION_COST,
+                (from, to) -> {
+                  for (int k = from; k < to; k++) {
+                    out[k] = (float) ofFloats.applyAsDouble(floats[k]);
+                  }
+                });
+        return NdArray.ofFloats(x.dtype, x.shape, out);
+      }
+      Object wide = Arithmetic.widenedCopy(x);
+      if (wide instanceof double[] doubles) {
+        Arrays.setAll(doubles, k -> ofFloats.applyAsDouble(doubles[k]));
+      } else if (wide instanceof long[] longs) {
+        Arrays.setAll(longs, k -> ofIntegers.applyAsLong(longs[k]));
+      }
+      return Arithmetic.narrow(x.dtype, x.shape, wide);
+    };
+  }
+
+  private static Kernel binary(String name, Operation fast) {
+    Arithmetic.Loop[] loops = new Arithmetic.Loop[DType.values().length];
+    return call -> {
+      NdArray a = call.tensor(0);
+      NdArray b = call.tensor(1);
+      if (fast != null && a.dtype.storage == DType.Storage.FLOAT) {
+        return binaryFloats(fast, a, b);
+      }
+      Arithmetic.Loop loop = loops[a.dtype.ordinal()];
+      if (loop == null) {
+        loop = loops[a.dtype.ordinal()] = Arithmetic.loop(name, a.dtype);
+      }
+      return Arithmetic.apply(loop, a, b);
+    };
+  }
+
+  private static NdArray binaryFloats(Operation operation, NdArray a, NdArray b) {
+    int[] shape = Shapes.broadcast(a.shape, b.shape);
+    float[] out = new float[Shapes.size(shape)];
+    Arithmetic.forEachRun(
+        a,
+        b,
+        shape,
+        (at, step, count) ->
+            FloatLoops.ACTIVE.binary(
+                operation,
+                a.floats(),
+                at[0],
+                step[0],
+                b.floats(),
+                at[1],
+                step[1],
+                out,
+                at[2],
+                count));
+    return NdArray.ofFloats(a.dtype, shape, out);
+  }
+
+  private static NdArray compare(NdArray a, NdArray b, boolean ifLess, boolean ifEqual) {
+    int[] shape = Shapes.broadcast(a.shape, b.shape);
+    int[] out = new int[Shapes.size(shape)];
+    Comparison holds = comparison(a, b, ifLess, ifEqual);
+    Arithmetic.forEachRun(
+        a,
+        b,
+        shape,
+        (at, step, count) -> {
+          for (int k = 0; k < count; k++) {
+            out[at[2] + k] = holds.test(at[0] + k * step[0], at[1] + k * step[1]) ? 1 : 0;
+          }
+        });
+    return new NdArray(DType.BOOL, shape, out);
+  }
+
+  private static Comparison comparison(NdArray a, NdArray b, boolean ifLess, boolean ifEqual) {
+    if (a.dtype == DType.STRING) {
+      return (i, j) -> Arrays.equals(a.stringAt(i), b.stringAt(j));
+    }
+    if (a.dtype.isFloating() || a.dtype.isComplex()) {
+      double[] x = a.toDoubles(), y = b.toDoubles();
+      if (a.dtype.isComplex()) {
+        return (i, j) -> x[2 * i] == y[2 * j] && x[2 * i + 1] == y[2 * j + 1];
+      }
+      return (i, j) -> (ifLess && x[i] < y[j]) || (ifEqual && x[i] == y[j]);
+    }
+    long bias = a.dtype == DType.UINT64 ? Long.MIN_VALUE : 0;
+    return (i, j) -> {
+      long x = a.longAt(i) + bias, y = b.longAt(j) + bias;
+      return x == y ? ifEqual : ifLess && x < y;
+    };
+  }
+
+  private static NdArray select(NdArray condition, NdArray a, NdArray b) {
+    int[] shape = Shapes.broadcast(condition.shape, Shapes.broadcast(a.shape, b.shape));
+    int[][] strides = {
+      Shapes.broadcastStrides(condition.shape, shape),
+      Shapes.broadcastStrides(a.shape, shape),
+      Shapes.broadcastStrides(b.shape, shape),
+      Shapes.strides(shape)
+    };
+    NdArray out = NdArray.zeros(a.dtype, shape);
+    int[] flags = (int[]) condition.data;
+    Strided.forEachRun(
+        shape,
+        new int[4],
+        strides,
+        (at, step, count) -> {
+          if (out.data instanceof float[] z
+              && a.data instanceof float[] x
+              && b.data instanceof float[] y) {
+            for (int k = 0; k < count; k++) {
+              z[at[3] + k] =
+                  flags[at[0] + k * step[0]] != 0 ? x[at[1] + k * step[1]] : y[at[2] + k * step[2]];
+            }
+            return;
+          }
+          for (int k = 0; k < count; k++) {
+            int view = flags[at[0] + k * step[0]] != 0 ? 1 : 2;
+            Strided.copyRun(
+                (view == 1 ? a : b).data, at[view] + k * step[view], 0, out.data, at[3] + k, 0, 1);
+          }
+        });
+    return out;
+  }
+}

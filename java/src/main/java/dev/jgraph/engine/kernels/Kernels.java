@@ -1,0 +1,68 @@
+package dev.jgraph.engine.kernels;
+
+import dev.jgraph.engine.core.EngineException;
+
+/** Finds the kernel of a primitive. */
+public final class Kernels {
+  /**
+   * In rough order of use, since asking a family loads its class. Each gives null for others'
+   * names.
+   */
+  private enum Family {
+    PRODUCTS,
+    ELEMENTWISE,
+    SHAPING,
+    INDEXING,
+    REDUCTION,
+    CONVERSION,
+    WINDOWS,
+    LISTS,
+    CELLS,
+    CHECKS,
+    SPECIAL,
+    TEXT,
+    PARSING,
+    SEARCH,
+    IMAGE,
+    SIGNAL,
+    LINALG,
+    RANDOM;
+
+    Kernel create(String name, Attributes attributes) {
+      return switch (this) {
+        case PRODUCTS -> ProductKernels.create(name, attributes);
+        case ELEMENTWISE -> ElementwiseKernels.create(name, attributes);
+        case SHAPING -> ShapingKernels.create(name, attributes);
+        case INDEXING -> IndexingKernels.create(name, attributes);
+        case REDUCTION -> ReductionKernels.create(name, attributes);
+        case CONVERSION -> ConversionKernels.create(name, attributes);
+        case WINDOWS -> WindowKernels.create(name, attributes);
+        case LISTS -> ListKernels.create(name, attributes);
+        case CELLS -> CellKernels.create(name, attributes);
+        case CHECKS -> CheckKernels.create(name, attributes);
+        case SPECIAL -> SpecialKernels.create(name, attributes);
+        case TEXT -> TextKernels.create(name, attributes);
+        case PARSING -> ParsingKernels.create(name, attributes);
+        case SEARCH -> SearchKernels.create(name, attributes);
+        case IMAGE -> ImageKernels.create(name, attributes);
+        case SIGNAL -> SignalKernels.create(name, attributes);
+        case LINALG -> LinalgKernels.create(name, attributes);
+        case RANDOM -> RandomKernels.create(name, attributes);
+      };
+    }
+  }
+
+  private Kernels() {}
+
+  public static Kernel create(String name, Attributes attributes) {
+    for (Family family : Family.values()) {
+      Kernel kernel = family.create(name, attributes);
+      if (kernel != null) {
+        return kernel;
+      }
+    }
+    throw new EngineException(
+        EngineException.UNIMPLEMENTED,
+        "The model uses the primitive '" + name + "'. Upgrade jgraph.");
+  }
+}

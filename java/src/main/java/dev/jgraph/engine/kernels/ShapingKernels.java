@@ -1,0 +1,213 @@
+package dev.jgraph.engine.kernels;
+
+import static dev.jgraph.engine.core.EngineException.invalid;
+
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Strided;
+import java.util.Arrays;
+
+/** Primitives that read or change a tensor's shape, join tensors and cut them apart. */
+final class ShapingKernels {
+  private ShapingKernels() {}
+
+  static Kernel create(String name, Attributes attributes) {
+    return switch (name) {
+      case "shape" ->
+          call -> NdArray.vector(call.value(0) instanceof NdArray x ? x.shape : Shapes.SCALAR);
+      case "reshape" -> call -> reshape(call.tensor(0), sizes(call.tensor(1)));
+      case "expand_dims" -> call -> expandDims(call.tensor(0), call.tensor(1).item());
+      case "squeeze" -> {
+        int[] axes = attributes.ints("axes");
+        yield call -> squeeze(call.tensor(0), axes);
+      }
+      case "broadcast_to" -> call -> Strided.broadcast(call.tensor(0), sizes(call.tensor(1)));
+      case "transpose" ->
+          call ->
+              transpose(
+                  call.tensor(0), call.tensor(1).requireRank("a permutation", 1, 1).toSizes());
+      case "concat" ->
+          call -> {
+            NdArray[] parts = new NdArray[call.count() - 1];
+            Arrays.setAll(parts, k -> call.tensor(k + 1));
+            return concat(parts, call.tensor(0).item());
+          };
+      case "split" -> {
+        long count = attributes.integer("count");
+        yield call -> split(call.tensor(0), call.tensor(1).item(), call.tensor(2).toSizes(), count);
+      }
+      case "pad" -> call -> pad(call.tensor(0), call.tensor(1), call.tensor(2));
+      case "iota" -> call -> iota(Shapes.checked(call.tensor(0).item()));
+      case "expect_shape" -> {
+        String what = attributes.text("what");
+        yield call -> expectShape(call.value(0), call.tensor(1).toSizes(), what);
+      }
+      default -> null;
+    };
+  }
+
+  private static int[] sizes(NdArray shape) {
+    return shape.requireRank("a shape", 0, 1).toSizes();
+  }
+
+  private static NdArray reshape(NdArray x, int[] sizes) {
+    int missing = -1;
+    long given = 1;
+    boolean hasZero = false;
+    for (int k = 0; k < sizes.length; k++) {
+      if (sizes[k] < -1 || (sizes[k] == -1 && missing >= 0)) {
+        throw invalid(
+            "Cannot reshape a tensor of shape %s to %s.", x.shape, Arrays.toString(sizes));
+      }
+      missing = sizes[k] == -1 ? k : missing;
+      hasZero |= sizes[k] == 0;
+      given = Math.min(given * Math.max(sizes[k], 1), Integer.MAX_VALUE);
+    }
+    if (missing >= 0) {
+      // With a zero among the sizes, the other sizes decide the missing one.
+      int total =
+          hasZero ? Shapes.size(Arrays.stream(x.shape).filter(size -> size > 0).toArray()) : x.size;
+      if (!hasZero && total % given != 0) {
+        throw invalid(
+            "Cannot reshape a tensor of shape %s to %s.", x.shape, Arrays.toString(sizes));
+      }
+      sizes[missing] = (int) (total / given);
+    }
+    return x.reshaped(sizes);
+  }
+
+  private static NdArray expandDims(NdArray x, long position) {
+    int axis = Shapes.axis(position, x.rank() + 1);
+    return x.reshaped(
+        axis == x.rank()
+            ? Shapes.concat(x.shape, 1)
+            : Shapes.replace(x.shape, axis, 1, x.shape[axis]));
+  }
+
+  private static NdArray squeeze(NdArray x, int[] axes) {
+    int[] marked = x.shape.clone();
+    for (int axis : axes) {
+      if (x.dim(axis) != 1) {
+        throw invalid(
+            "Cannot squeeze axes %s of shape %s: their size must be 1.",
+            Arrays.toString(axes), x.shape);
+      }
+      marked[Shapes.axis(axis, x.rank())] = -1;
+    }
+    int dropped = axes.length == 0 ? 1 : -1;
+    int rank = 0;
+    for (int size : marked) {
+      if (size != dropped) {
+        marked[rank++] = size;
+      }
+    }
+    return x.reshaped(Arrays.copyOf(marked, rank));
+  }
+
+  static NdArray transpose(NdArray x, int... order) {
+    int[] strides = Shapes.strides(x.shape);
+    int[] shape = new int[order.length];
+    int[] steps = new int[order.length];
+    boolean[] taken = new boolean[x.rank()];
+    boolean valid = order.length == x.rank();
+    for (int k = 0; valid && k < order.length; k++) {
+      int axis = Shapes.axis(order[k], x.rank());
+      valid = !taken[axis];
+      taken[axis] = true;
+      shape[k] = x.shape[axis];
+      steps[k] = strides[axis];
+    }
+    if (!valid) {
+      throw invalid(
+          "%s is not a permutation of the axes of shape %s.", Arrays.toString(order), x.shape);
+    }
+    return Strided.read(x, 0, steps, shape);
+  }
+
+  static NdArray concat(NdArray[] parts, long position) {
+    int axis = Shapes.axis(position, parts[0].rank());
+    int[] pattern = Shapes.replace(parts[0].shape, axis, -1);
+    long length = 0;
+    for (NdArray part : parts) {
+      if (!Shapes.matches(pattern, part.shape)) {
+        throw invalid(
+            "Cannot join shapes %s and %s along axis %s.", parts[0].shape, part.shape, axis);
+      }
+      length += part.shape[axis];
+    }
+    NdArray out =
+        NdArray.zeros(parts[0].dtype, Shapes.replace(pattern, axis, Shapes.checked(length)));
+    int rows = out.size == 0 ? 0 : Shapes.size(out.shape, 0, axis);
+    for (int row = 0, at = 0; row < rows; row++) {
+      for (NdArray part : parts) {
+        int width = part.size / rows;
+        System.arraycopy(part.data, row * width, out.data, at, width);
+        at += width;
+      }
+    }
+    return out;
+  }
+
+  private static Object split(NdArray x, long position, int[] sizes, long count) {
+    int axis = Shapes.axis(position, x.rank());
+    long total = 0;
+    for (int size : sizes) {
+      total += size < 0 ? Long.MIN_VALUE / sizes.length : size;
+    }
+    if (sizes.length != count || total != x.shape[axis]) {
+      throw invalid(
+          "Cannot split axis %s of shape %s into sizes %s.", axis, x.shape, Arrays.toString(sizes));
+    }
+    int[] strides = Shapes.strides(x.shape);
+    Object[] parts = new Object[sizes.length];
+    for (int k = 0, start = 0; k < sizes.length; start += sizes[k++]) {
+      parts[k] =
+          Strided.read(x, start * strides[axis], strides, Shapes.replace(x.shape, axis, sizes[k]));
+    }
+    return parts.length == 1 ? parts[0] : parts;
+  }
+
+  private static NdArray pad(NdArray x, NdArray paddings, NdArray fill) {
+    expectShape(paddings, new int[] {x.rank(), 2}, "the paddings");
+    return pad(x, paddings.toSizes(), fill.requireRank("the padding value", 0, 0));
+  }
+
+  /** The amounts are those before and after each axis. A null fill is zero. */
+  static NdArray pad(NdArray x, int[] amounts, NdArray fill) {
+    int[] shape = new int[x.rank()];
+    for (int k = 0; k < shape.length; k++) {
+      if (amounts[2 * k] < 0 || amounts[2 * k + 1] < 0) {
+        throw invalid("Paddings cannot be negative: %s.", Arrays.toString(amounts));
+      }
+      shape[k] = Shapes.checked((long) x.shape[k] + amounts[2 * k] + amounts[2 * k + 1]);
+    }
+    if (Arrays.equals(shape, x.shape)) {
+      return x;
+    }
+    NdArray out =
+        fill == null
+            ? NdArray.zeros(x.dtype, shape)
+            : Strided.read(fill, 0, new int[shape.length], shape);
+    int[] strides = Shapes.strides(shape);
+    int start = 0;
+    for (int k = 0; k < shape.length; k++) {
+      start += amounts[2 * k] * strides[k];
+    }
+    Strided.write(x, out, start, strides);
+    return out;
+  }
+
+  private static NdArray iota(int count) {
+    NdArray out = NdArray.zeros(DType.INT64, count);
+    Arrays.setAll((long[]) out.data, k -> k);
+    return out;
+  }
+
+  static Object expectShape(Object value, int[] pattern, String what) {
+    if (value instanceof NdArray x && !Shapes.matches(pattern, x.shape)) {
+      throw invalid("The shape of %s must be %s, but is %s.", what, pattern, x.shape);
+    }
+    return value;
+  }
+}

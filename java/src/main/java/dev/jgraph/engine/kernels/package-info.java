@@ -1,0 +1,2 @@
+/** A kernel for each primitive, under the name that Python gives it. Internal. */
+package dev.jgraph.engine.kernels;

@@ -1,0 +1,69 @@
+"""jgraph: one graph, shared by Python and Java, and run by a small pure-Java engine."""
+
+from jgraph import jvm, ops, train
+from jgraph.autodiff.custom import custom_gradient, register_gradient
+from jgraph.autodiff.gradients import add_gradients as _add_gradients
+from jgraph.errors import (
+    CancelledError,
+    DataLossError,
+    DeadlineExceededError,
+    Error,
+    FailedPreconditionError,
+    InternalError,
+    InvalidArgumentError,
+    NotFoundError,
+    PermissionDeniedError,
+    ResourceExhaustedError,
+    UnimplementedError,
+)
+from jgraph.formats.exporting import export_graph_def as _export_graph_def
+from jgraph.formats.importing import import_graph_def as _import_graph_def
+from jgraph.formats.loading import load
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.op_builder import OperationBuilder
+from jgraph.graph.operation import Operation, Output, Variable
+from jgraph.graph.seam import upper as _upper
+from jgraph.lowering.walker import lower_function as _lower_function
+from jgraph.ops import flow as _flow
+from jgraph.ops import operators as _operators
+from jgraph.ops import variables as _variables
+from jgraph.program.dtypes import DType
+from jgraph.runtime.compiling import compile
+from jgraph.runtime.model import Model
+from jgraph.runtime.session import Session
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CancelledError",
+    "DType",
+    "DataLossError",
+    "DeadlineExceededError",
+    "Error",
+    "FailedPreconditionError",
+    "Graph",
+    "InternalError",
+    "InvalidArgumentError",
+    "Model",
+    "NotFoundError",
+    "Operation",
+    "OperationBuilder",
+    "Output",
+    "PermissionDeniedError",
+    "ResourceExhaustedError",
+    "Session",
+    "Signature",
+    "UnimplementedError",
+    "Variable",
+    "compile",
+    "custom_gradient",
+    "jvm",
+    "load",
+    "ops",
+    "register_gradient",
+    "train",
+]
+
+_upper.operators, _upper.flow, _upper.variables = _operators, _flow, _variables
+_upper.lower_function, _upper.add_gradients = _lower_function, _add_gradients
+_upper.import_graph_def, _upper.export_graph_def = _import_graph_def, _export_graph_def

@@ -1,0 +1,117 @@
+"""Carries gradients back through the ops of one graph or function."""
+
+import warnings
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from jgraph.autodiff.dependence import dependence, is_differentiable, sources
+from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
+from jgraph.graph import inference
+from jgraph.graph.building import apply, as_output
+from jgraph.graph.function import ARGUMENT
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import upstream
+from jgraph.program import dtypes
+from jgraph.structure.in_place import is_raised
+
+Gradients = Sequence[Output | None]
+# Takes the op, its outputs' gradients, and which of its inputs' gradients are wanted.
+Rule = Callable[[Operation, Gradients, Sequence[bool]], Sequence[Any]]
+# Rules that take the place of an op definition's own: for ops that run functions, and those of users.
+RULES: dict[str, Rule] = {}
+
+
+def gradient_dtype(x: Output) -> dtypes.DType:
+    """A variable's gradient is that of its value."""
+    held = inference.value_of(x).type.element if x.dtype is dtypes.resource else None
+    return x.dtype if held is None else held.dtype
+
+
+def zeros_for(x: Output) -> Output:
+    """The gradient of a tensor, a list or a variable that nothing flows to."""
+    if x.dtype is dtypes.resource:
+        x = apply("ReadVariableOp", x, dtype=gradient_dtype(x))
+    return apply("ZerosLike", x)
+
+
+def data_upstream(outputs: Iterable[Output]) -> list[Operation]:
+    return upstream((x.op for x in outputs), lambda op: [x.op for x in sources(op)])
+
+
+def backpropagate(graph: Graph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]) -> list[Output | None]:
+    """The gradient of each x, given that of each y. New ops go to `graph`. None where nothing flows."""
+    ops = data_upstream(y for y, _ in seeds)
+    active = {x for x in xs if is_differentiable(x)}
+    for op in ops:
+        given = sum(1 << k for k, x in enumerate(sources(op)) if x in active)
+        active.update(x for x, mask in zip(op.outputs, dependence(op), strict=True) if mask & given)
+    terms: dict[Output, list[Output]] = defaultdict(list)
+    for y, dy in seeds:
+        if y in active:
+            terms[y].append(dy)
+
+    def total(x: Output) -> Output | None:
+        if len(terms.get(x, ())) > 1:
+            terms[x] = [apply("AddN", terms[x], graph=graph)]
+        return terms[x][0] if x in terms else None
+
+    contexts = graph._nodes.contexts
+    outer = contexts.current()
+    try:
+        for op in reversed(ops):
+            wanted = [x in active for x in sources(op)]
+            if any(wanted) and any(x in terms for x in op.outputs):
+                contexts.set(outer._replace(scope=f"{outer.scope}{_label(op)}_grad/", forward=op))
+                for x, gradient in _input_gradients(graph, op, list(map(total, op.outputs)), wanted):
+                    terms[x].append(gradient)
+    finally:
+        contexts.set(outer)
+    return list(map(total, xs))
+
+
+def _label(op: Operation) -> str:
+    # Names grow with each order of derivative, so only the end of a long one is kept.
+    return op.name[-100:].lstrip("/_->")
+
+
+def _input_gradients(
+    graph: Graph, op: Operation, grads: Gradients, wanted: Sequence[bool]
+) -> list[tuple[Output, Output]]:
+    _warn_if_overridden(op)
+    if is_raised(op) or op.type == ARGUMENT:
+        items: Sequence[Any] = grads
+    elif op.type in RULES:
+        items = RULES[op.type](op, grads, wanted)
+    elif op._definition is not None and op._definition.gradient is not None:
+        try:
+            items = op._definition.gradient(op, *grads)
+        except Error as error:
+            raise error.within(f"The gradient of {op._origin()}") from None
+    else:
+        raise UnimplementedError(
+            f"{op._origin()} has no gradient. Give it one with `jgraph.register_gradient({op.type!r})`, "
+            "or cut it off with `ops.stop_gradient`."
+        )
+    results = []
+    for x, item, is_wanted in zip(sources(op), items, wanted, strict=False):
+        if is_wanted and (item := item() if callable(item) else item) is not None:
+            gradient = as_output(item, graph, x.dtype)
+            if x.dtype is not dtypes.resource and gradient.dtype is not x.dtype:
+                raise InvalidArgumentError(
+                    f"The gradient of {op._origin()} gives {gradient.dtype} for {x.name!r}, which is {x.dtype}."
+                )
+            results.append((x, gradient))
+    return results
+
+
+def _warn_if_overridden(op: Operation) -> None:
+    """TensorFlow saves only the name of a custom gradient, which was Python code."""
+    name = op._attrs.get("_gradient_op_type")
+    if name is not None and not str(name).startswith("PartitionedCall"):
+        warnings.warn(
+            f"{op._origin()} had the custom gradient {name!r}, which a GraphDef does not hold. "
+            "The gradient of its forward ops is used instead.",
+            stacklevel=2,
+        )

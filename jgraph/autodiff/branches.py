@@ -1,0 +1,78 @@
+"""The gradient of an If, a Case or a call: a twin that also returns what it computed, and a backward op alike."""
+
+from collections.abc import Sequence
+
+from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
+from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
+from jgraph.graph.body import shared_captures
+from jgraph.graph.building import building_graph
+from jgraph.graph.function import Function
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.flow import CALL_OPS, IF_OPS, add_branches, branch_functions
+from jgraph.structure.raising import stand_by
+
+
+class _Branch:
+    """One branch, copied and differentiated."""
+
+    def __init__(
+        self,
+        function: Function,
+        base: Operation,
+        inputs: Sequence[Output],
+        target: Graph,
+        grads: Gradients,
+        chosen: list[int],
+    ) -> None:
+        self.forward = forward = ForwardCopy(function, base.graph, inputs)
+        self.kept: dict[Output, Output] = {}  # from forward tensors to the backward body's arguments
+        self.backward = body = BackwardBody(target, forward, dict(zip(forward.inputs, inputs, strict=True)), self._keep)
+        with body.building():
+            seeds = [(y, body._capture(dy)) for y, dy in zip(forward.outputs, grads, strict=False) if dy is not None]
+            self.results = backpropagate(body, seeds, [forward.inputs[k] for k in chosen])
+
+    def _keep(self, value: Output) -> Output:
+        return self.kept.setdefault(value, self.backward.new_argument(value.dtype))
+
+
+def branch_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
+    base, target = op.graph._nodes.latest(op), building_graph(op.graph)
+    first = int(op.type not in CALL_OPS)
+    selector, inputs = base.inputs[0] if first else None, base.inputs[first:]
+    chosen = [k for k, is_wanted in enumerate(wanted[first:]) if is_wanted]
+    branches = [_Branch(function, base, inputs, target, grads, chosen) for function in branch_functions(base)]
+    flowing = [j for j in range(len(chosen)) if any(branch.results[j] is not None for branch in branches)]
+    if not flowing:
+        return []
+    if any(branch.kept for branch in branches):
+        _add_twin(base, selector, inputs, branches)
+    results = []
+    for branch in branches:
+        with branch.backward.building():
+            found = [(branch.results[j], inputs[chosen[j]]) for j in flowing]
+            results.append([branch.backward._capture(zeros_for(x) if dx is None else dx) for dx, x in found])
+    captured = shared_captures(*(branch.backward for branch in branches))
+    functions = [
+        branch.backward.finish("gradient", each, captured) for branch, each in zip(branches, results, strict=True)
+    ]
+    backward = add_branches(target, selector, functions, captured, "branch", boolean=op.type in IF_OPS)
+    gradients = {first + chosen[j]: gradient for j, gradient in zip(flowing, backward.outputs, strict=True)}
+    return [gradients.get(k) for k in range(len(op.inputs))]
+
+
+def _add_twin(base: Operation, selector: Output | None, inputs: Sequence[Output], branches: Sequence[_Branch]) -> None:
+    """Add the op that also returns what each backward body needs, and hand that to them."""
+    graph, functions = base.graph, []
+    for branch in branches:
+        body = branch.forward.body
+        with body.building():
+            more = [x if other is branch else stand_by(body, x.dtype) for other in branches for x in other.kept]
+        functions.append(branch.forward.finish(more))
+    with graph._nodes.contexts.changed(body=None, controls=()):
+        twin = add_branches(graph, selector, functions, inputs, "keeping", boolean=base.type in IF_OPS, like=base)
+    graph._nodes.add_twin(base, twin)
+    kept = iter(twin.outputs[len(base.outputs) :])
+    for branch in branches:
+        for argument in branch.kept.values():
+            branch.backward.captures[branch.backward.parent._capture(next(kept))] = argument

@@ -1,0 +1,123 @@
+"""Gradients that users supply: for an op type, or for a whole subgraph."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
+from jgraph.autodiff.dependence import CUSTOM_GRADIENT, is_differentiable
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph import inference
+from jgraph.graph.body import Body
+from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
+from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable
+from jgraph.ops.flow import add_branches
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+# The numbers of results, of arguments, and of other tensors that the results depend on.
+_COUNTS = "_jgraph_gradient_counts"
+
+
+def register_gradient(op_type: str) -> Callable[[_Function], _Function]:
+    """A decorator that gives an op type a gradient, or a new one, for the whole process.
+
+    The function takes the Operation and one gradient for each output, and returns one for each input, or
+    None where nothing flows.
+    """
+
+    def register(function: _Function) -> _Function:
+        def rule(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
+            with op.graph._nodes.contexts.changed(unchecked=False):
+                results = function(op, *_filled(op.outputs, grads))
+            return _one_each(results, len(op.inputs), f"The gradient registered for {op_type}")
+
+        RULES[op_type] = rule
+        return function
+
+    return register
+
+
+def _filled(outputs: Sequence[Output], grads: Gradients) -> list[Output | None]:
+    return [zeros_for(y) if dy is None and is_differentiable(y) else dy for y, dy in zip(outputs, grads, strict=False)]
+
+
+def _one_each(results: Any, count: int, what: str) -> list[Any]:
+    results = list(results) if isinstance(results, list | tuple) else [results]
+    if len(results) != count:
+        raise InvalidArgumentError(
+            f"{what} returned {len(results)} values for {count} inputs. Use None for no gradient."
+        )
+    return results
+
+
+def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
+    """A decorator for a function of tensors that returns its results and a function for their gradient.
+
+    That function takes one gradient for each result, and returns one for each positional argument, or
+    None. It may use the results and other tensors, and is built at once, so it survives export.
+    """
+
+    @functools.wraps(function)
+    def wrapper(*arguments: Any, **options: Any) -> Any:
+        graph = graph_of(*arguments)
+        with graph._nodes.contexts.transaction():
+            first_new = len(graph._nodes.by_id)
+            xs = [apply("Identity", as_output(argument, graph), graph=graph) for argument in arguments]
+            returned = function(*xs, **options)
+            if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
+                raise InvalidArgumentError(
+                    "A custom_gradient function must return its results and a gradient function."
+                )
+            results, backward = returned
+            many = isinstance(results, list | tuple)
+            ys = [graph._capture(as_output(y, graph)) for y in (results if many else [results])]
+            outputs = _attach(ys, xs, _hidden_inputs(ys, xs, first_new), backward)
+        return outputs if many else outputs[0]
+
+    return wrapper
+
+
+def _hidden_inputs(ys: Sequence[Output], xs: Sequence[Output], first_new: int) -> list[Output]:
+    """Older tensors that the results depend on, but not through the arguments."""
+
+    def is_older(x: Output) -> bool:
+        return x.op._id < first_new or x.op.type in (ARGUMENT, "Placeholder", "VarHandleOp")
+
+    found = reachable(ys, lambda x: () if x in xs or is_older(x) or x.op.type == "StopGradient" else x.op.inputs)
+    return [x for x in found if x not in xs and is_older(x) and is_differentiable(x)]
+
+
+def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: Callable[..., Any]) -> list[Output]:
+    graph = ys[0].graph
+    body = Body(graph)
+    dys = [body.add_argument(y.dtype, inference.value_of(y).type) for y in ys]
+    with body.building():
+        dxs = _one_each(backward(*dys), len(xs), "A custom gradient")
+        dxs = [zeros_for(x) if dx is None else as_output(dx, body, x.dtype) for x, dx in zip(xs, dxs, strict=True)]
+        dxs = [body._capture(dx) for dx in dxs]
+    captured = list(body.captures)
+    attrs = {CUSTOM_GRADIENT: body.finish("custom_gradient", dxs, captured), _COUNTS: (len(ys), len(xs), len(hidden))}
+    op = add_op("IdentityN", [[*ys, *xs, *hidden, *captured]], attrs, name="custom_gradient", graph=graph)
+    return list(op.outputs[: len(ys)])
+
+
+def identity_n_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
+    function = op._attrs.get(CUSTOM_GRADIENT)
+    if not isinstance(function, Function):
+        return grads
+    results, arguments, hidden = op.get_attr(_COUNTS)
+    first_captured = results + arguments + hidden
+    for k in range(results + arguments, first_captured):
+        if wanted[k]:
+            raise InvalidArgumentError(
+                f"{op._origin()} depends on {op.inputs[k].name!r}, which its custom gradient leaves out. "
+                "Pass that tensor as a positional argument, or through `ops.stop_gradient`."
+            )
+    # Where the gradient uses a result, it gets the op's own, so that a second derivative is custom too.
+    own = dict(zip(op.inputs[:results], op.outputs, strict=False))
+    dys = [zeros_for(y) if dy is None else dy for y, dy in zip(op.outputs[:results], grads, strict=False)]
+    inputs = [*dys, *(own.get(x, x) for x in op.inputs[first_captured:])]
+    call = add_branches(building_graph(op.graph), None, [function], inputs, "custom", boolean=False)
+    return [*[None] * results, *call.outputs]

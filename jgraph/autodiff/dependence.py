@@ -1,0 +1,83 @@
+"""Which outputs of an op vary smoothly with which of its inputs. Sets of inputs are bit masks."""
+
+from collections.abc import Sequence
+
+from jgraph.errors import UnimplementedError
+from jgraph.graph.body import Body
+from jgraph.graph.definition import stops_gradient
+from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.program import dtypes
+from jgraph.structure.in_place import is_raised
+from jgraph.structure.planning import function_plan
+
+CUSTOM_GRADIENT = "_jgraph_gradient"
+_DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))
+
+
+def is_differentiable(output: Output) -> bool:
+    return output.op._definition is None or output.dtype in _DIFFERENTIABLE
+
+
+def sources(op: Operation) -> Sequence[Output]:
+    """The tensors that a gradient flows back to: the inputs, or what the op stands for."""
+    if is_raised(op):
+        return op.graph._nodes.stand_ins[op].outputs
+    if op.type == ARGUMENT and isinstance(op.graph, Body):
+        return [outer for outer, argument in op.graph.captures.items() if argument.op is op]
+    return op.inputs
+
+
+def dependence(op: Operation) -> list[int]:
+    """For each output, the sources that it depends on."""
+    outputs = op.outputs
+    if op.type in WHILE_OPS:
+        masks = loop_dependence(op.get_attr("body"))
+    elif op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
+        masks = [0] * len(outputs)
+        for function in branch_functions(op):
+            masks = [
+                a | b << (op.type not in CALL_OPS) for a, b in zip(masks, _function_dependence(function), strict=True)
+            ]
+    elif is_raised(op) or (op.type == "IdentityN" and CUSTOM_GRADIENT not in op._attrs):
+        masks = [1 << k for k in range(len(outputs))]
+    elif op.type.startswith("StackPop"):
+        # What it gives was pushed by a node that is not among its inputs, so a gradient would miss a term.
+        raise UnimplementedError(
+            f"{op._origin()} belongs to a backward loop that TensorFlow 1 made, which cannot be differentiated. "
+            "Export the forward graph, and take both derivatives with `add_gradients`."
+        )
+    else:
+        masks = [0 if op._definition and op._definition.gradient is stops_gradient else -1] * len(outputs)
+    return [mask if is_differentiable(output) else 0 for output, mask in zip(outputs, masks, strict=True)]
+
+
+def union(masks: Sequence[int], chosen: int) -> int:
+    total = 0
+    for k, mask in enumerate(masks):
+        if chosen >> k & 1:
+            total |= mask
+    return total
+
+
+def _function_dependence(function: Function) -> list[int]:
+    def compute() -> list[int]:
+        steps = function_plan(function)
+        masks = {x: 1 << k for k, x in enumerate(steps.inputs) if is_differentiable(x)}
+        for op in steps.ops:
+            if op.inputs:
+                given = [masks.get(x, 0) for x in op.inputs]
+                masks.update((x, union(given, chosen)) for x, chosen in zip(op.outputs, dependence(op), strict=True))
+        return [masks.get(x, 0) for x in steps.outputs]
+
+    return function.derived("dependence", compute)
+
+
+def loop_dependence(body: Function) -> list[int]:
+    """For each loop variable, the initial values that it depends on after any number of trips."""
+    step = _function_dependence(body)
+    masks = [1 << k for k in range(len(step))]
+    while (wider := [mask | union(step, mask) for mask in masks]) != masks:
+        masks = wider
+    return masks

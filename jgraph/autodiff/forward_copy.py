@@ -1,0 +1,66 @@
+"""The two halves of a function's gradient: a copy of the function that can keep more, and its backward body."""
+
+from collections.abc import Callable, Sequence
+
+from jgraph.graph import inference
+from jgraph.graph.body import Body
+from jgraph.graph.building import apply
+from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Output
+from jgraph.structure.copying import Copy
+from jgraph.structure.planning import function_plan
+
+
+class ForwardCopy:
+    """A function's ops in a new body, whose arguments are typed like the tensors in `like`."""
+
+    def __init__(self, function: Function, parent: Graph, like: Sequence[Output]) -> None:
+        steps = function_plan(function)
+        self._function = function
+        self.body = body = Body(parent, ordered=False)
+        self.inputs = [
+            body.add_argument(x.dtype, inference.value_of(outer).type)
+            for x, outer in zip(steps.inputs, like, strict=True)
+        ]
+        copy = Copy(
+            body, [op for op in steps.ops if op.type != ARGUMENT], dict(zip(steps.inputs, self.inputs, strict=True))
+        )
+        self.outputs = [copy.output(x) for x in steps.outputs]
+        self._effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
+
+    def finish(self, more: Sequence[Output]) -> Function:
+        """The function, with any arguments that were added to the body, and more outputs."""
+        function = self._function
+        return self.body.finish(function.name, [*self.outputs, *more], (), self._effects, scoped=function.scoped)
+
+
+class BackwardBody(Body):
+    """A body whose ops may use the tensors of a forward copy.
+
+    `outside` gives the outer tensor for a forward argument that is one, and `keep` gets any other tensor
+    from the forward pass to this body.
+    """
+
+    def __init__(
+        self, parent: Graph, forward: ForwardCopy, outside: dict[Output, Output], keep: Callable[[Output], Output]
+    ) -> None:
+        super().__init__(parent, ordered=False)
+        self._forward, self._outside, self._keep = forward, outside, keep
+        self._reached: dict[Output, Output] = {}
+
+    def _capture(self, output: Output) -> Output:
+        if output.op.graph is not self._forward.body:
+            return super()._capture(output)
+        while output.op.type == "Identity" and not inference.value_of(output.op.inputs[0]).type.by_reference:
+            output = output.op.inputs[0]
+        if output in self._outside:
+            return super()._capture(self._outside[output])
+        if output not in self._reached:
+            with self.building():
+                op = output.op
+                if op.type == "Const":
+                    self._reached[output] = apply("Const", graph=self, value=op.get_attr("value"), dtype=output.dtype)
+                else:
+                    self._reached[output] = self._keep(output)
+        return self._reached[output]

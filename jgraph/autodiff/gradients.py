@@ -1,0 +1,93 @@
+"""`Graph.add_gradients`."""
+
+from collections.abc import Sequence
+
+from jgraph.autodiff.backprop import RULES, backpropagate, data_upstream, gradient_dtype, zeros_for
+from jgraph.autodiff.branches import branch_gradient
+from jgraph.autodiff.custom import identity_n_gradient
+from jgraph.autodiff.dependence import sources
+from jgraph.autodiff.loops import loop_gradient
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import apply, as_output, building_graph
+from jgraph.graph.graph import Graph, new_handle
+from jgraph.graph.nodes import check_name
+from jgraph.graph.operation import Operand, Output, edge
+from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.program import dtypes, shapes
+from jgraph.structure.in_place import raise_in_place
+from jgraph.structure.scopes import loop_depth
+
+RULES.update(dict.fromkeys(WHILE_OPS, loop_gradient))
+RULES.update(dict.fromkeys((*IF_OPS, *CASE_OPS, *CALL_OPS), branch_gradient))
+RULES["IdentityN"] = identity_n_gradient
+
+
+def add_gradients(
+    graph: Graph,
+    ys: Output | Sequence[Output],
+    xs: Output | Sequence[Output],
+    dx: Sequence[Operand] | None,
+    prefix: str | None,
+    unconnected: str,
+) -> list[Output]:
+    if unconnected not in ("error", "zeros"):
+        raise InvalidArgumentError(f"unconnected must be 'error' or 'zeros', but is {unconnected!r}.")
+    graph = building_graph(graph)
+    graph._require_building()
+    contexts = graph._nodes.contexts
+    if prefix:
+        check_name(prefix)
+    # One at a time, because each call extends the twins that the one before it made.
+    with contexts.transaction(), graph._root._nodes.differentiating:
+        outputs, inputs = _tensors(graph, ys, "ys"), _tensors(graph, xs, "xs")
+        scope = graph._nodes.claim_scope(
+            (prefix or f"{contexts.current().scope}gradients").rstrip("/"), exact=bool(prefix)
+        )
+        with contexts.changed(scope=f"{scope}/"):
+            outputs = [graph._capture(as_output(y, graph)) for y in outputs]
+            seeds = _seeds(graph, outputs, dx)
+        with contexts.changed(scope=f"{scope}/", unchecked=True, gradient_pass=f"{scope}@{new_handle():x}"):
+            raise_in_place(graph, outputs)
+            inputs = [edge(x) for x in inputs]
+            _check_inputs(outputs, inputs, unconnected)
+            found = backpropagate(graph, seeds, inputs)
+            return [zeros_for(x) if gradient is None else gradient for x, gradient in zip(inputs, found, strict=True)]
+
+
+def _tensors(graph: Graph, given: Output | Sequence[Output], what: str) -> list[Output]:
+    items = [given] if isinstance(given, Output) else given
+    if not isinstance(items, list | tuple) or not all(isinstance(item, Output) for item in items):
+        raise InvalidArgumentError(f"{what} must be a list of Outputs, but is {given!r:.80}.")
+    for item in items:
+        graph._capture(edge(item))
+        if gradient_dtype(edge(item)) not in dtypes.INEXACT:
+            raise InvalidArgumentError(f"{item.name!r} is {item.dtype}, but {what} must be floats. Cast it first.")
+    return list(items)
+
+
+def _seeds(graph: Graph, ys: Sequence[Output], dx: Sequence[Operand] | None) -> list[tuple[Output, Output]]:
+    weights: Sequence[Operand | None] = [None] * len(ys) if dx is None else [dx] if isinstance(dx, Output) else dx
+    if len(weights) != len(ys):
+        raise InvalidArgumentError(f"dx has {len(weights)} items, but must have one for each of the {len(ys)} ys.")
+    seeds = []
+    for y, weight in zip(ys, weights, strict=True):
+        if weight is None:
+            seeds.append((y, apply("OnesLike", y)))
+            continue
+        dy = as_output(weight, graph, y.dtype)
+        if dy.dtype is not y.dtype or not (dy.shape == () or shapes.compatible(dy.shape, y.shape)):
+            raise InvalidArgumentError(f"The dx {dy!r} does not have the type and shape of its y, {y!r}.")
+        seeds.append((y, apply("BroadcastTo", dy, apply("Shape", y))))
+    return seeds
+
+
+def _check_inputs(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) -> None:
+    reached = {*ys, *(x for op in data_upstream(ys) for x in sources(op))}
+    for x in xs:
+        if x.op in x.graph._nodes.superseded or (x not in reached and loop_depth(x) > 0):
+            raise InvalidArgumentError(
+                f"{x.name!r} is inside a TF1 loop or branch. Differentiate by a tensor outside it."
+            )
+        if x not in reached and unconnected == "error":
+            names = ", ".join(repr(y.name) for y in ys)
+            raise InvalidArgumentError(f"{names} does not depend on {x.name!r}. For zeros, pass unconnected='zeros'.")

@@ -1,0 +1,1 @@
+"""Lowers entry points, refuses those that cannot run, and tidies their instructions."""

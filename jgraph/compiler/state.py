@@ -1,0 +1,48 @@
+"""Finds the variables and tables that entry points use, and the init ops that set them up."""
+
+from collections.abc import Collection, Iterable
+
+from jgraph.compiler.entries import Request, draft, finish
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation
+from jgraph.program.ir import Entry, Instruction
+from jgraph.program.primitives import cells
+
+
+def _instructions(entries: Iterable[Entry]) -> Iterable[Instruction]:
+    return (instruction for entry in entries for instruction in entry.body.walk())
+
+
+def used_state(entries: Iterable[Entry]) -> set[str]:
+    """The names of the variables and tables."""
+    return {step.attrs["name"] for step in _instructions(entries) if step.primitive is cells.named_cell}
+
+
+def written_cells(entries: Iterable[Entry]) -> set[str | None]:
+    """The names of the cells that are written, with None for any whose name only the run decides."""
+    return {step.operands[0].type.cell for step in _instructions(entries) if step.primitive is cells.write_cell}
+
+
+class Initializers:
+    """Picks a graph's init ops by the state that they touch, so that a run pays only for its own."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._touched: dict[Operation, set[str]] = {}
+
+    def needed(self, state: Collection[str], done: Collection[str]) -> list[Entry]:
+        """The compiled init ops for the state, and for whatever those use, in order; less those named `done`."""
+        if not state:
+            return []
+        ops = [op for op in list(self._graph._nodes.initializers) if op.name not in done]
+        drafts = {op: self._draft(op) for op in ops if op not in self._touched}
+        self._touched.update((op, used_state([entry])) for op, entry in drafts.items())
+        wanted, chosen = set(state), set[Operation]()
+        while more := [op for op in ops if op not in chosen and not wanted.isdisjoint(self._touched[op])]:
+            chosen.update(more)
+            wanted.update(*(self._touched[op] for op in more))
+        return [finish(drafts.get(op) or self._draft(op)) for op in ops if op in chosen]
+
+    @staticmethod
+    def _draft(op: Operation) -> Entry:
+        return draft(Request(op.name, {}, [], [op]))

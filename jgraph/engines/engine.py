@@ -1,0 +1,27 @@
+"""What Sessions and Models ask of an engine."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Protocol
+
+from jgraph.program.dtypes import Array, DType
+from jgraph.program.ir import Program
+
+# Runs an entry point on arrays of the right types and shapes, with a timeout in seconds.
+Executable = Callable[[Sequence[Array], float | None], list[Array]]
+
+
+class Engine(Protocol):
+    """Holds the named cells of one Session or Model, and runs programs on them."""
+
+    name: str
+
+    def load(self, program: Program) -> Mapping[str, Executable]:
+        """The entry points by name, after those initializers that have not run yet."""
+
+    def initialized(self) -> Collection[str]:
+        """The names of the initializers that have run."""
+
+    def cells(self) -> Mapping[str, DType]:
+        """The named cells that hold a tensor."""
+
+    def close(self) -> None: ...

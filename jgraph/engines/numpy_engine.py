@@ -1,0 +1,153 @@
+"""The reference engine: it interprets instructions with each primitive's NumPy kernel."""
+
+import threading
+import time
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from jgraph.engines.engine import Executable
+from jgraph.errors import DeadlineExceededError, Error, InvalidArgumentError, ResourceExhaustedError
+from jgraph.program import dtypes
+from jgraph.program.dtypes import Array, DType
+from jgraph.program.ir import Entry, Instruction, Program, Subgraph
+from jgraph.program.primitive import as_results
+from jgraph.program.primitives.cells import Cell, write_cell
+from jgraph.program.primitives.control import CASE, WHILE
+from jgraph.program.values import Value, ValueType
+
+_LOCK_POLL_SECONDS = 0.05
+
+
+class NumpyEngine:
+    name = "numpy"
+
+    def __init__(self) -> None:
+        self._cells: dict[str, Cell] = {}
+        self._initialized: set[str] = set()
+        self._writing = threading.RLock()
+
+    def load(self, program: Program) -> Mapping[str, Executable]:
+        for entry in program.initializers:
+            with self._writing:
+                if entry.name not in self._initialized:
+                    self._executable(entry)([], None)
+                    self._initialized.add(entry.name)
+        return {entry.name: self._executable(entry) for entry in program.entries}
+
+    def initialized(self) -> Collection[str]:
+        return set(self._initialized)
+
+    def cells(self) -> Mapping[str, DType]:
+        held = {name: cell.value for name, cell in list(self._cells.items())}
+        return {name: dtypes.dtype_of(value) for name, value in held.items() if isinstance(value, np.ndarray)}
+
+    def close(self) -> None:
+        self._cells = {}
+
+    def _executable(self, entry: Entry) -> Executable:
+        written = (step.operands[0].type.cell for step in entry.body.walk() if step.primitive is write_cell)
+        return partial(self._run, entry.body, _last_uses(entry.body), any(name != "" for name in written))
+
+    def _run(
+        self,
+        body: Subgraph,
+        last_uses: Mapping[Instruction, list[Value]],
+        writes: bool,
+        inputs: Sequence[Array],
+        timeout: float | None,
+    ) -> list[Array]:
+        run = _Run(self._cells, last_uses, timeout)
+        # Runs that write take turns, so that no update is lost.
+        while writes and not self._writing.acquire(timeout=_LOCK_POLL_SECONDS):
+            run.check_deadline()
+        try:
+            with np.errstate(all="ignore"):
+                return [np.array(result, order="C") for result in run.subgraph(body, inputs)]
+        finally:
+            if writes:
+                self._writing.release()
+
+
+def _last_uses(body: Subgraph) -> dict[Instruction, list[Value]]:
+    """For each instruction, the values that are not needed after it."""
+    released: dict[Instruction, list[Value]] = {}
+
+    def visit(subgraph: Subgraph) -> set[Value]:
+        local = {*subgraph.parameters, *(result for step in subgraph.instructions for result in step.results)}
+        needed = set(subgraph.results)
+        for step in reversed(subgraph.instructions):
+            touched = {*step.operands, *step.results}.union(*map(visit, step.subgraphs))
+            released[step] = [value for value in touched if value in local and value not in needed]
+            needed |= touched
+        return needed - local
+
+    visit(body)
+    return released
+
+
+class _Run:
+    def __init__(self, cells: dict[str, Cell], last_uses: Mapping[Instruction, list[Value]], timeout: float | None):
+        self._cells, self._last_uses, self._timeout = cells, last_uses, timeout
+        self._deadline = None if timeout is None else time.monotonic() + timeout
+        self._values: dict[Value, Any] = {}
+
+    def cell(self, name: str) -> Cell:
+        return self._cells.setdefault(name, Cell(name))
+
+    def check_deadline(self) -> None:
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            raise DeadlineExceededError(f"The run passed its timeout of {self._timeout:g} s.")
+
+    def _read(self, values: Sequence[Value]) -> list[Any]:
+        return [self._values[value] if value.constant is None else value.constant for value in values]
+
+    def subgraph(self, subgraph: Subgraph, arguments: Sequence[Any]) -> list[Any]:
+        values = self._values
+        values.update(zip(subgraph.parameters, arguments, strict=True))
+        self.check_deadline()
+        for step in subgraph.instructions:
+            operands = self._read(step.operands)
+            if step.primitive is WHILE:
+                results = self._loop(step, operands)
+            elif step.primitive is CASE:
+                index = int(operands[0].item())
+                results = self.subgraph(step.subgraphs[index if 0 <= index < len(step.subgraphs) else -1], [])
+            else:
+                results = self._compute(step, operands)
+            values.update(zip(step.results, results, strict=True))
+            for value in self._last_uses[step]:
+                del values[value]
+        return self._read(subgraph.results)
+
+    def _loop(self, step: Instruction, variables: list[Any]) -> list[Any]:
+        condition, body = step.subgraphs
+        trip = 0
+        try:
+            while self.subgraph(condition, variables)[0]:
+                variables = self.subgraph(body, variables)
+                trip += 1
+        except Error as error:
+            raise type(error)(f"{error} This was on trip {trip} (from 0) of the loop {step.origin.node!r}.") from None
+        return variables
+
+    def _compute(self, step: Instruction, operands: list[Any]) -> list[Any]:
+        primitive = step.primitive
+        self.check_deadline()
+        try:
+            if not primitive.self_checking:
+                primitive.infer(*map(_described, step.operands, operands), **step.attrs)
+            return as_results(primitive.compute(*[self] * primitive.takes_run, *operands, **step.attrs))
+        except Error as error:
+            raise error.within(str(step.origin)) from None
+        except MemoryError:
+            raise ResourceExhaustedError(f"{step.origin}: There is not enough memory for its result.") from None
+        except (ValueError, IndexError, OverflowError) as error:
+            shown = ", ".join(str(list(x.shape)) for x in operands if isinstance(x, np.ndarray))
+            raise InvalidArgumentError(f"{step.origin}: Operands of shapes {shown} do not fit: {error}") from None
+
+
+def _described(static: Value, actual: Any) -> Value:
+    return Value(ValueType(static.dtype, actual.shape), actual) if isinstance(actual, np.ndarray) else static

@@ -1,0 +1,86 @@
+"""jgraph's errors: one class per TensorFlow status code in use."""
+
+import difflib
+from collections.abc import Iterable
+from typing import ClassVar, Self
+
+
+class Error(Exception):
+    """The base of every error that jgraph raises. `code` is TensorFlow's status code."""
+
+    code: ClassVar[int] = 2
+
+    def within(self, place: str) -> Self:
+        """The same error, with the node or file that it concerns named first."""
+        return type(self)(f"{place}: {self}")
+
+
+class CancelledError(Error):
+    """A run was interrupted."""
+
+    code = 1
+
+
+class InvalidArgumentError(Error, ValueError):
+    """An argument, a graph or a file is malformed, or operands do not fit an op."""
+
+    code = 3
+
+
+class DeadlineExceededError(Error, TimeoutError):
+    """A run took longer than its timeout."""
+
+    code = 4
+
+
+class NotFoundError(Error, LookupError):
+    """A node, a file or an entry point does not exist."""
+
+    code = 5
+
+
+class PermissionDeniedError(Error):
+    """A file cannot be read or written."""
+
+    code = 7
+
+
+class ResourceExhaustedError(Error):
+    """Memory or disk space ran out, or a size limit was passed."""
+
+    code = 8
+
+
+class FailedPreconditionError(Error):
+    """An object is closed, a variable has no value, or the machine lacks something."""
+
+    code = 9
+
+
+class UnimplementedError(Error):
+    """The graph is valid, but needs something that jgraph does not do."""
+
+    code = 12
+
+
+class InternalError(Error):
+    """A fault in jgraph itself."""
+
+    code = 13
+
+
+class DataLossError(Error):
+    """A file is truncated or damaged."""
+
+    code = 15
+
+
+def error_for(code: int, message: str) -> Error:
+    """The error with the given status code."""
+    return next((kind for kind in Error.__subclasses__() if kind.code == code), Error)(message)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A "did you mean" sentence with a leading space, or nothing when no name is close."""
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""

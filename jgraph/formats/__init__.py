@@ -1,0 +1,1 @@
+"""TensorFlow's file formats: GraphDef, SavedModel, MetaGraph and checkpoints."""

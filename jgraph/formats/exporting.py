@@ -1,0 +1,114 @@
+"""Writes a graph as a GraphDef. What was imported is written back as it came."""
+
+import re
+from collections.abc import Container
+
+from google.protobuf.message import EncodeError
+
+from jgraph.errors import ResourceExhaustedError
+from jgraph.formats.attr_values import ImportedAttrs, write_attr
+from jgraph.formats.functions import write_function
+from jgraph.formats.importing import COLOCATION, INIT_MARK
+from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph.function import Function
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation
+from jgraph.protos.graph_pb2 import GraphDef, NodeDef
+from jgraph.structure.merging import merged_graph
+
+PRODUCER = 2474  # TensorFlow 2.21's
+_MAX_BYTES = 2**31 - 1
+
+
+def export_graph_def(graph: Graph) -> bytes:
+    try:
+        data = export_message(graph).SerializeToString(deterministic=True)
+    except (EncodeError, ValueError):
+        data = None
+    if data is None or len(data) > _MAX_BYTES:
+        raise ResourceExhaustedError("The graph is too large for a GraphDef, whose limit is 2 GiB. Compile it instead.")
+    return data
+
+
+def export_message(graph: Graph) -> GraphDef:
+    with graph._nodes.lock:
+        graph = merged_graph(graph)
+        ops, initializers = graph.operations(), list(graph._nodes.initializers)
+    message = GraphDef.FromString(graph._nodes.record or b"")
+    writer = _Writer(message, graph._root._nodes.library)
+    names = {op.name for op in ops}
+    for op in ops:
+        node = message.node.add()
+        writer.write_node(op, node)
+        _write_inputs(op, node)
+        _drop_lost_colocations(node, names)
+    _write_init(message, initializers, graph._nodes.unique_name("init"))
+    writer.write_functions()
+    if not message.library.ByteSize():
+        message.ClearField("library")
+    nodes = (*message.node, *(node for function in message.library.function for node in function.node_def))
+    definitions = (DEFINITIONS.get(op_type) for op_type in {node.op for node in nodes})
+    message.versions.producer = min([PRODUCER, *(d.removed_in - 1 for d in definitions if d and d.removed_in)])
+    return message
+
+
+def _write_inputs(op: Operation, node: NodeDef) -> None:
+    inputs = [x.name if x.index else x.op.name for x in op.inputs] + [f"^{c.name}" for c in op.control_inputs]
+    if [name.removesuffix(":0") for name in node.input] != inputs:
+        node.input[:] = inputs
+
+
+def _drop_lost_colocations(node: NodeDef, names: Container[str]) -> None:
+    """TensorFlow refuses a node that asks to be placed with one that a copy left behind."""
+    if "_class" in node.attr:
+        places = node.attr["_class"].list.s
+        places[:] = [place for place in places if place.removeprefix(COLOCATION).decode(errors="replace") in names]
+
+
+def _write_init(message: GraphDef, initializers: list[Operation], name: str) -> None:
+    groups = [node for node in message.node if node.op == "NoOp" and INIT_MARK in node.attr]
+    covered = {reference for node in groups for reference in node.input}
+    uncovered = [reference for op in initializers if (reference := f"^{op.name}") not in covered]
+    if uncovered:
+        group = next((node for node in groups if node.name == "init"), None) or message.node.add(name=name, op="NoOp")
+        group.attr[INIT_MARK].b = True
+        group.input.extend(uncovered)
+
+
+class _Writer:
+    def __init__(self, message: GraphDef, library: dict[str, Function]) -> None:
+        self._message = message
+        self._names = {function: name for name, function in library.items()}
+        self._taken = set(library)
+        self._pending = list(self._names)
+
+    def write_node(self, op: Operation, node: NodeDef) -> None:
+        if op._record is not None:
+            node.CopyFrom(op._record)
+        node.name, node.op, node.device = op.name, op.type, op.device
+        if isinstance(op._attrs, ImportedAttrs):
+            return
+        node.ClearField("attr")
+        for name, value in op._attrs.items():
+            write_attr(value, node.attr[name], self._name_of)
+        if op.type == "Const":
+            node.attr["value"].tensor.dtype = node.attr["dtype"].type  # A quantized type is held as its integers.
+
+    def _name_of(self, function: Function) -> str:
+        if function not in self._names:
+            # Names are numbered, and cannot be those of op types, which start with a capital.
+            name = f"jgraph_{re.sub(r'[^A-Za-z0-9_]', '_', function.name)}_{len(self._names)}"
+            while name in self._taken:
+                name += "_"
+            self._names[function] = name
+            self._taken.add(name)
+            self._pending.append(function)
+        return self._names[function]
+
+    def write_functions(self) -> None:
+        for function in self._pending:
+            written = self._message.library.function.add()
+            if function.record is None:
+                write_function(function, self._names[function], written, self.write_node)
+            else:
+                written.CopyFrom(function.record)

@@ -1,0 +1,128 @@
+"""Adds the nodes and functions of a GraphDef to a graph. Nothing is checked that can wait for a run."""
+
+from collections.abc import Iterable, Mapping
+
+from jgraph.errors import InvalidArgumentError, suggestion
+from jgraph.formats.attr_values import ImportedAttrs
+from jgraph.formats.functions import import_library, imported_op
+from jgraph.formats.parsing import parse
+from jgraph.graph.building import as_output, building_graph
+from jgraph.graph.graph import Graph
+from jgraph.graph.nodes import check_name
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable
+from jgraph.protos.graph_pb2 import GraphDef, NodeDef
+
+# Marks the op under which an export gathers the graph's init ops.
+INIT_MARK = "_jgraph_init"
+COLOCATION = b"loc:@"
+_TABLES_INIT = "init_all_tables"
+_SCALAR_PLACEHOLDERS_SINCE = 22
+
+
+def import_graph_def(graph: Graph, data: bytes | str, prefix: str, input_map: Mapping[str, Output]) -> None:
+    import_message(graph, parse(data, GraphDef), prefix, input_map)
+
+
+def import_message(
+    graph: Graph, message: GraphDef, prefix: str = "", input_map: Mapping[str, Output] | None = None
+) -> None:
+    """Takes over the message, and may change it."""
+    graph = building_graph(graph)
+    graph._require_building()
+    if prefix:
+        check_name(prefix)
+        prefix = prefix.removesuffix("/") + "/"
+    root = graph._root._nodes
+    with root.contexts.transaction(), root.lock:
+        library = import_library(message, root.library)
+        ops: dict[str, Operation] = {}
+        old_placeholders = (message.versions.producer or message.version) < _SCALAR_PLACEHOLDERS_SINCE
+        for node in message.node:
+            name = node.name
+            if not name or name in ops:
+                raise InvalidArgumentError(
+                    f"The GraphDef has two nodes named {name!r}." if name else "A node of the GraphDef has no name."
+                )
+            if prefix:
+                _add_prefix(node, prefix)
+            if (
+                old_placeholders
+                and node.op == "Placeholder"
+                and "shape" in node.attr
+                and not node.attr["shape"].shape.dim
+            ):
+                node.attr["shape"].shape.unknown_rank = True
+            ops[name] = imported_op(graph, prefix + name, ImportedAttrs(node, library), library)
+        _connect(ops, _mapped(graph, ops, input_map or {}))
+        graph._nodes.add(*ops.values())
+        root.library.update(library)
+        root.record = (root.record or b"") + _remainder(message)
+        if graph is graph._root:
+            marked = (
+                op for name, op in ops.items() if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op._attrs)
+            )
+            add_initializers(graph, marked)
+
+
+def add_initializers(graph: Graph, ops: Iterable[Operation]) -> None:
+    """Register init ops, looking through the NoOps that only group others."""
+    found = reachable(ops, lambda op: op.control_inputs if op.type == "NoOp" else ())
+    known = set(graph._nodes.initializers)
+    for op in sorted(found, key=lambda op: op._id):
+        if op.type != "NoOp" and op not in known:
+            graph._nodes.add_initializer(op)
+
+
+def _add_prefix(node: NodeDef, prefix: str) -> None:
+    """Rename what attributes refer to, so that two imports of one GraphDef share no frame or variable."""
+    start = prefix.encode()
+    for name in ("frame_name", "shared_name"):
+        if name in node.attr and node.attr[name].s:
+            node.attr[name].s = start + node.attr[name].s
+    if "_class" in node.attr:
+        places = node.attr["_class"].list.s
+        places[:] = [place.replace(COLOCATION, COLOCATION + start, 1) for place in places]
+
+
+def _tensor(ops: Mapping[str, Operation], reference: str) -> Output | None:
+    if op := ops.get(reference):
+        return op._output(0)
+    name, _, index = reference.rpartition(":")
+    return ops[name]._output(int(index)) if name in ops and index.isascii() and index.isdigit() else None
+
+
+def _mapped(graph: Graph, ops: Mapping[str, Operation], input_map: Mapping[str, Output]) -> dict[Output, Output]:
+    mapped = {}
+    for name, given in input_map.items():
+        replaced = _tensor(ops, name)
+        if replaced is None:
+            raise InvalidArgumentError(f"input_map names {name!r}, which the GraphDef lacks.{suggestion(name, ops)}")
+        declared = replaced.dtype if replaced.op._definition else None
+        mapped[replaced] = value = graph._capture(as_output(given, graph, declared))
+        if declared not in (None, value.dtype):
+            raise InvalidArgumentError(f"input_map gives {value.dtype} for {name!r}, which is {declared}. Cast it.")
+    return mapped
+
+
+def _connect(ops: Mapping[str, Operation], mapped: Mapping[Output, Output]) -> None:
+    for op in ops.values():
+        inputs, controls = [], []
+        for reference in op._record.input:
+            if reference.startswith("^") and (control := ops.get(reference[1:])):
+                controls.append(control)
+            elif (tensor := _tensor(ops, reference)) is not None:
+                inputs.append(mapped.get(tensor, tensor))
+            else:
+                raise InvalidArgumentError(f"{op._origin()} has the input {reference!r}, which the GraphDef lacks.")
+        op.inputs, op.control_inputs = tuple(inputs), tuple(controls)
+
+
+def _remainder(message: GraphDef) -> bytes:
+    """The fields that the graph does not model, known or not."""
+    rest = GraphDef()
+    rest.CopyFrom(message)
+    rest.ClearField("node")
+    rest.ClearField("version")
+    rest.library.ClearField("function")
+    return rest.SerializeToString()

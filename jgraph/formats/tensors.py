@@ -1,0 +1,115 @@
+"""TensorProto and TensorShapeProto, to and from arrays and shapes."""
+
+import math
+
+import numpy as np
+
+from jgraph.errors import InvalidArgumentError, ResourceExhaustedError
+from jgraph.program import dtypes, encoding, shapes
+from jgraph.program.dtypes import Array, DType
+from jgraph.program.shapes import Shape
+from jgraph.protos.tensor_pb2 import TensorProto, TensorShapeProto
+
+MAX_ELEMENTS = 2**31 - 1
+MAX_RANK = 32
+# The field that lists a type's elements, and the NumPy type of that field's numbers.
+_FIELDS = {
+    dtypes.float32: ("float_val", "f4"),
+    dtypes.float64: ("double_val", "f8"),
+    dtypes.complex64: ("scomplex_val", "f4"),
+    dtypes.complex128: ("dcomplex_val", "f8"),
+    dtypes.float16: ("half_val", "i4"),
+    dtypes.bfloat16: ("half_val", "i4"),
+    dtypes.int64: ("int64_val", "i8"),
+    dtypes.uint32: ("uint32_val", "u4"),
+    dtypes.uint64: ("uint64_val", "u8"),
+    dtypes.bool_: ("bool_val", "?"),
+    dtypes.string: ("string_val", "O"),
+}
+
+
+def read_shape(message: TensorShapeProto) -> Shape:
+    return None if message.unknown_rank else tuple(None if dim.size < 0 else dim.size for dim in message.dim)
+
+
+def write_shape(shape: Shape, message: TensorShapeProto) -> None:
+    message.SetInParent()
+    message.unknown_rank = shape is None
+    for size in shape or ():
+        message.dim.add(size=-1 if size is None else size)
+
+
+def tensor_shape(message: TensorShapeProto) -> tuple[int, ...]:
+    """The shape of a stored tensor, if it is one that can be held."""
+    shape = shapes.known(read_shape(message))
+    if shape is None:
+        raise InvalidArgumentError(
+            f"A stored tensor has the shape {shapes.show(read_shape(message))}, which is not known."
+        )
+    if len(shape) > MAX_RANK or math.prod(size or 1 for size in shape) > MAX_ELEMENTS:
+        raise ResourceExhaustedError(
+            f"A tensor of shape {list(shape)} passes the limits of {MAX_ELEMENTS} elements and rank {MAX_RANK}."
+        )
+    return shape
+
+
+def read_tensor(message: TensorProto) -> Array | TensorProto:
+    """A read-only array; or the message itself, for a type that no array holds."""
+    dtype = dtypes.plain(dtypes.from_code(message.dtype))
+    if dtype not in dtypes.STORED:
+        return message
+    shape = tensor_shape(message.tensor_shape)
+    if content := message.tensor_content:
+        return (
+            _string_content(content, shape)
+            if dtype is dtypes.string
+            else encoding.decode(memoryview(content), dtype, shape)
+        )
+    listed, count = _listed(message, dtype), math.prod(shape)
+    if len(listed) > count:
+        raise InvalidArgumentError(f"A constant of shape {list(shape)} lists {len(listed)} values.")
+    if len(listed) == count:
+        array = listed.reshape(shape)
+    elif len(listed) <= 1:
+        array = np.broadcast_to(listed.reshape(()) if len(listed) else dtypes.zeros((), dtype), shape)
+    else:
+        array = np.concatenate([listed, np.repeat(listed[-1:], count - len(listed))]).reshape(shape)
+    array.flags.writeable = False
+    return array
+
+
+def _listed(message: TensorProto, dtype: DType) -> Array:
+    field, stored = _FIELDS.get(dtype, ("int_val", "i4"))
+    numbers = np.array(list(getattr(message, field)), stored)
+    if dtype in dtypes.HALVES:
+        return numbers.astype(np.uint16).view(dtype.dtype)
+    if dtype.is_complex:
+        return numbers[: len(numbers) // 2 * 2].view(dtype.dtype)
+    return numbers.astype(dtype.dtype, copy=False)
+
+
+def read_varint(data: bytes | memoryview, start: int) -> tuple[int, int]:
+    """The number at `start`, and the position after it."""
+    value = 0
+    for k, byte in enumerate(data[start : start + 10]):
+        value |= (byte & 0x7F) << 7 * k
+        if byte < 0x80:
+            return value, start + k + 1
+    raise InvalidArgumentError("A length is cut short.")
+
+
+def _string_content(content: bytes, shape: tuple[int, ...]) -> Array:
+    lengths, start = [], 0
+    for _ in range(math.prod(shape)):
+        length, start = read_varint(content, start)
+        lengths.append(min(length, len(content)))
+    return encoding.decode(memoryview(np.array(lengths, "<u4").tobytes() + content[start:]), dtypes.string, shape)
+
+
+def write_tensor(array: Array, message: TensorProto, dtype: DType | None = None) -> None:
+    message.dtype = (dtype or dtypes.dtype_of(array)).code  # type: ignore[assignment]
+    write_shape(array.shape, message.tensor_shape)
+    if array.dtype.kind == "O":
+        message.string_val.extend(array.reshape(-1).tolist())
+    else:
+        message.tensor_content = bytes(encoding.encode(array))

@@ -1,0 +1,251 @@
+"""Adds one checked op to a graph. Typed op functions and the op builder both end here."""
+
+import os
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jgraph.errors import Error, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.graph import attrs as attributes
+from jgraph.graph import inference
+from jgraph.graph.attrs import REQUIRED
+from jgraph.graph.definition import DEFINITIONS, Arg, OpDefinition
+from jgraph.graph.nodes import Context, check_name
+from jgraph.graph.operation import Operation, Output, Source, Variable, edge
+from jgraph.program import dtypes
+from jgraph.program.dtypes import DType
+
+if TYPE_CHECKING:
+    from jgraph.graph.graph import Graph
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# These stay in the graph that they were asked of, even while a loop's body is being built.
+_UNMOVED = frozenset(("Const", "Placeholder", "PlaceholderV2", "VarHandleOp", "Variable", "VariableV2"))
+
+
+def apply(
+    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+) -> Output:
+    """Add an op and return its first output. See `add_op`."""
+    return add_op(op_type, operands, attrs, name=name, graph=graph)._output(0)
+
+
+def apply_all(
+    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+) -> list[Output]:
+    """Add an op and return all its outputs."""
+    return list(add_op(op_type, operands, attrs, name=name, graph=graph).outputs)
+
+
+def apply_op(
+    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+) -> Operation:
+    """Add an op and return it."""
+    return add_op(op_type, operands, attrs, name=name, graph=graph)
+
+
+def graph_of(*operands: Any) -> "Graph":
+    """The graph in which an op on these operands is built."""
+    innermost = None
+    stack = list(operands)
+    while stack:
+        operand = stack.pop()
+        if isinstance(operand, Output):
+            if innermost is None or operand.op.graph._depth > innermost._depth:
+                innermost = operand.op.graph
+        elif isinstance(operand, list | tuple):
+            stack += operand
+    if innermost is None:
+        raise InvalidArgumentError(
+            "An op finds its graph through its operands, but none is an Output. Wrap one in `graph.constant(...)`."
+        )
+    return building_graph(innermost)
+
+
+def building_graph(graph: "Graph") -> "Graph":
+    """Where an op asked of `graph` goes: in a builder, one on outer tensors alone still belongs to the body."""
+    body = graph._nodes.contexts.current().body
+    return body if body is not None and body._depth >= graph._depth else graph
+
+
+def as_output(value: Any, graph: "Graph", dtype: DType | None = None) -> Output:
+    """An operand as a tensor. Python numbers and lists take `dtype`; arrays keep their own."""
+    if isinstance(value, Output):
+        return value.read() if isinstance(value, Variable) else value
+    if isinstance(value, list | tuple) and _holds_output(value):
+        return apply("Pack", value, graph=graph)
+    array = dtypes.as_array(value, None if isinstance(value, np.ndarray) else dtype)
+    quantized = dtype is not None and dtypes.plain(dtype) is dtypes.dtype_of(array)
+    return apply("Const", graph=graph, value=array, dtype=dtype if quantized else dtypes.dtype_of(array))
+
+
+def _holds_output(items: Sequence[Any]) -> bool:
+    return any(isinstance(x, Output) or (isinstance(x, list | tuple) and _holds_output(x)) for x in items)
+
+
+def definition_of(op_type: str) -> OpDefinition:
+    if op_type not in DEFINITIONS:
+        raise NotFoundError(f"There is no op type {op_type!r}.{suggestion(op_type, DEFINITIONS)}")
+    return DEFINITIONS[op_type]
+
+
+def add_op(
+    op_type: str,
+    operands: Sequence[Any],
+    attrs: Mapping[str, Any],
+    *,
+    name: str | None = None,
+    graph: "Graph | None" = None,
+    controls: Iterable[Operation] = (),
+    device: str = "",
+    exact_name: bool = False,
+    like: Operation | None = None,
+) -> Operation:
+    """Add an op, with one operand for each input in its signature: a list for a list input.
+
+    Types and lengths that the operands decide need no attribute, and an attribute of None is left out.
+    Operands that are not Outputs become constants. If anything fails, nothing is added. A twin is `like`
+    its original: it has that op's control inputs, and no others.
+    """
+    definition = definition_of(op_type)
+    graph = graph_of(*operands) if graph is None else graph
+    contexts = graph._nodes.contexts
+    context = contexts.current()
+    if op_type not in _UNMOVED:
+        graph = building_graph(graph)
+    graph._require_building()
+    if name is not None:
+        check_name(name)
+    op = Operation(graph, name if name and exact_name else context.scope + (name or op_type), op_type, {}, device)
+    op._source = _source(context) if like is None else like._source
+    ordering = None if like else (*controls, *(() if op_type in _UNMOVED else context.controls))
+    op.control_inputs = like.control_inputs if like else ()
+    try:
+        if graph._depth == 0 and all(type(operand) is Output for operand in operands):
+            _complete(op, definition, operands, attrs, ordering, context, exact_name)
+        else:
+            with contexts.transaction():
+                _complete(op, definition, operands, attrs, ordering, context, exact_name)
+    except Error as error:
+        raise error.within(str(op._origin())) from None
+    return op
+
+
+def _source(context: Context) -> Source | None:
+    frame: Any = sys._getframe(2)
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
+        frame = frame.f_back
+    forward = context.forward and f"{context.forward.name!r} ({context.forward.type}{_built_at(context.forward)})"
+    return frame and Source(frame.f_code.co_filename, frame.f_lineno, forward)
+
+
+def _built_at(op: Operation) -> str:
+    return f", {op._source.file}:{op._source.line}" if op._source else ""
+
+
+def _complete(
+    op: Operation,
+    definition: OpDefinition,
+    operands: Sequence[Any],
+    given: Mapping[str, Any],
+    controls: Iterable[Operation] | None,
+    context: Context,
+    exact_name: bool,
+) -> None:
+    graph = op.graph
+    op._attrs = attrs = {
+        key: attributes.converted(key, value, _declaration(definition, key))
+        for key, value in given.items()
+        if value is not None
+    }
+    op.inputs = tuple([graph._capture(x) for x in _bound(definition, operands, attrs, graph)])
+    for key, attr in definition.attrs.items():
+        if attr.default is REQUIRED and key not in attrs:
+            definition.attr(attrs, key)
+    if controls is not None:
+        op.control_inputs = graph._controls_for(op, controls)
+    if not context.unchecked:
+        inference.check(op)
+    graph._nodes.add(op, rename=not exact_name)
+
+
+def _declaration(definition: OpDefinition, key: str) -> attributes.Attr | None:
+    if key not in definition.attrs and not key.startswith("_"):
+        raise InvalidArgumentError(f"It has no attribute {key!r}.{suggestion(key, definition.attrs)}")
+    return definition.attrs.get(key)
+
+
+def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: "Graph") -> list[Output]:
+    """The op's flat inputs. Fills in the attributes that they decide."""
+    if len(operands) != len(definition.inputs):
+        names = ", ".join(arg.name for arg in definition.inputs)
+        raise InvalidArgumentError(f"It takes {len(definition.inputs)} inputs ({names}), but has {len(operands)}.")
+    slots: list[tuple[Arg, Any]] = []
+    for arg, operand in zip(definition.inputs, operands, strict=True):
+        if not arg.is_list:
+            slots.append((arg, operand))
+            continue
+        if not isinstance(operand, list | tuple):
+            raise InvalidArgumentError(f"Its input {arg.name!r} must be a list, but is {operand!r:.80}.")
+        if arg.is_type_list:
+            assert arg.type_attr is not None
+            operand = [as_output(item, graph) for item in operand]
+            _decide(definition, attrs, arg.type_attr, tuple(item.dtype for item in operand), arg)
+        else:
+            assert arg.count_attr is not None
+            _decide(definition, attrs, arg.count_attr, len(operand), arg)
+        slots += [(arg, item) for item in operand]
+    # Outputs go first, so that Python numbers can take their types.
+    inputs = [_checked(definition, attrs, arg, x, graph) if isinstance(x, Output) else None for arg, x in slots]
+    for k in sorted((k for k, x in enumerate(inputs) if x is None), key=lambda k: _is_loose(slots[k][1])):
+        inputs[k] = _checked(definition, attrs, *slots[k], graph)
+    return inputs  # type: ignore[return-value]
+
+
+def _is_loose(operand: Any) -> bool:
+    return not (isinstance(operand, np.ndarray) or (isinstance(operand, list | tuple) and _holds_output(operand)))
+
+
+def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand: Any, graph: "Graph") -> Output:
+    if arg.is_type_list:
+        return as_output(operand, graph)
+    expected: DType | None = arg.dtype or attrs.get(arg.type_attr or "")
+    if type(operand) is Output:
+        output = operand
+    elif isinstance(operand, Variable) and expected is dtypes.resource:
+        output = edge(operand)
+    else:
+        output = as_output(operand, graph, expected or _default_dtype(definition, arg, operand))
+    dtype = output.dtype
+    if expected is None:
+        _decide(definition, attrs, arg.type_attr or "", dtype, arg)
+    elif dtype is not expected:
+        raise InvalidArgumentError(
+            f"Its input {arg.name!r} must be {expected}, but {output.name!r} is {dtype}. "
+            "Types never promote: convert one with `ops.cast`."
+        )
+    return output
+
+
+def _default_dtype(definition: OpDefinition, arg: Arg, operand: Any) -> DType | None:
+    """The type for a Python value whose own type the input does not allow, such as [] for axes."""
+    attr = definition.attrs[arg.type_attr or ""]
+    if isinstance(operand, Output) or attr.allowed is None or not _is_loose(operand):
+        return None
+    if dtypes.dtype_of(dtypes.as_array(operand)) in attr.allowed:
+        return None
+    preferred = (attr.default, dtypes.float32, dtypes.int32, *attr.allowed)
+    return next(dtype for dtype in preferred if dtype in attr.allowed)
+
+
+def _decide(definition: OpDefinition, attrs: dict[str, Any], key: str, value: Any, arg: Arg) -> None:
+    if attrs.setdefault(key, value) != value:
+        raise InvalidArgumentError(f"Its attribute {key!r} is {attrs[key]}, but its input {arg.name!r} has {value}.")
+    allowed = definition.attrs[key].allowed
+    for item in () if allowed is None else value if arg.is_type_list else (value,):
+        if item not in (allowed or ()):
+            raise InvalidArgumentError(
+                f"Its input {arg.name!r} cannot be {item}. Cast it to one of: {', '.join(map(str, allowed or ()))}."
+            )

@@ -1,0 +1,77 @@
+"""Functions: the bodies of loops, branches and calls."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from jgraph.graph.seam import upper
+from jgraph.program.values import Value
+
+if TYPE_CHECKING:
+    from jgraph.graph.graph import Graph
+    from jgraph.graph.operation import Operation, Output
+
+ARGUMENT = "_Arg"
+_Result = TypeVar("_Result")
+
+
+class Code(NamedTuple):
+    graph: "Graph"
+    inputs: Sequence["Output"]  # of ARGUMENT nodes
+    outputs: Sequence["Output"]
+    effects: Sequence["Operation"] = ()  # they run though no output needs them
+
+
+class Function:
+    """A graph with inputs and outputs. It never changes, so ops and graphs share it.
+
+    An imported function is read on first use, and `record` is what the importer needs to export it.
+    """
+
+    def __init__(self, name: str, code: Code | Callable[[], Code], *, record: Any = None, scoped: bool = True) -> None:
+        self.name = name
+        self.record = record
+        self.scoped = scoped  # False if its nodes' names are already unique outside it
+        self._code = code
+        self._derived: dict[str, Any] = {}
+
+    def derived(self, key: str, compute: Callable[[], _Result]) -> _Result:
+        """What a higher layer has worked out about the function, computed once."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        result: _Result = self._derived[key]
+        return result
+
+    @cached_property
+    def code(self) -> Code:
+        return self._code() if callable(self._code) else self._code
+
+    @cached_property
+    def has_effects(self) -> bool:
+        return any(op._has_effects() for op in self.code.graph.operations())
+
+    @cached_property
+    def invariants(self) -> frozenset[int]:
+        """For a loop's body, the positions whose output is the input itself."""
+        unchanged = set()
+        for k, (argument, result) in enumerate(zip(self.code.inputs, self.code.outputs, strict=False)):
+            seen = set()
+            while result.op.type == "Identity" and result.op.inputs and result.op not in seen:
+                seen.add(result.op)
+                result = result.op.inputs[0]
+            if result == argument:
+                unchanged.add(k)
+        return frozenset(unchanged)
+
+    def __call__(self, *values: Value) -> list[Value]:
+        """Lower the function in place."""
+        results: list[Value] = upper.lower_function(self, values)
+        return results
+
+    def __repr__(self) -> str:
+        return f"<Function {self.name!r}>"
+
+
+def functions_in(attribute: Any) -> Iterator[Function]:
+    items = attribute if isinstance(attribute, tuple) else (attribute,)
+    return (item for item in items if isinstance(item, Function))

@@ -1,0 +1,114 @@
+"""Applies an op's lowering: to find static shapes here, and to emit instructions in the compiler."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from jgraph.errors import Error, InternalError, InvalidArgumentError
+from jgraph.graph import attrs as attributes
+from jgraph.program import dtypes, tracing
+from jgraph.program.primitives.cells import read_cell
+from jgraph.program.values import Value, ValueType
+
+if TYPE_CHECKING:
+    from jgraph.graph.operation import Operation, Output
+
+
+def dereferenced(value: Value) -> Value:
+    """The content of a TF1 variable; any other value itself."""
+    held = value.type.element
+    return read_cell(value, dtype=held.dtype) if value.type.by_reference and held else value
+
+
+def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
+    """The values of the op's outputs."""
+    definition, attrs = op._definition, op._attrs
+    assert definition is not None and definition.lower is not None
+    if op._record is not None:
+        _check_imported(op, inputs)
+    arguments: Sequence[Any]
+    if definition.is_flat and len(inputs) == len(definition.inputs) and not definition.keeps_references:
+        arguments = [dereferenced(value) for value in inputs]
+    else:
+        arguments = definition.grouped(inputs, attrs)
+        if not definition.keeps_references:
+            arguments = [
+                given if arg.is_reference else list(map(dereferenced, given)) if arg.is_list else dereferenced(given)
+                for arg, given in zip(definition.inputs, arguments, strict=True)
+            ]
+    keywords = {name: attributes.unwrapped(definition.attr(attrs, name)) for name in definition.lowering_attrs}
+    results = _flattened(definition.lower(*arguments, **keywords))
+    declared = op._output_dtypes()
+    if len(results) != len(declared):
+        raise InvalidArgumentError(f"It declares {len(declared)} outputs, but gives {len(results)}.")
+    for result, dtype in zip(results, declared, strict=True):
+        if result.dtype is not dtype and result.dtype not in (dtypes.resource, dtypes.plain(dtype)):
+            kind = InvalidArgumentError if op._record is not None or definition.keeps_references else InternalError
+            raise kind(f"It declares an output of {dtype}, but gives {result.dtype}.")
+    return results
+
+
+def _check_imported(op: "Operation", inputs: Sequence[Value]) -> None:
+    """Importing is lenient, so an imported node is checked when it is first needed."""
+    definition, attrs = op._definition, op._attrs
+    assert definition is not None
+    for name, attr in definition.attrs.items():
+        if name in attrs and attr.kind != "tensor":
+            attributes.converted(name, attrs[name], attr)
+    for (arg, k), value in zip(definition.slots(definition.inputs, attrs), inputs, strict=False):
+        expected = definition.slot_dtype(arg, k, attrs)
+        if value.dtype is not expected and value.dtype not in (dtypes.resource, dtypes.plain(expected)):
+            raise InvalidArgumentError(f"Its input {arg.name!r} must be {expected}, but is {value.dtype}.")
+
+
+def _flattened(returned: Any) -> list[Value]:
+    if isinstance(returned, Value):
+        return [returned]
+    return [value for item in returned or () for value in _flattened(item)]
+
+
+def unknown(dtype: dtypes.DType) -> Value:
+    return Value(ValueType(dtypes.plain(dtype), () if dtype in (dtypes.resource, dtypes.variant) else None))
+
+
+def check(op: "Operation") -> None:
+    """Infer a new op's shapes, raising if its inputs do not fit."""
+    assert op._definition is not None
+    if op._definition.lower is not None:
+        op._values = _untraced(op, [value_of(output) for output in op.inputs])
+
+
+def _untraced(op: "Operation", inputs: list[Value]) -> list[Value]:
+    token = tracing.active.set(None)
+    try:
+        return lowered(op, inputs)
+    finally:
+        tracing.active.reset(token)
+
+
+def value_of(output: "Output") -> Value:
+    """What is known of an output. Whatever cannot be inferred is unknown, not an error."""
+    if output.op._values is None:
+        _infer_upstream(output.op)
+    return _inferred(output)
+
+
+def _inferred(output: "Output") -> Value:
+    values = output.op._values
+    return values[output.index] if values and output.index < len(values) else unknown(output.dtype)
+
+
+def _infer_upstream(last: "Operation") -> None:
+    stack, entered = [last], set()
+    while stack:
+        op = stack[-1]
+        if op not in entered:
+            entered.add(op)
+            stack += [x.op for x in op.inputs if x.op._values is None and x.op not in entered]
+            continue
+        stack.pop()
+        if op._values is None:
+            try:
+                known = op._definition is not None and op._definition.lower is not None
+                op._values = _untraced(op, [_inferred(x) for x in op.inputs]) if known else []
+            except Error:
+                op._values = []

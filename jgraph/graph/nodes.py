@@ -1,0 +1,183 @@
+"""The storage behind a Graph, and the state of each thread that is building in it."""
+
+import re
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from jgraph.errors import FailedPreconditionError, InvalidArgumentError
+from jgraph.graph.function import Function
+from jgraph.graph.operation import Operation, Output
+
+if TYPE_CHECKING:
+    from jgraph.graph.graph import Graph
+
+_VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*\Z")
+
+
+def check_name(name: str) -> None:
+    if not isinstance(name, str) or not _VALID_NAME.match(name):
+        raise InvalidArgumentError(
+            f"{name!r} is not a valid node name. Use letters, digits and _ . / -, and start with a letter or digit."
+        )
+
+
+class StandIn(NamedTuple):
+    """A node that computes the same as another, and more, so that only one of the two need run."""
+
+    op: Operation
+    outputs: tuple[Output, ...]
+
+
+class Context(NamedTuple):
+    """What the `with` blocks and loop builders around the running code have asked for."""
+
+    scope: str = ""
+    controls: tuple[Operation, ...] = ()
+    body: "Graph | None" = None  # the innermost loop body or branch being built
+    undo: list[Callable[[], Any]] | None = None
+    unchecked: bool = False  # ops that jgraph adds are right by construction, so their shapes can wait
+    forward: Operation | None = None  # the op whose gradient is being built
+    gradient_pass: str | None = None  # a name for the `add_gradients` call in progress
+
+
+class Contexts:
+    """Each thread's Context. Not a `threading.local`, which JPype resets on every call from Java."""
+
+    _DEFAULT = Context()
+
+    def __init__(self) -> None:
+        self._by_thread: dict[int, Context] = {}
+
+    def current(self) -> Context:
+        return self._by_thread.get(threading.get_ident(), self._DEFAULT)
+
+    def set(self, context: Context) -> None:
+        if context is self._DEFAULT:
+            self._by_thread.pop(threading.get_ident(), None)
+        else:
+            self._by_thread[threading.get_ident()] = context
+
+    @contextmanager
+    def changed(self, **changes: Any) -> Iterator[None]:
+        outer = self.current()
+        self.set(outer._replace(**changes))
+        try:
+            yield
+        finally:
+            self.set(outer)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Undo what this thread adds inside the block, if the block fails."""
+        undo: list[Callable[[], Any]] = []
+        try:
+            with self.changed(undo=undo):
+                yield
+        except BaseException:
+            for step in reversed(undo):
+                step()
+            raise
+        if (outer := self.current().undo) is not None:
+            outer += undo
+
+    def on_failure(self, step: Callable[[], Any]) -> None:
+        if (undo := self.current().undo) is not None:
+            undo.append(step)
+
+
+class Nodes:
+    """A graph's ops by name and by number, and what it carries beside them."""
+
+    def __init__(self, contexts: Contexts) -> None:
+        self.contexts = contexts
+        self.lock = threading.RLock()
+        self.differentiating = threading.RLock()
+        self.closed = False
+        self.by_name: dict[str, Operation] = {}
+        self.by_id: list[Operation | None] = []
+        self.initializers: list[Operation] = []
+        self.stand_ins: dict[Operation, StandIn] = {}
+        self.originals: dict[Operation, Operation] = {}  # for each twin, the first op of its line
+        self.superseded: set[Operation] = set()  # the insides of TF1 loops and conds that have stand-ins
+        self.library: dict[str, Function] = {}  # imported functions, which are exported even if unused
+        self.record: Any = None  # the rest of what was imported
+        self._suffixes: dict[str, int] = {}
+        self._scopes: set[str] = set()
+
+    def require_open(self) -> None:
+        if self.closed:
+            raise FailedPreconditionError("close() has been called on the Graph. Build or load a new one.")
+
+    def close(self) -> None:
+        with self.lock:
+            self.closed = True
+            self.by_name, self.by_id, self.initializers, self.stand_ins, self.library = {}, [], [], {}, {}
+            self.originals, self.superseded, self.record = {}, set(), None
+
+    def unique_name(self, name: str) -> str:
+        """The name, with a number added if it is taken. The caller holds the lock until it uses it."""
+        if name not in self.by_name:
+            return name
+        suffix = self._suffixes.get(name, 1)
+        while f"{name}_{suffix}" in self.by_name:
+            suffix += 1
+        self._suffixes[name] = suffix
+        return f"{name}_{suffix}"
+
+    def claim_scope(self, scope: str, *, exact: bool) -> str:
+        """A name that no node has or lies under: `scope`, or unless `exact`, that with a number added."""
+        with self.lock:
+            depth = scope.count("/") + 1
+            taken = {"/".join(name.split("/", depth)[:depth]) for name in self.by_name if name.startswith(scope)}
+            if exact and scope in taken:
+                raise InvalidArgumentError(f"The prefix {scope!r} is in use by nodes of the graph. Choose another.")
+            claimed, suffix = scope, 0
+            while not exact and (claimed in taken or claimed in self._scopes):
+                suffix += 1
+                claimed = f"{scope}_{suffix}"
+            self._scopes.add(claimed)
+        self.contexts.on_failure(lambda: self._scopes.discard(claimed))
+        return claimed
+
+    def add(self, *ops: Operation, rename: bool = False) -> None:
+        """Add all the ops or, if a name is taken and may not be changed, none."""
+        with self.lock:
+            self.require_open()
+            for op in () if rename else ops:
+                if op.name in self.by_name:
+                    raise InvalidArgumentError(f"The graph already has a node named {op.name!r}. Choose another name.")
+            for op in ops:
+                if rename:
+                    op.name = self.unique_name(op.name)
+                op._id = len(self.by_id)
+                self.by_name[op.name] = op
+                self.by_id.append(op)
+        self.contexts.on_failure(lambda: self._remove(ops))
+
+    def _remove(self, ops: tuple[Operation, ...]) -> None:
+        with self.lock:
+            for op in () if self.closed else ops:
+                del self.by_name[op.name]
+                self.by_id[op._id], op._id = None, -1
+            self._suffixes.clear()
+
+    def add_initializer(self, op: Operation) -> None:
+        self.initializers.append(op)
+        self.contexts.on_failure(lambda: self.closed or self.initializers.remove(op))
+
+    def add_stand_in(self, op: Operation, stand_in: StandIn) -> None:
+        self.stand_ins[op] = stand_in
+        self.contexts.on_failure(lambda: self.stand_ins.pop(op, None))
+
+    def add_twin(self, op: Operation, twin: Operation) -> None:
+        """Record that the first outputs of `twin` are those of `op`."""
+        self.originals[twin] = self.originals.get(op, op)
+        self.add_stand_in(op, StandIn(twin, twin.outputs[: len(op.outputs)]))
+
+    def latest(self, op: Operation) -> Operation:
+        """The end of an op's chain of stand-ins."""
+        while op in self.stand_ins:
+            op = self.stand_ins[op].op
+        return op

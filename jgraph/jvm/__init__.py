@@ -1,0 +1,5 @@
+"""The JVM of this process. It starts on first use; call `start` first to add jars or options."""
+
+from jgraph.jvm.machine import start
+
+__all__ = ["start"]

@@ -1,0 +1,163 @@
+"""Starts or joins the JVM, and translates the engine's exceptions."""
+
+import functools
+import os
+import re
+import shutil
+import sys
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from jgraph.errors import (
+    FailedPreconditionError,
+    InternalError,
+    InvalidArgumentError,
+    ResourceExhaustedError,
+    error_for,
+)
+from jgraph.files import PathLike
+
+VECTOR_OPTION = "--add-modules=jdk.incubator.vector"
+_LEAST_JAVA = 17
+_GET_JAVA = f"Install a JDK of version {_LEAST_JAVA} or later, and put it on PATH or in JAVA_HOME."
+
+_lock = threading.RLock()
+_owner: int | None = None  # the process that the JVM runs in
+
+
+def jar_path() -> Path:
+    jar = Path(__file__).with_name("jgraph.jar")
+    if not jar.is_file():
+        raise FailedPreconditionError(f"{jar} is missing. Reinstall jgraph, or run `make jar` in a checkout.")
+    return jar
+
+
+def java_home() -> Path:
+    """JAVA_HOME, else the runtime that `java` on PATH belongs to, else the one that JPype finds."""
+    candidates = [Path(os.environ["JAVA_HOME"])] if os.environ.get("JAVA_HOME") else []
+    if command := shutil.which("java"):
+        candidates.append(Path(command).resolve().parent.parent)
+    for home in candidates:
+        if _library(home):
+            return home
+    import jpype
+
+    try:
+        return Path(jpype.getDefaultJVMPath()).resolve().parents[2]
+    except (ValueError, OSError, IndexError):
+        raise FailedPreconditionError(f"No Java runtime was found. {_GET_JAVA}") from None
+
+
+def _library(home: Path) -> Path | None:
+    names = ("lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll")
+    return next((home / name for name in names if (home / name).is_file()), None)
+
+
+def runtime_options(home: Path) -> list[str]:
+    """The options that make the engine fast on this runtime. Asking for a module it lacks would kill us."""
+    release = home / "release"
+    text = release.read_text(errors="replace") if release.is_file() else ""
+    version = re.search(r'JAVA_VERSION="(\d+)', text)
+    if version and int(version[1]) < _LEAST_JAVA:
+        raise FailedPreconditionError(f"The Java runtime at {home} is too old. {_GET_JAVA}")
+    return [VECTOR_OPTION] if "jdk.incubator.vector" in text else []
+
+
+def start(*, classpath: Sequence[PathLike] = (), options: Sequence[str] = ()) -> None:
+    """Start the JVM with these jars, folders and options, or join the one that is running.
+
+    Jars can be added to a running JVM, but options cannot.
+    """
+    global _owner
+    import jpype
+
+    if isinstance(classpath, str | os.PathLike) or isinstance(options, str):
+        raise InvalidArgumentError("classpath and options are lists. Put a single item in brackets.")
+    with _lock:
+        _require_not_forked()
+        paths = [str(jar_path()), *(os.path.abspath(path) for path in classpath)]
+        if not jpype.isJVMStarted():
+            _launch(paths, options)
+        else:
+            _require_in_effect(options)
+            for path in paths[_owner is not None :]:
+                jpype.addClassPath(path)
+        _owner = os.getpid()
+
+
+def _require_not_forked() -> None:
+    if _owner not in (None, os.getpid()):
+        raise FailedPreconditionError(
+            "The JVM does not survive a fork. Start processes with multiprocessing's 'spawn', or use engine='numpy'."
+        )
+
+
+def _launch(paths: list[str], options: Sequence[str]) -> None:
+    import jpype
+
+    home = java_home()
+    if (library := _library(home)) is None:
+        raise FailedPreconditionError(f"{home} has no JVM library. {_GET_JAVA}")
+    # -Xrs with interrupt=True leaves Ctrl-C and SIGTERM to Python.
+    arguments = ["-Xrs", "--enable-native-access=ALL-UNNAMED", *runtime_options(home), *options]
+    # The JVM uses SIGSEGV for its own ends, which Python's fault handler would report as a crash.
+    if faulthandler := sys.modules.get("faulthandler"):
+        faulthandler.disable()
+    try:
+        jpype.startJVM(
+            str(library), *arguments, classpath=[*paths, *jpype.getClassPath().split(os.pathsep)], interrupt=True
+        )
+    except (OSError, RuntimeError) as error:
+        raise FailedPreconditionError(f"The JVM at {home} did not start with {list(options)}: {error}") from None
+
+
+def _require_in_effect(options: Sequence[str]) -> None:
+    import jpype
+
+    if options:
+        bean = jpype.JClass("java.lang.management.ManagementFactory").getRuntimeMXBean()
+        given = set(map(str, bean.getInputArguments()))
+        if late := [option for option in options if option not in given]:
+            raise FailedPreconditionError(
+                f"The JVM is already running, so {late} cannot apply. Call `jgraph.jvm.start` before any other use."
+            )
+
+
+def java_class(name: str) -> Any:
+    """A Java class, by JClass: a folder named java/ in the working directory would shadow an import."""
+    if _owner != os.getpid():
+        start()
+    return _loaded_class(name)
+
+
+@functools.cache
+def _loaded_class(name: str) -> Any:
+    import jpype
+
+    return jpype.JClass(name)
+
+
+@functools.cache
+def signal_check() -> Any:
+    """A Java Runnable that does nothing in Python, which gives pending signal handlers their turn."""
+    import jpype
+
+    return jpype.JProxy("java.lang.Runnable", dict={"run": lambda: None})
+
+
+class translated:  # noqa: N801 (it is used like a function)
+    """Raises the Java engine's exceptions as jgraph's errors."""
+
+    def __enter__(self) -> None:
+        _require_not_forked()
+
+    def __exit__(self, kind: object, error: Any, traceback: object) -> None:
+        if error is None or not isinstance(error, java_class("java.lang.Throwable")):
+            return
+        if isinstance(error, java_class("dev.jgraph.engine.core.EngineException")):
+            raise error_for(int(error.code()), str(error.getMessage())) from None
+        if isinstance(error, java_class("java.lang.OutOfMemoryError")):
+            raise ResourceExhaustedError("The JVM is out of memory. Give `jgraph.jvm.start` a larger -Xmx.") from None
+        raise InternalError(f"The Java engine failed: {error.stacktrace()}") from None

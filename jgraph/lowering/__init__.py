@@ -1,0 +1,1 @@
+"""Turns the ops of a graph into instructions."""

@@ -1,0 +1,170 @@
+"""Applies each op's lowering in turn, for an entry point or a function."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import NamedTuple
+
+from jgraph.errors import Error, InvalidArgumentError, ResourceExhaustedError, UnimplementedError
+from jgraph.graph import inference
+from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.operation import Operation, Output, edge
+from jgraph.ops.variables import load
+from jgraph.program import dtypes, tracing
+from jgraph.program import prims as p
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Origin, Subgraph
+from jgraph.program.primitives import cells
+from jgraph.program.primitives.control import MISSING
+from jgraph.program.values import NOTHING, Value, ValueType
+from jgraph.structure.planning import Plan, function_plan, plan
+from jgraph.structure.scopes import loop_depth
+
+MAX_NESTING = 64
+
+
+class _Place(NamedTuple):
+    prefix: str = ""
+    depth: int = 0
+    check_numerics: bool = False
+
+
+_place: ContextVar[_Place] = ContextVar("place", default=_Place())  # noqa: B039 (it is immutable)
+
+
+@contextmanager
+def _at(place: _Place) -> Iterator[None]:
+    token = _place.set(place)
+    try:
+        yield
+    finally:
+        _place.reset(token)
+
+
+def lower_entry(
+    name: str,
+    feeds: Mapping[str, Output],
+    fetches: Sequence[tuple[str, Output]],
+    targets: Sequence[Operation] = (),
+    *,
+    settled: Mapping[str, Array] | None = None,
+    check_numerics: bool = False,
+) -> Entry:
+    """Cut the graph at the feeds, and infer and lower what follows afresh."""
+    fed = [edge(output) for output in feeds.values()]
+    if len(set(fed)) != len(fed):
+        raise InvalidArgumentError(f"Two of the feeds {', '.join(feeds)} name the same tensor. Feed it once.")
+    steps = plan(fed, [edge(output) for _, output in fetches], targets)
+    parameters = [Value(_fed_type(output)) for output in feeds.values()]
+    with (
+        tracing.tracing(tracing.Trace(Origin("", ""), True, settled or {})) as trace,
+        _at(_Place("", 0, check_numerics)),
+    ):
+        inputs = []
+        for output, parameter in zip(fed, parameters, strict=True):
+            trace.origin = output.op._origin()
+            if check_numerics:
+                _require_no_nan(parameter, "The value that was fed")
+            inputs.append(_in_cell(parameter) if inference.value_of(output).dtype is dtypes.resource else parameter)
+        results = []
+        for (_, output), value in zip(fetches, _walk(steps, inputs, trace), strict=True):
+            trace.origin = output.op._origin()
+            results.append(_fetched(output, value))
+    return Entry(name, list(feeds), [key for key, _ in fetches], Subgraph(parameters, trace.instructions, results))
+
+
+def _fed_type(output: Output) -> ValueType:
+    if loop_depth(output) > 0:
+        raise InvalidArgumentError(f"{output.name!r} is inside a while loop, so it cannot be fed. Feed a loop input.")
+    known = inference.value_of(edge(output)).type
+    fed = known.element if known.dtype is dtypes.resource and known.element else known
+    if fed.dtype not in dtypes.STORED:
+        raise InvalidArgumentError(f"{output.name!r} is of type {fed.dtype}, which cannot be fed. Feed a tensor.")
+    return ValueType(fed.dtype, fed.shape)
+
+
+def _in_cell(value: Value) -> Value:
+    """A fed variable: one that has the fed value for this run only."""
+    cell: Value = cells.new_cell()
+    cells.write_cell(cell, value)
+    cell.type = cell.type._replace(element=value.type, by_reference=tracing.origin().op_type != "VarHandleOp")
+    return cell
+
+
+def _fetched(output: Output, value: Value) -> Value:
+    if value.dtype is dtypes.resource and value.type.element is not None:
+        value = load(value, value.type.element.dtype)
+    if value.dtype not in dtypes.STORED:
+        raise InvalidArgumentError(
+            f"{output.name!r} is of type {value.dtype}, which cannot be fetched. Fetch a tensor."
+        )
+    return value
+
+
+def lower_function(function: Function, values: Sequence[Value]) -> list[Value]:
+    place = _place.get()
+    if place.depth >= MAX_NESTING:
+        raise ResourceExhaustedError(
+            f"Functions nest more than {MAX_NESTING} deep at {function.name!r}. Recursion is not supported: use a loop."
+        )
+    steps = function_plan(function)
+    if len(values) != len(steps.inputs):
+        raise InvalidArgumentError(f"{function.name!r} takes {len(steps.inputs)} inputs, but is given {len(values)}.")
+    trace, caller = tracing.active.get() or tracing.nested([]), tracing.origin()
+    prefix = f"{caller.node}/" if function.scoped and caller.node else place.prefix
+    try:
+        with tracing.tracing(trace), _at(place._replace(prefix=prefix, depth=place.depth + 1)):
+            return _walk(steps, values, trace)
+    finally:
+        trace.origin = caller
+
+
+def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace) -> list[Value]:
+    place = _place.get()
+    values = dict(zip(steps.inputs, inputs, strict=True))
+    lacking: dict[Operation, Value] = {}
+    awaited = {*steps.targets, *(control for op in steps.ops for control in op.control_inputs)}
+
+    def value_of(output: Output) -> Value:
+        if output not in values:
+            if output.op not in lacking:
+                output.op.output(output.index)  # Raises, because the op has no such output.
+            values[output] = MISSING.emit([lacking[output.op]], {}, [inference.unknown(_dtype(output)).type])[0]
+        return values[output]
+
+    for op in steps.ops:
+        if op.type == ARGUMENT:
+            continue
+        trace.origin = op._origin(place.prefix)
+        operands = [value_of(x) for x in op.inputs]
+        try:
+            results = _lowered(op, operands)
+        except UnimplementedError as error:
+            attrs = {"reason": str(error), "awaited": op in awaited, "outputs": len(op._outputs)}
+            lacking[op] = MISSING.emit([x for x in operands if x.type is not NOTHING], attrs, [NOTHING])[0]
+            continue
+        except Error as error:
+            raise error if str(error).startswith("Node ") else error.within(str(trace.origin)) from None
+        for index, result in enumerate(results):
+            values.setdefault(op._output(index), result)
+            if place.check_numerics and result not in operands:
+                _require_no_nan(result, f"Its output {index}")
+    return [value_of(x) for x in steps.outputs]
+
+
+def _lowered(op: Operation, operands: Sequence[Value]) -> list[Value]:
+    if op._definition is None or op._definition.lower is None:
+        raise UnimplementedError("")
+    return inference.lowered(op, operands)
+
+
+def _dtype(output: Output) -> dtypes.DType:
+    try:
+        return output.dtype
+    except UnimplementedError:
+        return dtypes.float32  # Only ops that are lacking too use it.
+
+
+def _require_no_nan(value: Value, what: str) -> None:
+    if value.dtype in dtypes.INEXACT and value.type is not NOTHING:
+        p.require(p.equal(value, value), f"{what} holds the first NaN of the run.")

@@ -1,0 +1,48 @@
+"""Pieces that many gradients share. They build ops by type, so that op families need not import each other."""
+
+from collections.abc import Callable
+from functools import cache
+
+from jgraph.graph.building import apply, apply_all
+from jgraph.graph.operation import Operand, Output
+
+Lazy = Callable[[], Output]
+
+
+def shape_of(x: Output) -> Output:
+    return apply("Shape", x)
+
+
+def reshaped_like(value: Operand, x: Output) -> Output:
+    return apply("Reshape", value, shape_of(x))
+
+
+def or_zeros(grad: Output | None, output: Output) -> Output:
+    return apply("ZerosLike", output) if grad is None else grad
+
+
+def conj(x: Output) -> Output:
+    """The gradient of a holomorphic function takes the conjugate of its derivative."""
+    return apply("Conj", x) if x.dtype.is_complex else x
+
+
+def _is_always_scalar(x: Output) -> bool:
+    """A feed must fit these ops' own shapes, whereas any other shape may hang on a constant that is fed."""
+    return x.op.type in ("Const", "Placeholder") and x.shape == ()
+
+
+def unbroadcast(x: Output, y: Output, for_x: Lazy, for_y: Lazy) -> list[Lazy]:
+    """The gradients of two broadcast operands, from functions that build them in the result's shape."""
+
+    @cache
+    def shapes_and_axes() -> list[tuple[Output, Output]]:
+        shapes = [shape_of(x), shape_of(y)]
+        return list(zip(shapes, apply_all("BroadcastGradientArgs", *shapes), strict=True))
+
+    def summed(k: int, build: Lazy, other: Output) -> Output:
+        if x is y or _is_always_scalar(other):
+            return build()
+        shape, axes = shapes_and_axes()[k]
+        return apply("Reshape", apply("Sum", build(), axes), shape)
+
+    return [lambda: summed(0, for_x, y), lambda: summed(1, for_y, x)]

@@ -1,0 +1,3 @@
+"""Ops of the images family."""
+
+__all__: list[str] = []

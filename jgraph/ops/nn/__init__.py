@@ -1,0 +1,3 @@
+"""Ops of the nn family."""
+
+__all__: list[str] = []

@@ -1,0 +1,82 @@
+"""Python's operators and subscripts on an Output."""
+
+import operator
+from typing import Any
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.operation import Operand, Output
+from jgraph.program import dtypes
+
+_BITWISE = {"LogicalAnd": "BitwiseAnd", "LogicalOr": "BitwiseOr", "LogicalNot": "Invert"}
+
+
+def operate(op_type: str, *operands: Operand) -> Output:
+    dtype = next(operand for operand in operands if isinstance(operand, Output)).dtype
+    if op_type == "MatMul":
+        return matrix_product(*operands)
+    if op_type == "RealDiv" and dtype.is_integer:
+        raise InvalidArgumentError(f"`/` needs floats, but has {dtype}. Use `//`, or convert with `ops.cast`.")
+    if op_type == "AddV2" and dtype is dtypes.string:
+        op_type = "Add"
+    elif op_type == "Abs" and dtype.is_complex:
+        return apply("ComplexAbs", *operands, Tout=dtypes.float32 if dtype is dtypes.complex64 else dtypes.float64)
+    elif dtype.is_integer:
+        op_type = _BITWISE.get(op_type, op_type)
+    return apply(op_type, *operands)
+
+
+def matrix_product(
+    a: Operand, b: Operand, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None
+) -> Output:
+    """MatMul for two matrices, and BatchMatMulV2 for anything else."""
+    graph = graph_of(a, b)
+    dtype = next((x.dtype for x in (a, b) if isinstance(x, Output)), None)
+    with graph._nodes.contexts.transaction():
+        left, right = as_output(a, graph, dtype), as_output(b, graph, dtype)
+        if all(x.shape is not None and len(x.shape) <= 2 for x in (left, right)):
+            return apply("MatMul", left, right, name=name, transpose_a=transpose_a, transpose_b=transpose_b)
+        if left.dtype.is_complex:
+            left, right = (apply("Conj", x) if flip else x for x, flip in ((left, transpose_a), (right, transpose_b)))
+        return apply("BatchMatMulV2", left, right, name=name, adj_x=transpose_a, adj_y=transpose_b)
+
+
+def subscript(x: Output, items: Any) -> Output:
+    """NumPy's basic indexing, in which an index or a bound may also be a scalar Output."""
+    begin: list[Any] = []
+    end: list[Any] = []
+    strides: list[Any] = []
+    masks = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0)
+    with x.graph._nodes.contexts.transaction():
+        for k, item in enumerate(items if isinstance(items, tuple) else (items,)):
+            start, stop, step = 0, 0, 1
+            if item is None or item is ...:
+                masks["new_axis_mask" if item is None else "ellipsis_mask"] |= 1 << k
+            elif isinstance(item, slice):
+                masks["begin_mask"] |= (item.start is None) << k
+                masks["end_mask"] |= (item.stop is None) << k
+                given = zip((item.start, item.stop, item.step), (start, stop, step), strict=True)
+                start, stop, step = (default if bound is None else _index(bound) for bound, default in given)
+            else:
+                masks["shrink_axis_mask"] |= 1 << k
+                start = _index(item)
+                stop = start + 1
+            begin.append(start)
+            end.append(stop)
+            strides.append(step)
+        graph, tensors = graph_of(x, begin, end, strides), [b for b in begin + end + strides if isinstance(b, Output)]
+        huge = any(isinstance(b, int) and abs(b) >= 2**31 for b in begin + end + strides)
+        dtype = tensors[0].dtype if tensors else dtypes.int64 if huge else dtypes.int32
+        return apply("StridedSlice", x, begin, end, strides, graph=graph, name="strided_slice", Index=dtype, **masks)
+
+
+def _index(item: Any) -> Any:
+    if isinstance(item, Output):
+        if item.dtype in dtypes.INDICES and not item.shape:
+            return item
+    elif not isinstance(item, bool) and hasattr(item, "__index__") and getattr(item, "ndim", 0) == 0:
+        return operator.index(item)
+    raise InvalidArgumentError(
+        f"{item!r:.80} cannot be an index: use integers, slices, None and `...`. "
+        "For an array of indices use `ops.gather`, and for a mask `ops.boolean_mask`."
+    )

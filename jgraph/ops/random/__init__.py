@@ -1,0 +1,3 @@
+"""Ops of the random family."""
+
+__all__: list[str] = []

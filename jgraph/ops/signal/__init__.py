@@ -1,0 +1,3 @@
+"""Ops of the signal family."""
+
+__all__: list[str] = []

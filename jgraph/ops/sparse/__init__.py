@@ -1,0 +1,3 @@
+"""Ops of the sparse family."""
+
+__all__: list[str] = []

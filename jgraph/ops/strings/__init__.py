@@ -1,0 +1,3 @@
+"""Ops of the strings family."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Ops of the training family."""
+
+__all__: list[str] = []

@@ -1,0 +1,148 @@
+"""Variables: resource variables, and TF1's reference variables."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.attrs import INDEX, Attr, ShapeAttr
+from jgraph.graph.building import add_op, apply, apply_op, graph_of
+from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operand, Operation, Output, Variable
+from jgraph.ops.basic import with_shape
+from jgraph.program import dtypes, tracing
+from jgraph.program import prims as p
+from jgraph.program.dtypes import DType, DTypeLike
+from jgraph.program.primitives.cells import cell_is_set, named_cell, read_cell, write_cell
+from jgraph.program.shapes import Shape
+from jgraph.program.values import Value, ValueType
+
+# TensorFlow gives this shared name to resources that share nothing.
+_ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
+
+
+def shared_cell(container: str, shared_name: str) -> Value:
+    """The lasting cell of the node being lowered: named as the node, unless it has a shared name."""
+    name = shared_name if shared_name not in ("", _ANONYMOUS) else tracing.origin().node
+    cell: Value = named_cell(name=f"{container}:{name}" if container else name)
+    return cell
+
+
+def _holding(cell: Value, dtype: DType, shape: Shape, *, by_reference: bool) -> Value:
+    cell.type = cell.type._replace(element=ValueType(dtypes.plain(dtype), shape), by_reference=by_reference)
+    return cell
+
+
+@define(
+    "VarHandleOp", "-> resource: resource", container="", shared_name="", debug_name="", dtype=DType, shape=ShapeAttr,
+    allowed_devices=Attr("list(string)", ()), stateful=True,
+)  # fmt: skip
+def _handle(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
+    return _holding(shared_cell(container, shared_name), dtype, shape, by_reference=False)
+
+
+@define("VariableV2", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True)
+def _reference(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
+    return _holding(shared_cell(container, shared_name), dtype, shape, by_reference=True)
+
+
+@define("Variable", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True)
+def _first_reference(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
+    # This op cannot tell a scalar from an unknown shape.
+    return _holding(shared_cell(container, shared_name), dtype, shape or None, by_reference=True)
+
+
+def load(variable: Value, dtype: DType) -> Value:
+    """The value of a variable of either kind."""
+    value: Value = read_cell(variable, dtype=dtypes.plain(dtype))
+    return value
+
+
+def store(variable: Value, value: Value) -> Value:
+    """Assign a variable of either kind, and return it."""
+    held = variable.type.element
+    write_cell(variable, with_shape(value, held and held.shape, "the variable's new value"))
+    return variable
+
+
+@define("ReadVariableOp", "resource: resource -> value: dtype", stateful=True)
+def _read(variable: Value, *, dtype: DType) -> Value:
+    return load(variable, dtype)
+
+
+@gradient("ReadVariableOp")
+def _read_gradient(op: Operation, grad: Output) -> list[Output]:
+    return [grad]
+
+
+def _updating(combine: Callable[[Value, Value], Value]) -> Callable[[Value, Value], Value]:
+    def lower(variable: Value, value: Value) -> Value:
+        present = load(variable, value.dtype)
+        return store(variable, combine(present, p.same_shape(value, present, "the update")))
+
+    return lower
+
+
+def _without_result(lower: Callable[[Value, Value], Value]) -> Callable[[Value, Value], None]:
+    def lower_to_nothing(variable: Value, value: Value) -> None:
+        lower(variable, value)
+
+    return lower_to_nothing
+
+
+_BY_HANDLE, _BY_REFERENCE = "resource: resource, value: dtype ->", "ref: &T, value: T -> output_ref: &T"
+define("AssignVariableOp", _BY_HANDLE, validate_shape=False, stateful=True)(_without_result(store))
+define("Assign", _BY_REFERENCE, validate_shape=True, use_locking=True, stateful=True)(store)
+for _name, _combine in (("AssignAdd", p.add), ("AssignSub", p.subtract)):
+    define(f"{_name}VariableOp", _BY_HANDLE, stateful=True)(_without_result(_updating(_combine)))
+    define(_name, _BY_REFERENCE, T=dtypes.NUMBERS, use_locking=False, stateful=True)(_updating(_combine))
+
+
+@define("VarIsInitializedOp", "resource: resource -> is_initialized: bool", stateful=True)
+@define("IsVariableInitialized", "ref: &dtype -> is_initialized: bool", stateful=True)
+def _is_initialized(variable: Value) -> Value:
+    is_set: Value = cell_is_set(variable)
+    return is_set
+
+
+@define("VariableShape", "input: resource -> output: out_type", out_type=INDEX, stateful=True)
+def _variable_shape(variable: Value, *, out_type: DType) -> Value:
+    if variable.type.element is None:
+        raise InvalidArgumentError("Its input is not a variable.")
+    return p.cast(p.shape(load(variable, variable.type.element.dtype)), out_type)
+
+
+@define("DisableCopyOnRead", "resource: resource ->", stateful=True)
+def _disable_copy_on_read(variable: Value) -> None:
+    pass
+
+
+zero_gradient("VariableShape")
+
+
+def create(graph: Graph, value: Any, dtype: DTypeLike | None, name: str | None) -> Variable:
+    nodes = graph._nodes
+    with nodes.contexts.transaction(), nodes.lock, nodes.contexts.changed(body=None, controls=()):
+        full_name = nodes.unique_name(nodes.contexts.current().scope + (name or "Variable"))
+        with nodes.contexts.changed(scope=f"{full_name}/"):
+            if isinstance(value, Output):
+                initial = value.read() if isinstance(value, Variable) else value
+            else:
+                initial = graph.constant(value, dtype=dtype, name="initial_value")
+            held = initial.dtype if dtype is None else dtypes.as_dtype(dtype)
+            attrs = {"dtype": held, "shape": ShapeAttr(initial.shape), "shared_name": full_name}
+            variable = Variable(add_op("VarHandleOp", [], attrs, name=full_name, graph=graph, exact_name=True), 0)
+            nodes.add_initializer(apply_op("AssignVariableOp", variable, initial, name="Assign", dtype=held))
+    return variable
+
+
+def read(variable: Variable, *, name: str | None = None) -> Output:
+    return apply("ReadVariableOp", variable, name=name, dtype=variable.dtype)
+
+
+def update(op_type: str, variable: Variable, value: Operand, *, name: str | None) -> Output:
+    graph = graph_of(variable, value)
+    with graph._nodes.contexts.transaction():
+        assignment = apply_op(op_type, variable, value, dtype=variable.dtype)
+        with graph.control_dependencies([assignment]):
+            return apply("ReadVariableOp", variable, name=name, graph=graph, dtype=variable.dtype)

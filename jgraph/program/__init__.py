@@ -1,0 +1,1 @@
+"""Programs: values, primitives, instructions and the `.jgm` file."""

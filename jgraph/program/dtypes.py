@@ -1,0 +1,194 @@
+"""Element types, and the conversion of Python values to arrays."""
+
+from typing import Any, TypeAlias
+
+import ml_dtypes
+import numpy as np
+import numpy.typing as npt
+
+from jgraph.errors import InvalidArgumentError, UnimplementedError, suggestion
+
+Array: TypeAlias = npt.NDArray[Any]
+
+_BY_NAME: dict[str, "DType"] = {}
+_BY_CODE: dict[int, "DType"] = {}
+_BY_NUMPY: dict[np.dtype[Any], "DType"] = {}
+
+
+class DType:
+    """An element type. It equals its name and its NumPy type: `x.dtype == "float32"`."""
+
+    def __init__(self, name: str, code: int, kind: str, numpy: Any = None) -> None:
+        self.name = name
+        self.code = code
+        self.is_floating = kind == "float"
+        self.is_complex = kind == "complex"
+        self.is_integer = kind in ("signed", "unsigned")
+        self.is_unsigned = kind == "unsigned"
+        self._numpy: np.dtype[Any] | None = None if numpy is None else np.dtype(numpy)
+        _BY_NAME[name] = _BY_CODE[code] = self
+        if self._numpy is not None:
+            _BY_NUMPY.setdefault(self._numpy, self)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The NumPy type of arrays of this type. NumPy itself looks for this name."""
+        if self._numpy is None:
+            raise UnimplementedError(f"Values of type {self.name} cannot be held in an array.")
+        return self._numpy
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, DType):
+            return self is other
+        if isinstance(other, str):
+            return self.name == other
+        return isinstance(other, np.dtype | type) and self._numpy is not None and self._numpy == other
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return as_dtype, (self.name,)
+
+
+DTypeLike: TypeAlias = DType | str | np.dtype[Any] | type
+
+float32 = DType("float32", 1, "float", np.float32)
+float64 = DType("float64", 2, "float", np.float64)
+int32 = DType("int32", 3, "signed", np.int32)
+uint8 = DType("uint8", 4, "unsigned", np.uint8)
+int16 = DType("int16", 5, "signed", np.int16)
+int8 = DType("int8", 6, "signed", np.int8)
+string = DType("string", 7, "other", object)
+complex64 = DType("complex64", 8, "complex", np.complex64)
+int64 = DType("int64", 9, "signed", np.int64)
+bool_ = DType("bool", 10, "other", np.bool_)
+bfloat16 = DType("bfloat16", 14, "float", ml_dtypes.bfloat16)
+uint16 = DType("uint16", 17, "unsigned", np.uint16)
+complex128 = DType("complex128", 18, "complex", np.complex128)
+float16 = DType("float16", 19, "float", np.float16)
+resource = DType("resource", 20, "other")
+variant = DType("variant", 21, "other")
+uint32 = DType("uint32", 22, "unsigned", np.uint32)
+uint64 = DType("uint64", 23, "unsigned", np.uint64)
+qint8 = DType("qint8", 11, "other", np.int8)
+quint8 = DType("quint8", 12, "other", np.uint8)
+qint32 = DType("qint32", 13, "other", np.int32)
+qint16 = DType("qint16", 15, "other", np.int16)
+quint16 = DType("quint16", 16, "other", np.uint16)
+
+HALVES = (float16, bfloat16)
+FLOATS = (*HALVES, float32, float64)
+COMPLEX = (complex64, complex128)
+INEXACT = (*FLOATS, *COMPLEX)
+SIGNED = (int8, int16, int32, int64)
+UNSIGNED = (uint8, uint16, uint32, uint64)
+INTEGERS = (*SIGNED, *UNSIGNED)
+INDICES = (int32, int64)
+REALS = (*FLOATS, *INTEGERS)
+NUMBERS = (*REALS, *COMPLEX)
+QUANTIZED = (qint8, quint8, qint16, quint16, qint32)
+STORED = (*NUMBERS, bool_, string)
+
+_REFERENCE_OFFSET = 100
+_ALIASES = {"float": float32, "double": float64, "half": float16, "int": int32, "str": string, "bytes": string}
+
+
+def from_code(code: int) -> DType:
+    """The type with TensorFlow's number. One that jgraph cannot compute with is kept by its number."""
+    code %= _REFERENCE_OFFSET
+    return _BY_CODE.get(code) or DType(f"type{code}", code, "other")
+
+
+def plain(dtype: DType) -> DType:
+    """The type that a program computes with: a quantized type is its integers."""
+    return _BY_NUMPY[dtype.dtype] if dtype in QUANTIZED else dtype
+
+
+def as_dtype(value: DTypeLike) -> DType:
+    if isinstance(value, DType):
+        return value
+    name = value.__name__ if value in (float, int, str, bytes) and isinstance(value, type) else value
+    if isinstance(name, str) and (named := _BY_NAME.get(name) or _ALIASES.get(name)):
+        return named
+    try:
+        numpy = np.dtype(value) if value is not None else np.dtype("V")
+    except (TypeError, ValueError):
+        numpy = np.dtype("V")
+    if numpy.kind in "SUT":
+        return string
+    if found := _BY_NUMPY.get(numpy.newbyteorder("=")):
+        return found
+    raise InvalidArgumentError(
+        f"{value!r} is not a dtype, such as 'float32', 'int64', 'bool' or 'string'.{suggestion(str(value), _BY_NAME)}"
+    )
+
+
+def dtype_of(array: Array) -> DType:
+    return _BY_NUMPY[array.dtype]
+
+
+def as_array(value: Any, dtype: DType | None = None) -> Array:
+    """Convert a Python value or an array. Floats may round, but no other change of value is made.
+
+    Without `dtype`, an array keeps its type, and Python numbers are float32, int32 or, if need be, int64.
+    """
+    if isinstance(value, np.ndarray) and value.dtype.kind != "O":
+        found = _BY_NUMPY.get(value.dtype)
+        if found is not None and (dtype is None or found is dtype):
+            return np.asarray(value)
+    if dtype is string:
+        return _as_strings(value)
+    try:
+        array = np.asarray(value)
+    except (ValueError, TypeError) as error:
+        raise InvalidArgumentError(f"{value!r:.80} is not a rectangular array of one type: {error}") from None
+    if array.dtype.kind in "SUTO" and dtype is None:
+        return _as_strings(value)
+    source = as_dtype(array.dtype)
+    if dtype is None:
+        dtype = source if hasattr(value, "dtype") or _holds_arrays(value) else _default_type(array, source)
+    return _converted(array, source, plain(dtype), value)
+
+
+def _holds_arrays(value: Any) -> bool:
+    while isinstance(value, list | tuple) and value:
+        value = value[0]
+    return hasattr(value, "dtype")
+
+
+def _default_type(array: Array, source: DType) -> DType:
+    if source is int64 and np.array_equal(array.astype(np.int32), array):
+        return int32
+    return float32 if source is float64 else source
+
+
+def _converted(array: Array, source: DType, dtype: DType, value: Any) -> Array:
+    with np.errstate(all="ignore"):
+        if source is not string and (dtype.is_complex or not source.is_complex):
+            converted = array.astype(dtype.dtype)
+            if dtype.is_floating or dtype.is_complex or np.array_equal(converted, array):
+                return converted
+    raise InvalidArgumentError(
+        f"{value!r:.80} cannot be held exactly as {dtype}. Give a value of that type, or cast the other operand."
+    )
+
+
+def _as_strings(value: Any) -> Array:
+    array = np.array(value, dtype=object, order="C")
+    flat = array.reshape(-1)
+    for position, item in enumerate(flat):
+        if isinstance(item, str):
+            flat[position] = item.encode("utf-8", "surrogateescape")
+        elif isinstance(item, bytes | bytearray):
+            flat[position] = bytes(item)
+        else:
+            raise InvalidArgumentError(f"{item!r:.80} is not a string, and {value!r:.80} is not an array of numbers.")
+    return array
+
+
+def zeros(shape: tuple[int, ...], dtype: DType) -> Array:
+    return np.full(shape, b"", object) if dtype is string else np.zeros(shape, dtype.dtype)

@@ -1,0 +1,32 @@
+"""Tensors as little-endian bytes, as files and the JVM take them."""
+
+import math
+
+import numpy as np
+
+from jgraph.errors import DataLossError
+from jgraph.program import dtypes
+from jgraph.program.dtypes import Array, DType
+
+
+def encode(array: Array) -> memoryview:
+    """Elements in row-major order. Strings are their 32-bit lengths, then their bytes."""
+    if array.dtype.kind == "O":
+        items = array.reshape(-1).tolist()
+        return memoryview(np.array([len(item) for item in items], "<u4").tobytes() + b"".join(items))
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
+
+
+def decode(data: memoryview, dtype: DType, shape: tuple[int, ...]) -> Array:
+    """The inverse of `encode`. Numbers are a view of `data`."""
+    count = math.prod(shape)
+    if dtype is not dtypes.string:
+        if len(data) == count * dtype.dtype.itemsize:
+            return np.frombuffer(data, dtype.dtype).reshape(shape)
+    elif len(data) >= 4 * count:
+        bounds = [4 * count, *(4 * count + np.cumsum(np.frombuffer(data, "<u4", count), dtype=np.int64)).tolist()]
+        if bounds[-1] == len(data):
+            array = np.empty(count, object)
+            array[:] = [bytes(data[bounds[k] : bounds[k + 1]]) for k in range(count)]
+            return array.reshape(shape)
+    raise DataLossError(f"{len(data)} bytes do not make a {dtype} tensor of shape {list(shape)}.")

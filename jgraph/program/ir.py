@@ -1,0 +1,62 @@
+"""The structure of a program: entry points, made of subgraphs, made of instructions."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from jgraph.program.values import Value
+
+if TYPE_CHECKING:
+    from jgraph.program.primitive import Primitive
+
+
+class Origin(NamedTuple):
+    """The graph node that an instruction came from."""
+
+    node: str
+    op_type: str
+    note: str = ""  # the user's line, and the forward op of a gradient
+
+    def __str__(self) -> str:
+        return f"Node {self.node!r} ({', '.join(filter(None, (self.op_type, self.note)))})"
+
+
+@dataclass(slots=True, eq=False)
+class Instruction:
+    primitive: "Primitive"
+    operands: tuple[Value, ...]
+    results: tuple[Value, ...]
+    attrs: Mapping[str, Any]
+    origin: Origin
+    subgraphs: tuple["Subgraph", ...] = ()
+
+
+@dataclass(slots=True, eq=False)
+class Subgraph:
+    """Instructions in the order they run. They may use any value defined before them, also outside."""
+
+    parameters: list[Value]
+    instructions: list[Instruction]
+    results: list[Value]
+
+    def walk(self) -> Iterator[Instruction]:
+        """Every instruction, nested ones included."""
+        for instruction in self.instructions:
+            yield instruction
+            for nested in instruction.subgraphs:
+                yield from nested.walk()
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    name: str
+    inputs: list[str]
+    outputs: list[str]
+    body: Subgraph
+
+
+@dataclass(slots=True, eq=False)
+class Program:
+    entries: list[Entry]
+    initializers: list[Entry] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)

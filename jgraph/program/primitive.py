@@ -1,0 +1,150 @@
+"""How a primitive is declared, and what happens when a lowering calls it."""
+
+import enum
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from jgraph.errors import Error, InternalError
+from jgraph.program import dtypes, shapes, tracing
+from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program.values import MAX_HINT_SIZE, PRIMITIVES, UNKNOWN, Value, ValueType, constant
+
+# Folding may always make a tensor of this many elements; a compiler may also match its operands' size.
+_FOLD_BUDGET = 1024
+
+
+class Effect(enum.Enum):
+    NONE = enum.auto()  # may be folded, merged or dropped
+    READS = enum.auto()  # keeps its place in the order, but is dropped when unused
+    WRITES = enum.auto()  # always runs
+
+
+@dataclass(frozen=True, eq=False)
+class Primitive:
+    """One operation of the engines. Calling it emits an instruction, or folds it if it can.
+
+    `infer(*values, **attrs)` gives the result's type, or a list of types, and raises if the operands do
+    not fit. `compute(*arrays, **attrs)` is the NumPy kernel, and may count on `infer` having passed for
+    those very arrays.
+    """
+
+    name: str
+    infer: Callable[..., ValueType | list[ValueType]]
+    compute: Callable[..., Any]
+    effect: Effect = Effect.NONE
+    # An equivalent without this primitive, or None: for no-ops, and for types that engines lack.
+    simplify: Callable[..., Any] | None = None
+    # The operands whose elements are only moved about, so that partly known shapes stay partly known.
+    moves: slice | None = None
+    # Python numbers among these operands take the dtype of the values among them.
+    same_type: slice | None = None
+    # The kernel checks its own operands, so that the NumPy engine need not call `infer` first.
+    self_checking: bool = False
+    # The kernel takes the NumPy engine's run as its first argument.
+    takes_run: bool = False
+
+    def __post_init__(self) -> None:
+        if PRIMITIVES.setdefault(self.name, self) is not self:
+            raise InternalError(f"The primitive {self.name} is declared twice.")
+
+    def __call__(self, *arguments: Any, **attrs: Any) -> Any:
+        operands = self._operands(arguments)
+        inferred = self.infer(*operands, **attrs)
+        if self.simplify and (simpler := self.simplify(*operands, **attrs)) is not None:
+            return simpler
+        types = inferred if isinstance(inferred, list) else [inferred]
+        results = self._folded(operands, attrs, types) or self.emit(operands, attrs, types)
+        return results if types is inferred else results[0]
+
+    def emit(
+        self,
+        operands: Sequence[Value],
+        attrs: Mapping[str, Any],
+        types: Sequence[ValueType],
+        subgraphs: Sequence[Subgraph] = (),
+    ) -> list[Value]:
+        results = [Value(value_type) for value_type in types]
+        if self.moves is not None:
+            self._carry_hints(operands, attrs, results)
+        if trace := tracing.active.get():
+            instruction = Instruction(self, tuple(operands), tuple(results), attrs, trace.origin, tuple(subgraphs))
+            trace.instructions.append(instruction)
+        return results
+
+    def _operands(self, arguments: tuple[Any, ...]) -> tuple[Value, ...]:
+        if all(type(argument) is Value for argument in arguments):
+            return arguments
+        alike = range(len(arguments))[self.same_type] if self.same_type else ()
+        dtype = next((arguments[k].dtype for k in alike if isinstance(arguments[k], Value)), None)
+        return tuple(
+            argument if isinstance(argument, Value) else constant(argument, dtype if k in alike else None)
+            for k, argument in enumerate(arguments)
+        )
+
+    def _folded(self, operands: Sequence[Value], attrs: Mapping[str, Any], types: list[ValueType]) -> list[Value]:
+        total = 0
+        for operand in operands:
+            if operand.constant is None:
+                return []
+            total += operand.constant.size
+        if self.effect is not Effect.NONE or self.takes_run or any(t.dtype not in dtypes.STORED for t in types):
+            return []
+        compiling = tracing.compiling()
+        budget = max(_FOLD_BUDGET, total) if compiling else _FOLD_BUDGET
+        if sum(shapes.size(t.shape) or 0 for t in types) > budget or (total > budget and not compiling):
+            return []
+        return [constant(array) for array in self._tried([operand.constant for operand in operands], attrs)]
+
+    def _tried(self, arrays: Sequence[Any], attrs: Mapping[str, Any]) -> list[dtypes.Array]:
+        try:
+            with np.errstate(all="ignore"):
+                return as_results(self.compute(*arrays, **attrs))
+        except (Error, ValueError, IndexError):
+            return []  # It fails when it runs, which it may never do.
+
+    def _carry_hints(self, operands: Sequence[Value], attrs: Mapping[str, Any], results: list[Value]) -> None:
+        assert self.moves is not None
+        moved = operands[self.moves]
+        if all(operand.hint is None for operand in moved) or not all(map(_can_hint, (*moved, *results))):
+            return
+        arrays = [operand.constant for operand in operands]
+        arrays[self.moves] = [
+            np.full(shapes.known(v.shape) or (), UNKNOWN, v.dtype.dtype) if v.hint is None else v.hint for v in moved
+        ]
+        if all(array is not None for array in arrays):
+            for k, hint in enumerate(self._tried(arrays, attrs)):
+                results[k] = with_hint(results[k], hint)
+
+
+def _can_hint(value: Value) -> bool:
+    count = shapes.size(value.shape)
+    return value.dtype in dtypes.INDICES and count is not None and count <= MAX_HINT_SIZE
+
+
+def with_hint(value: Value, hint: dtypes.Array) -> Value:
+    """The value with what is known of its elements, or a constant if that is all of them."""
+    if not (hint == UNKNOWN).any():
+        return constant(hint)
+    value.hint = hint
+    return value
+
+
+def as_results(computed: Any) -> list[Any]:
+    """A kernel's return value as a list, with NumPy's scalars turned into arrays."""
+    return [_as_result(item) for item in computed] if isinstance(computed, list) else [_as_result(computed)]
+
+
+def _as_result(item: Any) -> Any:
+    if isinstance(item, bytes):
+        return np.array(item, object)
+    return np.asarray(item) if isinstance(item, np.generic) else item
+
+
+def primitive(
+    infer: Callable[..., ValueType | list[ValueType]], **options: Any
+) -> Callable[[Callable[..., Any]], Primitive]:
+    """Declare a primitive, named after the decorated NumPy kernel. See `Primitive` for the options."""
+    return lambda compute: Primitive(compute.__name__.rstrip("_"), infer, compute, **options)

@@ -1,0 +1,116 @@
+"""Element-wise primitives. Operands broadcast as in NumPy, and never change type."""
+
+import math
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from jgraph.program import dtypes, shapes
+from jgraph.program.dtypes import FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, STORED, Array, DType, bool_
+from jgraph.program.primitive import Primitive, primitive
+from jgraph.program.primitives.checks import common_dtype, require, widened
+from jgraph.program.values import Value, ValueType
+
+_BITS = (*INTEGERS, bool_)
+
+
+def elementwise(
+    name: str, kernel: Callable[..., Any], among: Collection[DType], result: DType | None = None
+) -> Primitive:
+    """Declare a primitive of one or two operands of one type."""
+    allowed = frozenset(among)
+
+    def infer(x: Value, *others: Value) -> ValueType:
+        dtype = common_dtype(x, *others, among=allowed)
+        return ValueType(result or dtype, shapes.broadcast(x.shape, others[0].shape) if others else x.shape)
+
+    def compute(*arrays: Array) -> Array:
+        return np.asarray(kernel(*map(widened, arrays)), result.dtype if result else arrays[0].dtype)
+
+    return Primitive(name, infer, compute, same_type=slice(None), self_checking=True)
+
+
+def in_double(function: Callable[..., float], operands: int = 1) -> Callable[..., Array]:
+    """A kernel from a function of Python floats."""
+    each = np.frompyfunc(function, operands, 1)
+    return lambda *arrays: np.asarray(each(*(array.astype(np.float64) for array in arrays)), np.float64)
+
+
+def _divide(x: Array, y: Array) -> Any:
+    return (x - _remainder(x, y)) // y if x.dtype.kind in "iu" else x / y
+
+
+def _remainder(x: Array, y: Array) -> Any:
+    require(x.dtype.kind not in "iu" or np.broadcast(x, y).size == 0 or y.all(), "Integer division by zero.")
+    return np.fmod(x, y)
+
+
+def _power(x: Array, y: Array) -> Any:
+    require(x.dtype.kind != "i" or not (y < 0).any(), "Integers cannot be raised to negative powers. Cast to float.")
+    # NumPy takes a single exponent of one half for a square root, which differs at -0 and -inf.
+    result = np.power(x, y)
+    return np.where((y == 0.5) & ((x == 0) | np.isinf(x)), np.abs(x), result) if x.dtype.kind == "f" else result
+
+
+def _shift_count(y: Array) -> Array:
+    return np.asarray(np.clip(y, 0, y.dtype.itemsize * 8 - 1), y.dtype)
+
+
+def _sigmoid(x: Array) -> Any:
+    decay = np.exp(-np.abs(x))
+    return np.where(x < 0, decay, 1) / (1 + decay)
+
+
+negate = elementwise("negate", np.negative, NUMBERS)
+absolute = elementwise("absolute", np.abs, REALS)
+floor = elementwise("floor", np.floor, FLOATS)
+ceil = elementwise("ceil", np.ceil, FLOATS)
+rint = elementwise("rint", np.rint, FLOATS)
+sqrt = elementwise("sqrt", np.sqrt, FLOATS)
+exp = elementwise("exp", np.exp, FLOATS)
+expm1 = elementwise("expm1", np.expm1, FLOATS)
+log = elementwise("log", np.log, FLOATS)
+log1p = elementwise("log1p", np.log1p, FLOATS)
+sin = elementwise("sin", np.sin, FLOATS)
+cos = elementwise("cos", np.cos, FLOATS)
+tanh = elementwise("tanh", np.tanh, FLOATS)
+sigmoid = elementwise("sigmoid", _sigmoid, FLOATS)
+erf = elementwise("erf", in_double(math.erf), FLOATS)
+erfc = elementwise("erfc", in_double(math.erfc), FLOATS)
+bit_not = elementwise("bit_not", np.invert, _BITS)
+
+add = elementwise("add", np.add, (*NUMBERS, dtypes.string))
+subtract = elementwise("subtract", np.subtract, NUMBERS)
+multiply = elementwise("multiply", np.multiply, NUMBERS)
+divide = elementwise("divide", _divide, (*INEXACT, *INTEGERS))  # integers round toward zero
+remainder = elementwise("remainder", _remainder, REALS)  # with the sign of the dividend
+power = elementwise("power", _power, REALS)
+atan2 = elementwise("atan2", np.arctan2, FLOATS)
+maximum = elementwise("maximum", np.maximum, REALS)  # NaN wins, here and in minimum
+minimum = elementwise("minimum", np.minimum, REALS)
+bit_and = elementwise("bit_and", np.bitwise_and, _BITS)
+bit_or = elementwise("bit_or", np.bitwise_or, _BITS)
+bit_xor = elementwise("bit_xor", np.bitwise_xor, _BITS)
+shift_left = elementwise("shift_left", lambda x, y: x << _shift_count(y), INTEGERS)
+shift_right = elementwise("shift_right", lambda x, y: x >> _shift_count(y), INTEGERS)
+equal = elementwise("equal", np.equal, STORED, bool_)
+less = elementwise("less", np.less, REALS, bool_)
+less_equal = elementwise("less_equal", np.less_equal, REALS, bool_)
+
+
+def _select_type(condition: Value, x: Value, y: Value) -> ValueType:
+    common_dtype(condition, among=[bool_])
+    return ValueType(common_dtype(x, y), shapes.broadcast(condition.shape, shapes.broadcast(x.shape, y.shape)))
+
+
+def _decided(condition: Value, x: Value, y: Value) -> Value | None:
+    if condition.constant is None or condition.shape != ():
+        return None
+    chosen, other = (x, y) if condition.constant else (y, x)
+    return chosen if other.shape == () or (shapes.known(other.shape) and other.shape == chosen.shape) else None
+
+
+@primitive(_select_type, simplify=_decided, same_type=slice(1, 3), self_checking=True)
+def select(condition: Array, x: Array, y: Array) -> Array:
+    return np.where(condition, x, y)

@@ -1,0 +1,44 @@
+"""Matrix products. A compiler may give them, and convolutions, a bias and a clamp to finish with."""
+
+from typing import Any
+
+import numpy as np
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.program import shapes
+from jgraph.program.dtypes import NUMBERS, Array
+from jgraph.program.primitive import primitive
+from jgraph.program.primitives.checks import common_dtype, require_rank, widened
+from jgraph.program.values import Value, ValueType
+
+
+def finished(result: Array, bias: tuple[Array, ...], low: float = -np.inf, high: float = np.inf) -> Array:
+    """The result plus a bias along its last axis, if there is one, clamped."""
+    if bias:
+        result = result + bias[0]
+    return result if (low, high) == (-np.inf, np.inf) else np.clip(result, low, high)
+
+
+def _matmul_type(a: Value, b: Value, *bias: Value, transpose_a: bool, transpose_b: bool, **clamp: float) -> ValueType:
+    dtype = common_dtype(a, b, *bias, among=NUMBERS)
+    require_rank(a, "the left matrix", 2)
+    require_rank(b, "the right matrix", 2)
+    if a.shape is None or b.shape is None:
+        return ValueType(dtype, None)
+    rows, left = reversed(a.shape[-2:]) if transpose_a else a.shape[-2:]
+    right, columns = reversed(b.shape[-2:]) if transpose_b else b.shape[-2:]
+    if not shapes.compatible((left,), (right,)):
+        raise InvalidArgumentError(
+            f"Cannot multiply shapes {shapes.show(a.shape)} and {shapes.show(b.shape)}: "
+            f"the inner sizes are {left} and {right}."
+        )
+    return ValueType(dtype, (*(shapes.broadcast(a.shape[:-2], b.shape[:-2]) or ()), rows, columns))
+
+
+@primitive(_matmul_type)
+def matmul(a: Array, b: Array, *bias: Array, transpose_a: bool, transpose_b: bool, **clamp: Any) -> Array:
+    """Over the last two axes. The others broadcast."""
+    left, right = (
+        widened(x).swapaxes(-1, -2) if flip else widened(x) for x, flip in ((a, transpose_a), (b, transpose_b))
+    )
+    return finished(left @ right, bias, **clamp).astype(a.dtype, copy=False)

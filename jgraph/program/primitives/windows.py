@@ -1,0 +1,175 @@
+"""Primitives that slide a window over tensors shaped [batch, spatial axes..., channels].
+
+They share their attributes: `strides` and `dilations` for each spatial axis, and `padding`, which has
+the amounts before and after each spatial axis, or is empty for TensorFlow's SAME.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.program import shapes
+from jgraph.program.dtypes import NUMBERS, REALS, Array
+from jgraph.program.primitive import primitive
+from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
+from jgraph.program.primitives.products import finished
+from jgraph.program.primitives.shaping import described
+from jgraph.program.shapes import Dims
+from jgraph.program.values import Value, ValueType
+
+Ints = tuple[int, ...]
+
+
+class _Axis(NamedTuple):
+    steps: int
+    before: int
+    after: int
+
+
+def _axis(k: int, size: int, window: int, strides: Ints, dilations: Ints, padding: Ints) -> _Axis:
+    stride, span = strides[k], (window - 1) * dilations[k] + 1
+    if not padding:
+        steps = -(-size // stride)
+        total = max((steps - 1) * stride + span - size, 0)
+        return _Axis(steps, total // 2, total - total // 2)
+    before, after = padding[2 * k : 2 * k + 2]
+    room = size + before + after - span + stride
+    if room <= -stride:
+        raise InvalidArgumentError(f"A window of size {span} does not fit in an axis of size {size}.")
+    return _Axis(max(room, 0) // stride, before, after)
+
+
+def _dims(value: Value, what: str, rank: int) -> Dims:
+    require_rank(value, what, rank, rank)
+    return value.shape or (None,) * rank
+
+
+def _steps(dims: Dims, window: Sequence[int | None], *, strides: Ints, dilations: Ints, padding: Ints) -> Dims:
+    """The batch size, then the number of window positions along each spatial axis."""
+    positive = all(n is None or n > 0 for n in (*strides, *dilations, *window))
+    require(positive, "Window sizes, strides and dilations must be positive.")
+    require(min(padding, default=0) >= 0, "Padding cannot be negative.")
+    return dims[0], *(
+        None if size is None or extent is None else _axis(k, size, extent, strides, dilations, padding).steps
+        for k, (size, extent) in enumerate(zip(dims[1:-1], window, strict=True))
+    )
+
+
+class _Sweep:
+    """The padded form of a shape, and the view of it that each position in the window sees."""
+
+    def __init__(self, shape: Sequence[int], window: Sequence[int], strides: Ints, dilations: Ints, padding: Ints):
+        self._window, self._strides, self._dilations = window, strides, dilations
+        self._axes = [_axis(k, shape[k + 1], n, strides, dilations, padding) for k, n in enumerate(window)]
+        sizes = list(zip(self._axes, shape[1:-1], strict=True))
+        self.padded_shape = (shape[0], *(a.before + size + a.after for a, size in sizes), shape[-1])
+        self.interior = (slice(None), *(slice(a.before, a.before + size) for a, size in sizes))
+        self.positions = (shape[0], *(a.steps for a in self._axes))
+
+    def padded(self, x: Array, fill: Any) -> Array:
+        result = np.full(self.padded_shape, fill, x.dtype)
+        result[self.interior] = x
+        return result
+
+    def taps(self, padded: Array) -> Iterator[Array]:
+        for tap in itertools.product(*map(range, self._window)):
+            spans = zip(tap, self._dilations, self._strides, self._axes, strict=True)
+            yield padded[(slice(None), *(slice(t * d, t * d + a.steps * s, s) for t, d, s, a in spans))]
+
+
+def _geometry(attrs: dict[str, Any]) -> dict[str, Ints]:
+    return {name: attrs.pop(name) for name in ("strides", "dilations", "padding")}
+
+
+def _filtered(x: Value, filters: Value, attrs: dict[str, Any]) -> tuple[Dims, int | None, int | None, int | None]:
+    rank = len(attrs["strides"]) + 2
+    dims, taps = _dims(x, "the input", rank), _dims(filters, "the filter", rank)
+    return _steps(dims, taps[:-2], **_geometry(attrs)), dims[-1], taps[-2], taps[-1]
+
+
+def _convolve_type(x: Value, filters: Value, *bias: Value, **attrs: Any) -> ValueType:
+    positions, channels, depth, count = _filtered(x, filters, attrs)
+    if channels is not None and depth is not None:
+        fits = depth > 0 and channels > 0 and channels % depth == 0 and (count or 0) % (channels // depth) == 0
+        require(fits, f"A filter of shape {shapes.show(filters.shape)} does not fit an input of {channels} channels.")
+    return ValueType(common_dtype(x, filters, *bias, among=REALS), (*positions, count))
+
+
+@primitive(_convolve_type)
+def convolve(x: Array, filters: Array, *bias: Array, **attrs: Any) -> Array:
+    """With filters shaped [window..., channels per group, outputs]."""
+    sweep = _Sweep(x.shape, filters.shape[:-2], **_geometry(attrs))
+    depth, count = filters.shape[-2:]
+    groups, rows = x.shape[-1] // depth, math.prod(sweep.positions)
+    taps = widened(filters).reshape(math.prod(filters.shape[:-2]), depth, groups, count // groups).swapaxes(1, 2)
+    views = sweep.taps(sweep.padded(widened(x), 0))
+    total = sum(view.reshape(rows, groups, depth).swapaxes(0, 1) @ tap for view, tap in zip(views, taps, strict=True))
+    result = np.swapaxes(total, 0, 1).reshape(*sweep.positions, count)
+    return finished(result, bias, **attrs).astype(x.dtype, copy=False)
+
+
+def _depthwise_type(x: Value, filters: Value, *bias: Value, **attrs: Any) -> ValueType:
+    positions, channels, depth, multiplier = _filtered(x, filters, attrs)
+    merged = shapes.merge((channels,), (depth,), "The channels of the input and the filter") or ()
+    return ValueType(common_dtype(x, filters, *bias, among=REALS), (*positions, shapes.size((*merged, multiplier))))
+
+
+@primitive(_depthwise_type)
+def convolve_depthwise(x: Array, filters: Array, *bias: Array, **attrs: Any) -> Array:
+    """With filters shaped [window..., channels, outputs per channel]."""
+    sweep = _Sweep(x.shape, filters.shape[:-2], **_geometry(attrs))
+    taps = widened(filters).reshape(math.prod(filters.shape[:-2]), *filters.shape[-2:])
+    views = sweep.taps(sweep.padded(widened(x), 0))
+    total = sum(view[..., None] * tap for view, tap in zip(views, taps, strict=True))
+    result = np.reshape(total, (*sweep.positions, math.prod(filters.shape[-2:])))
+    return finished(result, bias, **attrs).astype(x.dtype, copy=False)
+
+
+def _pool_type(x: Value, *, window: Ints, combine: str, **geometry: Ints) -> ValueType:
+    dims = _dims(x, "the input", len(window) + 2)
+    return ValueType(common_dtype(x, among=REALS), (*_steps(dims, window, **geometry), dims[-1]))
+
+
+@primitive(_pool_type)
+def pool(x: Array, *, window: Ints, combine: str, **geometry: Ints) -> Array:
+    """The "maximum" or the "mean" of each window, leaving out the padding."""
+    sweep, wide = _Sweep(x.shape, window, **geometry), widened(x)
+    if combine == "maximum":
+        least = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
+        return np.asarray(np.maximum.reduce(list(sweep.taps(sweep.padded(wide, least)))), x.dtype)
+    total, count = (sum(sweep.taps(sweep.padded(part, 0))) for part in (wide.astype(float), np.ones(x.shape)))
+    return np.asarray(total / count).astype(x.dtype)
+
+
+def _patches_type(x: Value, fill: Value, window: Value, **geometry: Ints) -> ValueType:
+    spatial = len(geometry["strides"])
+    dims, extents = _dims(x, "the input", spatial + 2), tuple(window.ints() or [None] * spatial)
+    return ValueType(common_dtype(x, fill), (*_steps(dims, extents, **geometry), shapes.size(extents), dims[-1]))
+
+
+@primitive(_patches_type, same_type=slice(2))
+def patches(x: Array, fill: Array, window: Array, **geometry: Ints) -> Array:
+    """Every window, as [batch, positions..., place in the window, channels], padded with `fill`."""
+    sweep = _Sweep(x.shape, window.tolist(), **geometry)
+    return np.stack(list(sweep.taps(sweep.padded(x, fill))), -2)
+
+
+def _overlap_type(parts: Value, sizes: Value, window: Value, **geometry: Ints) -> ValueType:
+    result = ValueType(common_dtype(parts, among=NUMBERS), described(sizes))
+    expected = _patches_type(Value(result), parts, window, **geometry)
+    shapes.merge(parts.shape, expected.shape, "The shapes of the windows given and of those that the result has")
+    return result
+
+
+@primitive(_overlap_type)
+def overlap_add(parts: Array, sizes: Array, window: Array, **geometry: Ints) -> Array:
+    """The transpose of `patches`: a tensor of the given sizes, with each window added where it lies."""
+    sweep, wide = _Sweep(sizes.tolist(), window.tolist(), **geometry), widened(parts)
+    padded = np.zeros(sweep.padded_shape, wide.dtype)
+    for k, view in enumerate(sweep.taps(padded)):
+        view += wide[..., k, :]
+    return padded[sweep.interior].astype(parts.dtype)

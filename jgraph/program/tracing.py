@@ -1,0 +1,62 @@
+"""Collects the instructions that a lowering emits."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field, replace
+
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Instruction, Origin, Subgraph
+from jgraph.program.values import Value, ValueType
+
+
+@dataclass(slots=True)
+class Trace:
+    origin: Origin
+    compiling: bool  # False while only types are wanted, when errors surface at once and little is folded
+    settled: Mapping[str, Array] = field(default_factory=dict)  # named cells that never change
+    instructions: list[Instruction] = field(default_factory=list)
+
+
+# None outside any trace, where instructions are dropped and only their types matter.
+active: ContextVar[Trace | None] = ContextVar("trace", default=None)
+_NOWHERE = Origin("", "")
+
+
+def origin() -> Origin:
+    """The node being lowered. Its name is unique in the program, so state can be named after it."""
+    trace = active.get()
+    return trace.origin if trace else _NOWHERE
+
+
+def compiling() -> bool:
+    trace = active.get()
+    return trace is not None and trace.compiling
+
+
+def settled(cell: str | None) -> Array | None:
+    trace = active.get()
+    return trace.settled.get(cell) if trace and cell else None
+
+
+def nested(instructions: list[Instruction]) -> Trace:
+    """A trace like the active one, that adds to other instructions."""
+    trace = active.get()
+    return replace(trace, instructions=instructions) if trace else Trace(_NOWHERE, False, {}, instructions)
+
+
+@contextmanager
+def tracing(trace: Trace) -> Iterator[Trace]:
+    token = active.set(trace)
+    try:
+        yield trace
+    finally:
+        active.reset(token)
+
+
+def subgraph(build: Callable[..., Sequence[Value]], types: Sequence[ValueType] = ()) -> Subgraph:
+    """Trace `build` on fresh parameters of the given types."""
+    parameters = [Value(value_type) for value_type in types]
+    with tracing(nested([])) as trace:
+        results = list(build(*parameters))
+    return Subgraph(parameters, trace.instructions, results)

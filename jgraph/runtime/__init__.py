@@ -1,0 +1,1 @@
+"""Sessions, which run graphs, and Models, which run compiled programs."""

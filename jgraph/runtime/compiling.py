@@ -1,0 +1,112 @@
+"""Compiles a graph, or a Session's present state, to a Model."""
+
+from collections.abc import Iterable, Mapping
+
+from jgraph.compiler.entries import Request, draft, finish, require_complete
+from jgraph.compiler.state import used_state, written_cells
+from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.operation import Operation, Output
+from jgraph.program import tracing
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Program
+from jgraph.program.primitives import cells
+from jgraph.program.values import Value, constant
+from jgraph.runtime.calls import as_items, as_operation, as_tensor
+from jgraph.runtime.model import DEFAULT_ENTRY, Model
+from jgraph.runtime.session import Session
+
+Tensors = Output | str | Iterable[Output | str] | Mapping[str, Output | str]
+
+
+def compile(
+    source: Graph | Session,
+    *,
+    feeds: Tensors | None = None,
+    fetches: Tensors | None = None,
+    targets: Iterable[Operation | Output | str] = (),
+    signatures: Iterable[str] | Mapping[str, Signature] | None = None,
+    metadata: Mapping[str, str] | None = None,
+) -> Model:
+    """A Model of one entry point, from `feeds` to `fetches`, or of one for each signature.
+
+    Lists keep the tensors' names, and dicts give them new ones. `signatures` names some of the graph's,
+    or gives new ones; with no other argument, all of the graph's are compiled. Variables start from the
+    Session's values, or the graph's initial ones; those that are only read become constants.
+    """
+    session = source if isinstance(source, Session) else Session(source, engine="numpy")
+    requests = entry_requests(session.graph, feeds, fetches, targets, signatures)
+    notes = dict(metadata or {})
+    if not all(isinstance(text, str) for item in notes.items() for text in item):
+        raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
+    entries = [draft(request) for request in requests]
+    for entry in entries:
+        require_complete(entry)
+    state = session._snapshot(used_state(entries))
+    written = written_cells(entries)
+    settled = {} if None in written else {name: value for name, value in state.items() if name not in written}
+    if settled:
+        entries = [draft(request, settled=settled) for request in requests]
+    _require_values(entries, {*state, *written})
+    used = used_state(entries)
+    initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
+    return Model(Program([finish(entry) for entry in entries], [_assigning(initial)] if initial else [], notes))
+
+
+def entry_requests(
+    graph: Graph,
+    feeds: Tensors | None,
+    fetches: Tensors | None,
+    targets: Iterable[Operation | Output | str],
+    signatures: Iterable[str] | Mapping[str, Signature] | None,
+) -> list[Request]:
+    effects = [as_operation(graph, target) for target in as_items(targets)]
+    if fetches is not None or effects:
+        if signatures is not None:
+            raise InvalidArgumentError("Give either feeds and fetches, or signatures, but not both.")
+        chosen = {DEFAULT_ENTRY: (feeds, fetches)}
+    elif feeds is not None:
+        raise InvalidArgumentError("There are feeds, but no fetches. Name the tensors to compute with `fetches`.")
+    elif isinstance(signatures, Mapping):
+        chosen = {name: (inputs, outputs) for name, (inputs, outputs) in signatures.items()}
+    else:
+        names = graph.signatures if signatures is None else as_items(signatures)
+        chosen = {name: signature_named(graph, name) for name in names}
+    requests = [Request(k, _named(graph, i), list(_named(graph, o).items()), effects) for k, (i, o) in chosen.items()]
+    if not requests or not all(request.fetches or request.targets for request in requests):
+        raise InvalidArgumentError("There is nothing to compute. Name tensors with `fetches`, or give `signatures`.")
+    return requests
+
+
+def signature_named(graph: Graph, name: str) -> Signature:
+    if name not in graph.signatures:
+        raise NotFoundError(f"The graph has no signature {name!r}. It has: {', '.join(graph.signatures) or 'none'}.")
+    return graph.signatures[name]
+
+
+def _named(graph: Graph, tensors: Tensors | None) -> dict[str, Output]:
+    if isinstance(tensors, Mapping):
+        if not all(isinstance(name, str) for name in tensors):
+            raise InvalidArgumentError("A dict of feeds or fetches maps new names, which are strings, to tensors.")
+        return {name: as_tensor(graph, tensor) for name, tensor in tensors.items()}
+    given = [(tensor, as_tensor(graph, tensor)) for tensor in as_items(() if tensors is None else tensors)]
+    return {tensor if isinstance(tensor, str) else output.name: output for tensor, output in given}
+
+
+def _require_values(entries: Iterable[Entry], available: set[str | None]) -> None:
+    """Refuse now what every run would fail on."""
+    for step in () if None in available else (step for entry in entries for step in entry.body.instructions):
+        if step.primitive is cells.read_cell and (name := step.operands[0].type.cell) and name not in available:
+            raise FailedPreconditionError(
+                f"{step.origin}: {name!r} has no value. Load the model with its checkpoint, or compile a Session "
+                "in which it has been assigned."
+            )
+
+
+def _assigning(values: Mapping[str, Array]) -> Entry:
+    def assign() -> list[Value]:
+        for name, value in values.items():
+            cells.write_cell(cells.named_cell(name=name), constant(value))
+        return []
+
+    return Entry("state", [], [], tracing.subgraph(assign))

@@ -1,0 +1,147 @@
+"""The Model: a compiled program, and one instance of its state."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
+
+from jgraph import files
+from jgraph.engines.choice import check_options, new_engine
+from jgraph.engines.engine import Engine, Executable
+from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.program import reader, writer
+from jgraph.program.dtypes import Array, DType
+from jgraph.program.ir import Entry, Program
+from jgraph.program.shapes import Shape
+from jgraph.program.values import Value
+from jgraph.runtime.calls import check_timeout, fed_array
+
+DEFAULT_ENTRY = "serving_default"
+
+
+class TensorSpec(NamedTuple):
+    dtype: DType
+    shape: Shape
+
+
+class EntryPoint(NamedTuple):
+    inputs: Mapping[str, TensorSpec]
+    outputs: Mapping[str, TensorSpec]
+
+
+class Model:
+    """What `compile` makes and a `.jgm` file holds. Threads may share one."""
+
+    def __init__(self, program: Program, *, engine: str = "auto", threads: int | None = None) -> None:
+        """Private: use `compile` or `Model.load`."""
+        check_options(engine, threads)
+        self._program, self._options = program, (engine, threads)
+        self._entries = {entry.name: entry for entry in program.entries}
+        self._engine: Engine | None = None
+        self._executables: Mapping[str, Executable] | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    @classmethod
+    def load(cls, source: files.PathLike | bytes, *, engine: str = "auto", threads: int | None = None) -> "Model":
+        """Read and verify a `.jgm` file, or its bytes. `engine` and `threads` are as for a Session."""
+        data = source if isinstance(source, bytes) else files.read_bytes(source)
+        try:
+            program = reader.read(data)
+        except Error as error:
+            raise error if isinstance(source, bytes) else error.within(str(source)) from None
+        model = cls(program, engine=engine, threads=threads)
+        model._loaded()
+        return model
+
+    def save(self, path: files.PathLike) -> None:
+        """Write the model, with the state that it was compiled with. The file appears whole or not at all."""
+        chunks = writer.write(self._program)
+        with files.replacing(path) as stream:
+            stream.writelines(chunks)
+
+    @property
+    def metadata(self) -> dict[str, str]:
+        return dict(self._program.metadata)
+
+    @property
+    def entry_points(self) -> dict[str, EntryPoint]:
+        return {name: _described(entry) for name, entry in self._entries.items()}
+
+    @property
+    def inputs(self) -> Mapping[str, TensorSpec]:
+        """Those of the default entry point: the only one, or "serving_default"."""
+        return _described(self._entry(None)).inputs
+
+    @property
+    def outputs(self) -> Mapping[str, TensorSpec]:
+        return _described(self._entry(None)).outputs
+
+    def run(
+        self, inputs: Mapping[str, Any] | None = None, *, entry_point: str | None = None, timeout: float | None = None
+    ) -> dict[str, Array]:
+        """The outputs by name. `timeout` is in seconds."""
+        entry = self._entry(entry_point)
+        check_timeout(timeout)
+        values = _in_order(entry, {} if inputs is None else inputs)
+        arrays = list(map(fed_array, entry.inputs, values, entry.body.parameters))
+        return dict(zip(entry.outputs, self._loaded()[entry.name](arrays, timeout), strict=True))
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed, self._executables = True, None
+            if self._engine is not None:
+                self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        calls = (f"{e.name}({', '.join(e.inputs)}) -> {', '.join(e.outputs)}" for e in self._entries.values())
+        return f"<Model {'; '.join(calls)}>"
+
+    def _entry(self, name: str | None) -> Entry:
+        if name is None:
+            name = next(iter(self._entries)) if len(self._entries) == 1 else DEFAULT_ENTRY
+        if name not in self._entries:
+            raise NotFoundError(f"The model has no entry point {name!r}. Choose one of: {', '.join(self._entries)}.")
+        return self._entries[name]
+
+    def _loaded(self) -> Mapping[str, Executable]:
+        """The engine starts on first use, so that compiling and saving need no JVM."""
+        if (executables := self._executables) is not None:
+            return executables
+        with self._lock:
+            if self._closed:
+                raise FailedPreconditionError("close() has been called on the Model. Load it again.")
+            if self._executables is None:
+                self._engine = new_engine(*self._options)
+                self._executables = self._engine.load(self._program)
+            return self._executables
+
+
+def _described(entry: Entry) -> EntryPoint:
+    def specs(names: list[str], values: list[Value]) -> dict[str, TensorSpec]:
+        return {name: TensorSpec(value.dtype, value.shape) for name, value in zip(names, values, strict=True)}
+
+    return EntryPoint(specs(entry.inputs, entry.body.parameters), specs(entry.outputs, entry.body.results))
+
+
+def _in_order(entry: Entry, inputs: Mapping[str, Any]) -> list[Any]:
+    if not isinstance(inputs, Mapping):
+        raise InvalidArgumentError(f"Give the inputs as a dict with the keys: {', '.join(entry.inputs)}.")
+    named = {}
+    for given, value in inputs.items():
+        key = str(getattr(given, "name", given))
+        name = next((name for name in (key, f"{key}:0", key.removesuffix(":0")) if name in entry.inputs), None)
+        if name is None or name in named:
+            cause = f"has no input {key!r}" if name is None else f"was given {name!r} twice"
+            raise InvalidArgumentError(
+                f"The model {cause}. It takes: {', '.join(entry.inputs)}.{suggestion(key, entry.inputs)}"
+            )
+        named[name] = value
+    if missing := [name for name in entry.inputs if name not in named]:
+        raise InvalidArgumentError(f"The model needs a value for: {', '.join(missing)}.")
+    return [named[name] for name in entry.inputs]

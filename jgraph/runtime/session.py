@@ -1,0 +1,182 @@
+"""The Session."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self, overload
+
+from jgraph.compiler.entries import Request, draft, finish
+from jgraph.compiler.state import Initializers, used_state
+from jgraph.engines.choice import new_engine
+from jgraph.engines.engine import Engine, Executable
+from jgraph.errors import FailedPreconditionError, InvalidArgumentError
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.program import tracing
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Program
+from jgraph.program.primitives.cells import named_cell, owner_name, read_cell
+from jgraph.program.values import Value
+from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, fed_array
+
+Fetch = Output | Operation | str
+Feeds = Mapping[Any, Any]
+
+
+class _Compiled(NamedTuple):
+    run: Executable
+    names: list[str]
+    parameters: list[Value]
+    is_tensor: list[bool]  # for each fetch; an Operation gives None
+
+
+class Session:
+    """Runs a graph, and holds the values of its variables and tables. Threads may share one.
+
+    `engine` is "jvm", "numpy", or "auto" for the JVM when there is one. `threads` bounds the cores that
+    one run on the JVM uses.
+    """
+
+    def __init__(self, graph: Graph, *, engine: str = "auto", threads: int | None = None) -> None:
+        self._open(graph, lambda: new_engine(engine, threads))
+
+    def _open(self, graph: Graph, make_engine: Callable[[], Engine]) -> None:
+        if not isinstance(graph, Graph) or graph._root is not graph:
+            raise InvalidArgumentError(f"A Session needs a whole Graph, but got {graph!r:.80}.")
+        graph._nodes.require_open()
+        self.graph = graph
+        self._engine = make_engine()
+        self._initializers = Initializers(graph)
+        self._compiled: dict[Hashable, _Compiled] = {}
+        self._closed = False
+
+    @property
+    def engine(self) -> str:
+        """ "jvm" or "numpy"."""
+        return self._engine.name
+
+    @overload
+    def run(
+        self,
+        fetches: Fetch,
+        feeds: Feeds | None = ...,
+        targets: Fetch | Iterable[Fetch] = ...,
+        *,
+        timeout: float | None = ...,
+        check_numerics: bool = ...,
+    ) -> Array: ...
+    @overload
+    def run(
+        self,
+        fetches: Sequence[Fetch],
+        feeds: Feeds | None = ...,
+        targets: Fetch | Iterable[Fetch] = ...,
+        *,
+        timeout: float | None = ...,
+        check_numerics: bool = ...,
+    ) -> list[Array]: ...
+    @overload
+    def run(
+        self,
+        fetches: Mapping[str, Fetch],
+        feeds: Feeds | None = ...,
+        targets: Fetch | Iterable[Fetch] = ...,
+        *,
+        timeout: float | None = ...,
+        check_numerics: bool = ...,
+    ) -> dict[str, Array]: ...
+    def run(
+        self,
+        fetches: Any,
+        feeds: Feeds | None = None,
+        targets: Fetch | Iterable[Fetch] = (),
+        *,
+        timeout: float | None = None,
+        check_numerics: bool = False,
+    ) -> Any:
+        """The value of one fetch, or of a list or dict of them. An Operation is run, and gives None.
+
+        Feeds and fetches are Outputs or names. `targets` are run for their effects. `timeout` is in
+        seconds. With `check_numerics`, the first NaN is an error that names the node which made it.
+        """
+        self._require_open()
+        check_timeout(timeout)
+        feeds = {} if feeds is None else feeds
+        try:
+            wanted = tuple(fetches.values() if isinstance(fetches, Mapping) else as_items(fetches))
+            key = (wanted, tuple(feeds.keys()), tuple(as_items(targets)), check_numerics)
+            compiled = self._compiled.get(key)
+        except (TypeError, AttributeError):
+            raise InvalidArgumentError(
+                "Fetches and targets are Outputs, Operations or names, alone or in a flat list, and feeds are a dict."
+            ) from None
+        if compiled is None:
+            compiled = self._compiled[key] = self._compile(*key)
+        arrays = list(map(fed_array, compiled.names, feeds.values(), compiled.parameters))
+        computed = iter(compiled.run(arrays, timeout))
+        results = [next(computed) if is_tensor else None for is_tensor in compiled.is_tensor]
+        if isinstance(fetches, Mapping):
+            return dict(zip(fetches, results, strict=True))
+        return results[0] if isinstance(fetches, str | Output | Operation) else results
+
+    def close(self) -> None:
+        """Drop the variables and compiled programs, for Python and Java."""
+        self._closed, self._compiled = True, {}
+        self._engine.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise FailedPreconditionError("close() has been called on the Session. Open a new one.")
+
+    def _compile(
+        self, fetches: Sequence[Fetch], feeds: Sequence[Any], targets: Sequence[Fetch], check_numerics: bool
+    ) -> _Compiled:
+        resolved = [self._resolved(fetch) for fetch in fetches]
+        tensors = [fetch for fetch in resolved if isinstance(fetch, Output)]
+        effects = [*targets, *(fetch for fetch in resolved if isinstance(fetch, Operation))]
+        program = self._program(feeds, tensors, effects, check_numerics=check_numerics)
+        (entry,) = program.entries
+        run = self._engine.load(program)[entry.name]
+        return _Compiled(run, entry.inputs, entry.body.parameters, [isinstance(x, Output) for x in resolved])
+
+    def _resolved(self, fetch: Fetch) -> Output | Operation:
+        op = self.graph.operation(fetch) if isinstance(fetch, str) else fetch
+        if isinstance(op, Operation) and (op is fetch or not op.outputs):
+            return op
+        return as_tensor(self.graph, fetch)  # type: ignore[arg-type]
+
+    def _program(
+        self,
+        feeds: Sequence[Output | str],
+        fetches: Sequence[Output | str],
+        targets: Sequence[Fetch],
+        *,
+        check_numerics: bool = False,
+    ) -> Program:
+        """One run as a program, with the init ops that it needs and the engine has not run."""
+        graph = self.graph
+        graph._nodes.require_open()
+        fed = {output.name: output for output in (as_tensor(graph, feed) for feed in feeds)}
+        if len(fed) != len(feeds):
+            raise InvalidArgumentError(f"The feeds name one of {', '.join(fed)} twice. Feed each tensor once.")
+        fetched = [(output.name, output) for output in (as_tensor(graph, fetch) for fetch in fetches)]
+        request = Request("run", fed, fetched, [as_operation(graph, target) for target in targets])
+        entry = finish(draft(request, check_numerics=check_numerics))
+        return Program([entry], self._initializers.needed(used_state([entry]), self._engine.initialized()))
+
+    def _snapshot(self, state: Collection[str]) -> dict[str, Array]:
+        """The present values of these variables and tables, by the names of their cells."""
+        self._require_open()
+        engine = self._engine
+        engine.load(Program([_reading({})], self._initializers.needed(state, engine.initialized())))
+        held = {name: dtype for name, dtype in engine.cells().items() if name in state or owner_name(name) in state}
+        return dict(zip(held, engine.load(Program([_reading(held)]))["read"]([], None), strict=True))
+
+
+def _reading(cells: Mapping[str, Any]) -> Entry:
+    body = tracing.subgraph(lambda: [read_cell(named_cell(name=name), dtype=dtype) for name, dtype in cells.items()])
+    return Entry("read", [], list(cells), body)

@@ -1,0 +1,1 @@
+"""Makes a graph ready to lower or differentiate: pruned, with stand-ins merged and TF1 frames raised."""
