@@ -1,21 +1,22 @@
-"""Sums, differences, products and quotients."""
+"""Sums, differences and products."""
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import cache, reduce
 
+from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
+from jgraph.ops.math.declaring import BINARY, UNARY, derivative, rounded_once
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import NUMBERS
 from jgraph.program.primitives.lists import list_add
+from jgraph.program.shapes import Shape
 from jgraph.program.values import Value
 
-__all__ = ["add_n", "multiply", "negative", "subtract"]
-
-UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
+__all__ = ["add", "add_n", "multiply", "negative", "square", "squared_difference", "subtract"]
 
 define("Add", BINARY, T=(*NUMBERS, dtypes.string))(p.add)
 define("AddV2", BINARY, T=NUMBERS)(p.add)
@@ -25,6 +26,12 @@ define("AddV2", BINARY, T=NUMBERS)(p.add)
 def _add_gradient(op: Operation, grad: Output) -> list[Lazy]:
     x, y = op.inputs
     return unbroadcast(x, y, lambda: grad, lambda: grad)
+
+
+def add(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The sum of numbers, or strings joined."""
+    is_text = any(isinstance(operand, Output) and operand.dtype is dtypes.string for operand in (x, y))
+    return apply("Add" if is_text else "AddV2", x, y, name=name)
 
 
 define("Sub", BINARY, T=NUMBERS)(p.subtract)
@@ -53,21 +60,38 @@ def multiply(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Mul", x, y, name=name)
 
 
-define("RealDiv", BINARY, T=NUMBERS)(p.divide)
-
-
-@gradient("RealDiv")
-def _divide_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad / conj(y), lambda: -grad * conj(op.output() / y))
-
-
 define("Neg", UNARY, T=NUMBERS)(p.negate)
 gradient("Neg")(lambda op, grad: [-grad])
 
 
 def negative(x: Operand, *, name: str | None = None) -> Output:
     return apply("Neg", x, name=name)
+
+
+define("Square", UNARY, T=NUMBERS)(lambda x: x * x)
+derivative("Square", lambda x, y: 2 * x)
+
+
+def square(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Square", x, name=name)
+
+
+@define("SquaredDifference", BINARY, T=NUMBERS)
+@rounded_once
+def _squared_difference(x: Value, y: Value) -> Value:
+    difference = x - y
+    return p.conjugate(difference) * difference
+
+
+@gradient("SquaredDifference")
+def _squared_difference_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    for_x = cache(lambda: 2 * grad * (x - y))
+    return unbroadcast(x, y, for_x, lambda: -for_x())
+
+
+def squared_difference(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("SquaredDifference", x, y, name=name)
 
 
 @define("AddN", "inputs: N*T -> sum: T", T=(*NUMBERS, dtypes.variant))
@@ -77,7 +101,13 @@ def _add_n(inputs: list[Value]) -> Value:
     return reduce(lambda total, x: total + p.same_shape(x, total, "every input"), inputs)
 
 
-gradient("AddN")(lambda op, grad: [grad] * len(op.inputs))
+@define("AccumulateNV2", "inputs: N*T -> sum: T", T=NUMBERS, shape=ShapeAttr)
+def _accumulate_n(inputs: list[Value], *, shape: Shape) -> Value:
+    total = _add_n(inputs)
+    return total if shape is None else p.expect_shape(total, shape, "every input")
+
+
+gradient("AddN AccumulateNV2")(lambda op, grad: [grad] * len(op.inputs))
 
 
 def add_n(inputs: Sequence[Operand], *, name: str | None = None) -> Output:

@@ -1,0 +1,71 @@
+"""What the declarations of element-wise ops share."""
+
+from collections.abc import Callable
+
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.gradient_parts import conj
+from jgraph.ops.math.complex_formulas import Parts, on_parts
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import DType
+from jgraph.program.primitive import Primitive
+from jgraph.program.values import Value
+
+UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
+BACKWARD = "y: T, dy: T -> z: T"
+
+Formula = Callable[..., Value]
+
+
+def _computed_in(wide: DType, narrow: tuple[DType, ...], formula: Formula) -> Formula:
+    def lower(*operands: Value) -> Value:
+        dtype = operands[0].dtype
+        if dtype not in narrow or isinstance(formula, Primitive):
+            return formula(*operands)
+        return p.cast(formula(*(p.cast(x, wide) for x in operands)), dtype)
+
+    return lower
+
+
+def rounded_once(formula: Formula) -> Formula:
+    """A formula that takes 16-bit floats through float32."""
+    return _computed_in(dtypes.float32, dtypes.HALVES, formula)
+
+
+def in_float64(formula: Formula) -> Formula:
+    return _computed_in(dtypes.float64, dtypes.FLOATS, formula)
+
+
+def either(of_reals: Formula, of_complex: Callable[[Value, Value], Parts]) -> Formula:
+    """A function of one tensor, from its formulas for real numbers and for the parts of complex ones."""
+    return lambda x: on_parts(of_complex, x) if x.dtype.is_complex else rounded_once(of_reals)(x)
+
+
+def derivative(op_type: str, slope: Callable[[Output, Output], Output]) -> None:
+    """Declare the gradient of a function of one tensor, from its slope at an input x with the output y."""
+
+    @gradient(op_type)
+    def chain_rule(op: Operation, grad: Output) -> list[Output]:
+        return [grad * conj(slope(op.inputs[0], op.output()))]
+
+
+def define_backward(op_types: str, formula: Formula) -> None:
+    """Declare ops that give a function's gradient from its output y and the gradient dy of that."""
+
+    @define(op_types, BACKWARD, T=dtypes.INEXACT)
+    def lower(y: Value, dy: Value) -> Value:
+        return rounded_once(formula)(y, p.same_shape(dy, y, "y and dy"))
+
+
+def unless_zero(guard: Value, result: Value) -> Value:
+    """`result`, or 0 where the guard is 0, even if the result is NaN there."""
+    return p.select(p.equal(guard, 0), 0, result)
+
+
+def scalar_or_like(x: Value, model: Value, what: str) -> Value:
+    """`x`, checked to be a scalar or to have the model's shape."""
+    if x.rank is None:
+        kept = p.select(p.equal(p.rank(x), 0), 0, p.rank(model))
+        return p.expect_shape(x, p.cut(p.shape(model), None, kept), f"{what} that is not a scalar")
+    return x if x.rank == 0 else p.same_shape(x, model, f"{what} that is not a scalar")

@@ -1,0 +1,95 @@
+"""Quotients and remainders."""
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
+from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, unless_zero
+from jgraph.program import prims as p
+from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
+from jgraph.program.values import Value
+
+__all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "truncatemod"]
+
+define("RealDiv Div", BINARY, T=NUMBERS)(p.divide)
+
+
+@gradient("RealDiv Div")
+def _divide_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    return unbroadcast(x, y, lambda: grad / conj(y), lambda: -grad * conj(op.output() / y))
+
+
+def divide(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x / y`. Types never promote, so integers are refused."""
+    for operand in (x, y):
+        if isinstance(operand, Output) and operand.dtype.is_integer:
+            raise InvalidArgumentError(
+                f"`ops.divide` needs floats, but has {operand.dtype}. Use `ops.floordiv`, or convert with `ops.cast`."
+            )
+    return apply("RealDiv", x, y, name=name)
+
+
+define("Reciprocal Inv", UNARY, T=INEXACT)(lambda x: 1 / x)
+gradient("Reciprocal Inv")(lambda op, grad: [apply("ReciprocalGrad", op.output(), grad)])
+define_backward("ReciprocalGrad InvGrad", lambda y, dy: unless_zero(dy, -dy * p.conjugate(y * y)))
+
+
+@gradient("ReciprocalGrad InvGrad")
+def _reciprocal_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    y, dy = op.inputs
+    return [lambda: -2 * conj(grad * y) * dy, lambda: apply("ReciprocalGrad", conj(y), grad)]
+
+
+def reciprocal(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Reciprocal", x, name=name)
+
+
+@define("FloorDiv", BINARY, T=REALS)
+def _floor_divide(x: Value, y: Value) -> Value:
+    quotient = x / y
+    if x.dtype.is_floating:
+        return p.floor(quotient)
+    rounded_up = p.not_equal(quotient * y, x) & ((x < 0) ^ (y < 0))
+    return quotient - p.cast(rounded_up, x.dtype)
+
+
+def floordiv(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x // y`: the quotient, rounded down."""
+    return apply("FloorDiv", x, y, name=name)
+
+
+@define("TruncateDiv", BINARY, T=REALS)
+def _truncate_divide(x: Value, y: Value) -> Value:
+    quotient = x / y
+    return p.select(quotient < 0, p.ceil(quotient), p.floor(quotient)) if x.dtype.is_floating else quotient
+
+
+zero_gradient("FloorDiv TruncateDiv")
+
+
+def truncatediv(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The quotient, rounded toward zero."""
+    return apply("TruncateDiv", x, y, name=name)
+
+
+define("FloorMod", BINARY, T=REALS)(p.floor_mod)
+define("Mod TruncateMod", BINARY, T=REALS)(p.remainder)
+
+
+@gradient("FloorMod Mod TruncateMod")
+def _remainder_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    quotient = "FloorDiv" if op.type == "FloorMod" else "TruncateDiv"
+    return unbroadcast(x, y, lambda: grad, lambda: -grad * apply(quotient, x, y))
+
+
+def floormod(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x % y`: the remainder with the sign of y."""
+    return apply("FloorMod", x, y, name=name)
+
+
+def truncatemod(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The remainder with the sign of x."""
+    return apply("TruncateMod", x, y, name=name)

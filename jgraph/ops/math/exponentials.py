@@ -1,0 +1,121 @@
+"""Powers, roots, exponentials and logarithms."""
+
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
+from jgraph.ops.math import complex_formulas
+from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, derivative, either, rounded_once, unless_zero
+from jgraph.program import prims as p
+from jgraph.program.dtypes import INEXACT, NUMBERS
+from jgraph.program.values import Value
+
+__all__ = ["exp", "expm1", "log", "log1p", "pow", "rsqrt", "sigmoid", "sqrt"]
+
+
+@define("Pow", BINARY, T=NUMBERS)
+def _pow(x: Value, y: Value) -> Value:
+    if x.dtype.is_complex:
+        return complex_formulas.on_parts(complex_formulas.power, x, y)
+    is_square = y.shape == () and y.scalar() == 2
+    return x * x if is_square else p.power(x, y)
+
+
+@gradient("Pow")
+def _pow_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+
+    def for_y() -> Output:
+        has_logarithm = apply("NotEqual", x, 0) if x.dtype.is_complex else x > 0
+        return grad * conj(op.output() * log(apply("SelectV2", has_logarithm, x, 1)))
+
+    return unbroadcast(x, y, lambda: grad * conj(y * pow(x, y - 1)), for_y)
+
+
+def pow(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("Pow", x, y, name=name)
+
+
+_lower_sqrt = either(p.sqrt, complex_formulas.sqrt)
+define("Sqrt", UNARY, T=INEXACT)(_lower_sqrt)
+gradient("Sqrt")(lambda op, grad: [apply("SqrtGrad", op.output(), grad)])
+define_backward("SqrtGrad", lambda y, dy: unless_zero(dy, 0.5 * dy / p.conjugate(y)))
+
+
+@gradient("SqrtGrad")
+def _sqrt_grad_gradient(op: Operation, grad: Output) -> list[Output]:
+    ratio = grad / op.inputs[0]
+    return [-conj(ratio) * op.output(), 0.5 * ratio]
+
+
+def sqrt(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Sqrt", x, name=name)
+
+
+define("Rsqrt", UNARY, T=INEXACT)(rounded_once(lambda x: 1 / _lower_sqrt(x)))
+gradient("Rsqrt")(lambda op, grad: [apply("RsqrtGrad", op.output(), grad)])
+define_backward("RsqrtGrad", lambda y, dy: unless_zero(dy, -0.5 * (dy * p.conjugate(y)) * p.conjugate(y * y)))
+
+
+@gradient("RsqrtGrad")
+def _rsqrt_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    y, dy = op.inputs
+    return [lambda: -1.5 * conj(grad * y * y) * dy, lambda: apply("RsqrtGrad", conj(y), grad)]
+
+
+def rsqrt(x: Operand, *, name: str | None = None) -> Output:
+    """`1 / sqrt(x)`."""
+    return apply("Rsqrt", x, name=name)
+
+
+define("Exp", UNARY, T=INEXACT)(either(p.exp, complex_formulas.exp))
+derivative("Exp", lambda x, y: y)
+
+
+def exp(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Exp", x, name=name)
+
+
+define("Expm1", UNARY, T=INEXACT)(either(p.expm1, complex_formulas.expm1))
+derivative("Expm1", lambda x, y: exp(x))
+
+
+def expm1(x: Operand, *, name: str | None = None) -> Output:
+    """`exp(x) - 1`, accurate near 0."""
+    return apply("Expm1", x, name=name)
+
+
+lower_log = either(p.log, complex_formulas.log)
+define("Log", UNARY, T=INEXACT)(lower_log)
+gradient("Log")(lambda op, grad: [grad / conj(op.inputs[0])])
+
+
+def log(x: Operand, *, name: str | None = None) -> Output:
+    """The natural logarithm."""
+    return apply("Log", x, name=name)
+
+
+lower_log1p = either(p.log1p, complex_formulas.log1p)
+define("Log1p", UNARY, T=INEXACT)(lower_log1p)
+gradient("Log1p")(lambda op, grad: [grad / conj(1 + op.inputs[0])])
+
+
+def log1p(x: Operand, *, name: str | None = None) -> Output:
+    """`log(1 + x)`, accurate near 0."""
+    return apply("Log1p", x, name=name)
+
+
+define("Sigmoid", UNARY, T=INEXACT)(either(p.sigmoid, complex_formulas.sigmoid))
+gradient("Sigmoid")(lambda op, grad: [apply("SigmoidGrad", conj(op.output()), grad)])
+define_backward("SigmoidGrad", lambda y, dy: dy * y * (1 - y))
+
+
+@gradient("SigmoidGrad")
+def _sigmoid_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    y, dy = op.inputs
+    return [lambda: grad * conj(dy * (1 - 2 * y)), lambda: apply("SigmoidGrad", conj(y), grad)]
+
+
+def sigmoid(x: Operand, *, name: str | None = None) -> Output:
+    """`1 / (1 + exp(-x))`."""
+    return apply("Sigmoid", x, name=name)

@@ -1,0 +1,83 @@
+"""Products and quotients that are zero wherever one operand is, even if the other makes them undefined."""
+
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
+from jgraph.ops.math.declaring import BINARY, rounded_once, unless_zero
+from jgraph.ops.math.exponentials import lower_log, lower_log1p
+from jgraph.program.dtypes import INEXACT
+
+__all__ = ["divide_no_nan", "multiply_no_nan", "xdivy", "xlog1py", "xlogy"]
+
+
+define("DivNoNan", BINARY, T=INEXACT)(lambda x, y: unless_zero(y, x / y))
+
+
+@gradient("DivNoNan")
+def _divide_no_nan_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    return unbroadcast(x, y, lambda: divide_no_nan(grad, conj(y)), lambda: -grad * conj(divide_no_nan(op.output(), y)))
+
+
+def divide_no_nan(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x / y`, or 0 where y is 0."""
+    return apply("DivNoNan", x, y, name=name)
+
+
+define("MulNoNan", BINARY, T=INEXACT)(lambda x, y: unless_zero(y, x * y))
+
+
+@gradient("MulNoNan")
+def _multiply_no_nan_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    return unbroadcast(x, y, lambda: multiply_no_nan(grad, conj(y)), lambda: multiply_no_nan(conj(x), grad))
+
+
+def multiply_no_nan(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x * y`, or 0 where y is 0."""
+    return apply("MulNoNan", x, y, name=name)
+
+
+def _is_nonzero(x: Output) -> Output:
+    """1 or 0, in the type of x."""
+    return apply("Cast", apply("NotEqual", x, 0), DstT=x.dtype)
+
+
+define("Xdivy", BINARY, T=INEXACT)(lambda x, y: unless_zero(x, x / y))
+
+
+@gradient("Xdivy")
+def _xdivy_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    return unbroadcast(x, y, lambda: grad * conj(xdivy(_is_nonzero(x), y)), lambda: -grad * conj(xdivy(x, y * y)))
+
+
+def xdivy(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x / y`, or 0 where x is 0."""
+    return apply("Xdivy", x, y, name=name)
+
+
+define("Xlogy", BINARY, T=INEXACT)(rounded_once(lambda x, y: unless_zero(x, x * lower_log(y))))
+define("Xlog1py", BINARY, T=INEXACT)(rounded_once(lambda x, y: unless_zero(x, x * lower_log1p(y))))
+
+
+@gradient("Xlogy Xlog1py")
+def _xlogy_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    x, y = op.inputs
+    return unbroadcast(
+        x,
+        y,
+        lambda: grad * conj(apply(op.type, _is_nonzero(x), y)),
+        lambda: grad * conj(xdivy(x, y if op.type == "Xlogy" else y + 1)),
+    )
+
+
+def xlogy(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x * log(y)`, or 0 where x is 0."""
+    return apply("Xlogy", x, y, name=name)
+
+
+def xlog1py(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x * log1p(y)`, or 0 where x is 0."""
+    return apply("Xlog1py", x, y, name=name)

@@ -1,0 +1,90 @@
+"""Logic on booleans, and on the bits of integers."""
+
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define
+from jgraph.graph.operation import Operand, Output
+from jgraph.ops.math.declaring import BINARY, UNARY
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import INTEGERS
+
+__all__ = [
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "invert",
+    "left_shift",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "right_shift",
+]
+
+define("LogicalAnd", "x: bool, y: bool -> z: bool")(p.bit_and)
+
+
+def logical_and(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("LogicalAnd", x, y, name=name)
+
+
+define("LogicalOr", "x: bool, y: bool -> z: bool")(p.bit_or)
+
+
+def logical_or(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("LogicalOr", x, y, name=name)
+
+
+define("LogicalNot", "x: bool -> y: bool")(p.bit_not)
+
+
+def logical_not(x: Operand, *, name: str | None = None) -> Output:
+    return apply("LogicalNot", x, name=name)
+
+
+def logical_xor(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("NotEqual", x, y, name=name, T=dtypes.bool_)
+
+
+define("BitwiseAnd", BINARY, T=INTEGERS)(p.bit_and)
+
+
+def bitwise_and(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("BitwiseAnd", x, y, name=name)
+
+
+define("BitwiseOr", BINARY, T=INTEGERS)(p.bit_or)
+
+
+def bitwise_or(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("BitwiseOr", x, y, name=name)
+
+
+define("BitwiseXor", BINARY, T=INTEGERS)(p.bit_xor)
+
+
+def bitwise_xor(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("BitwiseXor", x, y, name=name)
+
+
+define("Invert", UNARY, T=INTEGERS)(p.bit_not)
+
+
+def invert(x: Operand, *, name: str | None = None) -> Output:
+    """Flip every bit of an integer."""
+    return apply("Invert", x, name=name)
+
+
+define("LeftShift", BINARY, T=INTEGERS)(p.shift_left)
+
+
+def left_shift(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("LeftShift", x, y, name=name)
+
+
+define("RightShift", BINARY, T=INTEGERS)(p.shift_right)
+
+
+def right_shift(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Signed integers keep their sign."""
+    return apply("RightShift", x, y, name=name)

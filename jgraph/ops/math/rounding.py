@@ -1,0 +1,35 @@
+"""Rounding to whole numbers."""
+
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define, zero_gradient
+from jgraph.graph.operation import Operand, Output
+from jgraph.ops.math.declaring import UNARY
+from jgraph.program import prims as p
+from jgraph.program.dtypes import FLOATS, REALS
+
+__all__ = ["ceil", "floor", "round"]
+
+define("Floor", UNARY, T=FLOATS)(p.floor)
+
+
+def floor(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Floor", x, name=name)
+
+
+define("Ceil", UNARY, T=FLOATS)(p.ceil)
+
+
+def ceil(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Ceil", x, name=name)
+
+
+define("Rint", UNARY, T=FLOATS)(p.rint)
+define("Round", UNARY, T=REALS)(lambda x: x if x.dtype.is_integer else p.rint(x))
+
+
+def round(x: Operand, *, name: str | None = None) -> Output:
+    """The nearest whole number. A half goes to the even one."""
+    return apply("Round", x, name=name)
+
+
+zero_gradient("Floor Ceil Rint Round")

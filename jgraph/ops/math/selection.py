@@ -1,0 +1,115 @@
+"""Ops that take each element from one operand or another."""
+
+from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.gradient_parts import Lazy, unbroadcast
+from jgraph.ops.math.declaring import BINARY, scalar_or_like
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import REALS
+from jgraph.program.values import Value
+
+__all__ = ["clip_by_value", "maximum", "minimum"]
+
+_SELECT = "condition: bool, t: T, e: T -> output: T"
+
+
+@define("Select", _SELECT)
+def _select(condition: Value, t: Value, e: Value) -> Value:
+    """The condition is a scalar, a vector that picks whole rows, or of the operands' shape."""
+    t = p.same_shape(t, e, "the two choices")
+    if condition.rank == 0:
+        return p.select(condition, t, e)
+    if condition.rank is not None and (condition.rank > 1 or t.rank == 1):
+        return p.select(p.same_shape(condition, t, "the condition and the choices"), t, e)
+    rank, missing = p.rank(condition), p.rank(t) - p.rank(condition)
+    p.require(
+        p.equal(missing, 0) | ((rank <= 1) & (missing > 0)),
+        "The condition must be a scalar, a vector or of the choices' shape {}, but its shape is {}.",
+        p.shape(t),
+        p.shape(condition),
+    )
+    condition = p.expect_shape(condition, p.cut(p.shape(t), None, rank), "the condition")
+    aligned = p.reshape(condition, p.vector(p.shape(condition), p.full(p.vector(missing), 1, dtypes.int64)))
+    chosen = p.select(aligned, t, e)
+    return chosen if t.shape is None else p.expect_shape(chosen, t.shape, "the result")
+
+
+@gradient("Select")
+def _select_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
+    condition, zeros = op.inputs[0], apply("ZerosLike", grad)
+    return [None, lambda: apply("Select", condition, grad, zeros), lambda: apply("Select", condition, zeros, grad)]
+
+
+define("SelectV2", _SELECT)(p.select)
+
+
+def _share(op: Operation, k: int, build: Lazy) -> Lazy:
+    """The gradient of an input that was broadcast to the op's output, from one in the output's shape."""
+    return unbroadcast(op.inputs[k], op.output(), build, build)[0]
+
+
+def _only_where(condition: Output, grad: Output) -> Output:
+    return apply("SelectV2", condition, grad, 0)
+
+
+def _except_where(condition: Output, grad: Output) -> Output:
+    return apply("SelectV2", condition, 0, grad)
+
+
+@gradient("SelectV2")
+def _select_v2_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
+    condition = op.inputs[0]
+    return [
+        None,
+        _share(op, 1, lambda: _only_where(condition, grad)),
+        _share(op, 2, lambda: _except_where(condition, grad)),
+    ]
+
+
+define("Maximum", BINARY, T=REALS)(p.maximum)
+define("Minimum", BINARY, T=REALS)(p.minimum)
+
+
+@gradient("Maximum Minimum")
+def _extreme_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    """A tie goes to x."""
+    x, y = op.inputs
+    takes_x = x >= y if op.type == "Maximum" else x <= y
+    return unbroadcast(x, y, lambda: _only_where(takes_x, grad), lambda: _except_where(takes_x, grad))
+
+
+def maximum(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("Maximum", x, y, name=name)
+
+
+def minimum(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    return apply("Minimum", x, y, name=name)
+
+
+@define("ClipByValue", "t: T, clip_value_min: T, clip_value_max: T -> output: T", T=REALS)
+def _clip_by_value(t: Value, low: Value, high: Value) -> Value:
+    low, high = (scalar_or_like(bound, t, "each bound") for bound in (low, high))
+    capped = p.select(high < t, high, t)
+    return p.select(capped < low, low, capped)
+
+
+@gradient("ClipByValue")
+def _clip_by_value_gradient(op: Operation, grad: Output) -> list[Lazy]:
+    t, low, high = op.inputs
+    raised = minimum(t, high) < low
+    lowered = (t > high) & ~raised
+    return [
+        lambda: _except_where(raised | lowered, grad),
+        _share(op, 1, lambda: _only_where(raised, grad)),
+        _share(op, 2, lambda: _only_where(lowered, grad)),
+    ]
+
+
+def clip_by_value(t: Operand, clip_value_min: Operand, clip_value_max: Operand, *, name: str | None = None) -> Output:
+    """The bounds broadcast."""
+    graph = graph_of(t, clip_value_min, clip_value_max)
+    dtype = next((x.dtype for x in (t, clip_value_min, clip_value_max) if isinstance(x, Output)), None)
+    with graph._nodes.contexts.transaction():
+        return maximum(minimum(as_output(t, graph, dtype), clip_value_max), clip_value_min, name=name)
