@@ -1,17 +1,18 @@
 """Ops that read or change a tensor's shape."""
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply
-from jgraph.graph.definition import define, gradient, zero_gradient
+from collections.abc import Sequence
+
+from jgraph.graph.attrs import INDEX, Attr
+from jgraph.graph.building import apply, apply_all
+from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType, DTypeLike
-from jgraph.program.primitives.lists import list_zeros
 from jgraph.program.values import Value
 
-__all__ = ["reshape", "shape"]
+__all__ = ["bitcast", "expand_dims", "rank", "reshape", "shape", "shape_n", "size", "squeeze"]
 
 
 @define("Shape", "input: T -> output: out_type", out_type=INDEX)
@@ -19,16 +20,37 @@ def _shape(x: Value, *, out_type: DType) -> Value:
     return p.cast(p.shape(x), out_type)
 
 
-def shape(input: Operand, *, out_type: DTypeLike = "int32", name: str | None = None) -> Output:
+def shape(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = None) -> Output:
     return apply("Shape", input, name=name, out_type=out_type)
 
 
+@define("ShapeN", "input: N*T -> output: N*out_type", out_type=INDEX)
+def _shape_n(inputs: list[Value], *, out_type: DType) -> list[Value]:
+    return [_shape(x, out_type=out_type) for x in inputs]
+
+
+def shape_n(input: Sequence[Operand], out_type: DTypeLike = "int32", *, name: str | None = None) -> list[Output]:
+    return apply_all("ShapeN", list(input), name=name, out_type=out_type)
+
+
+define("Rank", "input: T -> output: int32")(lambda x: p.cast(p.rank(x), dtypes.int32))
+
+
+def rank(input: Operand, *, name: str | None = None) -> Output:
+    return apply("Rank", input, name=name)
+
+
+@define("Size", "input: T -> output: out_type", out_type=INDEX)
+def _size(x: Value, *, out_type: DType) -> Value:
+    return p.cast(p.size(x), out_type)
+
+
+def size(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = None) -> Output:
+    """The number of elements."""
+    return apply("Size", input, name=name, out_type=out_type)
+
+
 define("Reshape", "tensor: T, shape: Tshape -> output: T", Tshape=INDEX)(p.reshape)
-
-
-@gradient("Reshape")
-def _reshape_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [reshaped_like(grad, op.inputs[0])]
 
 
 def reshape(tensor: Operand, shape: Operand, *, name: str | None = None) -> Output:
@@ -36,22 +58,34 @@ def reshape(tensor: Operand, shape: Operand, *, name: str | None = None) -> Outp
     return apply("Reshape", tensor, shape, name=name)
 
 
-@define("BroadcastGradientArgs", "s0: T, s1: T -> r0: T, r1: T", T=INDEX)
-def _broadcast_gradient_args(first: Value, second: Value) -> list[Value]:
-    shapes = [p.long(p.expect_rank(sizes, 1, "a shape")) for sizes in (first, second)]
-    rank = p.maximum(p.size(shapes[0]), p.size(shapes[1]))
-    a, b = (p.vector(p.full(p.vector(rank - p.size(sizes)), 1, dtypes.int64), sizes) for sizes in shapes)
-    p.require(p.equal(a, b) | p.equal(a, 1) | p.equal(b, 1), "Shapes {} and {} do not broadcast together.", *shapes)
-    differ = p.reduce_max(p.not_equal(a, b)) | p.not_equal(p.size(shapes[0]), p.size(shapes[1]))
-    return [p.cast(p.reshape(p.nonzero(p.equal(sizes, 1) & differ), [-1]), first.dtype) for sizes in (a, b)]
+define("ExpandDims", "input: T, dim: Tdim -> output: T", Tdim=INDEX)(p.expand_dims)
 
 
-@define("ZerosLike", "x: T -> y: T")
-def _zeros_like(x: Value) -> Value:
-    return list_zeros(x) if x.dtype is dtypes.variant else p.zeros_like(x)
+def expand_dims(input: Operand, axis: Operand, *, name: str | None = None) -> Output:
+    return apply("ExpandDims", input, axis, name=name)
 
 
-define("OnesLike", "x: T -> y: T")(lambda x: p.full(p.shape(x), 1, x.dtype))
-zero_gradient("ZerosLike OnesLike")
+@define("Squeeze", "input: T -> output: T", squeeze_dims=Attr("list(int)", ()))
+def _squeeze(x: Value, *, squeeze_dims: tuple[int, ...]) -> Value:
+    return p.squeeze(x, *squeeze_dims)
 
-define("BroadcastTo", "input: T, shape: Tidx -> output: T", Tidx=INDEX)(p.broadcast_to)
+
+def squeeze(input: Operand, axis: int | Sequence[int] | None = None, *, name: str | None = None) -> Output:
+    """Drop the given axes of size 1, or all of them."""
+    return apply("Squeeze", input, name=name, squeeze_dims=[axis] if isinstance(axis, int) else axis)
+
+
+@gradient("Reshape ExpandDims Squeeze")
+def _reshape_gradient(op: Operation, grad: Output) -> list[Output]:
+    return [reshaped_like(grad, op.inputs[0])]
+
+
+@define("Bitcast", "input: T -> output: type")
+def _bitcast(x: Value, *, type: DType) -> Value:
+    result: Value = p.bitcast(x, dtype=dtypes.plain(type))
+    return result
+
+
+def bitcast(input: Operand, type: DTypeLike, *, name: str | None = None) -> Output:
+    """The same bytes as another type. A wider type takes up the last axis, and a narrower one adds it."""
+    return apply("Bitcast", input, name=name, type=type)

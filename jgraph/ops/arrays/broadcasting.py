@@ -1,0 +1,75 @@
+"""Ops that repeat a tensor, and the arithmetic of broadcast shapes."""
+
+import operator
+
+from jgraph.graph.attrs import INDEX
+from jgraph.graph.building import apply, apply_all
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.arrays.parts import filled, insist, interleaved, one_per_axis, sizewise, with_known
+from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.program import prims as p
+from jgraph.program import shapes
+from jgraph.program.primitives.search import broadcast_axes
+from jgraph.program.primitives.shaping import described
+from jgraph.program.values import Value
+
+__all__ = ["broadcast_dynamic_shape", "broadcast_to", "tile"]
+
+define("BroadcastTo", "input: T, shape: Tidx -> output: T", Tidx=INDEX)(p.broadcast_to)
+
+
+@gradient("BroadcastTo")
+def _broadcast_gradient(op: Operation, grad: Output) -> list[Output]:
+    x, target = op.inputs
+    sizes = apply("Shape", x, out_type=target.dtype)
+    axes, _ = apply_all("BroadcastGradientArgs", sizes, target)
+    return [apply("Reshape", apply("Sum", grad, axes), sizes)]
+
+
+def broadcast_to(input: Operand, shape: Operand, *, name: str | None = None) -> Output:
+    return apply("BroadcastTo", input, shape, name=name)
+
+
+@define("BroadcastArgs", "s0: T, s1: T -> r0: T", T=INDEX)
+def _broadcast_args(first: Value, second: Value) -> Value:
+    both = [p.long(p.expect_rank(sizes, 1, "a shape")) for sizes in (first, second)]
+    known = shapes.broadcast(*map(described, both))
+    rank = p.maximum(*map(p.size, both))
+    a, b = (p.vector(filled(rank - p.size(sizes), 1), sizes) for sizes in both)
+    p.require(p.equal(a, b) | p.equal(a, 1) | p.equal(b, 1), "Shapes {} and {} do not broadcast together.", *both)
+    return p.cast(with_known(p.select(p.equal(a, 1), b, a), known), first.dtype)
+
+
+def broadcast_dynamic_shape(shape_x: Operand, shape_y: Operand, *, name: str | None = None) -> Output:
+    """The shape that two shapes broadcast to."""
+    return apply("BroadcastArgs", shape_x, shape_y, name=name)
+
+
+@define("BroadcastGradientArgs", "s0: T, s1: T -> r0: T, r1: T", T=INDEX)
+def _broadcast_gradient_args(first: Value, second: Value) -> list[Value]:
+    return [broadcast_axes(first, second), broadcast_axes(second, first)]
+
+
+@define("Tile", "input: T, multiples: Tmultiples -> output: T", Tmultiples=INDEX)
+def _tile(x: Value, multiples: Value) -> Value:
+    x, multiples = one_per_axis(x, multiples, "the multiples")
+    insist(multiples >= 0, "Multiples cannot be negative, but are {}.", multiples)
+    sizes = p.shape(x)
+    spaced = p.reshape(x, interleaved(filled(p.rank(x), 1), sizes))
+    copies = p.broadcast_to(spaced, interleaved(multiples, sizes))
+    result: Value = p.reshape(copies, sizewise(operator.mul, multiples, sizes))
+    return result
+
+
+@gradient("Tile")
+def _tile_gradient(op: Operation, grad: Output) -> list[Output]:
+    x, multiples = op.inputs
+    sizes = apply("Reshape", apply("Pack", [multiples, apply("Shape", x, out_type=multiples.dtype)], axis=1), [-1])
+    copy_axes = apply("Range", 0, apply("Size", sizes), 2)
+    return [reshaped_like(apply("Sum", apply("Reshape", grad, sizes), copy_axes), x)]
+
+
+def tile(input: Operand, multiples: Operand, *, name: str | None = None) -> Output:
+    """The whole tensor, repeated `multiples[k]` times along each axis k."""
+    return apply("Tile", input, multiples, name=name)

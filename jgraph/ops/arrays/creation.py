@@ -1,0 +1,198 @@
+"""Ops that make tensors: filled ones, sequences and one-hot codes.
+
+A function here needs `graph=` only if none of its arguments is an Output.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.attrs import INDEX, types
+from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.arrays.parts import filled, insist
+from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import FLOATS, INTEGERS, REALS, DType, DTypeLike
+from jgraph.program.primitives.lists import list_zeros
+from jgraph.program.values import Value
+
+if TYPE_CHECKING:
+    from jgraph.graph.graph import Graph
+
+__all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]
+
+
+@define("Fill", "dims: index_type, value: T -> output: T", index_type=INDEX)
+def _fill(dims: Value, value: Value) -> Value:
+    result: Value = p.broadcast_to(p.scalar(value), dims)
+    return result
+
+
+@gradient("Fill")
+def _fill_gradient(op: Operation, grad: Output) -> list[Output | None]:
+    return [None, reshaped_like(apply("Sum", apply("Reshape", grad, [-1]), 0), op.inputs[1])]
+
+
+def fill(dims: Operand, value: Operand, *, graph: "Graph | None" = None, name: str | None = None) -> Output:
+    return apply("Fill", [dims] if isinstance(dims, int) else dims, value, graph=graph, name=name)
+
+
+def zeros(
+    shape: Operand, dtype: DTypeLike = "float32", *, graph: "Graph | None" = None, name: str | None = None
+) -> Output:
+    return fill(shape, dtypes.zeros((), dtypes.as_dtype(dtype)), graph=graph, name=name)
+
+
+def ones(
+    shape: Operand, dtype: DTypeLike = "float32", *, graph: "Graph | None" = None, name: str | None = None
+) -> Output:
+    return fill(shape, dtypes.as_array(1, dtypes.as_dtype(dtype)), graph=graph, name=name)
+
+
+@define("Empty", "shape: int32 -> output: dtype", init=False, stateful=True)
+def _empty(sizes: Value, *, dtype: DType) -> Value:
+    return p.zeros(p.expect_rank(sizes, 1, "the shape"), dtype)
+
+
+@define("ZerosLike", "x: T -> y: T")
+def _zeros_like(x: Value) -> Value:
+    return list_zeros(x) if x.dtype is dtypes.variant else p.zeros_like(x)
+
+
+def zeros_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
+    if dtype is None:
+        return apply("ZerosLike", input, name=name)
+    with graph_of(input)._nodes.contexts.transaction():
+        return zeros(apply("Shape", input), dtype, name=name)
+
+
+define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_))(lambda x: p.full(p.shape(x), 1, x.dtype))
+
+
+def ones_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
+    if dtype is None:
+        return apply("OnesLike", input, name=name)
+    with graph_of(input)._nodes.contexts.transaction():
+        return ones(apply("Shape", input), dtype, name=name)
+
+
+@define("Range", "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx", Tidx=types(REALS, dtypes.int32))
+def _range(start: Value, limit: Value, delta: Value) -> Value:
+    start, limit, delta = map(p.scalar, (start, limit, delta))
+    insist(p.not_equal(delta, 0), "The step of a range cannot be zero.")
+    leads_there = p.select(delta > 0, start <= limit, start >= limit)
+    insist(leads_there, "A range from {} never reaches {} by steps of {}.", start, limit, delta)
+    if start.dtype.is_integer:
+        span, step = p.absolute(p.long(limit) - p.long(start)), p.absolute(p.long(delta))
+        count = span / step + p.long(p.remainder(span, step) > 0)
+    else:
+        count = p.long(p.ceil(p.absolute((limit - start) / delta)))
+    offsets = p.cast(p.iota(count), start.dtype)
+    offsets = offsets if delta.scalar() == 1 else offsets * delta
+    result: Value = offsets if start.scalar() == 0 else start + offsets
+    return result
+
+
+def range(
+    start: Operand,
+    limit: Operand | None = None,
+    delta: Operand = 1,
+    dtype: DTypeLike | None = None,
+    *,
+    graph: "Graph | None" = None,
+    name: str | None = None,
+) -> Output:
+    """The numbers from `start` up to but not including `limit`. `range(n)` starts at 0."""
+    bounds = [0, start, delta] if limit is None else [start, limit, delta]
+    graph = graph_of(*bounds) if graph is None else graph
+    wanted = _shared_dtype(bounds) if dtype is None else dtypes.as_dtype(dtype)
+    with graph._nodes.contexts.transaction():
+        operands = [as_output(bound, graph, wanted) for bound in bounds]
+        if dtype is not None:
+            operands = [x if x.dtype is wanted else apply("Cast", x, DstT=wanted) for x in operands]
+        return apply("Range", *operands, graph=graph, name=name)
+
+
+def _shared_dtype(operands: list[Any]) -> DType:
+    """The type of the first tensor or array, or else one that holds all the Python values."""
+    typed = next((x for x in operands if hasattr(x, "dtype")), None)
+    if typed is not None:
+        return dtypes.as_dtype(typed.dtype)
+    return dtypes.dtype_of(dtypes.as_array([item for x in operands for item in np.ravel(x).tolist()]))
+
+
+@define("LinSpace", "start: T, stop: T, num: Tidx -> output: T", T=FLOATS, Tidx=INDEX)
+def _linspace(start: Value, stop: Value, num: Value) -> Value:
+    start, stop, num = (p.expect_rank(x, 0, "each of start, stop and num") for x in (start, stop, p.long(num)))
+    insist(num > 0, "The number of points must be positive, but is {}.", num)
+    k = p.iota(num)
+    inner = start + (stop - start) / p.cast(num - 1, start.dtype) * p.cast(k, start.dtype)
+    result: Value = p.select(p.equal(k, 0), start, p.select(p.equal(k, num - 1), stop, inner))
+    return result
+
+
+def linspace(
+    start: Operand, stop: Operand, num: Operand, *, axis: int = 0, graph: "Graph | None" = None, name: str | None = None
+) -> Output:
+    """`num` evenly spaced points from `start` to `stop`, both included, along a new axis. It is differentiable."""
+    graph = graph_of(start, stop, num) if graph is None else graph
+    dtype = _shared_dtype([start, stop])
+    dtype = dtype if dtype.is_floating else dtypes.float64
+    with graph._nodes.contexts.transaction():
+        ends = [as_output(end, graph, dtype) for end in (start, stop)]
+        first, last = (apply("Cast", end, DstT=dtype) if end.dtype.is_integer else end for end in ends)
+        count = as_output(num, graph)
+        span = apply("ExpandDims", last - first, -1)
+        first, last = (apply("ExpandDims", end, -1) for end in (first, last))
+        k, steps = range(count), apply("Maximum", count - 1, 1)
+        inner = first + span / apply("Cast", steps, DstT=dtype) * apply("Cast", k, DstT=dtype)
+        points = apply("SelectV2", apply("Equal", k, steps), last, inner)
+        rank = apply("Rank", points)
+        axes, position = range(rank - 1), axis if axis >= 0 else rank + axis
+        order = apply("ConcatV2", [axes[:position], [rank - 1], axes[position:]], 0)
+        return apply("Transpose", points, order, name=name or "linspace")
+
+
+@define(
+    "OneHot",
+    "indices: TI, depth: int32, on_value: T, off_value: T -> output: T",
+    axis=-1,
+    TI=types(INTEGERS, dtypes.int64),
+)
+def _one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *, axis: int) -> Value:
+    if axis < -1:
+        raise InvalidArgumentError(f"The axis must be -1 or count from the front, but is {axis}.")
+    depth, on_value, off_value = (
+        p.expect_rank(x, 0, "each of depth, on_value and off_value") for x in (depth, on_value, off_value)
+    )
+    insist(depth >= 0, "The depth cannot be negative, but is {}.", depth)
+    spaced, classes = p.expand_dims(p.long(indices), axis), p.iota(depth)
+    if axis >= 0:
+        classes = p.reshape(classes, p.vector(depth, filled(p.rank(spaced) - (axis + 1), 1)))
+    result: Value = p.select(p.equal(spaced, classes), on_value, off_value)
+    return result
+
+
+def one_hot(
+    indices: Operand,
+    depth: Operand,
+    on_value: Operand | None = None,
+    off_value: Operand | None = None,
+    axis: int = -1,
+    dtype: DTypeLike | None = None,
+    *,
+    name: str | None = None,
+) -> Output:
+    """`on_value` (1) at each index along a new axis, and `off_value` (0) elsewhere, or if the index is out of range."""
+    given = [value for value in (on_value, off_value) if value is not None]
+    wanted = dtypes.as_dtype(dtype) if dtype is not None else _shared_dtype(given) if given else dtypes.float32
+    on, off = 1 if on_value is None else on_value, dtypes.zeros((), wanted) if off_value is None else off_value
+    return apply("OneHot", indices, depth, on, off, name=name, axis=axis, T=wanted)
+
+
+# As in TensorFlow, nothing flows to the bounds of a sequence or to the values of a one-hot code.
+zero_gradient("ZerosLike OnesLike Range LinSpace OneHot")

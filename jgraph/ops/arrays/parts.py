@@ -1,0 +1,97 @@
+"""Pieces that the lowerings of array ops share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.program import dtypes, shapes
+from jgraph.program import prims as p
+from jgraph.program.primitive import with_hint
+from jgraph.program.primitives.control import check
+from jgraph.program.values import UNKNOWN, Value
+
+
+def insist(condition: Value, message: str, *details: Value) -> None:
+    """`p.require`, which fails while the op is being built if it already can."""
+    arrays = [value.constant for value in (condition, *details)]
+    if all(array is not None for array in arrays):
+        check.compute(*arrays, message=message, code=InvalidArgumentError.code)
+    p.require(condition, message, *details)
+
+
+def with_known(sizes: Value, known: shapes.Shape) -> Value:
+    """A newly computed vector, with what is known of its elements."""
+    if known is None or sizes.constant is not None:
+        return sizes
+    return with_hint(sizes, np.array([UNKNOWN if size is None else size for size in known], sizes.dtype.dtype))
+
+
+def sizewise(combine: Callable[..., Value], *vectors: Value) -> Value:
+    """An element-wise function of int64 vectors of one length, known wherever they all are."""
+    result = combine(*vectors)
+    columns = [known for vector in vectors if (known := vector.ints()) is not None]
+    if result.constant is not None or len(columns) < len(vectors):
+        return result
+    rows = zip(*columns, strict=True)
+    return with_known(result, tuple(None if None in row else combine(*map(p.long, row)).scalar() for row in rows))
+
+
+def one_per_axis(x: Value, values: Value, what: str, *row: int) -> tuple[Value, Value]:
+    """`x` and the values as int64, checked to have an item of shape `row` for each axis of `x`."""
+    values = p.expect_shape(p.long(values), [p.rank(x), *row], f"{what}, with an item for each axis,")
+    rank = values.shape[0] if values.shape else None
+    return (x if rank is None else p.expect_rank(x, rank, "the input")), values
+
+
+def checked_axes(axes: Value, x: Value) -> Value:
+    """Axes of `x`, counted from the front."""
+    axes, rank = p.long(axes), p.rank(x)
+    insist((axes >= -rank) & (axes < rank), "Axis {} is out of range for rank {}.", axes, rank)
+    return p.front_axis(axes, rank)
+
+
+def filled(count: p.Index, value: int) -> Value:
+    """An int64 vector of one value."""
+    return p.full(p.vector(count), value, dtypes.int64)
+
+
+def interleaved(even: Value, odd: Value) -> Value:
+    return p.reshape(p.stack([even, odd], 1), [-1])
+
+
+def column(pairs: Value, index: int) -> Value:
+    """`pairs[:, index]`."""
+    return p.squeeze(p.cut(pairs, index, index + 1, axis=1), 1)
+
+
+def positions(mask: Value) -> Value:
+    """The positions of the true elements of a vector."""
+    return p.reshape(p.nonzero(mask), [-1])
+
+
+def exact_quotient(size: Value, divisor: Any, what: str) -> Value:
+    divisor = p.long(divisor)
+    insist(p.equal(p.remainder(size, divisor), 0), what + " must be a multiple of {}, but is {}.", divisor, size)
+    return size / divisor
+
+
+def as_rows(x: Value, leading: Value, row: Value, what: str) -> Value:
+    """`x`, checked to have the shape `leading + row`, with its leading axes merged into one."""
+    x = p.expect_shape(x, p.vector(leading, row), what)
+    return x if leading.shape == (1,) else p.reshape(x, p.vector(p.reduce_prod(leading), row))
+
+
+def with_zero_row(parts: list[Value]) -> Value:
+    """The rows of all the parts, and then a row of zeros."""
+    return p.concat([*parts, p.zeros(p.vector(1, p.cut(p.shape(parts[0]), 1, None)), parts[0].dtype)], 0)
+
+
+def stepwise(count: Value, step: Callable[[Value, Value], Value], x: Value) -> Value:
+    """`x` after `step(i, x)` for each i below a small count. It is unrolled if it can be, to keep static shapes."""
+    if count.constant is None:
+        return p.repeat(count, lambda i, y: [step(i, y)], [x])[0]
+    for i in range(count.scalar()):
+        x = step(p.long(i), x)
+    return x

@@ -1,0 +1,141 @@
+"""Ops that find positions: of true elements, of distinct ones, and in sorted rows."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.attrs import INDEX, Attr, types
+from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.arrays.parts import filled, positions
+from jgraph.ops.gradient_parts import shape_of
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import NUMBERS, REALS, DType, DTypeLike
+from jgraph.program.primitives.search import search_sorted
+from jgraph.program.values import Value
+
+__all__ = ["bucketize", "searchsorted", "unique", "unique_with_counts", "where"]
+
+
+@define("Where", "input: T -> index: int64", T=types((*NUMBERS, dtypes.bool_), dtypes.bool_))
+def _where(x: Value) -> Value:
+    result: Value = p.nonzero(x if x.dtype is dtypes.bool_ else p.not_equal(x, 0))
+    return result
+
+
+def where(condition: Operand, x: Operand | None = None, y: Operand | None = None, *, name: str | None = None) -> Output:
+    """`x` where the condition holds and `y` elsewhere, broadcast. Without them, the coordinates where it holds."""
+    if x is None and y is None:
+        return apply("Where", condition, name=name)
+    if x is None or y is None:
+        raise InvalidArgumentError("`where` takes both x and y, or neither.")
+    return apply("SelectV2", condition, x, y, name=name)
+
+
+def _first_occurrences(x: Value) -> Value:
+    """For each element of a vector, the position of the first that equals it. A NaN finds itself."""
+    order, k = p.argsort(x, descending=False), p.iota(p.size(x))
+    ordered = p.gather(x, order)
+    repeats = p.equal(ordered, p.gather(ordered, p.maximum(k - 1, 0)))
+    run_starts = p.accumulate(p.select(repeats, 0, k), 0, combine="maximum")
+    result: Value = p.scatter(k, order, p.gather(order, run_starts), combine="replace")
+    return result
+
+
+@define("Unique", "x: T -> y: T, idx: out_idx", out_idx=INDEX)
+def _unique(x: Value, *, out_idx: DType) -> list[Value]:
+    x = p.expect_rank(x, 1, "the input")
+    first = _first_occurrences(x)
+    is_first = p.equal(first, p.iota(p.size(x)))
+    numbers = p.accumulate(p.cast(is_first, out_idx), 0, combine="add") - 1
+    return [p.gather(x, positions(is_first)), p.gather(numbers, first)]
+
+
+@define("UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx", out_idx=INDEX)
+def _unique_with_counts(x: Value, *, out_idx: DType) -> list[Value]:
+    distinct, numbers = _unique(x, out_idx=out_idx)
+    counts = p.scatter(filled(p.size(distinct), 0), numbers, filled(p.size(numbers), 1), combine="add")
+    return [distinct, numbers, p.cast(counts, out_idx)]
+
+
+@gradient("Unique UniqueWithCounts")
+def _unique_gradient(op: Operation, grad: Output, *unused: None) -> list[Output]:
+    """Each distinct value is a copy of its first occurrence."""
+    count = apply("Size", op.inputs[0])
+    first = apply("UnsortedSegmentMin", apply("Range", 0, count, 1), op.output(1), apply("Size", op.output(0)))
+    return [apply("UnsortedSegmentSum", grad, first, count)]
+
+
+def unique(x: Operand, out_idx: DTypeLike = "int32", *, name: str | None = None) -> tuple[Output, Output]:
+    """The distinct values of a vector in order of appearance, and the position of each element among them."""
+    values, indices = apply_all("Unique", x, name=name, out_idx=out_idx)
+    return values, indices
+
+
+def unique_with_counts(
+    x: Operand, out_idx: DTypeLike = "int32", *, name: str | None = None
+) -> tuple[Output, Output, Output]:
+    """The results of `unique`, and how often each value occurs."""
+    values, indices, counts = apply_all("UniqueWithCounts", x, name=name, out_idx=out_idx)
+    return values, indices, counts
+
+
+@define("ListDiff", "x: T, y: T -> out: T, idx: out_idx", out_idx=INDEX)
+def _list_diff(x: Value, y: Value, *, out_idx: DType) -> list[Value]:
+    x, y = p.expect_rank(x, 1, "x"), p.expect_rank(y, 1, "y")
+    excluded = p.size(y)
+    kept = positions(p.cut(_first_occurrences(p.concat([y, x], 0)), excluded, None) >= excluded)
+    return [p.gather(x, kept), p.cast(kept, out_idx)]
+
+
+gradient("ListDiff")(lambda op, grad, _: [apply("UnsortedSegmentSum", grad, op.output(1), apply("Size", op.inputs[0]))])
+
+
+def _define_bound(op_type: str, *, after_equals: bool) -> None:
+    @define(op_type, "sorted_inputs: T, values: T -> output: out_type", T=REALS, out_type=INDEX)
+    def lower(rows: Value, values: Value, *, out_type: DType) -> Value:
+        rows, values = p.expect_rank(rows, 2, "sorted_inputs"), p.expect_rank(values, 2, "the values")
+        return p.cast(search_sorted(rows, values, after_equals=after_equals), out_type)
+
+
+_define_bound("LowerBound", after_equals=False)
+_define_bound("UpperBound", after_equals=True)
+
+
+def searchsorted(
+    sorted_sequence: Operand,
+    values: Operand,
+    side: str = "left",
+    out_type: DTypeLike = "int32",
+    *,
+    name: str | None = None,
+) -> Output:
+    """Where each value would go in its sorted row: before ("left") or after ("right") those equal to it."""
+    if side not in ("left", "right"):
+        raise InvalidArgumentError(f"The side cannot be {side!r}. It can be: left, right.")
+    graph = graph_of(sorted_sequence, values)
+    dtype = next((x.dtype for x in (sorted_sequence, values) if isinstance(x, Output)), None)
+    with graph._nodes.contexts.transaction():
+        operands = [as_output(x, graph, dtype) for x in (sorted_sequence, values)]
+        sizes = [shape_of(x) for x in operands]
+        matrices = [
+            apply("Reshape", x, [apply("Prod", s[:-1], 0), s[-1]]) for x, s in zip(operands, sizes, strict=True)
+        ]
+        found = apply("LowerBound" if side == "left" else "UpperBound", *matrices, out_type=out_type)
+        return apply("Reshape", found, sizes[1], name=name or "searchsorted")
+
+
+@define("Bucketize", "input: T -> output: int32", T=REALS, boundaries=Attr("list(float)"))
+def _bucketize(x: Value, *, boundaries: tuple[float, ...]) -> Value:
+    if any(b < a for a, b in pairwise(boundaries)):
+        raise InvalidArgumentError(f"The boundaries must be sorted, but are {list(boundaries)!r:.80}.")
+    dtype = dtypes.float64 if x.dtype is dtypes.float64 else dtypes.float32
+    found = search_sorted(p.constant(boundaries, dtype), p.reshape(p.cast(x, dtype), [-1]), after_equals=True)
+    return p.cast(p.reshape(found, p.shape(x)), dtypes.int32)
+
+
+def bucketize(input: Operand, boundaries: Sequence[float], *, name: str | None = None) -> Output:
+    """For each element, how many of the sorted boundaries are at or below it."""
+    return apply("Bucketize", input, name=name, boundaries=boundaries)

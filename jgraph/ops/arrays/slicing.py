@@ -1,0 +1,134 @@
+"""Ops that read or replace a regular part of a tensor."""
+
+import operator
+from typing import Any
+
+from jgraph.graph.building import apply, graph_of
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.arrays.parts import filled, insist, one_per_axis, sizewise
+from jgraph.ops.gradient_parts import Lazy, shape_of
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import INDICES
+from jgraph.program.values import Value
+
+__all__ = ["slice", "strided_slice"]
+
+_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+_BOUNDS = "begin: Index, end: Index, strides: Index"
+_ATTRS: dict[str, Any] = {"Index": (dtypes.int16, *INDICES), **dict.fromkeys(_MASKS, 0)}
+
+
+def _masks(attrs: dict[str, Any]) -> tuple[int, ...]:
+    return tuple(attrs[name] for name in _MASKS)
+
+
+def _masks_of(op: Operation) -> dict[str, Any]:
+    return {name: op.get_attr(name) for name in _MASKS}
+
+
+@define("StridedSlice", f"input: T, {_BOUNDS} -> output: T", **_ATTRS)
+def _strided_slice(x: Value, begin: Value, end: Value, strides: Value, **attrs: Any) -> Value:
+    result: Value = p.strided_slice(x, begin, end, strides, masks=_masks(attrs))
+    return result
+
+
+@gradient("StridedSlice")
+def _strided_slice_gradient(op: Operation, grad: Output) -> list[Output]:
+    x, *bounds = op.inputs
+    bounds = [bound if bound.dtype in INDICES else apply("Cast", bound, DstT="int32") for bound in bounds]
+    return [apply("StridedSliceGrad", apply("Shape", x, out_type=bounds[0].dtype), *bounds, grad, **_masks_of(op))]
+
+
+def strided_slice(
+    input_: Operand,
+    begin: Operand,
+    end: Operand,
+    strides: Operand | None = None,
+    *,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    name: str | None = None,
+) -> Output:
+    """The op behind subscripts such as `x[1:, None, ..., i]`, which are easier to read."""
+    masks: dict[str, Any] = dict(
+        zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
+    )
+    with graph_of(input_, begin, end, strides)._nodes.contexts.transaction():
+        if strides is None:
+            strides = (
+                [1] * len(begin)
+                if isinstance(begin, list | tuple)
+                else apply("OnesLike", begin, graph=graph_of(input_, begin, end))
+            )
+        return apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
+
+
+@define("StridedSliceGrad", f"shape: Index, {_BOUNDS}, dy: T -> output: T", **_ATTRS)
+def _strided_slice_grad(sizes: Value, begin: Value, end: Value, strides: Value, dy: Value, **attrs: Any) -> Value:
+    return _strided_update(p.zeros(p.expect_rank(sizes, 1, "the shape"), dy.dtype), begin, end, strides, dy, **attrs)
+
+
+@gradient("StridedSliceGrad")
+def _strided_slice_grad_gradient(op: Operation, grad: Output) -> list[Output | None]:
+    return [None, None, None, None, apply("StridedSlice", grad, *op.inputs[1:4], **_masks_of(op))]
+
+
+def _strided_update(x: Value, begin: Value, end: Value, strides: Value, part: Value, **attrs: Any) -> Value:
+    result: Value = p.strided_update(x, begin, end, strides, part, masks=_masks(attrs))
+    return result
+
+
+@define("TensorStridedSliceUpdate", f"input: T, {_BOUNDS}, value: T -> output: T", **_ATTRS)
+def _broadcast_update(x: Value, begin: Value, end: Value, strides: Value, value: Value, **attrs: Any) -> Value:
+    part = p.broadcast_to(value, p.shape(_strided_slice(x, begin, end, strides, **attrs)))
+    return _strided_update(x, begin, end, strides, part, **attrs)
+
+
+@gradient("TensorStridedSliceUpdate")
+def _update_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
+    _, *bounds, value = op.inputs
+
+    def for_value() -> Output:
+        part, sizes = apply("StridedSlice", grad, *bounds, **_masks_of(op)), shape_of(value)
+        return apply("Reshape", apply("Sum", part, apply("BroadcastGradientArgs", sizes, shape_of(part))), sizes)
+
+    return [
+        lambda: apply(op.type, grad, *bounds, apply("ZerosLike", value), **_masks_of(op)),
+        None,
+        None,
+        None,
+        for_value,
+    ]
+
+
+@define("Slice", "input: T, begin: Index, size: Index -> output: T", Index=INDICES)
+def _slice(x: Value, begin: Value, size: Value) -> Value:
+    x, begin = one_per_axis(x, begin, "begin")
+    x, size = one_per_axis(x, size, "size")
+    sizes = p.shape(x)
+    length = sizewise(
+        lambda given, start, whole: p.select(p.equal(given, -1), whole - start, given), size, begin, sizes
+    )
+    end = sizewise(operator.add, begin, length)
+    fits = (begin >= 0) & (begin <= end) & (end <= sizes)
+    insist(fits, "A slice from {} of size {} does not fit in shape {}.", begin, size, sizes)
+    part = p.strided_slice(x, begin, end, filled(p.rank(x), 1), masks=(0, 0, 0, 0, 0))
+    return p.expect_shape(part, size, "the slice")  # Its size may be known where its place is not.
+
+
+@gradient("Slice")
+def _slice_gradient(op: Operation, grad: Output) -> list[Output]:
+    x, begin, _ = op.inputs
+    whole, part = (apply("Shape", tensor, out_type=begin.dtype) for tensor in (x, op.output()))
+    padded = apply("Pad", grad, apply("Pack", [begin, whole - part - begin], axis=1))
+    return [apply("Reshape", padded, whole)]
+
+
+def slice(input_: Operand, begin: Operand, size: Operand, *, name: str | None = None) -> Output:
+    """The block of that size that starts at `begin`. A size of -1 reaches the end of its axis."""
+    return apply("Slice", input_, begin, size, name=name)
