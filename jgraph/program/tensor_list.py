@@ -1,10 +1,11 @@
 """The NumPy engine's list value: immutable, yet changed in constant time.
 
-All versions of a list share one dict. The version last used owns it, and every other holds the one
-change that leads toward that owner. A loop that only uses its newest version never copies, and needs
-no proof that it is the only user.
+Versions of a list share one dict. The version last used owns it, and every other holds the one change
+that leads toward that owner. A loop that only uses its newest version needs no proof that it is the
+only user.
 """
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,108 +13,137 @@ import numpy as np
 from jgraph.program import dtypes
 from jgraph.program.shapes import Shape
 
+_FREE_STEPS = 16
+
+
+class _Items(dict[int, Any]):
+    """A shared dict, which counts the changes made to it."""
+
+    steps = 0
+
+    def swap(self, index: int, item: Any) -> Any:
+        old = self.pop(index, None)
+        if item is not None:
+            self[index] = item
+        return old
+
+    def copy_is_due(self, steps: int) -> bool:
+        """Whether so many steps have been taken that a copy costs no more than they did.
+
+        Copying then parts versions that are used by turns, and bounds what an old version keeps alive.
+        """
+        self.steps += steps
+        if self.steps <= 2 * len(self) + _FREE_STEPS:
+            return False
+        self.steps = 0
+        return True
+
 
 class _Version:
     __slots__ = ("index", "item", "items", "toward")
 
-    def __init__(self, items: dict[int, Any]) -> None:
+    def __init__(self, items: _Items) -> None:
         self.items = items
         self.toward: _Version | None = None
         self.index = 0
         self.item: Any = None
 
-    def current(self) -> dict[int, Any]:
-        """The shared dict, brought to this version."""
-        path = []
-        version = self
-        while version.toward is not None:
-            path.append(version)
-            version = version.toward
-        for older in reversed(path):
-            version._hand_over(older, older.index, older.item)
-            version = older
+    def current(self) -> _Items:
+        """The dict, brought to this version."""
+        if self.toward is None:
+            return self.items
+        path, owner = [], self
+        while owner.toward is not None:
+            path.append(owner)
+            owner = owner.toward
+        if owner.items.copy_is_due(len(path)):
+            self.items = _Items(owner.items)
+            for older in reversed(path):
+                self.items.swap(older.index, older.item)
+            self.toward = self.item = None
+        else:
+            for older in reversed(path):
+                owner._hand_over(older, older.index, older.item)
+                owner = older
         return self.items
 
     def changed(self, index: int, item: Any) -> "_Version":
-        newer = _Version(self.current())
-        self._hand_over(newer, index, item)
+        items = self.current()
+        # The compiler makes one list of all that start alike, so an empty dict is never shared.
+        if not items or items.copy_is_due(1):
+            newer = _Version(_Items(items))
+            newer.items.swap(index, item)
+        else:
+            newer = _Version(items)
+            self._hand_over(newer, index, item)
         return newer
 
     def _hand_over(self, owner: "_Version", index: int, item: Any) -> None:
-        self.toward, self.index, self.item = owner, index, self.items.pop(index, None)
+        self.toward, self.index, self.item = owner, index, self.items.swap(index, item)
+        owner.items = self.items
         owner.toward = owner.item = None
-        if item is not None:
-            self.items[index] = item
 
 
 class TensorList:
     """Items by position. One that was never set is zeros: like the template's item, if it has one."""
 
-    __slots__ = ("_template", "_version", "element_shape", "length")
+    __slots__ = ("_template", "_version", "element_shape", "length", "limit")
 
     def __init__(
-        self, length: int, element_shape: Shape, version: _Version | None = None, template: "TensorList | None" = None
+        self,
+        length: int,
+        element_shape: Shape,
+        limit: int = -1,
+        version: _Version | None = None,
+        template: "TensorList | None" = None,
     ) -> None:
         self.length = length
-        self.element_shape = element_shape
-        self._version = version or _Version({})
+        self.element_shape = element_shape  # a pattern that every item fits
+        self.limit = limit  # the length that pushing may reach, or negative for any
+        self._version = version or _Version(_Items())
         self._template = template
 
-    def stored(self) -> dict[int, Any]:
-        """The items that were set. The dict is valid until another version is used."""
+    def stored(self) -> Mapping[int, Any]:
+        """The items that were set. The mapping is valid until another version is used."""
         return self._version.current()
 
     def get(self, index: int) -> Any:
-        item = self.stored().get(index)
-        if item is None and self._template is not None and index < self._template.length:
-            return zeros_like(self._template.stored().get(index))
-        return item
+        """The item, or None if nothing tells its shape."""
+        holder: TensorList | None = self
+        while holder is not None and index < holder.length:
+            item = holder.stored().get(index)
+            if item is not None:
+                return item if holder is self else _zeros_like(item)
+            holder = holder._template
+        return None
 
     def with_item(self, index: int, item: Any) -> "TensorList":
         version = self._version.changed(index, item)
-        return TensorList(max(self.length, index + 1), self.element_shape, version, self._template)
+        return TensorList(max(self.length, index + 1), self.element_shape, self.limit, version, self._template)
 
     def resized(self, length: int) -> "TensorList":
         version, template = self._version, self._template
-        for index in range(length, self.length):
+        stored, cut = self.stored(), range(length, self.length)
+        for index in [k for k in min(cut, stored, key=len) if k >= length and k in stored]:
             version = version.changed(index, None)
         if template is not None and template.length > length:
-            template = TensorList(length, None, template._version)
-        return TensorList(length, self.element_shape, version, template)
+            template = TensorList(length, None, -1, template._version, template._template)
+        return TensorList(length, self.element_shape, self.limit, version, template)
 
     def zeros(self) -> "TensorList":
-        template = self if self._template is None else self._filled()
-        return TensorList(self.length, self.element_shape, template=template)
+        return TensorList(self.length, self.element_shape, template=self if self.stored() else self._template)
 
-    def _filled(self) -> "TensorList":
-        """A list with no template, and an item of the right shape wherever this one has one."""
-        assert self._template is not None
-        filled = self._template
-        if len(self.stored()) == self.length:
-            return TensorList(self.length, None, self._version)
-        for index, item in list(self.stored().items()):
-            filled = filled.with_item(index, item)
-        return filled
-
-    def plus(self, other: "TensorList") -> "TensorList":
+    def plus(self, other: "TensorList", element_shape: Shape, add: Callable[[Any, Any], Any]) -> "TensorList":
         """The sum, in time that depends only on the list with fewer items set."""
-        few, many = sorted((self, other), key=lambda each: len(each.stored()))
-        total = TensorList(many.length, many.element_shape, many._version, many._template or few._template)
+        few, many = (self, other) if len(self.stored()) <= len(other.stored()) else (other, self)
+        total = TensorList(self.length, element_shape, -1, many._version, self._template or other._template)
         for index, item in list(few.stored().items()):
             present = total.stored().get(index)
-            total = total.with_item(index, item if present is None else _sum(present, item))
+            total = total.with_item(index, item if present is None else add(present, item))
         return total
 
 
-def zeros_like(item: Any) -> Any:
+def _zeros_like(item: Any) -> Any:
     if isinstance(item, TensorList):
         return item.zeros()
     return dtypes.zeros(item.shape, dtypes.dtype_of(item)) if isinstance(item, np.ndarray) else item
-
-
-def _sum(a: Any, b: Any) -> Any:
-    if isinstance(a, TensorList):
-        return a.plus(b)
-    if a.shape != b.shape:
-        raise ValueError(f"Cannot add list items of shapes {list(a.shape)} and {list(b.shape)}.")
-    return np.asarray(a + b)

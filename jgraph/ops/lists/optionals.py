@@ -1,0 +1,69 @@
+"""Optionals. One is the list of its components, or an empty list, so that it is summed and zeroed as lists are."""
+
+from collections.abc import Sequence
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.attrs import Attr
+from jgraph.graph.building import apply, apply_all
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.gradient_parts import or_zeros
+from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, pattern
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import DType
+from jgraph.program.primitives import lists
+from jgraph.program.shapes import Shape
+from jgraph.program.values import Value
+
+_TYPES = Attr("list(type)")
+
+
+@define("OptionalNone", "-> optional: variant")
+def _none() -> Value:
+    optional: Value = lists.list_new(ANY_SHAPE, 0)
+    return optional
+
+
+@define("OptionalFromValue", "components: Toutput_types -> optional: variant", Toutput_types=_TYPES)
+def _from_value(components: list[Value]) -> Value:
+    if not components:
+        raise InvalidArgumentError("It needs at least one component.")
+    optional = _none()
+    for component in components:
+        optional = lists.list_push(optional, component)
+    return optional
+
+
+@gradient("OptionalFromValue")
+def _from_value_gradient(op: Operation, grad: Output) -> list[Output]:
+    types = [item_dtype(component) for component in op.inputs]
+    return apply_all("OptionalGetValue", grad, output_types=types, output_shapes=[None] * len(types))
+
+
+@define("OptionalHasValue", "optional: variant -> has_value: bool")
+def _has_value(optional: Value) -> Value:
+    has_value: Value = lists.list_length(optional) > 0
+    return has_value
+
+
+@define(
+    "OptionalGetValue", "optional: variant -> components: output_types", output_types=_TYPES,
+    output_shapes=Attr("list(shape)"),
+)  # fmt: skip
+def _get_value(optional: Value, *, output_types: Sequence[DType], output_shapes: Sequence[Shape]) -> list[Value]:
+    count, length = len(output_types), lists.list_length(optional)
+    if len(output_shapes) != count:
+        raise InvalidArgumentError(f"It has {count} output types, but {len(output_shapes)} output shapes.")
+    p.require(length > 0, "The optional has no value.")
+    p.require(p.equal(length, count), f"The optional has {{}} components, not {count}.", length)
+    return [
+        lists.list_get(optional, k, pattern(shape), dtype=dtypes.plain(dtype))
+        for k, (dtype, shape) in enumerate(zip(output_types, output_shapes, strict=True))
+    ]
+
+
+@gradient("OptionalGetValue")
+def _get_value_gradient(op: Operation, *grads: Output | None) -> list[Output]:
+    types = [item_dtype(component) for component in op.outputs]
+    return [apply("OptionalFromValue", list(map(or_zeros, grads, op.outputs)), Toutput_types=types)]

@@ -1,0 +1,94 @@
+"""Pieces that the ops on lists, tensor arrays and stacks share."""
+
+from collections.abc import Callable, Sequence
+
+from jgraph.errors import UnimplementedError
+from jgraph.graph.building import apply
+from jgraph.graph.operation import Output
+from jgraph.ops.basic import with_shape
+from jgraph.ops.gradient_parts import shape_of
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.dtypes import DType
+from jgraph.program.primitives.lists import list_gather
+from jgraph.program.shapes import Shape
+from jgraph.program.values import Value
+
+ANY_SHAPE = -1
+
+
+def pattern(shape: Shape) -> int | list[int]:
+    """A static shape in the form that lists take."""
+    return ANY_SHAPE if shape is None else [-1 if size is None else size for size in shape]
+
+
+def tensor_dtype(dtype: DType) -> DType:
+    """The type of items that are joined into one tensor."""
+    if dtype in (dtypes.variant, dtypes.resource):
+        raise UnimplementedError(f"Items of type {dtype} cannot be joined into a tensor. Read them one by one.")
+    return dtypes.plain(dtype)
+
+
+def gathered(items: Value, indices: Value, element_shape: Value, dtype: DType) -> Value:
+    """The chosen items, stacked, with all that is known of their shape."""
+    stacked = list_gather(items, indices, element_shape, dtype=tensor_dtype(dtype))
+    row = items.type.element and items.type.element.shape
+    count = indices.shape[0] if indices.shape else None
+    return with_shape(stacked, None if row is None else (count, *row), "the items")
+
+
+def row_shape(x: Value) -> Value:
+    return p.cut(p.shape(x), 1, None)
+
+
+def _row_count(x: Value) -> Value:
+    p.require(p.rank(x) > 0, "The tensor must have rows, but is a scalar.")
+    return p.dim(x, 0)
+
+
+def for_each_row(
+    x: Value, indices: Value, step: Callable[..., Sequence[Value]], initial: Sequence[Value]
+) -> list[Value]:
+    """The values after `step(index, row, *values)` for each of the indices and its row of `x`."""
+    indices = p.long(p.expect_rank(indices, 1, "the indices"))
+    count, rows = p.size(indices), _row_count(x)
+    p.require(p.equal(count, rows), "There are {} indices for {} rows.", count, rows)
+    return p.repeat(count, lambda k, *values: step(p.gather(indices, k), p.gather(x, k), *values), initial)
+
+
+def for_each_piece(
+    x: Value, lengths: Value, step: Callable[..., Sequence[Value]], initial: Sequence[Value]
+) -> list[Value]:
+    """The values after `step(position, piece, *values)` for each piece of `x`, cut along its first axis."""
+    lengths, rows = p.expect_rank(lengths, 1, "the lengths"), _row_count(x)
+    p.require(lengths >= 0, "The lengths {} cannot be negative.", lengths)
+    p.require(p.equal(p.reduce_sum(lengths), rows), "The lengths {} must add up to the {} rows.", lengths, rows)
+
+    def cut_next(k: Value, start: Value, *values: Value) -> list[Value]:
+        stop = start + p.gather(lengths, k)
+        return [stop, *step(k, p.cut(x, start, stop), *values)]
+
+    return p.repeat(p.size(lengths), cut_next, [p.long(0), *initial])[1:]
+
+
+def length_of(items: Output) -> Output:
+    return apply("TensorListLength", items)
+
+
+def row_shape_of(x: Output) -> Output:
+    return apply("Slice", shape_of(x), [1], [-1])
+
+
+def unset_like(items: Output, dtype: DType) -> Output:
+    """The gradient of a list that nothing flows to."""
+    if dtype is dtypes.variant:
+        # No shape can tell the reader of an unset item what list of zeros it stands for.
+        return apply("ZerosLike", items)
+    return apply("TensorListReserve", ANY_SHAPE, length_of(items), element_dtype=dtype)
+
+
+def item_dtype(item: Output) -> DType:
+    """The type of an item, which is also that of its gradient."""
+    if item.dtype is dtypes.resource:
+        raise UnimplementedError("A variable's gradient cannot pass through a list. Put the variable's value in it.")
+    return item.dtype
