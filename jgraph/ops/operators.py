@@ -9,12 +9,13 @@ from jgraph.graph.operation import Operand, Output
 from jgraph.program import dtypes
 
 _BITWISE = {"LogicalAnd": "BitwiseAnd", "LogicalOr": "BitwiseOr", "LogicalNot": "Invert"}
+_BEYOND_ANY_SIZE = 2**62
 
 
 def operate(op_type: str, *operands: Operand) -> Output:
     dtype = next(operand for operand in operands if isinstance(operand, Output)).dtype
     if op_type == "MatMul":
-        return matrix_product(*operands)
+        return matrix_product(operands[0], operands[1])
     if op_type == "RealDiv" and dtype.is_integer:
         raise InvalidArgumentError(f"`/` needs floats, but has {dtype}. Use `//`, or convert with `ops.cast`.")
     if op_type == "AddV2" and dtype is dtypes.string:
@@ -64,10 +65,17 @@ def subscript(x: Output, items: Any) -> Output:
             begin.append(start)
             end.append(stop)
             strides.append(step)
-        graph, tensors = graph_of(x, begin, end, strides), [b for b in begin + end + strides if isinstance(b, Output)]
-        huge = any(isinstance(b, int) and abs(b) >= 2**31 for b in begin + end + strides)
-        dtype = tensors[0].dtype if tensors else dtypes.int64 if huge else dtypes.int32
-        return apply("StridedSlice", x, begin, end, strides, graph=graph, name="strided_slice", Index=dtype, **masks)
+        every = begin + end + strides
+        wide = any(b.dtype is dtypes.int64 if isinstance(b, Output) else not -(2**31) <= b < 2**31 for b in every)
+        dtype = dtypes.int64 if wide else dtypes.int32
+        bounds = [[_as_bound(b, dtype) for b in part] for part in (begin, end, strides)]
+        return apply("StridedSlice", x, *bounds, graph=graph_of(x, bounds), name="strided_slice", Index=dtype, **masks)
+
+
+def _as_bound(bound: Output | int, dtype: dtypes.DType) -> Output | int:
+    if isinstance(bound, Output):
+        return bound if bound.dtype is dtype else apply("Cast", bound, DstT=dtype)
+    return max(-_BEYOND_ANY_SIZE, min(bound, _BEYOND_ANY_SIZE))
 
 
 def _index(item: Any) -> Any:

@@ -1,5 +1,6 @@
 """Ops that read or write the slices that rows of coordinates name."""
 
+import math
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -26,6 +27,7 @@ __all__ = [
 ]
 
 _ATTRS: dict[str, Any] = {"Tindices": (dtypes.int16, dtypes.uint16, *INDICES), "bad_indices_policy": ""}
+_NEVER_CHOSEN = {"minimum": math.inf, "maximum": -math.inf}
 
 
 def _rows_and_numbers(x: Value, indices: Value, policy: str) -> tuple[Value, Value]:
@@ -60,6 +62,8 @@ def lower_scatter_nd(x: Value, indices: Value, updates: Value, combine: str, bad
         return p.cast(counted, dtypes.bool_)
     if combine == "subtract":
         updates, combine = -updates, "add"
+    elif combine in _NEVER_CHOSEN and x.dtype.is_floating:  # As in TensorFlow, an update of NaN changes nothing.
+        updates = p.select(p.equal(updates, updates), updates, _NEVER_CHOSEN[combine])
     rows, numbers = _rows_and_numbers(x, indices, bad_indices_policy)
     result: Value = p.scatter(rows, numbers, updates, combine=combine)
     if bad_indices_policy == "IGNORE":

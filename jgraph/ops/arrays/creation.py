@@ -87,8 +87,14 @@ def _range(start: Value, limit: Value, delta: Value) -> Value:
     leads_there = p.select(delta > 0, start <= limit, start >= limit)
     insist(leads_there, "A range from {} never reaches {} by steps of {}.", start, limit, delta)
     if start.dtype.is_integer:
-        span, step = p.absolute(p.long(limit) - p.long(start)), p.absolute(p.long(delta))
-        count = span / step + p.long(p.remainder(span, step) > 0)
+        # The span between two int64s may fit only in a uint64.
+        low, high, step = (
+            p.cast(x, dtypes.uint64)
+            for x in (p.minimum(start, limit), p.maximum(start, limit), p.absolute(p.long(delta)))
+        )
+        count = p.long(
+            high - low if step.scalar() == 1 else p.select(p.not_equal(high, low), (high - low - 1) / step + 1, 0)
+        )
     else:
         count = p.long(p.ceil(p.absolute((limit - start) / delta)))
     offsets = p.cast(p.iota(count), start.dtype)

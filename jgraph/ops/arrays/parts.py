@@ -58,7 +58,7 @@ def filled(count: p.Index, value: int) -> Value:
 
 
 def interleaved(even: Value, odd: Value) -> Value:
-    return p.reshape(p.stack([even, odd], 1), [-1])
+    return p.vector(p.stack([even, odd], 1))
 
 
 def column(pairs: Value, index: int) -> Value:
@@ -68,13 +68,14 @@ def column(pairs: Value, index: int) -> Value:
 
 def positions(mask: Value) -> Value:
     """The positions of the true elements of a vector."""
-    return p.reshape(p.nonzero(mask), [-1])
+    return p.vector(p.nonzero(mask))
 
 
 def exact_quotient(size: Value, divisor: Any, what: str) -> Value:
     divisor = p.long(divisor)
     insist(p.equal(p.remainder(size, divisor), 0), what + " must be a multiple of {}, but is {}.", divisor, size)
-    return size / divisor
+    quotient: Value = size / divisor
+    return quotient
 
 
 def as_rows(x: Value, leading: Value, row: Value, what: str) -> Value:
