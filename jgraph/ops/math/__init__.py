@@ -8,7 +8,9 @@ from jgraph.ops.math import (
     division,
     error_functions,
     exponentials,
+    gamma_functions,
     guarded,
+    incomplete_integrals,
     logic,
     rounding,
     selection,
@@ -21,7 +23,9 @@ from jgraph.ops.math.components import *
 from jgraph.ops.math.division import *
 from jgraph.ops.math.error_functions import *
 from jgraph.ops.math.exponentials import *
+from jgraph.ops.math.gamma_functions import *
 from jgraph.ops.math.guarded import *
+from jgraph.ops.math.incomplete_integrals import *
 from jgraph.ops.math.logic import *
 from jgraph.ops.math.rounding import *
 from jgraph.ops.math.selection import *
@@ -35,7 +39,9 @@ __all__ += components.__all__
 __all__ += division.__all__
 __all__ += error_functions.__all__
 __all__ += exponentials.__all__
+__all__ += gamma_functions.__all__
 __all__ += guarded.__all__
+__all__ += incomplete_integrals.__all__
 __all__ += logic.__all__
 __all__ += rounding.__all__
 __all__ += selection.__all__

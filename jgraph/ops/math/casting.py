@@ -1,7 +1,5 @@
 """Conversion between types."""
 
-import ml_dtypes
-
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
@@ -14,12 +12,14 @@ from jgraph.program.values import Value
 
 __all__ = ["cast"]
 
+_MANTISSA_BITS = {dtypes.bfloat16: 7, dtypes.float16: 10, dtypes.float32: 23, dtypes.float64: 52}
+
 
 def _toward_zero(x: Value, dtype: DType) -> Value:
     """Floats without the last bits of their mantissas, for which `dtype` has no room."""
     if x.dtype.is_complex:
         return p.complex_(_toward_zero(p.real(x), dtype), _toward_zero(p.imag(x), dtype))
-    dropped = ml_dtypes.finfo(x.dtype.dtype).nmant - ml_dtypes.finfo(part_dtype(dtype).dtype).nmant
+    dropped = _MANTISSA_BITS[x.dtype] - _MANTISSA_BITS[part_dtype(dtype)]
     bits = p.bitcast(x, dtype=dtypes.int64 if x.dtype is dtypes.float64 else dtypes.int32)
     return p.select(formulas.is_nan(x), x, p.bitcast(bits & (-1 << dropped), dtype=x.dtype))
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from jgraph.errors import UnimplementedError
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import conj
+from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.complex_formulas import Parts, on_parts
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -48,6 +49,22 @@ def derivative(op_type: str, slope: Callable[[Output, Output], Output]) -> None:
     @gradient(op_type)
     def chain_rule(op: Operation, grad: Output) -> list[Output]:
         return [grad * conj(slope(op.inputs[0], op.output()))]
+
+
+def share_of(op: Operation, k: int, build: Lazy) -> Lazy:
+    """The gradient of an input that was broadcast to the op's output, from one in the output's shape."""
+    return unbroadcast(op.inputs[k], op.output(), build, build)[0]
+
+
+def no_derivative(input_name: str) -> Lazy:
+    """Stands for a gradient that is not zero, but that no TensorFlow op computes."""
+
+    def refuse() -> Output:
+        raise UnimplementedError(
+            f"There is no gradient by its input {input_name!r}. Wrap that input in `ops.stop_gradient`."
+        )
+
+    return refuse
 
 
 def define_backward(op_types: str, formula: Formula) -> None:

@@ -1,6 +1,5 @@
 """Quotients and remainders."""
 
-from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.operation import Operand, Operation, Output
@@ -12,7 +11,8 @@ from jgraph.program.values import Value
 
 __all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "truncatemod"]
 
-define("RealDiv Div", BINARY, T=NUMBERS)(p.divide)
+define("RealDiv", BINARY, T=INEXACT)(p.divide)
+define("Div", BINARY, T=NUMBERS)(p.divide)
 
 
 @gradient("RealDiv Div")
@@ -22,12 +22,7 @@ def _divide_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def divide(x: Operand, y: Operand, *, name: str | None = None) -> Output:
-    """`x / y`. Types never promote, so integers are refused."""
-    for operand in (x, y):
-        if isinstance(operand, Output) and operand.dtype.is_integer:
-            raise InvalidArgumentError(
-                f"`ops.divide` needs floats, but has {operand.dtype}. Use `ops.floordiv`, or convert with `ops.cast`."
-            )
+    """`x / y`. Types never promote, so integers are refused: cast them, or use `floordiv`."""
     return apply("RealDiv", x, y, name=name)
 
 

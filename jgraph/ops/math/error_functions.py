@@ -5,11 +5,14 @@ import math
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.math.declaring import UNARY, derivative
+from jgraph.ops.math import formulas
+from jgraph.ops.math.declaring import UNARY, derivative, in_float64
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS
+from jgraph.program.primitives.special import normal_quantile
+from jgraph.program.values import Value
 
-__all__ = ["erf", "erfc"]
+__all__ = ["erf", "erfc", "erfinv", "ndtri"]
 
 
 def _erf_slope(x: Output) -> Output:
@@ -31,3 +34,29 @@ derivative("Erfc", lambda x, y: -_erf_slope(x))
 def erfc(x: Operand, *, name: str | None = None) -> Output:
     """`1 - erf(x)`, accurate for large x."""
     return apply("Erfc", x, name=name)
+
+
+@define("Erfinv", UNARY, T=FLOATS)
+@in_float64
+def _erfinv(x: Value) -> Value:
+    size = p.absolute(x)
+    by_quantile = formulas.with_sign_of(x, -math.sqrt(0.5) * normal_quantile(0.5 * (1 - size)))
+    # Near 0, 1 - size would lose the digits that matter.
+    w = 0.5 * math.sqrt(math.pi) * x
+    return p.select(size < 1e-3, w * formulas.polynomial([7 / 30, 1 / 3, 1], w * w), by_quantile)
+
+
+derivative("Erfinv", lambda x, y: 1 / _erf_slope(y))
+
+
+def erfinv(x: Operand, *, name: str | None = None) -> Output:
+    return apply("Erfinv", x, name=name)
+
+
+define("Ndtri", UNARY, T=FLOATS)(normal_quantile)
+derivative("Ndtri", lambda x, y: math.sqrt(2 * math.pi) * apply("Exp", 0.5 * y * y))
+
+
+def ndtri(x: Operand, *, name: str | None = None) -> Output:
+    """The value below which a standard normal variable falls with the probability x."""
+    return apply("Ndtri", x, name=name)

@@ -1,6 +1,8 @@
 """Functions of real numbers, composed of primitives so as not to overflow or cancel before the result does."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
 
 from jgraph.program import prims as p
 from jgraph.program.values import Value
@@ -14,23 +16,26 @@ def is_nan(x: Value) -> Value:
 
 
 def is_inf(x: Value) -> Value:
-    result: Value = p.equal(p.absolute(x), math.inf)
-    return result
+    return p.equal(p.absolute(x), math.inf)
 
 
 def is_finite(x: Value) -> Value:
-    result: Value = p.absolute(x) < math.inf
-    return result
+    return p.absolute(x) < math.inf
 
 
 def is_whole(x: Value) -> Value:
-    result: Value = p.equal(p.floor(x), x)
-    return result
+    return p.equal(p.floor(x), x)
 
 
 def with_sign_of(x: Value, size: Value) -> Value:
     """`size`, negated where x is negative or -0."""
     return p.select((x < 0) | (1 / x < 0), -size, size)
+
+
+def polynomial(coefficients: Sequence[float], x: Value) -> Value:
+    """By Horner's rule, from the highest coefficient down."""
+    highest, *others = (p.constant(coefficient, x.dtype) for coefficient in coefficients)
+    return reduce(lambda total, coefficient: total * x + coefficient, others, highest)
 
 
 def hypot(x: Value, y: Value) -> Value:

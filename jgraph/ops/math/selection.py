@@ -4,10 +4,10 @@ from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
-from jgraph.ops.math.declaring import BINARY, scalar_or_like
+from jgraph.ops.math.declaring import BINARY, scalar_or_like, share_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
-from jgraph.program.dtypes import REALS
+from jgraph.program.dtypes import NUMBERS, REALS
 from jgraph.program.values import Value
 
 __all__ = ["clip_by_value", "maximum", "minimum"]
@@ -45,11 +45,6 @@ def _select_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
 define("SelectV2", _SELECT)(p.select)
 
 
-def _share(op: Operation, k: int, build: Lazy) -> Lazy:
-    """The gradient of an input that was broadcast to the op's output, from one in the output's shape."""
-    return unbroadcast(op.inputs[k], op.output(), build, build)[0]
-
-
 def _only_where(condition: Output, grad: Output) -> Output:
     return apply("SelectV2", condition, grad, 0)
 
@@ -63,8 +58,8 @@ def _select_v2_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     condition = op.inputs[0]
     return [
         None,
-        _share(op, 1, lambda: _only_where(condition, grad)),
-        _share(op, 2, lambda: _except_where(condition, grad)),
+        share_of(op, 1, lambda: _only_where(condition, grad)),
+        share_of(op, 2, lambda: _except_where(condition, grad)),
     ]
 
 
@@ -88,8 +83,10 @@ def minimum(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Minimum", x, y, name=name)
 
 
-@define("ClipByValue", "t: T, clip_value_min: T, clip_value_max: T -> output: T", T=REALS)
+@define("ClipByValue", "t: T, clip_value_min: T, clip_value_max: T -> output: T", T=NUMBERS)
 def _clip_by_value(t: Value, low: Value, high: Value) -> Value:
+    if t.dtype.is_complex:
+        return p.complex_(*(_clip_by_value(part(t), part(low), part(high)) for part in (p.real, p.imag)))
     low, high = (scalar_or_like(bound, t, "each bound") for bound in (low, high))
     capped = p.select(high < t, high, t)
     return p.select(capped < low, low, capped)
@@ -102,8 +99,8 @@ def _clip_by_value_gradient(op: Operation, grad: Output) -> list[Lazy]:
     lowered = (t > high) & ~raised
     return [
         lambda: _except_where(raised | lowered, grad),
-        _share(op, 1, lambda: _only_where(raised, grad)),
-        _share(op, 2, lambda: _only_where(lowered, grad)),
+        share_of(op, 1, lambda: _only_where(raised, grad)),
+        share_of(op, 2, lambda: _only_where(lowered, grad)),
     ]
 
 
