@@ -4,6 +4,7 @@ They share their attributes: `strides` and `dilations` for each spatial axis, an
 the amounts before and after each spatial axis, or is empty for TensorFlow's SAME.
 """
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -136,11 +137,13 @@ def _pool_type(x: Value, *, window: Ints, combine: str, **geometry: Ints) -> Val
 
 @primitive(_pool_type)
 def pool(x: Array, *, window: Ints, combine: str, **geometry: Ints) -> Array:
-    """The "maximum" or the "mean" of each window, leaving out the padding."""
+    """The "maximum" or the "mean" of each window, leaving out the padding. To a maximum, NaN is minus infinity."""
     sweep, wide = _Sweep(x.shape, window, **geometry), widened(x)
     if combine == "maximum":
         least = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
-        return np.asarray(np.maximum.reduce(list(sweep.taps(sweep.padded(wide, least)))), x.dtype)
+        return np.asarray(
+            functools.reduce(np.fmax, sweep.taps(sweep.padded(wide, least)), wide.dtype.type(least)), x.dtype
+        )
     total, count = (sum(sweep.taps(sweep.padded(part, 0))) for part in (wide.astype(float), np.ones(x.shape)))
     return np.asarray(total / count).astype(x.dtype)
 

@@ -6,6 +6,7 @@ import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.simd.FloatLoops;
 import dev.jgraph.engine.simd.FloatLoops.Operation;
+import java.util.Arrays;
 
 /** Pooling, and taking windows out of a tensor and adding them back. */
 final class WindowKernels {
@@ -46,7 +47,28 @@ final class WindowKernels {
     Sweep sweep = new Sweep(x.shape, window, geometry);
     NdArray lowest =
         Arithmetic.narrow(x.dtype, Shapes.SCALAR, Arithmetic.neutral("maximum", x.dtype, 1));
-    return combine(sweep.padded(x, lowest), sweep, Operation.MAXIMUM, "maximum");
+    NdArray result = combine(sweep.padded(x, lowest), sweep, Operation.MAXIMUM, "maximum");
+    // The fast loops let NaN win, whereas a pool passes over it. It is rare, so go again without.
+    return hasNaN(result) ? maxPool(withoutNaN(x), window, geometry) : result;
+  }
+
+  private static boolean hasNaN(NdArray x) {
+    if (x.data instanceof float[] values) {
+      for (float value : values) {
+        if (Float.isNaN(value)) {
+          return true;
+        }
+      }
+    }
+    return x.data instanceof double[] values && Arrays.stream(values).anyMatch(Double::isNaN);
+  }
+
+  private static NdArray withoutNaN(NdArray x) {
+    double[] values =
+        Arrays.stream(x.toDoubles())
+            .map(value -> Double.isNaN(value) ? Double.NEGATIVE_INFINITY : value)
+            .toArray();
+    return NdArray.ofDoubles(x.dtype, x.shape, values);
   }
 
   private static NdArray meanPool(NdArray x, int[] window, Sweep.Geometry geometry) {
