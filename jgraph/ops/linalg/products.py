@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of
+from jgraph.ops.linalg.matrices import batch_product, summed_to
 from jgraph.ops.operators import matrix_product
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
@@ -59,16 +60,6 @@ def _matmul_gradient(op: Operation, grad: Output) -> list[Lazy]:
         lambda: times(conj(b), grad, flip_b, True) if flip_a else times(grad, conj(b), False, not flip_b),
         lambda: times(grad, conj(a), True, flip_a) if flip_b else times(conj(a), grad, not flip_a, False),
     ]
-
-
-def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool = False) -> Output:
-    return apply("BatchMatMulV2", x, y, adj_x=adjoint_x, adj_y=adjoint_y)
-
-
-def summed_to(sizes: Output, grad: Output) -> Output:
-    """The gradient of a tensor of these sizes, from that of its broadcast form."""
-    axes = apply_all("BroadcastGradientArgs", sizes, shape_of(grad))[0]
-    return apply("Reshape", apply("Sum", grad, axes), sizes)
 
 
 def _as_type(x: Output, dtype: DType) -> Output:

@@ -125,15 +125,12 @@ def norm(
         x = as_output(tensor, graph)
         if isinstance(ord, str) or ord == 2:
             return _reduce("EuclideanNorm", x, axes, keepdims, name)
-        sizes, last_name = abs(x), None if x.dtype.is_complex else name
+        sizes = abs(x)
         if of_matrices:
-            sums = _reduce("Sum", sizes, axes[0 if ord == 1 else 1], True)
-            result = _reduce("Max", sums, axes, keepdims, last_name)
-        elif ord in (1, math.inf):
-            result = _reduce("Sum" if ord == 1 else "Max", sizes, axes, keepdims, last_name)
-        else:
-            result = apply("Pow", _reduce("Sum", sizes**ord, axes, keepdims), 1 / ord, name=last_name)
-        return apply("Cast", result, name=name, DstT=x.dtype) if x.dtype.is_complex else result
+            return _reduce("Max", _reduce("Sum", sizes, axes[0 if ord == 1 else 1], True), axes, keepdims, name)
+        if ord in (1, math.inf):
+            return _reduce("Sum" if ord == 1 else "Max", sizes, axes, keepdims, name)
+        return apply("Pow", _reduce("Sum", sizes**ord, axes, keepdims), 1 / ord, name=name)
 
 
 def argmax(

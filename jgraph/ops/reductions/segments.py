@@ -36,7 +36,7 @@ UNSORTED = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output
 def _of_empty_segment(combine: str, dtype: DType) -> Any:
     if combine in ("add", "multiply"):
         return int(combine == "multiply")
-    limits = np.iinfo(dtype.dtype) if dtype.is_integer else ml_dtypes.finfo(dtype.dtype)
+    limits = np.iinfo(dtype.dtype) if dtype.is_integer else ml_dtypes.finfo(dtype.dtype)  # type: ignore[no-untyped-call]
     return np.array(limits.min if combine == "maximum" else limits.max, dtype.dtype)
 
 

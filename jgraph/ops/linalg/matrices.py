@@ -1,0 +1,68 @@
+"""What the ops on batches of matrices share: pieces of lowerings, then pieces of gradients."""
+
+from jgraph.graph.building import apply, apply_all
+from jgraph.graph.operation import Output
+from jgraph.ops.gradient_parts import shape_of
+from jgraph.program import dtypes
+from jgraph.program import prims as p
+from jgraph.program.primitives.checks import require_rank
+from jgraph.program.values import Value
+
+
+def batch_sizes(x: Value, axes: int = 2, what: str = "the matrix") -> Value:
+    """The sizes before the last `axes` axes, which `x` is checked to have."""
+    require_rank(x, what, axes)
+    p.require(p.rank(x) >= axes, f"The rank of {what} must be at least {axes}, but its shape is {{}}.", p.shape(x))
+    return p.cut(p.shape(x), None, -axes or None)
+
+
+def in_double(x: Value) -> Value:
+    return p.cast(x, dtypes.complex128 if x.dtype.is_complex else dtypes.float64)
+
+
+def adjoint_of(matrix: Value) -> Value:
+    count = p.size(batch_sizes(matrix))
+    return p.conjugate(p.transpose(matrix, p.vector(p.iota(count), count + 1, count)))
+
+
+def distances(rows: Value, columns: Value) -> Value:
+    """For each element of a matrix, how far it is to the right of the diagonal."""
+    result: Value = p.iota(columns) - p.expand_dims(p.iota(rows), 1)
+    return result
+
+
+def is_diagonal(order: Value) -> Value:
+    result: Value = p.equal(distances(order, order), 0)
+    return result
+
+
+def flat_matrices(x: Value) -> Value:
+    """`x` with its last two axes as one."""
+    result: Value = p.reshape(x, p.vector(p.cut(p.shape(x), None, -2), p.dim(x, -2) * p.dim(x, -1)))
+    return result
+
+
+def diagonal_of(square: Value) -> Value:
+    order = p.dim(square, -1)
+    return p.gather(flat_matrices(square), p.iota(order) * (order + 1), -1)
+
+
+def diagonal_matrices(x: Value) -> Value:
+    """Square matrices with the last axis of `x` on their diagonals."""
+    result: Value = p.select(is_diagonal(p.dim(x, -1)), p.expand_dims(x, -1), p.zeros([], x.dtype))
+    return result
+
+
+def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool = False) -> Output:
+    return apply("BatchMatMulV2", x, y, adj_x=adjoint_x, adj_y=adjoint_y)
+
+
+def triangle(x: Output, *, lower: bool) -> Output:
+    """One triangle, with the diagonal."""
+    return apply("MatrixBandPart", x, *((-1, 0) if lower else (0, -1)))
+
+
+def summed_to(sizes: Output, grad: Output) -> Output:
+    """The gradient of a tensor of these sizes, from that of its broadcast form."""
+    axes = apply_all("BroadcastGradientArgs", sizes, shape_of(grad))[0]
+    return apply("Reshape", apply("Sum", grad, axes), sizes)
