@@ -3,6 +3,7 @@
 from jgraph import jvm, ops, train
 from jgraph.autodiff.custom import custom_gradient, register_gradient
 from jgraph.autodiff.gradients import add_gradients as _add_gradients
+from jgraph.bridge.crossing import from_java, to_java
 from jgraph.errors import (
     CancelledError,
     DataLossError,
@@ -29,6 +30,7 @@ from jgraph.ops import operators as _operators
 from jgraph.ops import variables as _variables
 from jgraph.program.dtypes import DType
 from jgraph.runtime.compiling import compile
+from jgraph.runtime.freezing import freeze
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 
@@ -57,10 +59,13 @@ __all__ = [
     "Variable",
     "compile",
     "custom_gradient",
+    "freeze",
+    "from_java",
     "jvm",
     "load",
     "ops",
     "register_gradient",
+    "to_java",
     "train",
 ]
 

@@ -32,9 +32,17 @@ def _translated(action: str, path: PathLike) -> Iterator[None]:
         raise kind(f"Cannot {action} {path}: {error.strerror}. {remedy}") from error
 
 
-def read_bytes(path: PathLike) -> bytes:
-    with _translated("read", path):
-        return Path(path).read_bytes()
+def read_bytes(path: PathLike, count: int = -1) -> bytes:
+    with _translated("read", path), Path(path).open("rb") as stream:
+        return stream.read(count)
+
+
+def read_inside(folder: Path, path: PathLike) -> bytes:
+    """Read a file that a model names, which may not lead out of the model's folder."""
+    # Links are followed, because model caches are made of them; a model's own text cannot make one.
+    if not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(folder)) or "\0" in str(path):
+        raise errors.PermissionDeniedError(f"The model names {str(path)!r}, outside its folder. Move the file into it.")
+    return read_bytes(path)
 
 
 @contextmanager

@@ -9,9 +9,10 @@ from jgraph.compiler.epilogues import fold_epilogues
 from jgraph.compiler.repeats import merge_repeats
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable
 from jgraph.lowering.walker import lower_entry
 from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Instruction
+from jgraph.program.ir import Entry, Origin
 from jgraph.program.primitives.control import MISSING
 
 _SHOWN_NODES = 3
@@ -26,9 +27,29 @@ class Request(NamedTuple):
     targets: Sequence[Operation] = ()
 
 
+class Lack(NamedTuple):
+    """A node that cannot be run."""
+
+    origin: Origin
+    reason: str  # empty if its op type is unknown
+    has_outputs: bool
+
+
+class UnsupportedOpsError(UnimplementedError):
+    """Lists every node that stops a run."""
+
+    lacks: Sequence[Lack] = ()
+
+
 def draft(request: Request, *, settled: Mapping[str, Array] | None = None, check_numerics: bool = False) -> Entry:
     """The instructions that the request needs, which may include some that stand for what is missing."""
-    entry = lower_entry(*request, settled=settled, check_numerics=check_numerics)
+    try:
+        entry = lower_entry(*request, settled=settled, check_numerics=check_numerics)
+    except (InvalidArgumentError, UnimplementedError):
+        # The types of an unknown op's outputs are guessed, so it is the likelier cause of a misfit.
+        if lacks := _unknown_ops(request):
+            raise _refusal(lacks) from None
+        raise
     remove_dead_code(entry.body)
     return entry
 
@@ -41,28 +62,38 @@ def finish(entry: Entry) -> Entry:
     return entry
 
 
-def unsupported(entry: Entry) -> list[Instruction]:
-    return [step for step in entry.body.walk() if step.primitive is MISSING and "reason" in step.attrs]
-
-
 def require_complete(entry: Entry) -> None:
-    if lacking := unsupported(entry):
-        raise UnimplementedError(_describe(lacking))
-    unfed = dict.fromkeys(step.origin for step in entry.body.walk() if step.primitive is MISSING)
-    if unfed:
-        names = ", ".join(f"{origin.node}:0" for origin in unfed)
-        raise InvalidArgumentError(f"{'; '.join(map(str, unfed))}: the run needs a value for it. Feed {names}.")
+    missing = [step for step in entry.body.walk() if step.primitive is MISSING]
+    if lacks := [Lack(s.origin, s.attrs["reason"], s.attrs["has_outputs"]) for s in missing if "reason" in s.attrs]:
+        raise _refusal(lacks)
+    if unfed := dict.fromkeys(step.origin for step in missing):
+        names = ", ".join(f"'{origin.node}:0'" for origin in unfed)
+        raise InvalidArgumentError(f"{'; '.join(map(str, unfed))}: The run needs a value for it. Feed {names}.")
 
 
-def _describe(lacking: Sequence[Instruction]) -> str:
-    groups: dict[tuple[str, str], list[Instruction]] = defaultdict(list)
-    for step in lacking:
-        groups[step.origin.op_type, step.attrs["reason"]].append(step)
+def _unknown_ops(request: Request) -> list[Lack]:
+    fed = set(request.feeds.values())
+
+    def needs(op: Operation) -> list[Operation]:
+        codes = [function.code for function in op._functions()]
+        inside = [each for code in codes for each in (*(x.op for x in code.outputs), *code.effects)]
+        return [*(x.op for x in op.inputs if x not in fed), *op.control_inputs, *inside]
+
+    ops = reachable([*(x.op for _, x in request.fetches if x not in fed), *request.targets], needs)
+    return [Lack(op._origin(), "", bool(op._outputs)) for op in ops if op._definition is None]
+
+
+def _refusal(lacks: Sequence[Lack]) -> UnsupportedOpsError:
+    groups: dict[tuple[str, str], list[Lack]] = defaultdict(list)
+    for lack in lacks:
+        groups[lack.origin.op_type, lack.reason].append(lack)
     lines = [f"The run needs ops that jgraph cannot run: {', '.join(sorted({op_type for op_type, _ in groups}))}."]
-    for (op_type, reason), steps in sorted(groups.items()):
-        nodes = list(dict.fromkeys(step.origin.node for step in steps))
+    for (op_type, reason), alike in sorted(groups.items()):
+        nodes = list(dict.fromkeys(lack.origin.node for lack in alike))
         more = f" and {len(nodes) - _SHOWN_NODES} more" if len(nodes) > _SHOWN_NODES else ""
-        remedy = f"Compute its result outside, and feed '{nodes[0]}:0' instead." if steps[0].attrs["outputs"] else ""
+        remedy = f"Compute its result outside, and feed '{nodes[0]}:0' instead." if alike[0].has_outputs else ""
         listed = ", ".join(map(repr, nodes[:_SHOWN_NODES]))
         lines.append(" ".join(filter(None, (f"  {op_type}, at {listed}{more}.", reason, remedy))))
-    return "\n".join(lines)
+    error = UnsupportedOpsError("\n".join(lines))
+    error.lacks = lacks
+    return error

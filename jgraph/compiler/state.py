@@ -27,14 +27,14 @@ class Initializers:
     """Picks a graph's init ops by the state that they touch, so that a run pays only for its own."""
 
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+        self.graph = graph
         self._touched: dict[Operation, set[str]] = {}
 
     def needed(self, state: Collection[str], done: Collection[str]) -> list[Entry]:
         """The compiled init ops for the state, and for whatever those use, in order; less those named `done`."""
         if not state:
             return []
-        ops = [op for op in list(self._graph._nodes.initializers) if op.name not in done]
+        ops = [op for op in list(self.graph._nodes.initializers) if op.name not in done]
         drafts = {op: self._draft(op) for op in ops if op not in self._touched}
         self._touched.update((op, used_state([entry])) for op, entry in drafts.items())
         wanted, chosen = set(state), set[Operation]()

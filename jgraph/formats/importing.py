@@ -10,7 +10,7 @@ from jgraph.graph.building import as_output, building_graph
 from jgraph.graph.graph import Graph
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph.ordering import upstream
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
 # Marks the op under which an export gathers the graph's init ops.
@@ -65,12 +65,16 @@ def import_message(
             add_initializers(graph, marked)
 
 
+def grouped_ops(ops: Iterable[Operation]) -> list[Operation]:
+    """The ops that do the work, looking through the NoOps that only group others."""
+    found = upstream(ops, lambda op: op.control_inputs if op.type == "NoOp" else ())
+    return [op for op in found if op.type != "NoOp"]
+
+
 def add_initializers(graph: Graph, ops: Iterable[Operation]) -> None:
-    """Register init ops, looking through the NoOps that only group others."""
-    found = reachable(ops, lambda op: op.control_inputs if op.type == "NoOp" else ())
     known = set(graph._nodes.initializers)
-    for op in sorted(found, key=lambda op: op._id):
-        if op.type != "NoOp" and op not in known:
+    for op in grouped_ops(ops):
+        if op not in known:
             graph._nodes.add_initializer(op)
 
 

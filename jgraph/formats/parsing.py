@@ -20,24 +20,36 @@ def is_text(data: bytes) -> bool:
     return data.startswith(_UTF16_MARKS) or not _CONTROL.search(data, 0, _SNIFFED_BYTES)
 
 
+def as_text(data: bytes | str) -> str:
+    if isinstance(data, bytes):
+        # Bytes that are not UTF-8 can only be in comments: TensorFlow escapes them in strings.
+        data = data.decode("utf-16", "replace") if data.startswith(_UTF16_MARKS) else data.decode(errors="surrogateescape")
+    return data.removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def parse_binary(data: bytes, kind: type[_Message]) -> _Message:
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise InvalidArgumentError(
+            f"The bytes are not a valid {kind.DESCRIPTOR.name}: they are truncated, damaged or of another format. "
+            "Get the file again."
+        ) from None
+
+
 def parse(data: bytes | str, kind: type[_Message], *, partial: bool = False) -> _Message:
     """With `partial`, `kind` declares only some of the message's fields, and text may have others."""
     name = kind.DESCRIPTOR.name
-    if isinstance(data, Message):
-        data = data.SerializeToString()
-    if not isinstance(data, str | bytes | bytearray | memoryview):
-        raise InvalidArgumentError(f"Expected the bytes or text of a {name}, but got {type(data).__name__}.")
-    try:
-        if not isinstance(data, str):
-            data = bytes(data)
-            if not is_text(data):
-                return kind.FromString(data)
-            data = data.decode("utf-16" if data.startswith(_UTF16_MARKS) else "utf-8")
-        text = data.removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-        return text_format.Parse(text, kind(), allow_unknown_field=partial)
-    except DecodeError:
+    if isinstance(data, bytearray | memoryview):
+        data = bytes(data)
+    if not isinstance(data, str | bytes):
         raise InvalidArgumentError(
-            f"The bytes are not a valid {name}: they are cut short, damaged or of another format. Get the file again."
-        ) from None
+            f"Expected the bytes or text of a {name}, but got {type(data).__name__}. "
+            "For a message, pass its `SerializeToString()`; for a path, use `jgraph.load`."
+        )
+    if isinstance(data, bytes) and not is_text(data):
+        return parse_binary(data, kind)
+    try:
+        return text_format.Parse(as_text(data), kind(), allow_unknown_field=partial)
     except (text_format.Error, ValueError, RecursionError) as error:
-        raise InvalidArgumentError(f"The text is not a valid {name}: {error!s:.300}") from None
+        raise InvalidArgumentError(f"The text is not a valid {name}: {str(error):.300}") from None

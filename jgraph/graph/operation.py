@@ -277,6 +277,12 @@ class Variable(Output):
 
     __slots__ = ()
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variable) and other.op is self.op
+
+    def __hash__(self) -> int:
+        return hash(self.op)
+
     @property
     def handle(self) -> Output:
         """The resource itself, for ops that take one."""

@@ -6,7 +6,7 @@ import re
 import shutil
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,7 @@ _GET_JAVA = f"Install a JDK of version {_LEAST_JAVA} or later, and put it on PAT
 
 _lock = threading.RLock()
 _owner: int | None = None  # the process that the JVM runs in
+on_start: list[Callable[[], None]] = []
 
 
 def jar_path() -> Path:
@@ -84,7 +85,10 @@ def start(*, classpath: Sequence[PathLike] = (), options: Sequence[str] = ()) ->
             _require_in_effect(options)
             for path in paths[_owner is not None :]:
                 jpype.addClassPath(path)
-        _owner = os.getpid()
+        if _owner is None:
+            _owner = os.getpid()
+            for hook in on_start:
+                hook()
 
 
 def _require_not_forked() -> None:

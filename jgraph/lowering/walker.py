@@ -140,7 +140,7 @@ def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace) -> list[Va
         try:
             results = _lowered(op, operands)
         except UnimplementedError as error:
-            attrs = {"reason": str(error), "awaited": op in awaited, "outputs": len(op._outputs)}
+            attrs = {"reason": str(error), "awaited": op in awaited, "has_outputs": bool(op._outputs)}
             lacking[op] = MISSING.emit([x for x in operands if x.type is not NOTHING], attrs, [NOTHING])[0]
             continue
         except Error as error:

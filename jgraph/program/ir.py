@@ -23,7 +23,7 @@ class Origin(NamedTuple):
 
 @dataclass(slots=True, eq=False)
 class Instruction:
-    primitive: "Primitive"
+    primitive: "Primitive[Any]"
     operands: tuple[Value, ...]
     results: tuple[Value, ...]
     attrs: Mapping[str, Any]

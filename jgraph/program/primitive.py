@@ -3,7 +3,7 @@
 import enum
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar, overload
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from jgraph.program.values import MAX_HINT_SIZE, PRIMITIVES, UNKNOWN, Value, Val
 
 # Folding may always make a tensor of this many elements; a compiler may also match its operands' size.
 _FOLD_BUDGET = 1024
+_Result = TypeVar("_Result", covariant=True)
 
 
 class Effect(enum.Enum):
@@ -23,7 +24,7 @@ class Effect(enum.Enum):
 
 
 @dataclass(frozen=True, eq=False)
-class Primitive:
+class Primitive(Generic[_Result]):
     """One operation of the engines. Calling it emits an instruction, or folds it if it can.
 
     `infer(*values, **attrs)` gives the result's type, or a list of types, and raises if the operands do
@@ -50,7 +51,11 @@ class Primitive:
         if PRIMITIVES.setdefault(self.name, self) is not self:
             raise InternalError(f"The primitive {self.name} is declared twice.")
 
-    def __call__(self, *arguments: Any, **attrs: Any) -> Any:
+    def __call__(self, *arguments: Any, **attrs: Any) -> _Result:
+        result: _Result = self._applied(arguments, attrs)
+        return result
+
+    def _applied(self, arguments: tuple[Any, ...], attrs: dict[str, Any]) -> Any:
         operands = self._operands(arguments)
         inferred = self.infer(*operands, **attrs)
         if self.simplify and (simpler := self.simplify(*operands, **attrs)) is not None:
@@ -67,11 +72,11 @@ class Primitive:
         subgraphs: Sequence[Subgraph] = (),
     ) -> list[Value]:
         results = [Value(value_type) for value_type in types]
-        if self.moves is not None:
-            self._carry_hints(operands, attrs, results)
         if trace := tracing.active.get():
             instruction = Instruction(self, tuple(operands), tuple(results), attrs, trace.origin, tuple(subgraphs))
             trace.instructions.append(instruction)
+        if self.moves is not None:
+            self._carry_hints(operands, attrs, results)
         return results
 
     def _operands(self, arguments: tuple[Any, ...]) -> tuple[Value, ...]:
@@ -143,8 +148,10 @@ def _as_result(item: Any) -> Any:
     return np.asarray(item) if isinstance(item, np.generic) else item
 
 
-def primitive(
-    infer: Callable[..., ValueType | list[ValueType]], **options: Any
-) -> Callable[[Callable[..., Any]], Primitive]:
+@overload
+def primitive(infer: Callable[..., ValueType], **options: Any) -> Callable[[Any], Primitive[Value]]: ...
+@overload
+def primitive(infer: Callable[..., list[ValueType]], **options: Any) -> Callable[[Any], Primitive[list[Value]]]: ...
+def primitive(infer: Callable[..., Any], **options: Any) -> Callable[[Any], Primitive[Any]]:
     """Declare a primitive, named after the decorated NumPy kernel. See `Primitive` for the options."""
     return lambda compute: Primitive(compute.__name__.rstrip("_"), infer, compute, **options)

@@ -1,5 +1,6 @@
 """Values of a program, and what is known of them before it runs."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
@@ -48,7 +49,7 @@ def join_elements(a: ValueType | None, b: ValueType | None) -> ValueType | None:
     return join(a, b)
 
 
-def _operator(name: str, *, reflected: bool = False) -> Any:
+def _operator(name: str, *, reflected: bool = False) -> Callable[..., "Value"]:
     def apply(*operands: Any) -> "Value":
         result: Value = PRIMITIVES[name](*(reversed(operands) if reflected else operands))
         return result

@@ -47,7 +47,7 @@ def compile(
     settled = {} if None in written else {name: value for name, value in state.items() if name not in written}
     if settled:
         entries = [draft(request, settled=settled) for request in requests]
-    _require_values(entries, {*state, *written})
+    require_values(entries, {*state, *written})
     used = used_state(entries)
     initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
     return Model(Program([finish(entry) for entry in entries], [_assigning(initial)] if initial else [], notes))
@@ -93,7 +93,7 @@ def _named(graph: Graph, tensors: Tensors | None) -> dict[str, Output]:
     return {tensor if isinstance(tensor, str) else output.name: output for tensor, output in given}
 
 
-def _require_values(entries: Iterable[Entry], available: set[str | None]) -> None:
+def require_values(entries: Iterable[Entry], available: set[str | None]) -> None:
     """Refuse now what every run would fail on."""
     for step in () if None in available else (step for entry in entries for step in entry.body.instructions):
         if step.primitive is cells.read_cell and (name := step.operands[0].type.cell) and name not in available:

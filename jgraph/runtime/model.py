@@ -40,6 +40,7 @@ class Model:
         self._executables: Mapping[str, Executable] | None = None
         self._lock = threading.Lock()
         self._closed = False
+        self._java: Any = None  # its counterpart, once it has crossed to Java
 
     @classmethod
     def load(cls, source: files.PathLike | bytes, *, engine: str = "auto", threads: int | None = None) -> "Model":
@@ -129,18 +130,22 @@ def _described(entry: Entry) -> EntryPoint:
     return EntryPoint(specs(entry.inputs, entry.body.parameters), specs(entry.outputs, entry.body.results))
 
 
+def port_named(names: list[str], key: str, what: str) -> str:
+    """ "x" and "x:0" name the same tensor, unless the model has both."""
+    for name in (key, f"{key}:0", key.removesuffix(":0")):
+        if name in names:
+            return name
+    raise InvalidArgumentError(f"The model has no {what} {key!r}. It has: {', '.join(names)}.{suggestion(key, names)}")
+
+
 def _in_order(entry: Entry, inputs: Mapping[str, Any]) -> list[Any]:
     if not isinstance(inputs, Mapping):
         raise InvalidArgumentError(f"Give the inputs as a dict with the keys: {', '.join(entry.inputs)}.")
     named = {}
     for given, value in inputs.items():
-        key = str(getattr(given, "name", given))
-        name = next((name for name in (key, f"{key}:0", key.removesuffix(":0")) if name in entry.inputs), None)
-        if name is None or name in named:
-            cause = f"has no input {key!r}" if name is None else f"was given {name!r} twice"
-            raise InvalidArgumentError(
-                f"The model {cause}. It takes: {', '.join(entry.inputs)}.{suggestion(key, entry.inputs)}"
-            )
+        name = port_named(entry.inputs, str(getattr(given, "name", given)), "input")
+        if name in named:
+            raise InvalidArgumentError(f"The model was given {name!r} twice.")
         named[name] = value
     if missing := [name for name in entry.inputs if name not in named]:
         raise InvalidArgumentError(f"The model needs a value for: {', '.join(missing)}.")

@@ -11,7 +11,7 @@ from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import tracing
-from jgraph.program.dtypes import Array
+from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Entry, Program
 from jgraph.program.primitives.cells import named_cell, owner_name, read_cell
 from jgraph.program.values import Value
@@ -47,6 +47,7 @@ class Session:
         self._initializers = Initializers(graph)
         self._compiled: dict[Hashable, _Compiled] = {}
         self._closed = False
+        self._java: Any = None  # its counterpart, once it has crossed to Java
 
     @property
     def engine(self) -> str:
@@ -138,7 +139,7 @@ class Session:
         resolved = [self._resolved(fetch) for fetch in fetches]
         tensors = [fetch for fetch in resolved if isinstance(fetch, Output)]
         effects = [*targets, *(fetch for fetch in resolved if isinstance(fetch, Operation))]
-        program = self._program(feeds, tensors, effects, check_numerics=check_numerics)
+        program = run_program(self._initializers, self._engine.initialized(), feeds, tensors, effects, check_numerics)
         (entry,) = program.entries
         run = self._engine.load(program)[entry.name]
         return _Compiled(run, entry.inputs, entry.body.parameters, [isinstance(x, Output) for x in resolved])
@@ -149,34 +150,39 @@ class Session:
             return op
         return as_tensor(self.graph, fetch)  # type: ignore[arg-type]
 
-    def _program(
-        self,
-        feeds: Sequence[Output | str],
-        fetches: Sequence[Output | str],
-        targets: Sequence[Fetch],
-        *,
-        check_numerics: bool = False,
-    ) -> Program:
-        """One run as a program, with the init ops that it needs and the engine has not run."""
-        graph = self.graph
-        graph._nodes.require_open()
-        fed = {output.name: output for output in (as_tensor(graph, feed) for feed in feeds)}
-        if len(fed) != len(feeds):
-            raise InvalidArgumentError(f"The feeds name one of {', '.join(fed)} twice. Feed each tensor once.")
-        fetched = [(output.name, output) for output in (as_tensor(graph, fetch) for fetch in fetches)]
-        request = Request("run", fed, fetched, [as_operation(graph, target) for target in targets])
-        entry = finish(draft(request, check_numerics=check_numerics))
-        return Program([entry], self._initializers.needed(used_state([entry]), self._engine.initialized()))
-
     def _snapshot(self, state: Collection[str]) -> dict[str, Array]:
         """The present values of these variables and tables, by the names of their cells."""
         self._require_open()
         engine = self._engine
         engine.load(Program([_reading({})], self._initializers.needed(state, engine.initialized())))
         held = {name: dtype for name, dtype in engine.cells().items() if name in state or owner_name(name) in state}
-        return dict(zip(held, engine.load(Program([_reading(held)]))["read"]([], None), strict=True))
+        return read_cells(engine, held)
 
 
-def _reading(cells: Mapping[str, Any]) -> Entry:
+def run_program(
+    initializers: Initializers,
+    initialized: Collection[str],
+    feeds: Sequence[Output | str],
+    fetches: Sequence[Output | str],
+    targets: Sequence[Fetch],
+    check_numerics: bool,
+) -> Program:
+    """One run as a program, with the init ops that it needs and that are not among `initialized`."""
+    graph = initializers.graph
+    graph._nodes.require_open()
+    fed = {output.name: output for output in (as_tensor(graph, feed) for feed in feeds)}
+    if len(fed) != len(feeds):
+        raise InvalidArgumentError(f"The feeds name one of {', '.join(fed)} twice. Feed each tensor once.")
+    fetched = [(output.name, output) for output in (as_tensor(graph, fetch) for fetch in fetches)]
+    request = Request("run", fed, fetched, [as_operation(graph, target) for target in targets])
+    entry = finish(draft(request, check_numerics=check_numerics))
+    return Program([entry], initializers.needed(used_state([entry]), initialized))
+
+
+def read_cells(engine: Engine, cells: Mapping[str, DType]) -> dict[str, Array]:
+    return dict(zip(cells, engine.load(Program([_reading(cells)]))["read"]([], None), strict=True))
+
+
+def _reading(cells: Mapping[str, DType]) -> Entry:
     body = tracing.subgraph(lambda: [read_cell(named_cell(name=name), dtype=dtype) for name, dtype in cells.items()])
     return Entry("read", [], list(cells), body)

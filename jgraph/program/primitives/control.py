@@ -50,11 +50,11 @@ def _by_the_engine(*operands: Any, **attrs: Any) -> NoReturn:
 
 
 # Its subgraphs are the condition and the body. Both take the loop variables, which start as the operands.
-WHILE = Primitive("while", _by_the_engine, _by_the_engine)
+WHILE = Primitive[Any]("while", _by_the_engine, _by_the_engine)
 # Runs the subgraph that its operand numbers, or the last one if there is no such subgraph.
-CASE = Primitive("case", _by_the_engine, _by_the_engine)
+CASE = Primitive[Any]("case", _by_the_engine, _by_the_engine)
 # Stands for a value that cannot be had. It is dropped if nothing needs it, and else refused by the compiler.
-MISSING = Primitive("missing", _by_the_engine, _by_the_engine)
+MISSING = Primitive[Any]("missing", _by_the_engine, _by_the_engine)
 
 
 def _traced(build: Builder, types: Sequence[ValueType] = ()) -> tuple[Subgraph, bool]:

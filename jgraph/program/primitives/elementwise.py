@@ -17,7 +17,7 @@ _BITS = (*INTEGERS, bool_)
 
 def elementwise(
     name: str, kernel: Callable[..., Any], among: Collection[DType], result: DType | None = None
-) -> Primitive:
+) -> Primitive[Value]:
     """Declare a primitive of one or two operands of one type."""
     allowed = frozenset(among)
 

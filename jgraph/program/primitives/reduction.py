@@ -39,6 +39,8 @@ def _neutral(combine: str, dtype: np.dtype[Any]) -> Any:
 @primitive(_reduce_type, simplify=lambda x, axes, **_: x if axes.shape == (0,) else None)
 def reduce(x: Array, axes: Array, *, combine: str, keep: bool) -> Array:
     """Floats accumulate in double precision. Of booleans, the maximum is "any" and the minimum "all"."""
+    if axes.size == 0:
+        return x
     dtype = dtypes.dtype_of(x)
     wide = np.dtype(np.complex128 if dtype.is_complex else np.float64 if dtype.is_floating else x.dtype)
     along = tuple(axes.reshape(-1).tolist())

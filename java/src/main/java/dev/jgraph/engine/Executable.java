@@ -47,6 +47,11 @@ public final class Executable {
     return name;
   }
 
+  /** Whether it may change the workspace's variables or tables. */
+  public boolean writesState() {
+    return writesState;
+  }
+
   public List<Port> inputs() {
     return inputs;
   }

@@ -34,7 +34,7 @@ public final class Workspace {
 
   /** Verifies the whole of a .jgm file, and then runs those initializers that have not run here. */
   public LoadedProgram load(ByteBuffer content) {
-    cells();
+    requireOpen();
     ProgramFile file = new ProgramFile(content, weights);
     List<Executable> entries = link(file.header.entries, file);
     List<Executable> initializers = link(file.header.initializers, file);
@@ -84,6 +84,10 @@ public final class Workspace {
     } finally {
       writing.unlock();
     }
+  }
+
+  public void requireOpen() {
+    cells();
   }
 
   Map<String, Cell> cells() {

@@ -74,7 +74,13 @@ public final class WireReader {
   }
 
   public byte[] bytes() {
-    ByteBuffer content = delimited();
+    expect(wireType == DELIMITED);
+    return lengthAndBytes();
+  }
+
+  /** A varint length and that many bytes, with no tag before them. */
+  public byte[] lengthAndBytes() {
+    ByteBuffer content = take(varint());
     byte[] bytes = new byte[content.remaining()];
     content.get(bytes);
     return bytes;

@@ -40,6 +40,9 @@ final class ReductionKernels {
   }
 
   private static NdArray reduce(NdArray x, NdArray axes, String combine, boolean keep) {
+    if (axes.size == 0 && axes.rank() == 1) {
+      return x;
+    }
     int[] kept = x.shape.clone();
     boolean[] reduced = new boolean[x.rank()];
     for (long position : axes.requireRank("the axes to reduce", 0, 1).toLongs()) {

@@ -1,0 +1,80 @@
+package dev.jgraph;
+
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.types.UInt8;
+
+/** The type of a tensor's elements. */
+public enum DataType {
+  FLOAT(1, 4),
+  DOUBLE(2, 8),
+  INT32(3, 4),
+  UINT8(4, 1),
+  /** Any bytes, of any length. */
+  STRING(7, -1),
+  INT64(9, 8),
+  BOOL(10, 1),
+  INT8(6, 1),
+  INT16(5, 2),
+  UINT16(17, 2),
+  UINT32(22, 4),
+  UINT64(23, 8),
+  /** IEEE float16. */
+  HALF(19, 2),
+  BFLOAT16(14, 2),
+  COMPLEX64(8, 8),
+  COMPLEX128(18, 16),
+  /** A variable or a table, in a graph. No Tensor has this type, or those that follow. */
+  RESOURCE(20, -1),
+  /** A list, in a graph. */
+  VARIANT(21, -1),
+  QINT8(11, 1),
+  QUINT8(12, 1),
+  QINT16(15, 2),
+  QUINT16(16, 2),
+  QINT32(13, 4);
+
+  private static final DataType[] ALL = values();
+
+  final int code;
+  private final int byteSize;
+
+  DataType(int code, int byteSize) {
+    this.code = code;
+    this.byteSize = byteSize;
+  }
+
+  /** The size of one element, or -1 if it varies. */
+  public int byteSize() {
+    return byteSize;
+  }
+
+  /** The type for Float, Double, Integer, Long, Boolean, String or UInt8. */
+  public static DataType fromClass(Class<?> type) {
+    Class<?>[] classes = {
+      Float.class, Double.class, Integer.class, UInt8.class, String.class, Long.class, Boolean.class
+    };
+    for (int k = 0; k < classes.length; k++) {
+      if (classes[k] == type) {
+        return ALL[k];
+      }
+    }
+    throw new IllegalArgumentException(
+        type.getName() + " objects cannot be used as elements in a Tensor.");
+  }
+
+  static DataType of(long code) {
+    for (DataType type : ALL) {
+      if (type.code == code) {
+        return type;
+      }
+    }
+    throw new UnsupportedOperationException("Type " + code + " is not supported.");
+  }
+
+  DType ofTensor() {
+    if (ordinal() >= RESOURCE.ordinal()) {
+      throw new IllegalArgumentException("A Tensor cannot be of type " + this + ".");
+    }
+    return DType.of(code);
+  }
+}

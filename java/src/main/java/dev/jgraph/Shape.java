@@ -1,0 +1,67 @@
+package dev.jgraph;
+
+import java.util.Arrays;
+import java.util.StringJoiner;
+
+/** What is known of a tensor's shape before a run. An unknown size is -1. */
+public final class Shape {
+  /** Null if the rank is unknown. */
+  final long[] sizes;
+
+  Shape(long[] sizes) {
+    this.sizes = sizes;
+  }
+
+  /** A shape of unknown rank. */
+  public static Shape unknown() {
+    return new Shape(null);
+  }
+
+  public static Shape scalar() {
+    return new Shape(new long[0]);
+  }
+
+  public static Shape make(long firstDimensionSize, long... otherDimensionSizes) {
+    long[] sizes = new long[otherDimensionSizes.length + 1];
+    sizes[0] = firstDimensionSize;
+    System.arraycopy(otherDimensionSizes, 0, sizes, 1, otherDimensionSizes.length);
+    return new Shape(sizes);
+  }
+
+  /** The rank, or -1 if it is unknown. */
+  public int numDimensions() {
+    return sizes == null ? -1 : sizes.length;
+  }
+
+  /** The size of a dimension, or -1 if it is unknown. */
+  public long size(int dimension) {
+    return sizes == null ? -1 : sizes[dimension];
+  }
+
+  /** Shapes are equal only if they are fully known, since unknown sizes may differ. */
+  @Override
+  public boolean equals(Object other) {
+    return this == other
+        || (other instanceof Shape shape
+            && sizes != null
+            && Arrays.equals(sizes, shape.sizes)
+            && Arrays.stream(sizes).allMatch(size -> size >= 0));
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(sizes);
+  }
+
+  @Override
+  public String toString() {
+    if (sizes == null) {
+      return "<unknown>";
+    }
+    StringJoiner text = new StringJoiner(", ", "[", "]");
+    for (long size : sizes) {
+      text.add(size < 0 ? "?" : Long.toString(size));
+    }
+    return text.toString();
+  }
+}

@@ -1,0 +1,30 @@
+package dev.jgraph.bridge;
+
+import dev.jgraph.engine.LoadedProgram;
+import dev.jgraph.engine.Workspace;
+import dev.jgraph.engine.core.NdArray;
+
+/** Lets Python make and open the API's objects, without that being part of the API. */
+public interface Peers {
+  Object graph(long handle);
+
+  long handle(Object graph);
+
+  Object operation(long graph, long id);
+
+  long[] reference(Object operation);
+
+  Object tensor(NdArray array);
+
+  NdArray array(Object tensor);
+
+  Object session(Object graph, Workspace workspace);
+
+  Object graphOf(Object session);
+
+  Workspace workspace(Object session);
+
+  Object model(LoadedProgram program);
+
+  LoadedProgram program(Object model);
+}

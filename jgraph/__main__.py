@@ -1,0 +1,3 @@
+from jgraph.cli.main import main
+
+main()

@@ -1,0 +1,32 @@
+"""The transport for a JVM inside this process: JPype."""
+
+from typing import Any
+
+from jgraph.bridge.host import Host
+from jgraph.jvm import machine
+
+
+def _bridge() -> Any:
+    return machine.java_class("dev.jgraph.bridge.Bridge")
+
+
+def _as_bytes(array: Any) -> bytes:
+    return bytes(memoryview(array))
+
+
+HOST = Host(lambda request: _as_bytes(_bridge().callBack(request)))
+
+
+def _install() -> None:
+    import jpype
+
+    transport = machine.java_class("dev.jgraph.bridge.Transport")
+    _bridge().install(jpype.JProxy(transport, dict={"call": lambda request: HOST.call(_as_bytes(request))}))
+
+
+machine.on_start.append(_install)
+
+
+def peers() -> Any:
+    """Java's means of making and opening the API's objects, which its users have no need of."""
+    return _bridge().peers()

@@ -1,0 +1,60 @@
+"""The arrays that `jgraph run` reads and writes."""
+
+import io
+import zipfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from jgraph import files
+from jgraph.errors import InvalidArgumentError
+from jgraph.program import dtypes
+from jgraph.program.dtypes import Array
+
+
+def read_feeds(flags: Sequence[str]) -> dict[str, Array]:
+    feeds = {}
+    for flag in flags:
+        name, _, path = flag.partition("=")
+        if not (name and path):
+            raise InvalidArgumentError(f"--feed {flag} is not of the form NAME=FILE.npy.")
+        if name in feeds:
+            raise InvalidArgumentError(f"--feed names {name!r} twice. Feed it once.")
+        feeds[name] = _read_npy(Path(path).expanduser())
+    return feeds
+
+
+def _read_npy(path: Path) -> Array:
+    data = files.read_bytes(path)
+    try:
+        array: Array = np.lib.format.read_array(io.BytesIO(data), allow_pickle=False)
+    except (ValueError, EOFError, SyntaxError, MemoryError) as error:
+        raise InvalidArgumentError(
+            f"{path} is not a .npy file of numbers or strings ({error}). Save one with `numpy.save`."
+        ) from None
+    return array
+
+
+def write_results(path: Path, results: Mapping[str, Array]) -> None:
+    """One array as .npy, or any number by name as .npz."""
+    if path.suffix == ".npy" and len(results) != 1:
+        raise InvalidArgumentError(f"{path} can hold one array, but there are {len(results)}. Use a .npz file.")
+    arrays = {name: _storable(name, array) for name, array in results.items()}
+    with files.replacing(path) as stream:
+        if path.suffix == ".npy":
+            np.lib.format.write_array(stream, *arrays.values())
+            return
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, array in arrays.items():
+                with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                    np.lib.format.write_array(member, array)
+
+
+def _storable(name: str, array: Array) -> Array:
+    """A form that NumPy loads without running code: fixed-width bytes for strings, and float32 for bfloat16."""
+    if array.dtype.kind != "O":
+        return array.astype(np.float32) if dtypes.dtype_of(array) is dtypes.bfloat16 else array
+    if any(item.endswith(b"\0") for item in array.flat):
+        raise InvalidArgumentError(f"A string of {name!r} ends in NUL, which a .npy file would drop. Run it from Python.")
+    return array.astype(bytes)

@@ -1,0 +1,90 @@
+"""Works out what a model takes and gives, from flags, signatures or the graph's shape."""
+
+from collections.abc import Mapping, Sequence
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable
+from jgraph.program.dtypes import Array
+from jgraph.runtime.compiling import signature_named
+from jgraph.runtime.model import DEFAULT_ENTRY, port_named
+from jgraph.structure.scopes import FRAME_OPS
+
+_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+_NEVER_OUTPUTS = frozenset((*_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS)) - {"Exit", "Merge"}
+_BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
+_SHOWN = 8
+
+
+def likely_outputs(graph: Graph) -> list[Output]:
+    """The results that nothing uses and that follow from an input, leaving out training and saving."""
+    ops = graph.operations()
+    users: dict[Operation, list[Operation]] = {op: [] for op in ops}
+    for op in ops:
+        for source in op._dependencies():
+            users[source].append(op)
+    bookkeeping = reachable((op for op in ops if any(word in op.type for word in _BOOKKEEPING)), users.__getitem__)
+    inputs = [op for op in ops if op.type.startswith("Placeholder")]
+    downstream = reachable(inputs, users.__getitem__) if inputs else users
+    ends = [
+        op
+        for op in ops
+        if op in downstream and op not in bookkeeping and op.type not in _NEVER_OUTPUTS and not users[op] and op.outputs
+    ]
+    # A TF1 loop has an Exit for each variable, most of which nobody wants.
+    ends = [op for op in ends if op.type != "Exit" and "gradients/" not in op.name] or ends
+    return [op.output() for op in ends]
+
+
+def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
+    """Those that the outputs need, when the graph is cut at `fed`."""
+    roots = [x.op for x in outputs if x not in fed]
+    needed = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
+    return [op.output() for op in sorted(needed, key=lambda op: op._id) if op.type in _PLACEHOLDERS and op.output() not in fed]
+
+
+def default_signature(graph: Graph, name: str | None) -> Signature | None:
+    if name is None and len(graph.signatures) == 1:
+        return next(iter(graph.signatures.values()))
+    return graph.signatures.get(DEFAULT_ENTRY) if name is None else signature_named(graph, name)
+
+
+def chosen(graph: Graph, feeds: Sequence[str], fetches: Sequence[str], signature: str | None) -> Signature:
+    """The tensors that flags name, each as TENSOR or NEW_NAME=TENSOR, with the rest filled in if there is no doubt."""
+    known = default_signature(graph, signature)
+    outputs = _named(graph, fetches, known.outputs if known else {}) or dict(known.outputs if known else _only_output(graph))
+    inputs = _named(graph, feeds, known.inputs if known else {})
+    names = {x: name for name, x in known.inputs.items()} if known else {}
+    if known and not fetches and not feeds:
+        inputs = dict(known.inputs)
+    for x in placeholders(list(outputs.values()), list(inputs.values())):
+        inputs[names.get(x, x.name)] = x
+    return Signature(inputs, outputs)
+
+
+def _named(graph: Graph, flags: Sequence[str], aliases: Mapping[str, Output]) -> dict[str, Output]:
+    named = {}
+    for flag in flags:
+        name, _, tensor = flag.rpartition("=")
+        named[name or tensor] = aliases[tensor] if tensor in aliases else graph.output(tensor)
+    return named
+
+
+def _only_output(graph: Graph) -> dict[str, Output]:
+    if graph.signatures:
+        raise InvalidArgumentError(f"The model has several signatures: {', '.join(graph.signatures)}. Choose one with --signature.")
+    outputs = likely_outputs(graph)
+    if len(outputs) != 1:
+        listed = ", ".join(x.name for x in outputs[:_SHOWN]) + ", ..." * (len(outputs) > _SHOWN)
+        raise InvalidArgumentError(f"Name the outputs with --fetch.{f' Likely ones: {listed}.' if outputs else ''}")
+    return {outputs[0].name: outputs[0]}
+
+
+def picked(results: dict[str, Array], fetches: Sequence[str]) -> dict[str, Array]:
+    """The results of a compiled model that flags name, or all of them."""
+    found = {}
+    for flag in fetches:
+        name, _, wanted = flag.rpartition("=")
+        found[name or wanted] = results[port_named(list(results), wanted, "output")]
+    return found or results

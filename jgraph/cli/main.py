@@ -1,0 +1,181 @@
+"""The commands and their flags."""
+
+import json
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from jgraph import files
+from jgraph.cli import arrays, demo, endpoints, java_main, report
+from jgraph.errors import Error, InvalidArgumentError
+from jgraph.formats.loading import load
+from jgraph.graph.graph import Graph, Signature
+from jgraph.jvm import machine
+from jgraph.program import shapes, writer
+from jgraph.program.dtypes import dtype_of
+from jgraph.runtime import compiling, freezing
+from jgraph.runtime.model import DEFAULT_ENTRY, Model
+from jgraph.runtime.session import Session
+
+app = typer.Typer(
+    help="Run TensorFlow models and jgraph's own graphs on a small pure-Java engine.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder.")]
+Tags = Annotated[str | None, typer.Option(help="The tags of a SavedModel's graph, with commas.")]
+Inputs = Annotated[list[str] | None, typer.Option("--feed", metavar="[NAME=]TENSOR", help="An input. Repeatable.")]
+Fetches = Annotated[list[str] | None, typer.Option("--fetch", metavar="[NAME=]TENSOR", help="An output. Repeatable.")]
+Signatures = Annotated[list[str] | None, typer.Option("--signature", help="A signature to keep. Repeatable. Default: all.")]
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def _say(text: str, *, error: bool = False) -> None:
+    """Names come from files, so they must not be able to drive the terminal."""
+    typer.echo(_CONTROL_CHARACTERS.sub(lambda found: ascii(found[0])[1:-1], text), err=error)
+
+
+def _is_compiled(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    return path.suffix == ".jgm" or files.read_bytes(path, len(writer.MAGIC)) == writer.MAGIC
+
+
+def _entries(graph: Graph, feeds: list[str] | None, fetches: list[str] | None, names: list[str] | None) -> dict[str, Signature]:
+    if graph.signatures and not (feeds or fetches):
+        return {name: compiling.signature_named(graph, name) for name in names or graph.signatures}
+    if names and len(names) > 1:
+        raise InvalidArgumentError("--feed and --fetch describe one entry point. Give at most one --signature with them.")
+    name = names[0] if names else None
+    return {name or DEFAULT_ENTRY: endpoints.chosen(graph, feeds or [], fetches or [], name)}
+
+
+@app.command("inspect")
+def inspect_model(
+    model: ModelPath,
+    feed: Inputs = None,
+    fetch: Fetches = None,
+    tags: Tags = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List a model's inputs, outputs and ops, and say whether it will run."""
+    if _is_compiled(model):
+        found = report.model_report(Model.load(model, engine="numpy"))
+    else:
+        graph = load(model, tags)
+        if not (fetch or graph.signatures):
+            fetch = [x.name for x in endpoints.likely_outputs(graph)]
+        entries = _entries(graph, feed, fetch, None) if fetch or graph.signatures else {"": Signature({}, {})}
+        if fetch or feed:
+            graph.signatures = {}
+        found = report.graph_report(graph, entries, entries.get(DEFAULT_ENTRY) or next(iter(entries.values())))
+    _say(json.dumps(found, indent=2) if as_json else "\n".join(report.lines(found)))
+
+
+@app.command("run")
+def run_model(
+    model: ModelPath,
+    feed: Annotated[list[str] | None, typer.Option(metavar="NAME=FILE.npy", help="An input's value. Repeatable.")] = None,
+    fetch: Fetches = None,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="A .npz file, or .npy for one output.")] = None,
+    signature: Annotated[str | None, typer.Option(help="The signature or entry point to run.")] = None,
+    tags: Tags = None,
+    engine: Annotated[str, typer.Option(help="auto, jvm or numpy.")] = "auto",
+    timeout: Annotated[float | None, typer.Option(help="In seconds.")] = None,
+    check_numerics: Annotated[bool, typer.Option("--check-numerics", help="Name the node that makes the first NaN.")] = False,
+) -> None:
+    """Run a model once, and print or save its outputs."""
+    values = arrays.read_feeds(feed or [])
+    if _is_compiled(model):
+        if check_numerics:
+            raise InvalidArgumentError("--check-numerics needs the graph. Run the model that this one was compiled from.")
+        results = Model.load(model, engine=engine).run(values, entry_point=signature, timeout=timeout)
+        results = endpoints.picked(results, fetch or [])
+    else:
+        graph = load(model, tags)
+        inputs, outputs = endpoints.chosen(graph, list(values), fetch or [], signature)
+        if missing := [name for name in inputs if name not in values]:
+            raise InvalidArgumentError(f"The model needs a value for: {', '.join(missing)}. Add --feed NAME=FILE.npy.")
+        fed = {x: values[name] for name, x in inputs.items()}
+        results = Session(graph, engine=engine).run(outputs, fed, timeout=timeout, check_numerics=check_numerics)
+    if out:
+        arrays.write_results(out, results)
+    for name, array in results.items():
+        _say(f"{name}  {dtype_of(array)}{shapes.show(array.shape)}" + ("" if out else f"\n{np.array2string(array, threshold=100)}"))
+
+
+@app.command("compile")
+def compile_model(
+    model: ModelPath,
+    out: Annotated[Path | None, typer.Option("--out", "-o", help="Default: the model's name with .jgm, here.")] = None,
+    feed: Inputs = None,
+    fetch: Fetches = None,
+    signature: Signatures = None,
+    tags: Tags = None,
+    metadata: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Text to store. Repeatable.")] = None,
+) -> None:
+    """Compile a model to a .jgm file, which Java runs with no Python."""
+    if bare := [item for item in metadata or [] if "=" not in item]:
+        raise InvalidArgumentError(f"--metadata {bare[0]} is not of the form KEY=VALUE.")
+    graph = load(model, tags)
+    notes = dict(item.split("=", 1) for item in metadata or [])
+    compiled = compiling.compile(graph, signatures=_entries(graph, feed, fetch, signature), metadata=notes)
+    out = out or Path(f"{model.resolve().stem}.jgm")
+    compiled.save(out)
+    _say(f"Wrote {out} ({out.stat().st_size:,} bytes)")
+    for name, entry in compiled.entry_points.items():
+        _say(f"  {name}({', '.join(entry.inputs)}) -> {', '.join(entry.outputs)}")
+
+
+@app.command("freeze")
+def freeze_model(
+    model: ModelPath,
+    out: Annotated[Path, typer.Option("--out", "-o", help="The GraphDef to write.")],
+    feed: Inputs = None,
+    fetch: Fetches = None,
+    signature: Signatures = None,
+    tags: Tags = None,
+) -> None:
+    """Write a model as one GraphDef, with its variables as constants."""
+    graph = load(model, tags)
+    frozen = freezing.freeze(graph, signatures=_entries(graph, feed, fetch, signature))
+    data = frozen.to_graph_def()
+    with files.replacing(out) as stream:
+        stream.write(data)
+    _say(f"Wrote {out} ({len(data):,} bytes)")
+    for name, (inputs, outputs) in frozen.signatures.items():
+        _say(f"  {name}({', '.join(x.name for x in inputs.values())}) -> {', '.join(x.name for x in outputs.values())}")
+
+
+@app.command("classpath")
+def print_classpath() -> None:
+    """Print the path of the jar."""
+    _say(str(machine.jar_path()))
+
+
+@app.command("java", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": ["--help"]})
+def run_java(arguments: Annotated[list[str], typer.Argument(metavar="[-cp PATH] [-Dname=value] CLASS [ARGUMENT]...")]) -> None:
+    """Run a Java main class in this process, where it can build Graphs."""
+    raise typer.Exit(java_main.run_main(arguments))
+
+
+@app.command("demo")
+def run_demo() -> None:
+    """See Python build a graph, Java add to it, and a plain JVM run it."""
+    demo.tell(_say)
+
+
+def main() -> None:
+    try:
+        app(prog_name="jgraph")
+    except Error as error:
+        _say(f"jgraph: {error}", error=True)
+        sys.exit(1)

@@ -1,0 +1,110 @@
+"""What `jgraph inspect` finds out about a model."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, require_complete
+from jgraph.compiler.state import Initializers, used_state, written_cells
+from jgraph.errors import Error
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.operation import Output
+from jgraph.program import dtypes, shapes
+from jgraph.runtime.compiling import require_values
+from jgraph.runtime.model import Model, TensorSpec
+
+Report = dict[str, Any]
+_WEIGHT_TYPES = (*dtypes.INEXACT, *dtypes.QUANTIZED)
+
+
+def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signature) -> Report:
+    """`entries` are checked for whether they will run, and `default` gives the inputs and outputs."""
+    nodes = [op.type for op in graph.operations()]
+    nodes += [node.op for function in graph._nodes.library.values() for node in function.record.node_def]
+    checks = {name: _verdict(graph, name, signature) for name, signature in entries.items()}
+    return {
+        **_ports(default.inputs, default.outputs),
+        "signatures": {name: {**_ports(*each), **checks.get(name, {})} for name, each in graph.signatures.items()},
+        "nodes": len(nodes),
+        "parameters": _parameters(graph),
+        "ops": dict(Counter(nodes).most_common()),
+        "runs": all(check["runs"] for check in checks.values()),
+        "unsupported": sorted({op_type for check in checks.values() for op_type in check["unsupported"]}),
+        "problems": list(dict.fromkeys(problem for check in checks.values() for problem in check["problems"])),
+    }
+
+
+def model_report(model: Model) -> Report:
+    program, entries = model._program, model.entry_points
+    steps = [step for entry in program.entries for step in entry.body.walk()]
+    operands = {id(x.constant): x for entry in program.entries + program.initializers for step in entry.body.walk() for x in step.operands}
+    return {
+        **_ports(*entries.get("serving_default", next(iter(entries.values())))),
+        "signatures": {name: _ports(*entry) for name, entry in entries.items()},
+        "metadata": model.metadata,
+        "nodes": len(steps),
+        "parameters": sum(x.constant.size for x in operands.values() if x.constant is not None and x.dtype.is_floating and x.shape),
+        "ops": dict(Counter(step.primitive.name for step in steps).most_common()),
+        "runs": True,
+        "unsupported": [],
+        "problems": [],
+    }
+
+
+def _ports(inputs: Mapping[str, Output | TensorSpec], outputs: Mapping[str, Output | TensorSpec]) -> Report:
+    return {"inputs": [_port(*item) for item in inputs.items()], "outputs": [_port(*item) for item in outputs.items()]}
+
+
+def _port(name: str, tensor: Output | TensorSpec) -> Report:
+    port: Report = {"name": name, "tensor": tensor.name if isinstance(tensor, Output) else name}
+    try:
+        return port | {"dtype": tensor.dtype.name, "shape": tensor.shape}
+    except Error:
+        return port | {"dtype": None, "shape": None}
+
+
+def _parameters(graph: Graph) -> int:
+    """The elements of float and quantized constants, other than scalars. Restored variables are among them."""
+    nodes = [op._record for op in graph.operations() if op.type == "Const" and op._record is not None]
+    nodes += [node for function in graph._nodes.library.values() for node in function.record.node_def if node.op == "Const"]
+    stored = [node.attr["value"].tensor for node in nodes]
+    total = sum(
+        math.prod(dim.size for dim in tensor.tensor_shape.dim)
+        for tensor in stored
+        if tensor.tensor_shape.dim and dtypes.from_code(tensor.dtype) in _WEIGHT_TYPES
+    )
+    restored = (op.output() for op in graph.operations() if op.type == "Const" and op._record is None)
+    return total + sum(shapes.size(x.shape) or 0 for x in restored if x.dtype in _WEIGHT_TYPES)
+
+
+def _verdict(graph: Graph, name: str, signature: Signature) -> Report:
+    try:
+        entry = draft(Request(name, signature.inputs, list(signature.outputs.items())))
+        require_complete(entry)
+        initializers = Initializers(graph).needed(used_state([entry]), ())
+        require_values([entry], written_cells([entry, *initializers]))
+    except UnsupportedOpsError as error:
+        return {"runs": False, "unsupported": sorted({lack.origin.op_type for lack in error.lacks}), "problems": [str(error)]}
+    except Error as error:
+        return {"runs": False, "unsupported": [], "problems": [str(error)]}
+    return {"runs": True, "unsupported": [], "problems": []}
+
+
+def lines(report: Report) -> Iterator[str]:
+    """The report for a person to read."""
+    groups = {f"Signature {name}": each for name, each in report["signatures"].items()} or {"": report}
+    for title, group in groups.items():
+        indent = "  " if title else ""
+        yield from [title + " (cannot run)" * (not group.get("runs", True))] if title else []
+        for key in ("inputs", "outputs"):
+            yield f"{indent}{key.capitalize()}:" + " none" * (not group[key])
+            for port in group[key]:
+                alias = f"  ({port['tensor']})" if port["tensor"] != port["name"] else ""
+                yield f"{indent}  {port['name']}  {port['dtype'] or '?'}{shapes.show(port['shape'])}{alias}"
+    for key, value in report.get("metadata", {}).items():
+        yield f"Metadata {key}: {value}"
+    yield f"Parameters: {report['parameters']:,}"
+    yield f"Ops ({report['nodes']:,} nodes): " + ", ".join(f"{name} {count}" for name, count in report["ops"].items())
+    yield "jgraph can run this model." if report["runs"] else "jgraph cannot run this model as it is."
+    yield from report["problems"]

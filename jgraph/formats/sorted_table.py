@@ -1,0 +1,58 @@
+"""Reads the LevelDB-style table in which a checkpoint keeps its index."""
+
+import struct
+from collections.abc import Iterator
+
+import google_crc32c
+
+from jgraph.errors import DataLossError
+from jgraph.formats.tensors import read_varint
+
+MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
+_FOOTER_SIZE = 48
+_SNAPPY = 1
+
+
+def checksum(*parts: bytes) -> int:
+    """CRC-32C, masked as TensorFlow stores it."""
+    crc = 0
+    for part in parts:
+        crc = google_crc32c.extend(crc, part)
+    return ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF
+
+
+def read_table(data: bytes) -> dict[bytes, bytes]:
+    if len(data) < _FOOTER_SIZE or not data.endswith(MAGIC):
+        raise DataLossError("It is cut short, or is not a checkpoint's index. Get the file again.")
+    footer = data[-_FOOTER_SIZE:]
+    index_at = read_varint(footer, read_varint(footer, 0)[1])[1]
+    handles = [handle for _, handle in _entries(_block(data, footer[index_at:]))]
+    return {key: value for handle in handles for key, value in _entries(_block(data, handle))}
+
+
+def _block(data: bytes, handle: bytes) -> bytes:
+    start, after = read_varint(handle, 0)
+    end = start + read_varint(handle, after)[0]
+    if data[end + 1 : end + 5] != struct.pack("<I", checksum(data[start : end + 1])):
+        raise DataLossError("Its checksum does not match. Get the file again.")
+    if data[end] != _SNAPPY:
+        return data[start:end]
+    import cramjam  # Few checkpoints are compressed.
+
+    try:
+        return bytes(cramjam.snappy.decompress_raw(data[start:end]))
+    except cramjam.DecompressionError as error:
+        raise DataLossError(f"A block does not decompress: {error}") from None
+
+
+def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each key is stored as how much it shares with the one before, and the rest."""
+    restarts = int.from_bytes(block[-4:], "little")
+    position, key = 0, b""
+    while position < len(block) - 4 * (restarts + 1):
+        shared, position = read_varint(block, position)
+        key_size, position = read_varint(block, position)
+        value_size, position = read_varint(block, position)
+        key = key[:shared] + block[position : position + key_size]
+        position += key_size + value_size
+        yield key, block[position - value_size : position]

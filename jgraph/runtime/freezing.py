@@ -1,0 +1,91 @@
+"""Freezes a graph, or a Session's present state."""
+
+from collections.abc import Iterable, Mapping
+
+from jgraph.compiler.entries import Request, draft
+from jgraph.compiler.state import used_state, written_cells
+from jgraph.errors import FailedPreconditionError
+from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph.function import Function, functions_in
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.operation import Operation, Output, edge
+from jgraph.graph.ordering import reachable
+from jgraph.runtime.compiling import Tensors, entry_requests
+from jgraph.runtime.pinning import TABLE_OPS, VARIABLE_OPS, cell_name, pin_state
+from jgraph.runtime.session import Session
+from jgraph.structure.copying import clone, forwarding
+from jgraph.structure.folding_variables import FoldedCopy
+from jgraph.structure.planning import plan
+
+
+def freeze(
+    source: Graph | Session,
+    *,
+    feeds: Tensors | None = None,
+    fetches: Tensors | None = None,
+    signatures: Iterable[str] | Mapping[str, Signature] | None = None,
+) -> Graph:
+    """A new Graph of what the fetches need, in which the variables that they only read are constants.
+
+    The arguments are as for `compile`. Tensors keep their names, and each feed becomes a placeholder.
+    Tables, and variables that are written, start from the Session's values or the graph's initial ones.
+    """
+    session = source if isinstance(source, Session) else Session(source, engine="numpy")
+    requests = entry_requests(session.graph, feeds, fetches, (), signatures)
+    fed = list({edge(x): None for request in requests for x in request.feeds.values()})
+    fetched = list({edge(x): None for request in requests for _, x in request.fetches})
+    steps = plan(fed, fetched, [])
+    entry = draft(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
+    names = {op: cell_name(op) for op in steps.ops if op.type in VARIABLE_OPS + TABLE_OPS}
+    state, written = session._snapshot({*names.values(), *used_state([entry])}), written_cells([entry])
+    constants = {}
+    for op, name in names.items():
+        if op.type in VARIABLE_OPS and name not in written and None not in written:
+            if name not in state:
+                raise FailedPreconditionError(f"{op._origin()} has no value. Load the model with its checkpoint.")
+            constants[op] = state[name]
+
+    frozen = Graph()
+    frozen._nodes.library = dict(session.graph._nodes.library)
+    placeholders = {x: _placeholder(x, frozen) for x in fed}
+    copy = FoldedCopy(steps, frozen, list(placeholders.values()), constants)
+    renamed = placeholders | {x: _named_as(x, copy.output(y)) for x, y in zip(fetched, steps.outputs, strict=True)}
+    pin_state(frozen, state)
+    _drop_unused_functions(frozen)
+    for request in requests:
+        inputs = {key: renamed[edge(x)] for key, x in request.feeds.items()}
+        frozen.signatures[request.name] = Signature(inputs, {key: renamed[edge(x)] for key, x in request.fetches})
+    return frozen
+
+
+def _placeholder(output: Output, graph: Graph) -> Output:
+    """It has the fed op's name, unless it stands for one of several outputs."""
+    op = output.op
+    if op.type == "Placeholder":
+        new = clone(op, graph)
+    else:
+        name = op.name if output.index == 0 and len(op.outputs) == 1 else f"{op.name}_{output.index}"
+        new = Operation(graph, name, "Placeholder", {"dtype": output.dtype, "shape": ShapeAttr(output.shape)})
+    graph._nodes.add(new, rename=True)
+    return new._output(0)
+
+
+def _named_as(original: Output, copy: Output) -> Output:
+    """The copy, under the original's name if raising a TF1 cond took its node away."""
+    if original.index > 0 or copy.graph.operation(original.op.name):
+        return copy
+    named = forwarding(original.op, copy.graph, [copy])
+    copy.graph._nodes.add(named)
+    return named._output(0)
+
+
+def _drop_unused_functions(graph: Graph) -> None:
+    library = graph._nodes.library
+
+    def called(code: Graph) -> list[Function]:
+        ops = code.operations()
+        by_attribute = [f for op in ops if op.type != "Const" for value in op._attrs.values() for f in functions_in(value)]
+        return [*by_attribute, *(library[op.type] for op in ops if op.type in library)]
+
+    used = reachable(called(graph), lambda function: called(function.code.graph))
+    graph._nodes.library = {name: function for name, function in library.items() if function in used}

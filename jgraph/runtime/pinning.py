@@ -1,0 +1,57 @@
+"""Makes given values the initial state of a graph's variables and tables."""
+
+from collections.abc import Mapping
+
+from jgraph.graph import inference
+from jgraph.graph.building import apply, apply_op
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.program import dtypes, tracing
+from jgraph.program.dtypes import Array
+
+VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
+TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTableV2")
+_KEYS, _VALUES = "#keys", "#values"
+
+
+def cell_name(op: Operation) -> str:
+    """The name under which engines keep the variable or table of a top-level node."""
+    with tracing.tracing(tracing.Trace(op._origin(), False)):
+        return inference.lowered(op, [])[0].type.cell or ""
+
+
+def pin_state(graph: Graph, values: Mapping[str, Array]) -> None:
+    """Add init ops that set each cell to its value. Cells that belong to no variable or table are left out."""
+    owners = {cell_name(op): op.output() for op in graph.operations() if op.type in VARIABLE_OPS + TABLE_OPS}
+    for name, value in values.items():
+        table = name.removesuffix(_KEYS)
+        if table != name and table + _VALUES in values:
+            filled = values[table + _VALUES]
+            _pin_table(owners[table] if table in owners else _shared_table(graph, table, value, filled), value, filled)
+        elif name in owners:
+            _pin_variable(owners[name], value)
+
+
+def _pin_variable(variable: Output, value: Array) -> None:
+    graph, op = variable.graph, variable.op
+    with graph._nodes.contexts.changed(scope=f"{op.name}/", unchecked=True):
+        constant = graph.constant(value, dtype=op.get_attr("dtype"), name="saved_value")
+        if op.type == "VarHandleOp":
+            assignment = apply_op("AssignVariableOp", variable, constant, name="restore")
+        else:
+            assignment = apply_op("Assign", variable, constant, name="restore", validate_shape=False)
+    graph._nodes.add_initializer(assignment)
+
+
+def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output:
+    """A second node for a table whose own is inside a function."""
+    types = {"key_dtype": dtypes.dtype_of(keys), "value_dtype": dtypes.dtype_of(values)}
+    return apply("HashTableV2", graph=graph, name="table", shared_name=name, **types)
+
+
+def _pin_table(table: Output, keys: Array, values: Array) -> None:
+    graph = table.graph
+    with graph._nodes.contexts.changed(scope=f"{table.op.name}/", unchecked=True):
+        op_type = "LookupTableImportV2" if table.dtype is dtypes.resource else "LookupTableImport"
+        contents = graph.constant(keys, name="saved_keys"), graph.constant(values, name="saved_values")
+        graph._nodes.add_initializer(apply_op(op_type, table, *contents, name="restore"))
