@@ -1,3 +1,7 @@
-"""Ops of the sparse family."""
+"""Sparse and ragged tensors, and the parsing of Examples into them."""
+
+from jgraph.ops.sparse import crosses, examples, products, ragged, tensors
+from jgraph.ops.sparse.products import *
 
 __all__: list[str] = []
+__all__ += products.__all__

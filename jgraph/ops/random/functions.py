@@ -1,0 +1,180 @@
+"""The Python functions that draw random numbers.
+
+With a `seed`, every Session draws the same series, which is the one that TensorFlow's function draws for that seed.
+"""
+
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import apply, as_output, building_graph, graph_of
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operand, Output
+from jgraph.program import dtypes
+from jgraph.program.dtypes import DType, DTypeLike
+
+__all__ = [
+    "categorical",
+    "dropout",
+    "random_normal",
+    "random_shuffle",
+    "random_uniform",
+    "stateless_random_normal",
+    "stateless_random_uniform",
+    "truncated_normal",
+]
+
+# TensorFlow's first seed when only an op's is given. As it is not 0, neither is the pair, which would mean "unseeded".
+_FIRST_SEED = 87654321
+_SEED_LIMIT = 2**31 - 1
+
+
+def _seeds(seed: int | None) -> dict[str, Any]:
+    try:
+        return {} if seed is None else {"seed": _FIRST_SEED, "seed2": operator.index(seed) % _SEED_LIMIT}
+    except TypeError:
+        raise InvalidArgumentError(
+            f"The seed must be a Python int, but is {seed!r:.80}. The stateless_random functions take a tensor."
+        ) from None
+
+
+@contextmanager
+def _adding(graph: Graph | None, *operands: Any) -> Iterator[Graph]:
+    graph = graph_of(*operands) if graph is None else building_graph(graph)
+    with graph._nodes.contexts.transaction():
+        yield graph
+
+
+def _rescaled(standard: Output, scale: Operand, shift: Operand, name: str | None) -> Output:
+    return apply("AddV2", apply("Mul", standard, scale), shift, name=name)
+
+
+def _uniform(
+    graph: Graph, add: Callable[..., Output], minval: Operand, maxval: Operand | None, dtype: DType, name: str | None
+) -> Output:
+    """`add(suffix, *bounds, **attrs)` adds the op that draws."""
+    if maxval is None and dtype.is_integer:
+        raise InvalidArgumentError(f"Random {dtype} values need an upper bound. Give `maxval`.")
+    low, high = (as_output(bound, graph, dtype) for bound in (minval, 1 if maxval is None else maxval))
+    if dtype is not low.dtype:
+        raise InvalidArgumentError(f"minval is {low.dtype}, but dtype is {dtype}. Pass that dtype, or cast the bounds.")
+    return (
+        add("Int", low, high, name=name) if dtype.is_integer else _rescaled(add("", dtype=dtype), high - low, low, name)
+    )
+
+
+def random_uniform(
+    shape: Operand,
+    minval: Operand = 0,
+    maxval: Operand | None = None,
+    dtype: DTypeLike = "float32",
+    *,
+    seed: int | None = None,
+    graph: Graph | None = None,
+    name: str | None = None,
+) -> Output:
+    """Values from `minval` up to `maxval`, which for floats is 1 by default. Each run draws anew."""
+
+    def add(suffix: str, *bounds: Output, **attrs: Any) -> Output:
+        return apply(f"RandomUniform{suffix}", shape, *bounds, graph=target, **attrs, **_seeds(seed))
+
+    with _adding(graph, shape, minval, maxval) as target:
+        return _uniform(target, add, minval, maxval, dtypes.as_dtype(dtype), name)
+
+
+def stateless_random_uniform(
+    shape: Operand,
+    seed: Operand,
+    minval: Operand = 0,
+    maxval: Operand | None = None,
+    dtype: DTypeLike = "float32",
+    *,
+    graph: Graph | None = None,
+    name: str | None = None,
+) -> Output:
+    """As `random_uniform`, but always the same for the same seed, which is a tensor of two integers."""
+
+    def add(suffix: str, *bounds: Output, **attrs: Any) -> Output:
+        return apply(f"StatelessRandomUniform{suffix}", shape, seed, *bounds, graph=target, **attrs)
+
+    with _adding(graph, shape, seed, minval, maxval) as target:
+        return _uniform(target, add, minval, maxval, dtypes.as_dtype(dtype), name)
+
+
+def random_normal(
+    shape: Operand,
+    mean: Operand = 0.0,
+    stddev: Operand = 1.0,
+    dtype: DTypeLike = "float32",
+    *,
+    seed: int | None = None,
+    graph: Graph | None = None,
+    name: str | None = None,
+) -> Output:
+    """Normally distributed values. Each run draws anew."""
+    with _adding(graph, shape, mean, stddev) as target:
+        standard = apply("RandomStandardNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
+        return _rescaled(standard, stddev, mean, name)
+
+
+def stateless_random_normal(
+    shape: Operand,
+    seed: Operand,
+    mean: Operand = 0.0,
+    stddev: Operand = 1.0,
+    dtype: DTypeLike = "float32",
+    *,
+    graph: Graph | None = None,
+    name: str | None = None,
+) -> Output:
+    """As `random_normal`, but always the same for the same seed, which is a tensor of two integers."""
+    with _adding(graph, shape, seed, mean, stddev) as target:
+        return _rescaled(apply("StatelessRandomNormal", shape, seed, graph=target, dtype=dtype), stddev, mean, name)
+
+
+def truncated_normal(
+    shape: Operand,
+    mean: Operand = 0.0,
+    stddev: Operand = 1.0,
+    dtype: DTypeLike = "float32",
+    *,
+    seed: int | None = None,
+    graph: Graph | None = None,
+    name: str | None = None,
+) -> Output:
+    """As `random_normal`, but a value two standard deviations or more from the mean is drawn again."""
+    with _adding(graph, shape, mean, stddev) as target:
+        standard = apply("TruncatedNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
+        return _rescaled(standard, stddev, mean, name)
+
+
+def random_shuffle(value: Operand, *, seed: int | None = None, name: str | None = None) -> Output:
+    """The rows in a random order."""
+    return apply("RandomShuffle", value, name=name, **_seeds(seed))
+
+
+def categorical(
+    logits: Operand,
+    num_samples: Operand,
+    dtype: DTypeLike = "int64",
+    *,
+    seed: int | None = None,
+    name: str | None = None,
+) -> Output:
+    """For each row of logits, `num_samples` classes, drawn with the probabilities `softmax(logits)`."""
+    return apply("Multinomial", logits, num_samples, name=name, output_dtype=dtype, **_seeds(seed))
+
+
+def dropout(x: Operand, rate: Operand, *, seed: int | None = None, name: str | None = None) -> Output:
+    """Zero each element with probability `rate`, and divide the rest by 1 - rate. Feed a rate of 0 to turn it off."""
+    if not isinstance(rate, Output):
+        given = dtypes.as_array(rate, dtypes.float64)
+        if given.ndim or not 0 <= given < 1:
+            raise InvalidArgumentError(f"The rate must be a number from 0 up to, but not including, 1. It is {rate}.")
+    with _adding(None, x, rate) as graph:
+        x = as_output(x, graph)
+        noise = apply("RandomUniform", apply("Shape", x), dtype=x.dtype, **_seeds(seed))
+        rate = as_output(rate, graph, x.dtype)
+        return apply("SelectV2", noise >= rate, x / (1 - rate), 0, name=name)

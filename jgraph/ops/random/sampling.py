@@ -1,0 +1,121 @@
+"""Ops that draw random numbers: stateful ones, and those that are functions of a seed or of a key and a counter."""
+
+from collections.abc import Callable
+
+from jgraph.graph.attrs import INDEX, types
+from jgraph.graph.definition import define
+from jgraph.ops.random import distributions, streams
+from jgraph.ops.random.distributions import RESERVE
+from jgraph.ops.random.streams import Stream
+from jgraph.program import prims as p
+from jgraph.program.dtypes import FLOATS, INDICES, REALS, DType, float32, int32, int64
+from jgraph.program.primitives.shaping import described
+from jgraph.program.values import Value
+
+_LONG = types(INDICES, int64)
+_FLOAT = types(FLOATS, float32)
+_KEYED = "shape: Tshape, key: uint64, counter: uint64, alg: int32"
+
+
+def _filled(shape: Value, draw: Callable[[Value], Value]) -> Value:
+    """A tensor of that shape, from a function that draws a given number of elements."""
+    sizes = p.long(p.expect_rank(shape, 1, "the shape"))
+    described(sizes)
+    p.require(sizes >= 0, "Sizes cannot be negative, but the shape is {}.", sizes)
+    return p.reshape(draw(p.reduce_prod(sizes)), sizes)
+
+
+def _define_floats(stateful: str, stateless: str, draw: Callable[[Stream, Value, DType], Value]) -> None:
+    @define(stateful, "shape: T -> output: dtype", seed=0, seed2=0, dtype=FLOATS, T=INDICES, stateful=True)
+    def from_node(shape: Value, *, seed: int, seed2: int, dtype: DType) -> Value:
+        return _filled(shape, lambda count: draw(streams.of_node(seed, seed2, count * RESERVE), count, dtype))
+
+    @define(stateless, "shape: T, seed: Tseed -> output: dtype", dtype=_FLOAT, T=INDEX, Tseed=_LONG)
+    def from_seed(shape: Value, seed: Value, *, dtype: DType) -> Value:
+        return _filled(shape, lambda count: draw(streams.of_seed(seed), count, dtype))
+
+    @define(f"{stateless}V2", f"{_KEYED} -> output: dtype", dtype=_FLOAT, Tshape=INDEX)
+    def from_key(shape: Value, key: Value, counter: Value, algorithm: Value, *, dtype: DType) -> Value:
+        return _filled(shape, lambda count: draw(streams.of_key(key, counter, algorithm), count, dtype))
+
+
+_define_floats("RandomUniform", "StatelessRandomUniform", distributions.uniform)
+_define_floats("RandomStandardNormal", "StatelessRandomNormal", distributions.normal)
+_define_floats("TruncatedNormal", "StatelessTruncatedNormal", distributions.truncated_normal)
+
+
+@define(
+    "RandomUniformInt", "shape: T, minval: Tout, maxval: Tout -> output: Tout", seed=0, seed2=0, Tout=INDICES,
+    T=INDICES, stateful=True,
+)  # fmt: skip
+def _integers(shape: Value, low: Value, high: Value, *, seed: int, seed2: int) -> Value:
+    def draw(count: Value) -> Value:
+        return distributions.integers(streams.of_node(seed, seed2, count * RESERVE), count, low, high)
+
+    return _filled(shape, draw)
+
+
+@define(
+    "StatelessRandomUniformInt", "shape: T, seed: Tseed, minval: dtype, maxval: dtype -> output: dtype",
+    dtype=INDICES, T=INDICES, Tseed=_LONG,
+)  # fmt: skip
+def _integers_from_seed(shape: Value, seed: Value, low: Value, high: Value) -> Value:
+    return _filled(shape, lambda count: distributions.integers(streams.of_seed(seed), count, low, high))
+
+
+@define(
+    "StatelessRandomUniformIntV2", f"{_KEYED}, minval: dtype, maxval: dtype -> output: dtype",
+    dtype=INDICES, Tshape=INDEX,
+)  # fmt: skip
+def _integers_from_key(shape: Value, key: Value, counter: Value, algorithm: Value, low: Value, high: Value) -> Value:
+    stream = streams.of_key(key, counter, algorithm)
+    return _filled(shape, lambda count: distributions.integers(stream, count, low, high))
+
+
+@define("StatelessRandomGetKeyCounter", "seed: Tseed -> key: uint64, counter: uint64", Tseed=_LONG)
+def _key_and_counter(seed: Value) -> Stream:
+    return streams.of_seed(seed)
+
+
+@define("StatelessRandomGetAlg", "-> alg: int32", stateful=True)
+def _algorithm() -> Value:
+    return p.constant(streams.PHILOX, int32)
+
+
+@define("StatelessRandomGetKeyCounterAlg", "seed: Tseed -> key: uint64, counter: uint64, alg: int32", Tseed=_LONG)
+def _key_counter_and_algorithm(seed: Value) -> list[Value]:
+    return [*streams.of_seed(seed), _algorithm()]
+
+
+def _classes(logits: Value, samples: Value, dtype: DType, stream_for: Callable[[Value], Stream]) -> Value:
+    logits, samples = p.expect_rank(logits, 2, "the logits"), p.long(p.expect_rank(samples, 0, "num_samples"))
+    p.require(samples >= 0, "num_samples cannot be negative, but is {}.", samples)
+    rows = p.dim(logits, 0)
+    drawn = distributions.classes(stream_for(rows * streams.blocks_for(samples) * (8 * RESERVE)), logits, samples)
+    return p.cast(p.reshape(drawn, p.vector(rows, samples)), dtype)
+
+
+@define(
+    "Multinomial", "logits: T, num_samples: int32 -> output: output_dtype", seed=0, seed2=0, T=REALS,
+    output_dtype=_LONG, stateful=True,
+)  # fmt: skip
+def _multinomial(logits: Value, samples: Value, *, seed: int, seed2: int, output_dtype: DType) -> Value:
+    return _classes(logits, samples, output_dtype, lambda length: streams.of_node(seed, seed2, length))
+
+
+@define(
+    "StatelessMultinomial", "logits: T, num_samples: int32, seed: Tseed -> output: output_dtype", T=REALS,
+    Tseed=_LONG, output_dtype=_LONG,
+)  # fmt: skip
+def _multinomial_from_seed(logits: Value, samples: Value, seed: Value, *, output_dtype: DType) -> Value:
+    return _classes(logits, samples, output_dtype, lambda length: streams.of_seed(seed))
+
+
+@define("RandomShuffle", "value: T -> output: T", seed=0, seed2=0, stateful=True)
+def _shuffle(x: Value, *, seed: int, seed2: int) -> Value:
+    def shuffled() -> list[Value]:
+        rows = p.dim(x, 0)
+        order = distributions.permutation(streams.of_node(seed, seed2, streams.blocks_for(rows - 1)), rows)
+        return [p.reshape(p.gather(x, order), p.shape(x))]
+
+    return x if x.rank == 0 else p.cond(p.size(x) > 1, shuffled, lambda: [x])[0]

@@ -1,0 +1,179 @@
+"""Ops on ragged tensors, which are flat values and, for each ragged axis, a partition of them into rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from jgraph.errors import UnimplementedError
+from jgraph.graph.attrs import Attr, types
+from jgraph.graph.building import apply
+from jgraph.graph.definition import define, gradient
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.gradient_parts import Lazy, reshaped_like, shape_of
+from jgraph.ops.linalg.products import summed_to
+from jgraph.ops.sparse.rows import (
+    coordinates,
+    counts_of,
+    lengths_of,
+    longest,
+    places_of,
+    require_ascending,
+    splits_of,
+)
+from jgraph.program import prims as p
+from jgraph.program.dtypes import INDICES, DType, float32, float64, int32, int64, uint64
+from jgraph.program.primitives.checks import require
+from jgraph.program.values import Value
+
+_SPLITS = types(INDICES, int64)
+_FIRST_SIZE = "FIRST_DIM_SIZE"
+
+
+def _row_lengths(splits: Value) -> Value:
+    splits = p.long(p.expect_rank(splits, 1, "the row splits"))
+    p.require(p.size(splits) > 0, "Row splits cannot be empty.")
+    p.require(p.equal(p.item(splits, 0), 0), "Row splits must start at 0, but they are {}.", splits)
+    require_ascending(splits, "Row splits")
+    return lengths_of(splits)
+
+
+def _partitions(tensors: Sequence[Value], kinds: Sequence[str]) -> list[Value]:
+    """The lengths of the rows of each ragged axis."""
+    require(len(kinds) == len(tensors) and _ragged_rank(kinds) > 0, "Each ragged axis must have a row partition.")
+    count, result = None, []
+    for position, (tensor, kind) in enumerate(zip(tensors, kinds, strict=True)):
+        if kind == _FIRST_SIZE and position == 0:
+            count = p.long(p.scalar(tensor))
+            continue
+        if kind == "ROW_SPLITS":
+            lengths = _row_lengths(tensor)
+        elif kind == "VALUE_ROWIDS" and count is not None:
+            rows = p.long(p.expect_rank(tensor, 1, "the row ids"))
+            require_ascending(rows, "Row ids")
+            lengths = counts_of(rows, count)
+        else:
+            raise UnimplementedError(f"row_partition_types cannot have {kind} at position {position}. Use ROW_SPLITS.")
+        result.append(lengths if count is None else p.expect_shape(lengths, [count], "the rows of a partition"))
+        count = p.reduce_sum(lengths)
+    return result
+
+
+def _ragged_rank(kinds: Sequence[str]) -> int:
+    return len(kinds) - kinds.count(_FIRST_SIZE)
+
+
+def _indices(partitions: Sequence[Value]) -> list[Value]:
+    """For the first axis and each ragged one, the coordinates of all the values."""
+    axes = list(places_of(partitions[0]))
+    for lengths in partitions[1:]:
+        rows, positions = places_of(lengths)
+        axes = [*(p.gather(axis, rows) for axis in axes), positions]
+    return axes
+
+
+def _bounding_shape(partitions: Sequence[Value], values: Value) -> Value:
+    p.require(
+        p.equal(p.reduce_sum(partitions[-1]), p.dim(values, 0)),
+        "The row partitions cover {} values, but there are {}.", p.reduce_sum(partitions[-1]), p.dim(values, 0),
+    )  # fmt: skip
+    return p.vector(p.size(partitions[0]), *map(longest, partitions), p.cut(p.shape(values), 1, None))
+
+
+@define(
+    "RaggedTensorToTensor",
+    "shape: Tshape, values: T, default_value: T, row_partition_tensors: num_row_partition_tensors*Tindex -> result: T",
+    Tindex=INDICES,
+    Tshape=INDICES,
+    row_partition_types=Attr("list(string)"),
+)
+def _to_tensor(
+    shape: Value, values: Value, default: Value, tensors: list[Value], *, row_partition_types: Sequence[str]
+) -> Value:
+    partitions = _partitions(tensors, row_partition_types)
+    bounds, outer_rank = _bounding_shape(partitions, values), len(partitions) + 1
+    element = p.cut(p.shape(values), 1, None)
+    # A scalar -1 stands for a shape of unknown rank.
+    is_open = p.equal(p.rank(shape), 0) & p.reduce_min(p.equal(shape, -1))
+    has_rank = p.equal(p.rank(shape), 1) & p.equal(p.size(shape), p.size(bounds))
+    misfit = "The shape {} does not fit a ragged tensor of shape {}."
+    p.require(is_open | has_rank, misfit, shape, bounds)
+    wanted = p.broadcast_to(p.long(shape), p.shape(bounds))
+    outer = [p.select(p.item(wanted, k) < 0, p.item(bounds, k), p.item(wanted, k)) for k in range(outer_rank)]
+    inner = p.cut(wanted, outer_rank, None)
+    p.require(p.reduce_min(wanted >= -1) & p.reduce_min((inner < 0) | p.equal(inner, element)), misfit, shape, bounds)
+    p.require(p.rank(default) < p.rank(values), "The default value must have a lower rank than the values.")
+
+    first, *others = _indices(partitions)
+    position, is_kept = first, first < outer[0]
+    for index, size in zip(others, outer[1:], strict=True):
+        position, is_kept = position * size + index, is_kept & (index < size)
+    # Values that the shape cuts off go to a spare place at the end.
+    count = p.reduce_prod(p.vector(*outer))
+    blank = p.broadcast_to(default, p.vector(count + 1, element))
+    filled = p.scatter(blank, p.select(is_kept, position, count), values, combine="replace")
+    return p.reshape(p.cut(filled, None, -1), p.vector(*outer, element))
+
+
+@gradient("RaggedTensorToTensor")
+def _to_tensor_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
+    """The same op, on the values' numbers, tells which value each place of the result took."""
+    _, values, default, *tensors = op.inputs
+    kinds, count = op.get_attr("row_partition_types"), shape_of(values)[0]
+    outer = shape_of(grad)[: _ragged_rank(kinds) + 1]
+    taken = apply(op.type, outer, apply("Range", 0, count, 1), count, tensors, row_partition_types=kinds)
+    totals = apply("UnsortedSegmentSum", grad, taken, count + 1)
+    return [None, lambda: totals[:-1], lambda: summed_to(shape_of(default), totals[-1])]
+
+
+@define(
+    "RaggedTensorToSparse",
+    "rt_nested_splits: RAGGED_RANK*Tsplits, rt_dense_values: T"
+    " -> sparse_indices: int64, sparse_values: T, sparse_dense_shape: int64",
+    Tsplits=_SPLITS,
+)
+def _to_sparse(splits: list[Value], values: Value) -> list[Value]:
+    partitions = _partitions(splits, ["ROW_SPLITS"] * len(splits))
+    bounds = _bounding_shape(partitions, values)
+    within = coordinates(p.iota(p.size(values)), p.maximum(p.shape(values), 1))
+    outer = p.gather(p.stack(_indices(partitions), 1), p.gather(within, 0, 1))
+    return [p.concat([outer, p.cut(within, 1, None, axis=1)], 1), p.reshape(values, [-1]), bounds]
+
+
+@gradient("RaggedTensorToSparse")
+def _to_sparse_gradient(op: Operation, _: None, grad: Output, __: None) -> list[Output | None]:
+    return [*[None] * (len(op.inputs) - 1), reshaped_like(grad, op.inputs[-1])]
+
+
+def _range_lengths(starts: Value, limits: Value, deltas: Value) -> Value:
+    is_rising = deltas > 0
+    is_empty = p.select(is_rising, limits <= starts, limits >= starts)
+    if starts.dtype.is_integer:
+        # As unsigned numbers, distances cannot overflow.
+        first, last, step = (p.cast(p.long(x), uint64) for x in (starts, limits, deltas))
+        distance, step = p.select(is_rising, last - first, first - last), p.select(is_rising, step, 0 - step)
+        lengths = (distance - 1) / step + 1
+    else:
+        lengths = p.ceil(p.absolute((limits - starts) / deltas))
+    return p.cast(p.select(is_empty, 0, lengths), float64)
+
+
+@define(
+    "RaggedRange", "starts: T, limits: T, deltas: T -> rt_nested_splits: Tsplits, rt_dense_values: T",
+    T=types((float32, float64, *INDICES), int32), Tsplits=_SPLITS,
+)  # fmt: skip
+def _range(*bounds: Value, Tsplits: DType) -> list[Value]:
+    given = p.vector(*map(p.shape, bounds))
+    count = p.item(p.vector(given, 1), 0)
+    p.require(
+        (p.vector(*map(p.rank, bounds)) <= 1) & p.reduce_min(p.equal(given, count)),
+        "Starts, limits and deltas must be scalars, or vectors of one length, but have sizes {}.", given,
+    )  # fmt: skip
+    starts, limits, deltas = (p.broadcast_to(bound, p.vector(count)) for bound in bounds)
+    p.require(p.not_equal(deltas, 0), "A range's delta cannot be zero.")
+    lengths = _range_lengths(starts, limits, deltas)
+    p.require(
+        p.reduce_sum(lengths) < float(np.iinfo(Tsplits.dtype).max), f"The ranges are too long for {Tsplits} splits."
+    )
+    rows, positions = places_of(p.long(lengths))
+    values = p.gather(starts, rows) + p.cast(positions, starts.dtype) * p.gather(deltas, rows)
+    return [p.cast(splits_of(p.long(lengths)), Tsplits), values]

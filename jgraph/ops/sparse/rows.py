@@ -1,0 +1,59 @@
+"""Conversions between the ways to say which row each element of a flat list is in. All are int64 vectors."""
+
+from jgraph.program import prims as p
+from jgraph.program.dtypes import int64
+from jgraph.program.values import Value
+
+
+def counts_of(rows: Value, count: Value) -> Value:
+    """How often each of `count` rows is named."""
+    ones = p.full(p.shape(rows), 1, int64)
+    counts: Value = p.scatter(p.zeros(p.vector(count), int64), rows, ones, combine="add")
+    return counts
+
+
+def splits_of(lengths: Value) -> Value:
+    """Where each row starts, and then where the last one ends."""
+    splits: Value = p.accumulate(p.vector(0, lengths), 0, combine="add")
+    return splits
+
+
+def lengths_of(splits: Value) -> Value:
+    lengths: Value = p.cut(splits, 1, None) - p.cut(splits, None, -1)
+    return lengths
+
+
+def places_of(lengths: Value) -> tuple[Value, Value]:
+    """The row of each element, and its position in that row."""
+    splits = splits_of(lengths)
+    total = p.item(splits, -1)
+    ended = counts_of(p.cut(splits, 1, None), total + 1)
+    rows = p.accumulate(p.cut(ended, None, -1), 0, combine="add")
+    return rows, p.iota(total) - p.gather(splits, rows)
+
+
+def longest(lengths: Value) -> Value:
+    length: Value = p.maximum(p.reduce_max(lengths), 0)
+    return length
+
+
+def require_ascending(ids: Value, what: str) -> None:
+    p.require(lengths_of(p.vector(0, ids)) >= 0, f"{what} must be sorted and not negative, but they are {{}}.", ids)
+
+
+def strides_of(sizes: Value) -> Value:
+    """How far apart the neighbours along each axis are, in row-major order."""
+    products = p.accumulate(p.vector(1, p.cut(sizes, None, None, -1)), 0, combine="multiply")
+    return p.cut(p.cut(products, None, -1), None, None, -1)
+
+
+def flat_positions(indices: Value, sizes: Value) -> Value:
+    """The row-major position of each row of coordinates."""
+    return p.reduce_sum(indices * strides_of(sizes), 1)
+
+
+def coordinates(positions: Value, sizes: Value) -> Value:
+    """The inverse of `flat_positions`."""
+    quotients = p.expand_dims(positions, 1) / strides_of(sizes)
+    result: Value = p.select(p.iota(p.size(sizes)) > 0, p.remainder(quotients, sizes), quotients)
+    return result
