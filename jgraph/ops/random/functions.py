@@ -172,7 +172,7 @@ def dropout(x: Operand, rate: Operand, *, seed: int | None = None, name: str | N
     if not isinstance(rate, Output):
         given = dtypes.as_array(rate, dtypes.float64)
         if given.ndim or not 0 <= given < 1:
-            raise InvalidArgumentError(f"The rate must be a number from 0 up to, but not including, 1. It is {rate}.")
+            raise InvalidArgumentError(f"The rate must be a number from 0 up to, but not including, 1. It is {given}.")
     with _adding(None, x, rate) as graph:
         x = as_output(x, graph)
         noise = apply("RandomUniform", apply("Shape", x), dtype=x.dtype, **_seeds(seed))

@@ -1,7 +1,7 @@
 """Feature crosses: for each example, every way to take one value from each of several features."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -52,6 +52,11 @@ def _crossed(
     return [p.stack([rows, positions], 1), combine(chosen[::-1]), p.vector(batch, longest(counts))]
 
 
+def _joined(separator: Value | str, parts: list[Value]) -> Value:
+    texts: list[Value] = [x if x.dtype is string else format_number(x, style="f", precision=0) for x in parts]
+    return reduce(lambda a, b: a + separator + b, texts)
+
+
 def _chained(first: Value, second: Value) -> Value:
     """TensorFlow's way to make one fingerprint of two."""
 
@@ -86,12 +91,18 @@ def _cross(
     def hashed(parts: list[Value]) -> Value:
         return _bucket([p.cast(p.long(hash_key), uint64), *map(_code, parts)], p.long(num_buckets))
 
-    def joined(parts: list[Value]) -> Value:
-        texts = [x if x.dtype is string else format_number(x, style="f", precision=0) for x in parts]
-        return reduce(lambda a, b: a + "_X_" + b, texts)
-
     # As in TensorFlow, the type alone decides whether to hash, whatever hashed_output says.
-    return _crossed(indices, values, shapes, dense, joined if out_type is string else hashed)
+    return _crossed(indices, values, shapes, dense, partial(_joined, "_X_") if out_type is string else hashed)
+
+
+@define(
+    "SparseCrossV2", f"{_INPUTS}, sep: string -> output_indices: int64, output_values: string, output_shape: int64",
+    **_ATTRS,
+)  # fmt: skip
+def _cross_v2(
+    indices: list[Value], values: list[Value], shapes: list[Value], dense: list[Value], separator: Value
+) -> list[Value]:
+    return _crossed(indices, values, shapes, dense, partial(_joined, p.expect_rank(separator, 0, "the separator")))
 
 
 def _low_bytes(x: Value) -> Value:

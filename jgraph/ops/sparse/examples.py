@@ -79,7 +79,8 @@ def _padded(column: _Column, padding: Value, sizes: tuple[int, ...]) -> Value:
     p.require(p.equal(p.size(padding), 1), "The feature '{}' needs a single default value, to pad with.", column.key)
     p.require(
         p.equal(p.remainder(lengths, stride), 0),
-        f"The feature '{{}}' must have a multiple of {stride} values in each example, but has {{}}.", column.key, lengths,
+        f"The feature '{{}}' must have a multiple of {stride} values in each example, but has {{}}.",
+        column.key, lengths,
     )  # fmt: skip
     width, (rows, positions) = longest(lengths), places_of(lengths)
     blank = p.broadcast_to(p.scalar(padding), p.vector(p.size(lengths) * width))

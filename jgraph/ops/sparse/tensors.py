@@ -5,7 +5,7 @@ from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
 from jgraph.ops.arrays.parts import column
 from jgraph.ops.gradient_parts import Lazy, shape_of
-from jgraph.ops.linalg.products import summed_to
+from jgraph.ops.linalg.matrices import summed_to
 from jgraph.ops.sparse.rows import coordinates, counts_of, flat_positions, lengths_of
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES, int64
@@ -44,7 +44,7 @@ def _to_dense(indices: Value, sizes: Value, values: Value, default: Value, *, va
     count = p.dim(indices, 0)
     p.require(
         p.equal(p.rank(values), 0) | (p.equal(p.rank(values), 1) & p.equal(p.size(values), count)),
-        "There must be a single value or one for each of the {} indices, but their shape is {}.", count, p.shape(values),
+        "There must be one value, or one for each of the {} indices, but their shape is {}.", count, p.shape(values),
     )  # fmt: skip
     require_inside(indices, sizes)
     positions = flat_positions(indices, sizes)

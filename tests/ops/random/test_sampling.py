@@ -62,13 +62,17 @@ def in_a_loop(shape):
         lambda shape: [raw.RandomUniform(shape=shape, dtype=dtype, **SEEDS) for dtype in FLOATS],
         lambda shape: [raw.RandomStandardNormal(shape=shape, dtype=dtype, seed2=1) for dtype in FLOATS],
         lambda shape: [raw.TruncatedNormal(shape=shape, dtype=dtype, seed=1) for dtype in FLOATS],
-        lambda shape: [raw.RandomUniformInt(shape=shape, minval=t(-7), maxval=t(90), **SEEDS) for t in (np.int32, np.int64)],
+        lambda shape: [
+            raw.RandomUniformInt(shape=shape, minval=t(-7), maxval=t(90), **SEEDS) for t in (np.int32, np.int64)
+        ],
         lambda shape: [raw.RandomShuffle(value=tf.reshape(tf.range(tf.reduce_prod(shape)), shape), **SEEDS)],
         lambda shape: [raw.RandomShuffle(value=value, **SEEDS) for value in (["a", "b", "c"], 1.5)],
-        lambda shape: [raw.Multinomial(logits=LOGITS, num_samples=shape[0], output_dtype=t, **SEEDS) for t in (tf.int32, tf.int64)],
+        lambda shape: [
+            raw.Multinomial(logits=LOGITS, num_samples=shape[0], output_dtype=t, **SEEDS) for t in (tf.int32, tf.int64)
+        ],
         lambda shape: [in_a_loop(shape)],
     ],
-)  # fmt: skip
+)
 def test_successive_runs_are_tensorflows(build):
     with tf.Graph().as_default() as theirs:
         names = [y.name for y in build(tf.compat.v1.placeholder(tf.int32, name="shape"))]

@@ -17,7 +17,7 @@ def example(**features):
             kind = {bytes: "bytes_list", float: "float_list", int: "int64_list"}[type(items[0]) if items else int]
             getattr(feature, kind).SetInParent()
             getattr(feature, kind).value.extend(items)
-    return message.SerializeToString()
+    return message.SerializeToString(deterministic=True)
 
 
 def delimited(field, content):
@@ -88,7 +88,7 @@ def test_static_shapes():
     ("serialized", "message"),
     [
         (b"not an example", "Input 1 is not a serialized"),
-        (FULL[:-1], "Input 1 is not a serialized"),
+        (example(id=[1])[:-1], "Input 1 is not a serialized"),
         (entry(b"id", delimited(3, delimited(1, b"\x80"))), "Input 1 is not a serialized"),
         (example(), "'id' has no default"),
         (example(id=[1.0]), "'id' must be int64, but is float32 in example 1"),

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
-from oracle import check, check_fails, check_function, sample, tf
+from oracle import ENGINES, check, check_fails, check_function, imported, sample, tf
 
 import jgraph as jg
 from jgraph import ops
@@ -184,6 +184,7 @@ def crossed(indices, words, shape, numbers, dense, strong_hash=False):
         raw.SparseCross(**inputs, num_buckets=0, hash_key=-3, **hashed),
         raw.SparseCross(**inputs, num_buckets=100, hash_key=0xDECAFCAFFE, **hashed),
         raw.SparseCross(**inputs, num_buckets=0, hash_key=0, **joined),
+        raw.SparseCrossV2(**inputs, sep="+"),
         raw.SparseCrossHashed(**inputs, num_buckets=1000, strong_hash=strong_hash, salt=[1, 2]),
     ]
 
@@ -193,3 +194,11 @@ def test_crosses():
     check(crossed, SORTED, WORDS, SHAPE, numbers, dense, known=TWO_LEVELS)
     check(crossed, NONE, WORDS[:0], SHAPE, numbers[:0], dense, known=("nothing",))
     check_fails(crossed, SORTED, WORDS, SHAPE, numbers, dense[:4], match="dense feature")
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_strong_hash_is_refused(engine):
+    with tf.Graph().as_default() as graph:
+        values = crossed(SORTED, WORDS, SHAPE, longs(1, 2, 3, 4), np.ones((5, 1), np.int64), strong_hash=True)[-1][1]
+    with pytest.raises(jg.UnimplementedError, match="strong_hash"):
+        jg.Session(imported(graph), engine=engine).run(values.name)
