@@ -34,8 +34,7 @@ def _image_sizes(x: Value, block_size: int, data_format: str) -> dict[str, p.Ind
 
 def _rearranged(x: Value, sizes: dict[str, p.Index], source: str, target: str) -> Value:
     blocked = p.reshape(x, p.vector(*(sizes[axis] for axis in source)))
-    result: Value = p.transpose(blocked, [source.index(axis) for axis in target])
-    return result
+    return p.transpose(blocked, [source.index(axis) for axis in target])
 
 
 @define("DepthToSpace", "input: T -> output: T", block_size=int, data_format=_FORMAT)
@@ -43,8 +42,7 @@ def _depth_to_space(x: Value, *, block_size: int, data_format: str) -> Value:
     sizes = _image_sizes(x, block_size, data_format)
     sizes["C"] = exact_quotient(p.long(sizes["C"]), block_size**2, "The number of channels")
     moved = _rearranged(x, sizes, _IN_DEPTH[data_format], _IN_SPACE[data_format])
-    result: Value = p.reshape(moved, p.vector(*(sizes[k] * block_size if k in "HW" else sizes[k] for k in data_format)))
-    return result
+    return p.reshape(moved, p.vector(*(sizes[k] * block_size if k in "HW" else sizes[k] for k in data_format)))
 
 
 @define("SpaceToDepth", "input: T -> output: T", block_size=int, data_format=_FORMAT)
@@ -54,8 +52,7 @@ def _space_to_depth(x: Value, *, block_size: int, data_format: str) -> Value:
         sizes[axis] = exact_quotient(p.long(sizes[axis]), block_size, what)
     moved = _rearranged(x, sizes, _IN_SPACE[data_format], _IN_DEPTH[data_format])
     sizes["C"] *= block_size**2
-    result: Value = p.reshape(moved, p.vector(*(sizes[axis] for axis in data_format)))
-    return result
+    return p.reshape(moved, p.vector(*(sizes[axis] for axis in data_format)))
 
 
 def depth_to_space(input: Operand, block_size: int, data_format: str = "NHWC", *, name: str | None = None) -> Output:
@@ -95,8 +92,7 @@ def _space_to_batch(x: Value, block: Value, paddings: Value) -> Value:
     blocked = p.reshape(x, p.vector(batch, interleaved(grid, block), rest))
     axes, end = p.iota(p.rank(x) + count), 2 * count + 1
     order = p.vector(p.cut(axes, 2, end, 2), 0, p.cut(axes, 1, end, 2), p.cut(axes, end, None))
-    result: Value = p.reshape(p.transpose(blocked, order), p.vector(batch * p.reduce_prod(block), grid, rest))
-    return result
+    return p.reshape(p.transpose(blocked, order), p.vector(batch * p.reduce_prod(block), grid, rest))
 
 
 @define(
@@ -118,8 +114,7 @@ def _batch_to_space(x: Value, block: Value, crops: Value) -> Value:
     begin, end = column(crops, 0), sizewise(operator.sub, space, column(crops, 1))
     insist(begin <= end, "The crops {} exceed the sizes {}.", crops, space)
     strides = p.broadcast_to(1, p.vector(count + 1))
-    result: Value = p.strided_slice(whole, p.vector(0, begin), p.vector(0, end), strides, masks=(1, 1, 0, 0, 0))
-    return result
+    return p.strided_slice(whole, p.vector(0, begin), p.vector(0, end), strides, masks=(1, 1, 0, 0, 0))
 
 
 @define("SpaceToBatch", "input: T, paddings: Tpaddings -> output: T", Tpaddings=INDEX, block_size=int)

@@ -58,8 +58,7 @@ def _tile(x: Value, multiples: Value) -> Value:
     sizes = p.shape(x)
     spaced = p.reshape(x, interleaved(filled(p.rank(x), 1), sizes))
     copies = p.broadcast_to(spaced, interleaved(multiples, sizes))
-    result: Value = p.reshape(copies, sizewise(operator.mul, multiples, sizes))
-    return result
+    return p.reshape(copies, sizewise(operator.mul, multiples, sizes))
 
 
 @gradient("Tile")

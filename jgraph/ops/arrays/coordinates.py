@@ -65,7 +65,7 @@ def lower_scatter_nd(x: Value, indices: Value, updates: Value, combine: str, bad
     elif combine in _NEVER_CHOSEN and x.dtype.is_floating:  # As in TensorFlow, an update of NaN changes nothing.
         updates = p.select(p.equal(updates, updates), updates, _NEVER_CHOSEN[combine])
     rows, numbers = _rows_and_numbers(x, indices, bad_indices_policy)
-    result: Value = p.scatter(rows, numbers, updates, combine=combine)
+    result = p.scatter(rows, numbers, updates, combine=combine)
     if bad_indices_policy == "IGNORE":
         result = p.cut(result, None, -1)
     return result if rows is x else p.reshape(result, p.shape(x))

@@ -28,8 +28,7 @@ __all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros",
 
 @define("Fill", "dims: index_type, value: T -> output: T", index_type=INDEX)
 def _fill(dims: Value, value: Value) -> Value:
-    result: Value = p.broadcast_to(p.scalar(value), dims)
-    return result
+    return p.broadcast_to(p.scalar(value), dims)
 
 
 @gradient("Fill")
@@ -99,8 +98,7 @@ def _range(start: Value, limit: Value, delta: Value) -> Value:
         count = p.long(p.ceil(p.absolute((limit - start) / delta)))
     offsets = p.cast(p.iota(count), start.dtype)
     offsets = offsets if delta.scalar() == 1 else offsets * delta
-    result: Value = offsets if start.scalar() == 0 else start + offsets
-    return result
+    return offsets if start.scalar() == 0 else start + offsets
 
 
 def range(
@@ -137,8 +135,7 @@ def _linspace(start: Value, stop: Value, num: Value) -> Value:
     insist(num > 0, "The number of points must be positive, but is {}.", num)
     k = p.iota(num)
     inner = start + (stop - start) / p.cast(num - 1, start.dtype) * p.cast(k, start.dtype)
-    result: Value = p.select(p.equal(k, 0), start, p.select(p.equal(k, num - 1), stop, inner))
-    return result
+    return p.select(p.equal(k, 0), start, p.select(p.equal(k, num - 1), stop, inner))
 
 
 def linspace(
@@ -179,8 +176,7 @@ def _one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *,
     spaced, classes = p.expand_dims(p.long(indices), axis), p.iota(depth)
     if axis >= 0:
         classes = p.reshape(classes, p.vector(depth, filled(p.rank(spaced) - (axis + 1), 1)))
-    result: Value = p.select(p.equal(spaced, classes), on_value, off_value)
-    return result
+    return p.select(p.equal(spaced, classes), on_value, off_value)
 
 
 def one_hot(

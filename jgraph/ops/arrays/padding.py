@@ -51,8 +51,7 @@ def _mirror_pad_grad(grad: Value, paddings: Value, *, mode: str) -> Value:
     insist(sizes >= 0, "The paddings {} exceed the shape {}.", paddings, p.shape(grad))
     count = p.reduce_prod(sizes)
     sources = _mirror_pad(p.reshape(p.iota(count), sizes), paddings, mode=mode)
-    result: Value = p.reshape(p.scatter(p.zeros(p.vector(count), grad.dtype), sources, grad, combine="add"), sizes)
-    return result
+    return p.reshape(p.scatter(p.zeros(p.vector(count), grad.dtype), sources, grad, combine="add"), sizes)
 
 
 gradient("MirrorPad")(lambda op, grad: [apply("MirrorPadGrad", grad, op.inputs[1], mode=op.get_attr("mode"))])

@@ -74,8 +74,7 @@ def positions(mask: Value) -> Value:
 def exact_quotient(size: Value, divisor: Any, what: str) -> Value:
     divisor = p.long(divisor)
     insist(p.equal(p.remainder(size, divisor), 0), what + " must be a multiple of {}, but is {}.", divisor, size)
-    quotient: Value = size / divisor
-    return quotient
+    return p.divide(size, divisor)
 
 
 def as_rows(x: Value, leading: Value, row: Value, what: str) -> Value:

@@ -90,8 +90,7 @@ def _reverse_sequence(x: Value, lengths: Value, *, seq_dim: int, batch_dim: int)
     others = [axis for axis in range(leading) if axis not in (seq_dim, batch_dim)]
     order = p.vector([batch_dim, seq_dim, *others], p.cut(p.iota(p.rank(x)), leading, None))
     flipped = p.gather(p.transpose(x, order), p.select(k < ends, ends - 1 - k, k), 1, batch_dims=1)
-    result: Value = p.transpose(flipped, p.argsort(order, descending=False))
-    return result
+    return p.transpose(flipped, p.argsort(order, descending=False))
 
 
 @gradient("ReverseSequence")

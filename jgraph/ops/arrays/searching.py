@@ -21,8 +21,7 @@ __all__ = ["bucketize", "searchsorted", "unique", "unique_with_counts", "where"]
 
 @define("Where", "input: T -> index: int64", T=types((*NUMBERS, dtypes.bool_), dtypes.bool_))
 def _where(x: Value) -> Value:
-    result: Value = p.nonzero(x if x.dtype is dtypes.bool_ else p.not_equal(x, 0))
-    return result
+    return p.nonzero(x if x.dtype is dtypes.bool_ else p.not_equal(x, 0))
 
 
 def where(condition: Operand, x: Operand | None = None, y: Operand | None = None, *, name: str | None = None) -> Output:
@@ -40,8 +39,7 @@ def _first_occurrences(x: Value) -> Value:
     ordered = p.gather(x, order)
     repeats = p.equal(ordered, p.gather(ordered, p.maximum(k - 1, 0)))
     run_starts = p.accumulate(p.select(repeats, 0, k), 0, combine="maximum")
-    result: Value = p.scatter(k, order, p.gather(order, run_starts), combine="replace")
-    return result
+    return p.scatter(k, order, p.gather(order, run_starts), combine="replace")
 
 
 @define("Unique", "x: T -> y: T, idx: out_idx", out_idx=INDEX)

@@ -82,8 +82,7 @@ def _reshape_gradient(op: Operation, grad: Output) -> list[Output]:
 
 @define("Bitcast", "input: T -> output: type")
 def _bitcast(x: Value, *, type: DType) -> Value:
-    result: Value = p.bitcast(x, dtype=dtypes.plain(type))
-    return result
+    return p.bitcast(x, dtype=dtypes.plain(type))
 
 
 def bitcast(input: Operand, type: DTypeLike, *, name: str | None = None) -> Output:

@@ -30,8 +30,7 @@ def _masks_of(op: Operation) -> dict[str, Any]:
 
 @define("StridedSlice", f"input: T, {_BOUNDS} -> output: T", **_ATTRS)
 def _strided_slice(x: Value, begin: Value, end: Value, strides: Value, **attrs: Any) -> Value:
-    result: Value = p.strided_slice(x, begin, end, strides, masks=_masks(attrs))
-    return result
+    return p.strided_slice(x, begin, end, strides, masks=_masks(attrs))
 
 
 @gradient("StridedSlice")
@@ -79,8 +78,7 @@ def _strided_slice_grad_gradient(op: Operation, grad: Output) -> list[Output | N
 
 
 def _strided_update(x: Value, begin: Value, end: Value, strides: Value, part: Value, **attrs: Any) -> Value:
-    result: Value = p.strided_update(x, begin, end, strides, part, masks=_masks(attrs))
-    return result
+    return p.strided_update(x, begin, end, strides, part, masks=_masks(attrs))
 
 
 @define("TensorStridedSliceUpdate", f"input: T, {_BOUNDS}, value: T -> output: T", **_ATTRS)

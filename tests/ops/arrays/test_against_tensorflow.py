@@ -150,7 +150,7 @@ DIFFERENTIABLE = {
         sample((2, 3, 5), "int32", 0, 2),
     ),
     "gather_nd": (
-        lambda x, i: [tf.gather_nd(x, indices) for indices in (i, i[0, 0], i[..., :1], [[1, 2, 3]], ints(0, 2))],
+        lambda x, i: [tf.gather_nd(x, indices) for indices in (i, i[..., :1], [[1, 2, 3]], ints(0, 2))],
         X,
         [[[1, 2], [0, 0]], [[1, 2], [0, 1]]],
     ),
@@ -222,7 +222,12 @@ OTHERS = {
         2.0,
     ),
     "bitcast": (lambda x: [tf.bitcast(x, t) for t in (tf.int32, tf.uint8, tf.int64)], sample((3, 2))),
-    "gather_nd of no coordinates": (tf.gather_nd, X, ints(2, 0)),
+    "gather_nd of one index, or of no coordinates": (
+        lambda x, one, none: [tf.gather_nd(x, one), tf.gather_nd(x, none)],
+        X,
+        [1, 2],
+        ints(2, 0),
+    ),
     "ignored indices": (
         lambda x, i, u: [
             raw.GatherNd(params=x, indices=i, bad_indices_policy="IGNORE"),

@@ -154,5 +154,6 @@ def test_gradients_that_tensorflow_lacks(engine):
     x = graph.constant([3.0, 1.0, 3.0, 2.0])
     rows = [ops.reshape(x * k, [1, 4]) for k in (1, 2)]
     ys = [ops.unique(x)[0], apply_all("ListDiff", x, [1.0])[0], apply("ParallelConcat", rows, shape=[2, 4])]
+    ys.append(ops.gather_nd(x, [3]))
     found = jg.Session(graph, engine=engine).run([graph.add_gradients([y], [x], [y])[0] for y in ys])
-    np.testing.assert_array_equal(found, [[3, 1, 0, 2], [3, 0, 3, 2], [15, 5, 15, 10]])
+    np.testing.assert_array_equal(found, [[3, 1, 0, 2], [3, 0, 3, 2], [15, 5, 15, 10], [0, 0, 0, 2]])
