@@ -49,8 +49,7 @@ def _with_ellipsis_moved(x: Value, start: p.Index, stop: p.Index) -> Value:
     """`x` with the axes from `start` to `stop` moved to the front."""
     axes = p.iota(p.rank(x))
     parts = p.cut(axes, start, stop), p.cut(axes, None, start), p.cut(axes, stop, None)
-    result: Value = p.transpose(x, p.vector(*parts))
-    return result
+    return p.transpose(x, p.vector(*parts))
 
 
 def _labelled(x: Value, term: str, what: str, *, broadcasts: bool) -> _Labelled:
@@ -63,8 +62,7 @@ def _labelled(x: Value, term: str, what: str, *, broadcasts: bool) -> _Labelled:
 
 def _regrouped(x: Value, count: int, sizes: Sequence[Value]) -> Value:
     """`x` with these sizes in place of its last `count` axes."""
-    result: Value = p.reshape(x, p.vector(p.cut(p.shape(x), None, -count or None), *sizes))
-    return result
+    return p.reshape(x, p.vector(p.cut(p.shape(x), None, -count or None), *sizes))
 
 
 def _narrowed(x: _Labelled, needed: str) -> _Labelled:

@@ -50,8 +50,7 @@ class _Band:
         """Where each of the diagonals `k` starts in its packed row."""
         slack = self.longest(rows, columns) - _length(rows, columns, k, k)
         above, below = (slack if side == "RIGHT" else p.long(0) for side in self.align.split("_"))
-        result: Value = p.select(k > 0, above, below)
-        return result
+        return p.select(k > 0, above, below)
 
     def unpacked(self, packed: Value, batch: Value, rows: Value, columns: Value, background: Value) -> Value:
         """Matrices with the packed diagonals in the band, and the background outside it."""
@@ -63,13 +62,11 @@ class _Band:
         # The zero in front gives the elements outside the band something to read, even if the band is empty.
         flat = p.reshape(packed, p.vector(batch, self.count * longest))
         flat = p.concat([p.zeros(p.vector(batch, 1), packed.dtype), flat], -1)
-        result: Value = p.select(inside, p.gather(flat, p.select(inside, places + 1, 0), -1), background)
-        return result
+        return p.select(inside, p.gather(flat, p.select(inside, places + 1, 0), -1), background)
 
 
 def _length(rows: Value, columns: Value, highest: Value, lowest: Value) -> Value:
-    result: Value = p.minimum(rows + p.minimum(highest, 0), columns - p.maximum(lowest, 0))
-    return result
+    return p.minimum(rows + p.minimum(highest, 0), columns - p.maximum(lowest, 0))
 
 
 def _diag(packed: Value, k: Value, rows: Value, columns: Value, padding: Value, *, align: str) -> Value:
@@ -95,8 +92,7 @@ def _diag_part(x: Value, k: Value, padding: Value, *, align: str) -> Value:
     inside = (along >= 0) & (along < _length(rows, columns, k, k))
     places = (along - p.minimum(k, 0)) * columns + along + p.maximum(k, 0)
     packed = p.select(inside, p.gather(flat_matrices(x), p.select(inside, places, 0), -1), p.scalar(padding))
-    result: Value = p.reshape(packed, band.packed_sizes(batch, longest))
-    return result
+    return p.reshape(packed, band.packed_sizes(batch, longest))
 
 
 def _set_diag(x: Value, packed: Value, k: Value, *, align: str) -> Value:
@@ -197,8 +193,7 @@ def _band_part(x: Value, below: Value, above: Value) -> Value:
         above <= columns, "num_upper is {}, but there are only {} columns. Give -1 to keep them all.", above, columns
     )
     k = distances(rows, columns)
-    result: Value = p.select(((below < 0) | (-k <= below)) & ((above < 0) | (k <= above)), x, p.zeros([], x.dtype))
-    return result
+    return p.select(((below < 0) | (-k <= below)) & ((above < 0) | (k <= above)), x, p.zeros([], x.dtype))
 
 
 gradient("MatrixBandPart")(lambda op, grad: [band_part(grad, *op.inputs[1:])])
@@ -212,8 +207,7 @@ def band_part(input: Operand, num_lower: Operand, num_upper: Operand, *, name: s
 @define("Diag", "diagonal: T -> output: T", T=NUMBERS)
 def _tensor_diag(x: Value) -> Value:
     batch_sizes(x, 1, "the diagonal")
-    result: Value = p.reshape(diagonal_matrices(p.reshape(x, [-1])), p.vector(p.shape(x), p.shape(x)))
-    return result
+    return p.reshape(diagonal_matrices(p.reshape(x, [-1])), p.vector(p.shape(x), p.shape(x)))
 
 
 @define("DiagPart", "input: T -> diagonal: T", T=NUMBERS)
@@ -221,8 +215,7 @@ def _tensor_diag_part(x: Value) -> Value:
     half = p.cut(p.shape(x), None, p.rank(x) / 2)
     x = p.expect_shape(x, [half, half], "the input")
     order = p.reduce_prod(half)
-    result: Value = p.reshape(diagonal_of(p.reshape(x, p.vector(order, order))), half)
-    return result
+    return p.reshape(diagonal_of(p.reshape(x, p.vector(order, order))), half)
 
 
 gradient("Diag")(lambda op, grad: [apply("DiagPart", grad)])

@@ -27,19 +27,16 @@ def adjoint_of(matrix: Value) -> Value:
 
 def distances(rows: Value, columns: Value) -> Value:
     """For each element of a matrix, how far it is to the right of the diagonal."""
-    result: Value = p.iota(columns) - p.expand_dims(p.iota(rows), 1)
-    return result
+    return p.iota(columns) - p.expand_dims(p.iota(rows), 1)
 
 
 def is_diagonal(order: Value) -> Value:
-    result: Value = p.equal(distances(order, order), 0)
-    return result
+    return p.equal(distances(order, order), 0)
 
 
 def flat_matrices(x: Value) -> Value:
     """`x` with its last two axes as one."""
-    result: Value = p.reshape(x, p.vector(p.cut(p.shape(x), None, -2), p.dim(x, -2) * p.dim(x, -1)))
-    return result
+    return p.reshape(x, p.vector(p.cut(p.shape(x), None, -2), p.dim(x, -2) * p.dim(x, -1)))
 
 
 def diagonal_of(square: Value) -> Value:
@@ -49,8 +46,7 @@ def diagonal_of(square: Value) -> Value:
 
 def diagonal_matrices(x: Value) -> Value:
     """Square matrices with the last axis of `x` on their diagonals."""
-    result: Value = p.select(is_diagonal(p.dim(x, -1)), p.expand_dims(x, -1), p.zeros([], x.dtype))
-    return result
+    return p.select(is_diagonal(p.dim(x, -1)), p.expand_dims(x, -1), p.zeros([], x.dtype))
 
 
 def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool = False) -> Output:

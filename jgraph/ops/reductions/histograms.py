@@ -107,8 +107,7 @@ def _histogram(values: Value, value_range: Value, count: Value, *, dtype: DType)
     p.require(p.equal(values, values), "The values of a histogram cannot be NaN.")
     # Rounding the width as TensorFlow does puts a value on an edge in the same bin.
     places = p.long(p.minimum((p.maximum(values, low) - low) / (high / bins - low / bins), bins - 1))
-    result: Value = p.scatter(p.zeros(p.vector(count), dtype), places, p.full(p.shape(places), 1, dtype), combine="add")
-    return result
+    return p.scatter(p.zeros(p.vector(count), dtype), places, p.full(p.shape(places), 1, dtype), combine="add")
 
 
 def histogram_fixed_width(

@@ -28,16 +28,14 @@ def _running(combine: str, neutral: int) -> Callable[..., Value]:
     def lower(x: Value, axis: Value, *, exclusive: bool, reverse: bool) -> Value:
         axis = p.expect_rank(axis, 0, "the axis")
         if not (exclusive or reverse):
-            plain: Value = p.accumulate(x, axis, combine=combine)
-            return plain
+            return p.accumulate(x, axis, combine=combine)
         if x.rank is not None and axis.constant is not None:
             return along(x, shapes.axis(axis.scalar(), x.rank), exclusive, reverse)
         sizes, position = p.shape(x), p.front_axis(axis, p.rank(x))
         p.require((position >= 0) & (position < p.rank(x)), "Axis {} is out of range for rank {}.", axis, p.rank(x))
         outer, inner = p.reduce_prod(p.cut(sizes, None, position)), p.reduce_prod(p.cut(sizes, position + 1, None))
         blocks = p.reshape(x, p.vector(outer, p.item(sizes, position), inner))
-        result: Value = p.reshape(along(blocks, 1, exclusive, reverse), sizes)
-        return result
+        return p.reshape(along(blocks, 1, exclusive, reverse), sizes)
 
     return lower
 

@@ -69,8 +69,7 @@ def _sorted(combine: str) -> Callable[..., Value]:
         if combine in ("maximum", "minimum"):
             # An empty segment stays 0, and any other starts from one of its own rows.
             start = p.scatter(start, ids, data, combine="replace")
-        result: Value = p.scatter(start, ids, data, combine=combine)
-        return result
+        return p.scatter(start, ids, data, combine=combine)
 
     return lower
 

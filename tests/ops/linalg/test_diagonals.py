@@ -41,7 +41,8 @@ def test_bands(shape, k, align):
             make(diagonal=packed, k=k, num_rows=shape[-2], num_cols=-1, padding_value=7, **attrs),
         ]
 
-    check(build, sample(shape), packed, known=("shapes",))
+    # TensorFlow's gradients of V2 align a band as V3 does by default, unlike V2 itself.
+    check(build, sample(shape), packed, known=("shapes",), gradient=version == "V3")
     check(with_fed_band, sample(shape), packed, k, known=NOTHING, gradient=False)
 
 

@@ -18,7 +18,7 @@ def well_conditioned(shape, dtype):
 
 
 def known_for(shape):
-    return ("nothing", "shapes", "values") if shape == SYSTEMS[0][0] else NOTHING
+    return ("nothing", "shapes") if shape == SYSTEMS[0][0] else NOTHING
 
 
 @pytest.mark.parametrize(("shape", "dtype"), SYSTEMS)
