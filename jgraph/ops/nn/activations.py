@@ -138,7 +138,7 @@ def softplus(features: Operand, *, name: str | None = None) -> Output:
 
 @define("SoftplusGrad", _FROM_FEATURES, T=FLOATS)
 def _softplus_grad(gradients: Value, features: Value) -> Value:
-    return p.cast(widened(_alike(gradients, features)) * p.sigmoid(widened(features)), features.dtype)
+    return p.cast(widened(_alike(gradients, features)) / (p.exp(-widened(features)) + 1), features.dtype)
 
 
 @gradient("SoftplusGrad")

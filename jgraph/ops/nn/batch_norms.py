@@ -81,7 +81,14 @@ def _batch_norm_gradient(op: Operation, grad: Output | None, *unused: Output | N
     x, scale, _, *statistics = op.inputs
     saved = op.outputs[3:] if op.get_attr("is_training") else (*statistics, *op.outputs[5:])
     attrs = attrs_of(op, "epsilon data_format is_training")
-    return apply_all(op.type.replace("Norm", "NormGrad"), grad, x, scale, *saved, **attrs)[:3]
+    op_type, layout = op.type.replace("Norm", "NormGrad"), Layout(attrs["data_format"])
+    if attrs["is_training"] or layout.channel_axis != 1:
+        return apply_all(op_type, grad, x, scale, *saved, **attrs)[:3]
+    # For inference, TensorFlow can run the gradient only with the channels last.
+    grad, x = (apply("Transpose", each, layout.order) for each in (grad, x))
+    attrs["data_format"] = "".join(layout.data_format[k] for k in layout.order)
+    for_x, *others = apply_all(op_type, grad, x, scale, *saved, **attrs)[:3]
+    return [apply("Transpose", for_x, layout.inverse_order), *others]
 
 
 @define("FusedBatchNormGrad", _BACKWARD.format(scale="T", more="", a=3, b=4).replace("U", "T"), **_V1)

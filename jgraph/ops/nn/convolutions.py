@@ -81,13 +81,11 @@ class _Sizes:
 
 
 def _reshaped(x: Value, *sizes: Any) -> Value:
-    result: Value = p.reshape(x, p.vector(*sizes))
-    return result
+    return p.reshape(x, p.vector(*sizes))
 
 
 def _permuted(x: Value, *order: int) -> Value:
-    result: Value = p.transpose(x, list(order))
-    return result
+    return p.transpose(x, list(order))
 
 
 def _backprop_input(geometry: Geometry, sizes: Value, filters: Value, grad: Value, *, depthwise: bool) -> Value:
@@ -189,6 +187,11 @@ class _Trio(NamedTuple):
 for _trio in (
     _Trio("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", " ".join(_PLANAR)),
     _Trio("Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", " ".join(_SOLID)),
-    _Trio(*(f"DepthwiseConv2dNative{end}" for end in ("", "BackpropInput", "BackpropFilter")), " ".join(_PLANAR)),
+    _Trio(
+        "DepthwiseConv2dNative",
+        "DepthwiseConv2dNativeBackpropInput",
+        "DepthwiseConv2dNativeBackpropFilter",
+        " ".join(_PLANAR),
+    ),
 ):
     gradient(" ".join(_trio[:3]))(_trio.gradients)

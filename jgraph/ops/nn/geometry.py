@@ -45,14 +45,16 @@ class Layout:
         """The batch axis, the spatial axes and the channel axis."""
         return [*(k for k in range(self.rank) if k != self.channel_axis), self.channel_axis]
 
+    @property
+    def inverse_order(self) -> list[int]:
+        return [self.order.index(k) for k in range(self.rank)]
+
     def channels_last(self, x: Value, what: str = "the input") -> Value:
-        result: Value = p.transpose(p.expect_rank(x, self.rank, what), self.order)
-        return result
+        return p.transpose(p.expect_rank(x, self.rank, what), self.order)
 
     def restored(self, x: Value) -> Value:
         """The inverse of `channels_last`."""
-        result: Value = p.transpose(x, [self.order.index(k) for k in range(self.rank)])
-        return result
+        return p.transpose(x, self.inverse_order)
 
     def sizes(self, sizes: Value, what: str) -> Value:
         """A vector with an item for each axis, with that of the channels last."""
@@ -91,9 +93,7 @@ class Geometry:
         return tuple(amount for pair in zip(before, after, strict=True) for amount in pair)
 
     def patches(self, x: Value, window: Any, fill: Any = 0) -> Value:
-        result: Value = windows.patches(x, fill, window, **self.attrs)
-        return result
+        return windows.patches(x, fill, window, **self.attrs)
 
     def overlap_add(self, parts: Value, sizes: Value, window: Any) -> Value:
-        result: Value = windows.overlap_add(parts, sizes, window, **self.attrs)
-        return result
+        return windows.overlap_add(parts, sizes, window, **self.attrs)

@@ -29,8 +29,7 @@ def _extract_patches(images: Value, *, ksizes: Ints, strides: Ints, rates: Ints,
     geometry = Geometry({"strides": strides, "dilations": rates, "padding": padding})
     window = geometry.layout.spatial(ksizes, "ksizes")
     parts = geometry.patches(geometry.layout.channels_last(images), window, dtypes.zeros((), images.dtype))
-    result: Value = p.reshape(parts, p.vector(p.cut(p.shape(parts), None, 3), p.dim(parts, 3) * p.dim(parts, 4)))
-    return result
+    return p.reshape(parts, p.vector(p.cut(p.shape(parts), None, 3), p.dim(parts, 3) * p.dim(parts, 4)))
 
 
 @gradient("ExtractImagePatches")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 
 from jgraph.errors import UnimplementedError
@@ -100,10 +99,9 @@ def _taken(x: Value, indices: Value) -> Value:
 def _added_at(x: Value, indices: Value, updates: Value) -> Value:
     """Zeros in the shape of `x`, plus the updates at indices into its flattened form."""
     updates = p.same_shape(updates, indices, "the gradient and the pooled output")
-    result: Value = p.reshape(
+    return p.reshape(
         p.scatter(p.zeros(p.vector(p.size(x)), updates.dtype), indices, updates, combine="add"), p.shape(x)
     )
-    return result
 
 
 @define("MaxPool", _FORWARD, T=_POOLED, data_format=_ANY_FORMAT, **_WINDOW, **EXPLICIT_PADDING)
@@ -120,7 +118,10 @@ def _max_pool(x: Value, **attrs: Any) -> Value:
 
 def _floored(x: Value) -> Value:
     """In two dimensions, TensorFlow starts each maximum from the least finite number."""
-    return p.maximum(x, float(ml_dtypes.finfo(x.dtype.dtype).min)) if x.dtype.is_floating else x
+    if not x.dtype.is_floating:
+        return x
+    infinity = np.array(-np.inf, x.dtype.dtype)
+    return p.maximum(x, np.asarray(np.nextafter(infinity, -infinity)))
 
 
 def _pool_channels(x: Value, size: int, attrs: Mapping[str, Any]) -> Value:

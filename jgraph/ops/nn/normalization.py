@@ -99,8 +99,7 @@ def _neighbour_sums(x: Value, radius: int) -> Value:
     by_channel = p.transpose(p.reshape(x, p.vector(1, p.reduce_prod(p.cut(p.shape(x), None, -1)), channels)), [0, 2, 1])
     geometry = Geometry({"data_format": "NWC", "strides": (1, 1, 1), "padding": "SAME"})
     sums = p.reduce_sum(geometry.patches(by_channel, [2 * radius + 1]), 2)
-    result: Value = p.reshape(p.transpose(sums, [0, 2, 1]), p.shape(x))
-    return result
+    return p.reshape(p.transpose(sums, [0, 2, 1]), p.shape(x))
 
 
 @define("LRN", "input: T -> output: T", **_LOCAL)
@@ -141,7 +140,8 @@ def _local_response_grad(
 @gradient("LRNGrad")
 def _local_response_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
     dy, x, y = op.inputs
-    radius, bias, alpha, beta = attrs_of(op, "depth_radius bias alpha beta").values()
+    radius = op.get_attr("depth_radius")
+    bias, alpha, beta = map(float, attrs_of(op, "bias alpha beta").values())
     channels = apply("Range", 0, shape_of(x)[-1], 1)
     band = cast_to(abs(apply("ExpandDims", channels, 1) - channels) <= radius, x.dtype)
 

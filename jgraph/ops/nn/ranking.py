@@ -35,12 +35,11 @@ def _top_k(x: Value, k: Value, *, index_type: DType) -> list[Value]:
     )
     if index_type is dtypes.int16:
         p.require(p.dim(x, -1) <= 2**15, "An 'index_type' of int16 cannot index {} values. Use int32.", p.dim(x, -1))
-    results = _leading(x, k, descending=True)
-    if x.rank is not None:
-        results = tuple(
-            p.expect_shape(result, [*[None] * (x.rank - 1), k.scalar()], "the result") for result in results
-        )
-    return [results[0], p.cast(results[1], index_type)]
+    values, indices = _leading(x, k, descending=True)
+    if x.rank is not None:  # A slice of an unknown size has an unknown size, but this one has k values.
+        sizes = [*[None] * (x.rank - 1), k.scalar()]
+        values, indices = (p.expect_shape(result, sizes, "the result") for result in (values, indices))
+    return [values, p.cast(indices, index_type)]
 
 
 @define("TopK", "input: T -> values: T, indices: int32", removed_in=7, k=int, sorted=True, T=REALS)

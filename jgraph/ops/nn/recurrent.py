@@ -40,8 +40,7 @@ def _lstm(
             gates["f"] = gates["f"] + attrs["forget_bias"]
 
         def opened(gate: str, state: Value) -> Value:
-            result: Value = p.sigmoid(gates[gate] + state * peephole[gate] if peephole else gates[gate])
-            return result
+            return p.sigmoid(gates[gate] + state * peephole[gate] if peephole else gates[gate])
 
         i, f, ci = opened("i", cs), opened("f", cs), p.tanh(gates["c"])
         cs = i * ci + f * cs

@@ -58,6 +58,7 @@ final class Sweep {
     } else {
       before = geometry.padding[2 * k];
       after = geometry.padding[2 * k + 1];
+      require(before >= 0 && after >= 0, "Padding cannot be negative.");
       long room = size + before + after - span + stride;
       if (room <= -stride) {
         throw invalid("A window of size %s does not fit in an axis of size %s.", span, size);
