@@ -82,11 +82,9 @@ def _scatter(x: Value, indices: Value, element_shape: Value) -> Value:
 
 @define("TensorListScatterV2", _SCATTER.format(", num_elements: int32"), shape_type=INDICES)
 def _scatter_with_length(x: Value, indices: Value, element_shape: Value, length: Value) -> Value:
-    is_open = p.equal(length, -1)
-    p.require(is_open | (indices < length), "The indices {} do not fit a list of {} items.", indices, length)
-    return _with_rows(
-        lists.list_new(element_shape, p.select(is_open, p.zeros_like(length), length)), x, indices, grow=True
-    )
+    p.require(length >= -1, "A list cannot have {} items.", length)
+    p.require((length < 0) | (indices < length), "The indices {} do not fit a list of {} items.", indices, length)
+    return _with_rows(lists.list_new(element_shape, p.maximum(length, 0)), x, indices, grow=True)
 
 
 def _rows_gradient(x: Output, indices: Output, grad: Output) -> Output:

@@ -12,7 +12,7 @@ from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply, apply_all
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import Lazy
+from jgraph.ops.gradient_parts import Lazy, reshaped_like
 from jgraph.ops.lists.parts import for_each_piece, for_each_row, row_shape
 from jgraph.ops.tensor_arrays.storage import TensorArray
 from jgraph.program import dtypes
@@ -23,6 +23,7 @@ from jgraph.program.values import Value
 
 _Lowering = TypeVar("_Lowering", bound=Callable[..., Any])
 _V2_REMOVED_IN = 26
+_OUR_SOURCE = "jgraph:"
 _CREATION: dict[str, Any] = {
     "dtype": DType,
     "element_shape": ShapeAttr(None),
@@ -44,8 +45,13 @@ def _define_both(
 
 def _on_gradient_array(op: Operation, verb: str, *operands: Output, **attrs: Any) -> Output:
     """Add an op of `op`'s version on the gradient of its array. The last operand is the flow."""
-    version, source = op.type[-2:], op.graph._nodes.contexts.current().gradient_pass
-    handle = apply(f"TensorArrayGrad{version}", op.inputs[0], operands[-1], source=source)
+    version, handle = op.type[-2:], op.inputs[0]
+    source = f"{_OUR_SOURCE}{op.graph._nodes.contexts.current().gradient_pass}"
+    # TensorFlow has no gradient array of a gradient array, but one more of the forward array does as well.
+    maker = handle.op
+    if maker.type == f"TensorArrayGrad{version}" and maker.get_attr("source").startswith(_OUR_SOURCE):
+        handle, source = maker.inputs[0], f"{maker.get_attr('source')}/{source}"
+    handle = apply(f"TensorArrayGrad{version}", handle, operands[-1], source=source)
     return apply(f"TensorArray{verb}{version}", handle, *operands, **attrs)
 
 
@@ -171,7 +177,8 @@ def _split(handle: Value, x: Value, lengths: Value, flow: Value) -> Value:
 
 @gradient("TensorArraySplitV2 TensorArraySplitV3")
 def _split_gradient(op: Operation, flow: Output) -> list[Lazy | Output | None]:
-    return [None, lambda: _on_gradient_array(op, "Concat", flow, dtype=op.inputs[1].dtype), None, flow]
+    x = op.inputs[1]
+    return [None, lambda: reshaped_like(_on_gradient_array(op, "Concat", flow, dtype=x.dtype), x), None, flow]
 
 
 @define(
