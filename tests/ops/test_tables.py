@@ -155,7 +155,7 @@ def test_lookup_function():
         return ops.lookup(words, ["a", "b"], [0.5, 1.5], -1), ops.lookup(numbers, [7, 8], ["x", "y"], "?")
 
     check_function(
-        ours, lambda *_: ([[1.5, -1.0]] + tf.zeros(()), tf.constant(["?", "x"])), [["b", "c"]], np.int64([1, 7])
+        ours, lambda *_: (tf.constant([[1.5, -1.0]]), tf.constant(["?", "x"])), [["b", "c"]], np.int64([1, 7])
     )
 
 

@@ -10,15 +10,17 @@ import jgraph as jg
 from jgraph import ops
 
 TEXTS = [
-    "", "a", "abc abc", "aab\n", "\nA_b-9\tZ\v", "Hello, World! It's [5] {o}'clock\\", "ÉéßẞſKk σςΣ 語かカ٣€\U0001f600",
+    "", "a", "abc abc", "aab\n", "\nA_b-9\tZ\v", "Hello, World! It's [5] {o}'clock\\",
+    "Ééßẞ\u017fKk σςΣ 語かカ٣€\U0001f600",
     b"a\0\xff\xc3b\xe2\x82\xed\xa0\x80\xe0\x80\x80\xf4\x90\x80\x80",
 ]  # fmt: skip
 KERAS_PUNCTUATION = r'[!"#$%&()\*\+,-\./:;<=>?@\[\\\]^_`{|}~\']'
 PATTERNS = [
     KERAS_PUNCTUATION, "", "a*", "a*?", "b|", "|b", ".", "(?s).", "^", "$", "(?m)^|$", r"\Aa|\n\z", r"\b", r"\B", r"\C",
     r"\w+", r"\W", r"\s+", r"[\S\t]", r"\d", "[[:punct:][:space:]]", "[[:^alpha:]]", "[]a]", "[^]a]", "[a-]", r"[\d-a]",
-    r"\pL+", r"\p{Lu}", r"\PL", r"\p{^Nd}", r"[^\p{P}\p{S}]", r"\p{Han}|\p{Greek}", r"\p{Any}", "(?i)k|s|ß|Σ|é", r"(?i)\W",
-    "(?i)[^k]", "(?i:a)b", "a(?i)b|z", "(?i)a(?-i)B", "(?U)a+", "(?U)a+?", "a{2}", "l{1,2}?", "a{0}", ".{3,}", "a{,2}", "{o}",
+    r"\pL+", r"\p{Lu}", r"\PL", r"\p{^Nd}", r"[^\p{P}\p{S}]", r"\p{Han}|\p{Greek}", r"\p{Any}", "(?i)k|s|ß|Σ|é",
+    r"(?i)\W", "(?i)[^k]", "(?i:a)b", "a(?i)b|z",
+    "(?i)a(?-i)B", "(?U)a+", "(?U)a+?", "a{2}", "l{1,2}?", "a{0}", ".{3,}", "a{,2}", "{o}",
     r"\x41|\x{20ac}|\101|\0", r"\Q[5]\E+", r"\_", "(?P<n>a)(b)?", "(a|ab)(c|bc)?", "(a*)*", "(a*)+", "(|a)+", "(a|b)*",
     r"[^\x00-\x{10ffff}]", r"[^\x00-\x7f]", "[^é]",
 ]  # fmt: skip

@@ -138,7 +138,7 @@ def test_substr(texts, position, length):
 
 @pytest.mark.parametrize("texts", [strings([bytes(range(32))], [bytes(range(64, 96))]), strings("", ""), no_strings(0)])
 def test_decode_raw(texts):
-    kinds = ["float16", "bfloat16", "float32", "float64", "complex64", "complex128", "int8", "int16", "int32", "int64", "uint8", "uint16"]
+    kinds = [*map(str, jg.program.dtypes.INEXACT), "int8", "int16", "int32", "int64", "uint8", "uint16"]
     check(lambda x: [tf.io.decode_raw(x, t, little) for t in kinds for little in (True, False)], texts, known=["ranks"])
 
 
@@ -184,7 +184,8 @@ def test_functions():
         return [
             ops.string_join([x, "!"], "-"), ops.string_length(x, unit="UTF8_CHAR"), ops.string_lower(x),
             ops.string_split(x), ops.string_split(x, "b", 1), ops.string_to_hash_bucket_fast(x, 9), ops.substr(x, 1, 2),
-            ops.reduce_join(x, separator="+"), ops.reduce_join(x, 0, keepdims=True), ops.regex_replace(x, "b+", r"<\0>"),
+            ops.reduce_join(x, separator="+"), ops.reduce_join(x, 0, keepdims=True),
+            ops.regex_replace(x, "b+", r"<\0>"),
             ops.string_to_number(ops.as_string(ops.string_length(x), width=3, fill="0"), "int64"),
         ]  # fmt: skip
 

@@ -201,6 +201,6 @@ class _Parser:
         if octal := self.take(r"\\(0[0-7]{0,2}|[1-7][0-7]{1,2})"):
             return int(octal[1], 8)
         digits = self.take(r"\\x(?:([0-9a-fA-F]{2})|\{([0-9a-fA-F]+)\})")
-        if digits and (code := int(digits[1] or digits[2], 16)) <= sets.LAST:
-            return code
-        self.fail("a ] is missing" if self.take(r"\Z") else "it has no such escape, and no backreferences")
+        if not digits or (code := int(digits[1] or digits[2], 16)) > sets.LAST:
+            self.fail("a ] is missing" if self.take(r"\Z") else "it has no such escape, and no backreferences")
+        return code
