@@ -15,6 +15,7 @@ from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import upstream
 from jgraph.program import dtypes
 from jgraph.structure.in_place import is_raised
+from jgraph.structure.merging import chosen_stand_ins
 
 Gradients = Sequence[Output | None]
 # Takes the op, its outputs' gradients, and which of its inputs' gradients are wanted.
@@ -42,11 +43,19 @@ def data_upstream(outputs: Iterable[Output]) -> list[Operation]:
 
 def backpropagate(graph: Graph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]) -> list[Output | None]:
     """The gradient of each x, given that of each y. New ops go to `graph`. None where nothing flows."""
-    ops = data_upstream(y for y, _ in seeds)
+    # An op hands its gradients to a twin that is differentiated too, so that one backward op serves both.
+    stand_ins = chosen_stand_ins(set(data_upstream(y for y, _ in seeds)))
+    twinned = {op: stand_in.outputs for op, stand_in in stand_ins.items() if not is_raised(op)}
+
+    def sources_of(op: Operation) -> Sequence[Output]:
+        return twinned.get(op) or sources(op)
+
+    ops = upstream((y.op for y, _ in seeds), lambda op: [x.op for x in sources_of(op)])
     active = {x for x in xs if is_differentiable(x)}
     for op in ops:
-        given = sum(1 << k for k, x in enumerate(sources(op)) if x in active)
-        active.update(x for x, mask in zip(op.outputs, dependence(op), strict=True) if mask & given)
+        given = sum(1 << k for k, x in enumerate(sources_of(op)) if x in active)
+        masks = [1 << k for k in range(len(op.outputs))] if op in twinned else dependence(op)
+        active.update(x for x, mask in zip(op.outputs, masks, strict=True) if mask & given)
     terms: dict[Output, list[Output]] = defaultdict(list)
     for y, dy in seeds:
         if y in active:
@@ -61,8 +70,12 @@ def backpropagate(graph: Graph, seeds: Sequence[tuple[Output, Output]], xs: Sequ
     outer = contexts.current()
     try:
         for op in reversed(ops):
-            wanted = [x in active for x in sources(op)]
-            if any(wanted) and any(x in terms for x in op.outputs):
+            wanted = [x in active for x in sources_of(op)]
+            if op in twinned:
+                for x, y in zip(twinned[op], op.outputs, strict=True):
+                    if x in active and (gradient := total(y)) is not None:
+                        terms[x].append(gradient)
+            elif any(wanted) and any(x in terms for x in op.outputs):
                 contexts.set(outer._replace(scope=f"{outer.scope}{_label(op)}_grad/", forward=op))
                 for x, gradient in _input_gradients(graph, op, list(map(total, op.outputs)), wanted):
                     terms[x].append(gradient)

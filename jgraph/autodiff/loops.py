@@ -30,6 +30,11 @@ def loop_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> li
     rewound: list[Output] = []
 
     def pop(value: Output) -> Output:
+        if value.dtype is dtypes.resource:
+            # TensorFlow cannot pop a handle, but it can pop an optional that holds one.
+            with forward.body.building():
+                wrapped = apply("OptionalFromValue", [value])
+            return apply("OptionalGetValue", pop(wrapped), output_types=[value.dtype], output_shapes=[None])
         tape, item = apply_all(
             "TensorListPopBack", step.add_argument(dtypes.variant), _ANY_SHAPE, element_dtype=value.dtype
         )

@@ -51,7 +51,9 @@ def _on_jvm(engine: object, what: str) -> JvmEngine:
 
 def _java_session(session: Session) -> Any:
     session._require_open()
-    return peers().session(peers().graph(HOST.handles.give(session.graph)), _on_jvm(session._engine, "Session").workspace)
+    return peers().session(
+        peers().graph(HOST.handles.give(session.graph)), _on_jvm(session._engine, "Session").workspace
+    )
 
 
 def _java_model(model: Model) -> Any:

@@ -137,10 +137,14 @@ class Host:
         gradients = handles.graph(graph).add_gradients(handles.outputs(ys), handles.outputs(xs), weights, prefix)
         return handles.give_outputs(gradients)
 
-    def _on_while_loop(self, graph: int, inputs: list[Reference], cond: int, body: int, name: str) -> Sequence[Reference]:
+    def _on_while_loop(
+        self, graph: int, inputs: list[Reference], cond: int, body: int, name: str
+    ) -> Sequence[Reference]:
         test, step = self._builder(cond), self._builder(body)
         variables = self.handles.outputs(inputs)
-        return self.handles.give_outputs(self.handles.graph(graph).while_loop(variables, lambda *a: test(*a)[0], step, name))
+        return self.handles.give_outputs(
+            self.handles.graph(graph).while_loop(variables, lambda *a: test(*a)[0], step, name)
+        )
 
     def _builder(self, callback: int) -> Callable[[Graph, list[Output]], list[Output]]:
         def build(subgraph: Graph, inputs: list[Output]) -> list[Output]:

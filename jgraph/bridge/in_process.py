@@ -18,10 +18,7 @@ HOST = Host(lambda request: _as_bytes(_bridge().callBack(request)))
 
 
 def _install() -> None:
-    import jpype
-
-    transport = machine.java_class("dev.jgraph.bridge.Transport")
-    _bridge().install(jpype.JProxy(transport, dict={"call": lambda request: HOST.call(_as_bytes(request))}))
+    _bridge().install(machine.proxy("dev.jgraph.bridge.Transport", call=lambda data: HOST.call(_as_bytes(data))))
 
 
 machine.on_start.append(_install)

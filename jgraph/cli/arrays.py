@@ -56,5 +56,7 @@ def _storable(name: str, array: Array) -> Array:
     if array.dtype.kind != "O":
         return array.astype(np.float32) if dtypes.dtype_of(array) is dtypes.bfloat16 else array
     if any(item.endswith(b"\0") for item in array.flat):
-        raise InvalidArgumentError(f"A string of {name!r} ends in NUL, which a .npy file would drop. Run it from Python.")
+        raise InvalidArgumentError(
+            f"A string of {name!r} ends in NUL, which a .npy file would drop. Run it from Python."
+        )
     return array.astype(bytes)

@@ -57,7 +57,9 @@ def tell(say: Callable[[str], None]) -> None:
         path = Path(folder, "bond.jgm")
         compile(graph, feeds=inputs, fetches=outputs).save(path)
         say(f"\n4. It compiles to {path.name}, of {path.stat().st_size / 1000:.0f} kB.")
-        say(f"5. A separate java process, with only the {machine.jar_path().stat().st_size / 1000:.0f} kB jar, runs it:\n")
+        say(
+            f"5. A separate java process, with only the {machine.jar_path().stat().st_size / 1000:.0f} kB jar, runs it:\n"
+        )
         say(_run_in_java(path))
 
 

@@ -12,7 +12,10 @@ from jgraph.runtime.model import DEFAULT_ENTRY, port_named
 from jgraph.structure.scopes import FRAME_OPS
 
 _PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
-_NEVER_OUTPUTS = frozenset((*_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS)) - {"Exit", "Merge"}
+_NEVER_OUTPUTS = frozenset((*_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS)) - {
+    "Exit",
+    "Merge",
+}
 _BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
 _SHOWN = 8
 
@@ -41,7 +44,11 @@ def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[
     """Those that the outputs need, when the graph is cut at `fed`."""
     roots = [x.op for x in outputs if x not in fed]
     needed = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
-    return [op.output() for op in sorted(needed, key=lambda op: op._id) if op.type in _PLACEHOLDERS and op.output() not in fed]
+    return [
+        op.output()
+        for op in sorted(needed, key=lambda op: op._id)
+        if op.type in _PLACEHOLDERS and op.output() not in fed
+    ]
 
 
 def default_signature(graph: Graph, name: str | None) -> Signature | None:
@@ -53,7 +60,9 @@ def default_signature(graph: Graph, name: str | None) -> Signature | None:
 def chosen(graph: Graph, feeds: Sequence[str], fetches: Sequence[str], signature: str | None) -> Signature:
     """The tensors that flags name, each as TENSOR or NEW_NAME=TENSOR, with the rest filled in if there is no doubt."""
     known = default_signature(graph, signature)
-    outputs = _named(graph, fetches, known.outputs if known else {}) or dict(known.outputs if known else _only_output(graph))
+    outputs = _named(graph, fetches, known.outputs if known else {}) or dict(
+        known.outputs if known else _only_output(graph)
+    )
     inputs = _named(graph, feeds, known.inputs if known else {})
     names = {x: name for name, x in known.inputs.items()} if known else {}
     if known and not fetches and not feeds:
@@ -73,7 +82,9 @@ def _named(graph: Graph, flags: Sequence[str], aliases: Mapping[str, Output]) ->
 
 def _only_output(graph: Graph) -> dict[str, Output]:
     if graph.signatures:
-        raise InvalidArgumentError(f"The model has several signatures: {', '.join(graph.signatures)}. Choose one with --signature.")
+        raise InvalidArgumentError(
+            f"The model has several signatures: {', '.join(graph.signatures)}. Choose one with --signature."
+        )
     outputs = likely_outputs(graph)
     if len(outputs) != 1:
         listed = ", ".join(x.name for x in outputs[:_SHOWN]) + ", ..." * (len(outputs) > _SHOWN)

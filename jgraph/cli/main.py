@@ -30,11 +30,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder.")
+]
 Tags = Annotated[str | None, typer.Option(help="The tags of a SavedModel's graph, with commas.")]
 Inputs = Annotated[list[str] | None, typer.Option("--feed", metavar="[NAME=]TENSOR", help="An input. Repeatable.")]
 Fetches = Annotated[list[str] | None, typer.Option("--fetch", metavar="[NAME=]TENSOR", help="An output. Repeatable.")]
-Signatures = Annotated[list[str] | None, typer.Option("--signature", help="A signature to keep. Repeatable. Default: all.")]
+Signatures = Annotated[
+    list[str] | None, typer.Option("--signature", help="A signature to keep. Repeatable. Default: all.")
+]
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -49,11 +53,15 @@ def _is_compiled(path: Path) -> bool:
     return path.suffix == ".jgm" or files.read_bytes(path, len(writer.MAGIC)) == writer.MAGIC
 
 
-def _entries(graph: Graph, feeds: list[str] | None, fetches: list[str] | None, names: list[str] | None) -> dict[str, Signature]:
+def _entries(
+    graph: Graph, feeds: list[str] | None, fetches: list[str] | None, names: list[str] | None
+) -> dict[str, Signature]:
     if graph.signatures and not (feeds or fetches):
         return {name: compiling.signature_named(graph, name) for name in names or graph.signatures}
     if names and len(names) > 1:
-        raise InvalidArgumentError("--feed and --fetch describe one entry point. Give at most one --signature with them.")
+        raise InvalidArgumentError(
+            "--feed and --fetch describe one entry point. Give at most one --signature with them."
+        )
     name = names[0] if names else None
     return {name or DEFAULT_ENTRY: endpoints.chosen(graph, feeds or [], fetches or [], name)}
 
@@ -83,20 +91,26 @@ def inspect_model(
 @app.command("run")
 def run_model(
     model: ModelPath,
-    feed: Annotated[list[str] | None, typer.Option(metavar="NAME=FILE.npy", help="An input's value. Repeatable.")] = None,
+    feed: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FILE.npy", help="An input's value. Repeatable.")
+    ] = None,
     fetch: Fetches = None,
     out: Annotated[Path | None, typer.Option("--out", "-o", help="A .npz file, or .npy for one output.")] = None,
     signature: Annotated[str | None, typer.Option(help="The signature or entry point to run.")] = None,
     tags: Tags = None,
     engine: Annotated[str, typer.Option(help="auto, jvm or numpy.")] = "auto",
     timeout: Annotated[float | None, typer.Option(help="In seconds.")] = None,
-    check_numerics: Annotated[bool, typer.Option("--check-numerics", help="Name the node that makes the first NaN.")] = False,
+    check_numerics: Annotated[
+        bool, typer.Option("--check-numerics", help="Name the node that makes the first NaN.")
+    ] = False,
 ) -> None:
     """Run a model once, and print or save its outputs."""
     values = arrays.read_feeds(feed or [])
     if _is_compiled(model):
         if check_numerics:
-            raise InvalidArgumentError("--check-numerics needs the graph. Run the model that this one was compiled from.")
+            raise InvalidArgumentError(
+                "--check-numerics needs the graph. Run the model that this one was compiled from."
+            )
         results = Model.load(model, engine=engine).run(values, entry_point=signature, timeout=timeout)
         results = endpoints.picked(results, fetch or [])
     else:
@@ -109,7 +123,10 @@ def run_model(
     if out:
         arrays.write_results(out, results)
     for name, array in results.items():
-        _say(f"{name}  {dtype_of(array)}{shapes.show(array.shape)}" + ("" if out else f"\n{np.array2string(array, threshold=100)}"))
+        _say(
+            f"{name}  {dtype_of(array)}{shapes.show(array.shape)}"
+            + ("" if out else f"\n{np.array2string(array, threshold=100)}")
+        )
 
 
 @app.command("compile")
@@ -161,8 +178,17 @@ def print_classpath() -> None:
     _say(str(machine.jar_path()))
 
 
-@app.command("java", context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False, "help_option_names": ["--help"]})
-def run_java(arguments: Annotated[list[str], typer.Argument(metavar="[-cp PATH] [-Dname=value] CLASS [ARGUMENT]...")]) -> None:
+@app.command(
+    "java",
+    context_settings={
+        "ignore_unknown_options": True,
+        "allow_interspersed_args": False,
+        "help_option_names": ["--help"],
+    },
+)
+def run_java(
+    arguments: Annotated[list[str], typer.Argument(metavar="[-cp PATH] [-Dname=value] CLASS [ARGUMENT]...")],
+) -> None:
     """Run a Java main class in this process, where it can build Graphs."""
     raise typer.Exit(java_main.run_main(arguments))
 

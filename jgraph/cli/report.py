@@ -38,13 +38,20 @@ def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signat
 def model_report(model: Model) -> Report:
     program, entries = model._program, model.entry_points
     steps = [step for entry in program.entries for step in entry.body.walk()]
-    operands = {id(x.constant): x for entry in program.entries + program.initializers for step in entry.body.walk() for x in step.operands}
+    operands = {
+        id(x.constant): x
+        for entry in program.entries + program.initializers
+        for step in entry.body.walk()
+        for x in step.operands
+    }
     return {
         **_ports(*entries.get("serving_default", next(iter(entries.values())))),
         "signatures": {name: _ports(*entry) for name, entry in entries.items()},
         "metadata": model.metadata,
         "nodes": len(steps),
-        "parameters": sum(x.constant.size for x in operands.values() if x.constant is not None and x.dtype.is_floating and x.shape),
+        "parameters": sum(
+            x.constant.size for x in operands.values() if x.constant is not None and x.dtype.is_floating and x.shape
+        ),
         "ops": dict(Counter(step.primitive.name for step in steps).most_common()),
         "runs": True,
         "unsupported": [],
@@ -67,7 +74,9 @@ def _port(name: str, tensor: Output | TensorSpec) -> Report:
 def _parameters(graph: Graph) -> int:
     """The elements of float and quantized constants, other than scalars. Restored variables are among them."""
     nodes = [op._record for op in graph.operations() if op.type == "Const" and op._record is not None]
-    nodes += [node for function in graph._nodes.library.values() for node in function.record.node_def if node.op == "Const"]
+    nodes += [
+        node for function in graph._nodes.library.values() for node in function.record.node_def if node.op == "Const"
+    ]
     stored = [node.attr["value"].tensor for node in nodes]
     total = sum(
         math.prod(dim.size for dim in tensor.tensor_shape.dim)
@@ -85,7 +94,11 @@ def _verdict(graph: Graph, name: str, signature: Signature) -> Report:
         initializers = Initializers(graph).needed(used_state([entry]), ())
         require_values([entry], written_cells([entry, *initializers]))
     except UnsupportedOpsError as error:
-        return {"runs": False, "unsupported": sorted({lack.origin.op_type for lack in error.lacks}), "problems": [str(error)]}
+        return {
+            "runs": False,
+            "unsupported": sorted({lack.origin.op_type for lack in error.lacks}),
+            "problems": [str(error)],
+        }
     except Error as error:
         return {"runs": False, "unsupported": [], "problems": [str(error)]}
     return {"runs": True, "unsupported": [], "problems": []}

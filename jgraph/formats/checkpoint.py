@@ -93,7 +93,10 @@ def _part(whole: Array, slice_spec: str) -> Array:
         return whole
     *sizes, extents = slice_spec.split()
     try:
-        bounds = [(0, int(size)) if e == "-" else tuple(map(int, e.split(","))) for size, e in zip(sizes, extents.split(":"), strict=True)]
+        bounds = [
+            (0, int(size)) if e == "-" else tuple(map(int, e.split(",")))
+            for size, e in zip(sizes, extents.split(":"), strict=True)
+        ]
         if tuple(map(int, sizes)) == whole.shape:
             return whole[tuple(slice(start, start + length) for start, length in bounds)]
     except ValueError:

@@ -23,7 +23,9 @@ def is_text(data: bytes) -> bool:
 def as_text(data: bytes | str) -> str:
     if isinstance(data, bytes):
         # Bytes that are not UTF-8 can only be in comments: TensorFlow escapes them in strings.
-        data = data.decode("utf-16", "replace") if data.startswith(_UTF16_MARKS) else data.decode(errors="surrogateescape")
+        data = (
+            data.decode("utf-16", "replace") if data.startswith(_UTF16_MARKS) else data.decode(errors="surrogateescape")
+        )
     return data.removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
@@ -52,4 +54,4 @@ def parse(data: bytes | str, kind: type[_Message], *, partial: bool = False) -> 
     try:
         return text_format.Parse(as_text(data), kind(), allow_unknown_field=partial)
     except (text_format.Error, ValueError, RecursionError) as error:
-        raise InvalidArgumentError(f"The text is not a valid {name}: {str(error):.300}") from None
+        raise InvalidArgumentError(f"The text is not a valid {name}: {error!s:.300}") from None

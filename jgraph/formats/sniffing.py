@@ -36,7 +36,9 @@ def read_model(data: bytes) -> GraphDef | MetaGraphDef | SavedModel:
         if re.match(pattern, data, re.DOTALL) and (is_text(data) or not pattern.startswith(rb"\s")):
             raise InvalidArgumentError(f"The file is {what}")
     if data.endswith(sorted_table.MAGIC):
-        raise InvalidArgumentError("The file is part of a checkpoint, which holds no graph. Give jgraph the .meta file.")
+        raise InvalidArgumentError(
+            "The file is part of a checkpoint, which holds no graph. Give jgraph the .meta file."
+        )
     message = _from_text(as_text(data)) if is_text(data) else _from_binary(data)
     if isinstance(message, GraphDef) and not message.node and not message.HasField("versions"):
         raise InvalidArgumentError("The file has no nodes. Give jgraph a GraphDef, a .meta file or a SavedModel.")

@@ -35,11 +35,7 @@ def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
                 given if arg.is_reference else list(map(dereferenced, given)) if arg.is_list else dereferenced(given)
                 for arg, given in zip(definition.inputs, arguments, strict=True)
             ]
-    # Attributes that start with an underscore are never declared, and are None when absent.
-    keywords = {
-        name: attributes.unwrapped(attrs.get(name) if name[0] == "_" else definition.attr(attrs, name))
-        for name in definition.lowering_attrs
-    }
+    keywords = {name: attributes.unwrapped(definition.attr(attrs, name)) for name in definition.lowering_attrs}
     results = _flattened(definition.lower(*arguments, **keywords))
     declared = op._output_dtypes()
     if len(results) != len(declared):

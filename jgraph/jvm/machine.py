@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import threading
+import types
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -143,12 +144,18 @@ def _loaded_class(name: str) -> Any:
     return jpype.JClass(name)
 
 
+def proxy(interface: str, **methods: Callable[..., Any]) -> Any:
+    """A Java object whose methods are Python functions."""
+    import jpype
+
+    # Not JPype's `dict=`, whose look-up runs Python code and swallows a KeyboardInterrupt raised there.
+    return jpype.JProxy(java_class(interface), inst=types.SimpleNamespace(**methods))
+
+
 @functools.cache
 def signal_check() -> Any:
     """A Java Runnable that does nothing in Python, which gives pending signal handlers their turn."""
-    import jpype
-
-    return jpype.JProxy("java.lang.Runnable", dict={"run": lambda: None})
+    return proxy("java.lang.Runnable", run=lambda: None)
 
 
 class translated:  # noqa: N801 (it is used like a function)

@@ -31,7 +31,9 @@ def _texts(value: Value) -> list[str] | None:
 def asset_contents(filename: Value) -> bytes:
     files, names = loading.get(), _texts(filename)
     if files is None or names is None or len(names) != 1:
-        raise UnimplementedError("It reads a file, which jgraph does only for the assets of a SavedModel that it loads.")
+        raise UnimplementedError(
+            "It reads a file, which jgraph does only for the assets of a SavedModel that it loads."
+        )
     return files.asset(names[0])
 
 
@@ -56,5 +58,7 @@ def _restored(files: ModelFiles, name: str, slice_spec: str, dtype: DType) -> Va
     if array is None:
         return MISSING.emit([], {}, [ValueType(dtype, None)])[0]
     if dtypes.dtype_of(array) is not dtype:
-        raise InvalidArgumentError(f"The checkpoint has {name!r} as {dtypes.dtype_of(array)}, but the graph needs {dtype}.")
+        raise InvalidArgumentError(
+            f"The checkpoint has {name!r} as {dtypes.dtype_of(array)}, but the graph needs {dtype}."
+        )
     return p.constant(array)

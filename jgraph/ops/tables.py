@@ -8,6 +8,7 @@ from jgraph.graph.attrs import as_bytes
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
 from jgraph.graph.definition import define, zero_gradient
 from jgraph.graph.operation import Operand, Output
+from jgraph.ops.restoring import asset_contents
 from jgraph.ops.strings.layout import flat, positions
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes, tracing
@@ -218,18 +219,12 @@ def _initialize_from_file(
     vocab_size: int,
     delimiter: str,
     offset: int,
-    _jgraph_contents: str | None,
 ) -> None:
     if not tracing.compiling():
         return
-    if _jgraph_contents is None:
-        raise UnimplementedError(
-            "A run never reads a file, and this one was not read with the model. "
-            "Load a SavedModel that has it among its assets."
-        )
     mark = as_bytes(delimiter)
     require(len(mark) == 1, f"The delimiter must be one byte, but is {delimiter!r}.")
-    table, lines = _table(handle), _lines(as_bytes(_jgraph_contents), vocab_size)
+    table, lines = _table(handle), _lines(asset_contents(filename), vocab_size)
     keys = _column(lines, key_index, mark, offset, table.key_dtype)
     values = _column(lines, value_index, mark, offset, table.value_dtype)
     _fill_once(table, p.constant(keys), p.constant(values), same_size=False)

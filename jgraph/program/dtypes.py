@@ -144,6 +144,8 @@ def as_array(value: Any, dtype: DType | None = None) -> Array:
         return _as_strings(value)
     try:
         array = np.asarray(value)
+    except UnicodeError:  # NumPy tried to make text of a list that mixes text and bytes.
+        array = np.array(value, object)
     except (ValueError, TypeError) as error:
         raise InvalidArgumentError(f"{value!r:.80} is not a rectangular array of one type: {error}") from None
     if array.dtype.kind in "SUTO" and dtype is None:

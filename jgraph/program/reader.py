@@ -32,9 +32,13 @@ def read(data: bytes) -> Program:
     return Program(entries, initializers, dict(message.metadata))
 
 
+def _damaged(fault: str) -> DataLossError:
+    return DataLossError(f"The model is damaged: {fault}. Copy or compile it again.")
+
+
 def _require(condition: object, fault: str) -> None:
     if not condition:
-        raise DataLossError(f"The model is damaged: {fault}. Copy or compile it again.")
+        raise _damaged(fault)
 
 
 def _at(items: Sequence[_Item], index: int, what: str) -> _Item:
@@ -58,7 +62,7 @@ def _opened(data: memoryview) -> tuple[pb.Program, memoryview]:
     try:
         message = pb.Program.FromString(bytes(data[header_start:header_end]))
     except DecodeError:
-        _require(False, "its header does not parse")
+        raise _damaged("its header does not parse") from None
     return message, data[header_end + -header_end % ALIGNMENT :]
 
 
@@ -68,8 +72,8 @@ def _weight(weight: pb.Weight, section: memoryview) -> Array:
     _require(not weight.held and end <= len(section), "a weight lies outside the file")
     try:
         return encoding.decode(section[weight.offset : end], dtype, tuple(weight.shape))
-    except ValueError as error:
-        raise DataLossError(f"The model is damaged: a weight has no valid shape ({error}).") from None
+    except (ValueError, DataLossError):
+        raise _damaged("a weight's bytes do not fit its type and shape") from None
 
 
 class _EntryReader:

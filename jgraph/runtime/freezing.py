@@ -84,7 +84,9 @@ def _drop_unused_functions(graph: Graph) -> None:
 
     def called(code: Graph) -> list[Function]:
         ops = code.operations()
-        by_attribute = [f for op in ops if op.type != "Const" for value in op._attrs.values() for f in functions_in(value)]
+        by_attribute = [
+            f for op in ops if op.type != "Const" for value in op._attrs.values() for f in functions_in(value)
+        ]
         return [*by_attribute, *(library[op.type] for op in ops if op.type in library)]
 
     used = reachable(called(graph), lambda function: called(function.code.graph))

@@ -10,7 +10,7 @@ from jgraph.program import dtypes, tracing
 from jgraph.program.dtypes import Array
 
 VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
-TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTableV2")
+TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")
 _KEYS, _VALUES = "#keys", "#values"
 
 
@@ -46,7 +46,9 @@ def _pin_variable(variable: Output, value: Array) -> None:
 def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output:
     """A second node for a table whose own is inside a function."""
     types = {"key_dtype": dtypes.dtype_of(keys), "value_dtype": dtypes.dtype_of(values)}
-    return apply("HashTableV2", graph=graph, name="table", shared_name=name, **types)
+    inner = (node for function in graph._nodes.library.values() for node in function.record.node_def)
+    sharing = (node.op for node in inner if node.op in TABLE_OPS and node.attr["shared_name"].s == name.encode())
+    return apply(next(sharing, "MutableHashTableV2"), graph=graph, name="table", shared_name=name, **types)
 
 
 def _pin_table(table: Output, keys: Array, values: Array) -> None:

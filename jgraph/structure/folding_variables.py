@@ -64,7 +64,9 @@ class FoldedCopy:
         match op.type:
             case "ResourceGather":
                 batch_dims = op.get_attr("batch_dims")
-                axis = apply("Const", graph=graph, name=f"{op.name}/axis", value=np.int32(batch_dims), dtype=dtypes.int32)
+                axis = apply(
+                    "Const", graph=graph, name=f"{op.name}/axis", value=np.int32(batch_dims), dtype=dtypes.int32
+                )
                 attrs = {"Tparams": types[0], "Tindices": types[1], "Taxis": dtypes.int32, "batch_dims": batch_dims}
                 return replacement(op, graph, "GatherV2", attrs, [*inputs, axis])
             case "ResourceGatherNd":
@@ -85,7 +87,9 @@ def _retyped(function: Function, types: Sequence[DType]) -> Function:
     copy = FoldedCopy(steps, graph, inputs, {})
     graph._nodes.add(*arguments, rename=True)
     effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
-    return Function(function.name, Code(graph, inputs, [copy.output(x) for x in steps.outputs], effects), scoped=function.scoped)
+    return Function(
+        function.name, Code(graph, inputs, [copy.output(x) for x in steps.outputs], effects), scoped=function.scoped
+    )
 
 
 def _retyped_branches(op: Operation, types: tuple[DType, ...]) -> dict[str, Any]:

@@ -1,11 +1,15 @@
 """Lookup tables."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
-from oracle import assert_same, check, check_fails, check_function, imported, tf, tf1, tf_session
+from oracle import assert_same, check, check_fails, check_function, imported, tf, tf_session
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.ops.restoring import loading
 
 raw = tf.raw_ops
 WORDS = [b"a", b"", b"a\0", b"\xff", b"a"]
@@ -101,16 +105,28 @@ def test_keys_and_values_must_pair_up():
     check_fails(build, [1], [2, 3], match="keys and the values")
 
 
-def from_file(path, contents, queries, default, *, with_contents=True, **attrs):
+def from_file(path, contents, queries, default, **attrs):
     path.write_bytes(contents)
     with tf.Graph().as_default() as graph:
         queries, default = tf.constant(queries), tf.constant(default)
         table = raw.HashTableV2(key_dtype=queries.dtype, value_dtype=default.dtype)
         fill = raw.InitializeTableFromTextFileV2(table_handle=table, filename=str(path), **attrs)
-        if with_contents:
-            fill._set_attr("_jgraph_contents", tf1.AttrValue(s=contents))
         (found,) = in_order(lambda: fill, op("LookupTableFind", "V2", table, keys=queries, default_value=default))
     return graph, found.name
+
+
+@pytest.fixture
+def while_loading():
+    """Lets init ops read files, as they may while `jgraph.load` runs them."""
+    token = loading.set(SimpleNamespace(asset=lambda name: Path(name).read_bytes()))
+    yield
+    loading.reset(token)
+
+
+def test_a_run_reads_no_file(tmp_path):
+    graph, found = from_file(tmp_path / "words", b"a", ["a"], np.int64(0), **BY_LINE)
+    with pytest.raises(jg.UnimplementedError, match="reads a file"):
+        jg.Session(imported(graph), engine="numpy").run(found)
 
 
 BY_LINE = {"key_index": -2, "value_index": -1}
@@ -126,7 +142,7 @@ BY_LINE = {"key_index": -2, "value_index": -1}
         (b"a\t5\n\t6\n", ["a", ""], 0, {"key_index": 0, "value_index": 1, "offset": 2}),
     ],
 )
-def test_text_file(tmp_path, engine, contents, queries, default, attrs):
+def test_text_file(while_loading, tmp_path, engine, contents, queries, default, attrs):
     graph, found = from_file(tmp_path / "words", contents, queries, default, **attrs)
     session = jg.Session(imported(graph), engine=engine)
     for _ in range(2):
@@ -141,10 +157,9 @@ def test_text_file(tmp_path, engine, contents, queries, default, attrs):
         (b"a\t1\nb", {"key_index": 0, "value_index": 1}, jg.InvalidArgumentError, "Line 2 of the file has no column"),
         (b"a\tb", {"key_index": 0, "value_index": 1}, jg.InvalidArgumentError, "not a number"),
         (b"a\na", BY_LINE, jg.FailedPreconditionError, "different values"),
-        (b"a", {**BY_LINE, "with_contents": False}, jg.UnimplementedError, "never reads a file"),
     ],
 )
-def test_faulty_text_file(tmp_path, contents, attrs, error, match):
+def test_faulty_text_file(while_loading, tmp_path, contents, attrs, error, match):
     graph, found = from_file(tmp_path / "words", contents, ["a"], np.int64(0), **attrs)
     with pytest.raises(error, match=match):
         jg.Session(imported(graph), engine="numpy").run(found)

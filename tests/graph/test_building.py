@@ -1,0 +1,152 @@
+import subprocess
+import sys
+import threading
+
+import numpy as np
+import pytest
+
+import jgraph as jg
+from jgraph import ops
+
+
+@pytest.fixture
+def g():
+    return jg.Graph()
+
+
+def names(graph):
+    return [op.name for op in graph.operations()]
+
+
+def test_an_op_describes_itself(g):
+    x = g.placeholder("float32", [None, 4], name="x")
+    y = ops.tanh(x @ np.ones((4, 3), "float32") + 1.0, name="y")
+    assert (y.name, y.index, y.dtype, y.shape, y.op.type) == ("y:0", 0, "float32", (None, 3), "Tanh")
+    assert y.dtype == np.float32
+    assert y.op.inputs[0].op.type == "AddV2"
+    assert g.output("y") is g.output("y:0") is y
+    assert g.operation("absent") is None
+
+
+@pytest.mark.parametrize(
+    ("value", "dtype"),
+    [(1, "int32"), (1.0, "float32"), (2**40, "int64"), (True, "bool"), ("a", "string"), (np.ones(2), "float64")],
+)
+def test_a_constant_has_its_natural_type(g, value, dtype):
+    assert g.constant(value).dtype == dtype
+
+
+def test_a_scalar_takes_the_other_operands_type_exactly(g, engine):
+    x = g.constant(0.0, dtype="float64")
+    assert jg.Session(g, engine=engine).run(x + 0.1) == 0.1
+
+
+@pytest.mark.parametrize(
+    ("build", "message"),
+    [
+        (lambda g, x: x + np.ones(4), "must be float32.*is float64.*cast"),
+        (lambda g, x: g.constant(1) + 0.5, "exactly as int32"),
+        (lambda g, x: g.constant(1, dtype="uint8") + 300, "exactly as uint8"),
+        (lambda g, x: x + np.ones(3, "float32"), r"test_building.py:\d+.*\[\?, 4\] and \[3\]"),
+        (lambda g, x: x @ np.ones((3, 3), "float32"), "inner sizes are 4 and 3"),
+        (lambda g, x: x + jg.Graph().constant(1.0), "another graph"),
+        (lambda g, x: ops.tanh(1.0), "none is an Output"),
+        (lambda g, x: ops.identity(x, name="a b"), "not a valid node name"),
+        (lambda g, x: bool(x), "no truth value"),
+        (lambda g, x: g.placeholder("flaot32"), "Did you mean 'float32'"),
+        (lambda g, x: g.constant([[1], [1, 2]]), "not a rectangular array"),
+    ],
+)
+def test_misfits_are_refused_when_added(g, build, message):
+    x = g.placeholder("float32", [None, 4])
+    with pytest.raises(jg.InvalidArgumentError, match=message):
+        build(g, x)
+
+
+def test_a_failed_op_leaves_no_constants(g):
+    x = g.placeholder("float32", [4], name="x")
+    with pytest.raises(jg.InvalidArgumentError):
+        x + [1.0, 2.0]  # noqa: RUF005
+    assert names(g) == ["x"]
+
+
+def test_a_constant_is_a_copy(g, engine):
+    array = np.zeros(2, "float32")
+    constant = g.constant(array)
+    array[0] = 1
+    session = jg.Session(g, engine=engine)
+    session.run(constant)[1] = 1
+    assert session.run(constant).tolist() == [0, 0]
+
+
+def test_names_are_scoped_and_made_unique(g):
+    with g.name_scope("a"), g.name_scope("b"):
+        g.constant(1, name="c")
+        g.constant(1, name="c")
+    g.constant(1, name="c")
+    assert names(g) == ["a/b/c", "a/b/c_1", "c"]
+
+
+def test_the_op_builder(g, engine):
+    x = g.constant(2.0, name="x")
+    builder = g.op_builder("Add", "sum").add_input(x).add_input(x).set_attr("T", "float32").add_control_input(x.op)
+    op = builder.set_device("/cpu:0").build()
+    assert (op.control_inputs, op.device, op.get_attr("T")) == ((x.op,), "/cpu:0", "float32")
+    assert jg.Session(g, engine=engine).run("sum") == 4
+    with pytest.raises(jg.FailedPreconditionError, match="already been built"):
+        builder.build()
+    with pytest.raises(jg.InvalidArgumentError, match="already has a node named 'sum'"):
+        g.op_builder("Neg", "sum").add_input(x).build()
+    with pytest.raises(jg.NotFoundError, match="Did you mean 'MatMul'"):
+        g.op_builder("Matmul", "m").build()
+    with pytest.raises(jg.InvalidArgumentError, match="'dtype' is not set"):
+        g.op_builder("Placeholder", "p").build()
+
+
+def test_closing(g, engine):
+    x = g.constant(1.0)
+    session = jg.Session(g, engine=engine)
+    session.run(x)
+    g.close()
+    g.close()
+    assert session.run(x) == 1
+    for use in (lambda: x + 1.0, g.operations, g.to_graph_def, lambda: jg.Session(g), lambda: session.run([x, x])):
+        with pytest.raises(jg.FailedPreconditionError, match=r"close\(\) has been called on the Graph"):
+            use()
+    assert jg.Graph().handle != g.handle
+
+
+def test_threads_build_together_in_their_own_scopes(g):
+    x = g.constant(0)
+    ends = {}
+
+    def build(k):
+        with g.name_scope(f"t{k % 2}"):
+            y = x
+            for _ in range(200):
+                y = y + k
+            ends[k] = g.while_loop([y], lambda _, v: v[0] < 0, lambda _, v: [v[0] + 1])[0]
+
+    threads = [threading.Thread(target=build, args=(k,)) for k in range(4)]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+    assert [ends[k].op.name[:3] for k in range(4)] == ["t0/", "t1/", "t0/", "t1/"]
+    assert jg.Session(g, engine="numpy").run([ends[k] for k in range(4)]) == [0, 200, 400, 600]
+
+
+def test_depth_needs_no_recursion(g, engine):
+    x = y = g.placeholder("float64", [], name="x")
+    for _ in range(3000):
+        y = -y
+    (slope,) = g.add_gradients([y], [x])
+    copy = jg.Graph()
+    copy.import_graph_def(g.to_graph_def())
+    assert copy.output(slope.name).shape == ()
+    assert jg.Session(copy, engine=engine).run([y.name, slope.name], {"x": 3.0}) == [3, 1]
+
+
+def test_importing_starts_no_jvm():
+    code = "import sys, jgraph; sys.exit('jpype' in sys.modules or 'tensorflow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,0 +1,63 @@
+"""The JVM's tiled products and the compiler's epilogues, at sizes that leave every kind of remainder."""
+
+import numpy as np
+import pytest
+
+import jgraph as jg
+from jgraph import ops
+
+rng = np.random.default_rng(0)
+
+
+def normal(*shape):
+    return rng.normal(size=shape).astype("float32")
+
+
+def assert_folds_and_agrees(graph, x, value, product, finish, instructions):
+    y = finish(product)
+    unfolded = jg.Session(graph, engine="numpy").run([y, product], {x: value})[0]
+    assert len(jg.compile(graph, feeds=[x], fetches=[y])._program.entries[0].body.instructions) == instructions
+    for options in ({"engine": "numpy"}, {"engine": "jvm", "threads": 1}, {"engine": "jvm"}):
+        np.testing.assert_allclose(jg.Session(graph, **options).run(y, {x: value}), unfolded, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(1, 1, 1), (5, 7, 3), (13, 0, 17), (6, 33, 32), (401, 130, 70), (2, 300, 2100)]
+)
+@pytest.mark.parametrize("transposed", [False, True])
+def test_matmul(rows, depth, columns, transposed):
+    g = jg.Graph()
+    x, weights = g.placeholder("float32", [None, depth]), normal(depth, columns)
+    product = ops.matmul(x, weights.T if transposed else weights, transpose_b=transposed)
+    value = normal(rows, depth)
+    value[-1, :1] = np.nan
+    assert_folds_and_agrees(
+        g, x, value, product, lambda y: ops.relu6((y - normal(columns)) * normal(1, columns) + 1.0), 1
+    )
+
+
+@pytest.mark.parametrize(("channels", "outputs"), [(1, 1), (3, 2), (8, 1), (37, 3)])
+@pytest.mark.parametrize("convolve", [ops.conv2d, ops.depthwise_conv2d])
+def test_convolutions(channels, outputs, convolve):
+    g = jg.Graph()
+    x = g.placeholder("float32", [None, 31, 18, channels])
+    product = convolve(x, normal(3, 2, channels, outputs), [1, 2, 2, 1], "SAME")
+    finish = lambda y: ops.relu(y * normal(y.shape[-1]) + normal(y.shape[-1]))  # noqa: E731
+    assert_folds_and_agrees(g, x, normal(9, 31, 18, channels), product, finish, 1)
+
+
+@pytest.mark.parametrize(
+    "finish",
+    [
+        lambda y: 1.0 - y,
+        lambda y: y * float("inf"),
+        lambda y: ops.relu(y) + 1.0,
+        lambda y: y + normal(4, 1),
+        lambda y: y * y,
+        lambda y: ops.maximum(y, float("nan")),
+    ],
+)
+def test_what_would_change_the_result_is_not_folded(finish):
+    g = jg.Graph()
+    x = g.placeholder("float32", [4, 4])
+    assert_folds_and_agrees(g, x, normal(4, 4), x @ normal(4, 4), finish, 2)
