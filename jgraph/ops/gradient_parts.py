@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 from jgraph.graph.building import apply, apply_all
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.program.dtypes import DType
 
 Lazy = Callable[[], Output]
 
@@ -24,6 +26,21 @@ def or_zeros(grad: Output | None, output: Output) -> Output:
 def conj(x: Output) -> Output:
     """The gradient of a holomorphic function takes the conjugate of its derivative."""
     return apply("Conj", x) if x.dtype.is_complex else x
+
+
+def cast_to(x: Output, dtype: DType) -> Output:
+    return x if x.dtype is dtype else apply("Cast", x, DstT=dtype)
+
+
+def attrs_of(op: Operation, names: str) -> dict[str, Any]:
+    """Some of an op's attributes, to hand on to the ops of its gradient."""
+    return {name: op.get_attr(name) for name in names.split()}
+
+
+def summed_to(sizes: Output, grad: Output) -> Output:
+    """The gradient of a tensor of these sizes, from that of its broadcast form."""
+    axes = apply_all("BroadcastGradientArgs", sizes, shape_of(grad))[0]
+    return apply("Reshape", apply("Sum", grad, axes), sizes)
 
 
 def _is_always_scalar(x: Output) -> bool:

@@ -9,7 +9,6 @@ from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
 from jgraph.graph.definition import define, zero_gradient
 from jgraph.graph.operation import Operand, Output
 from jgraph.ops.restoring import asset_contents
-from jgraph.ops.strings.layout import flat, positions
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
@@ -108,7 +107,7 @@ for _op_type, _kind in (("HashTable", "fixed"), ("MutableHashTable", "mutable"))
 
 
 def _entries(keys: Value, values: Value) -> tuple[Value, Value]:
-    return flat(keys), flat(p.same_shape(values, keys, "the keys and the values"))
+    return p.flat(keys), p.flat(p.same_shape(values, keys, "the keys and the values"))
 
 
 def _distinct(keys: Value, values: Value, *, must_agree: bool = False) -> list[Value]:
@@ -118,8 +117,8 @@ def _distinct(keys: Value, values: Value, *, must_agree: bool = False) -> list[V
     if must_agree:
         agrees = is_last | p.equal(values, p.gather(values, last))
         message = "The table is given different values for the keys {}."
-        p.require(agrees, message, p.gather(keys, positions(~agrees)), error=FailedPreconditionError)
-    return [p.gather(column, positions(is_last)) for column in (keys, values)]
+        p.require(agrees, message, p.gather(keys, p.positions(~agrees)), error=FailedPreconditionError)
+    return [p.gather(column, p.positions(is_last)) for column in (keys, values)]
 
 
 def _fill_once(table: _Table, keys: Value, values: Value, *, same_size: bool) -> None:
@@ -168,7 +167,7 @@ def _insert(handle: Value, keys: Value, values: Value) -> None:
 def _remove(handle: Value, removed: Value) -> None:
     table = _mutable(handle, removed.dtype)
     keys, values = table.read()
-    kept = positions(find_keys(flat(removed), keys, keep_index=False) < 0)
+    kept = p.positions(find_keys(p.flat(removed), keys, keep_index=False) < 0)
     table.write(p.gather(keys, kept), p.gather(values, kept))
 
 
@@ -179,7 +178,7 @@ def _find(handle: Value, queries: Value, default: Value) -> Value:
         wanted = p.cut(p.shape(queries), None, p.select(p.rank(default) > 0, p.rank(queries), 0))
         default = p.expect_shape(default, wanted, "a default that is not a scalar")
         if not table.is_mutable:  # TensorFlow reads only the first.
-            default = p.item(p.concat([flat(default), p.zeros([1], default.dtype)], 0), 0)
+            default = p.item(p.concat([p.flat(default), p.zeros([1], default.dtype)], 0), 0)
     keys, values = table.read()
     found = find_keys(keys, queries, keep_index=True)
 

@@ -24,8 +24,7 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 def shared_cell(container: str, shared_name: str) -> Value:
     """The lasting cell of the node being lowered: named as the node, unless it has a shared name."""
     name = shared_name if shared_name not in ("", _ANONYMOUS) else tracing.origin().node
-    cell: Value = named_cell(name=f"{container}:{name}" if container else name)
-    return cell
+    return named_cell(name=f"{container}:{name}" if container else name)
 
 
 def _holding(cell: Value, dtype: DType, shape: Shape, *, by_reference: bool) -> Value:
@@ -54,8 +53,7 @@ def _first_reference(*, container: str, shared_name: str, dtype: DType, shape: S
 
 def load(variable: Value, dtype: DType) -> Value:
     """The value of a variable of either kind."""
-    value: Value = read_cell(variable, dtype=dtypes.plain(dtype))
-    return value
+    return read_cell(variable, dtype=dtypes.plain(dtype))
 
 
 def store(variable: Value, value: Value) -> Value:
@@ -101,8 +99,7 @@ for _name, _combine in (("AssignAdd", p.add), ("AssignSub", p.subtract)):
 @define("VarIsInitializedOp", "resource: resource -> is_initialized: bool", stateful=True)
 @define("IsVariableInitialized", "ref: &dtype -> is_initialized: bool", stateful=True)
 def _is_initialized(variable: Value) -> Value:
-    is_set: Value = cell_is_set(variable)
-    return is_set
+    return cell_is_set(variable)
 
 
 @define("VariableShape", "input: resource -> output: out_type", out_type=INDEX, stateful=True)

@@ -12,7 +12,7 @@ import numpy as np
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import DType
-from jgraph.program.primitives import control, conversion, indexing, products, reduction, shaping
+from jgraph.program.primitives import checks, control, conversion, indexing, products, reduction, shaping
 from jgraph.program.primitives.control import case as case
 from jgraph.program.primitives.control import while_loop as while_loop
 from jgraph.program.primitives.conversion import bitcast as bitcast
@@ -51,6 +51,18 @@ def long(x: Any) -> Value:
     return cast(x, dtypes.int64) if isinstance(x, Value) else constant(x, dtypes.int64)
 
 
+def widened(x: Value) -> Value:
+    """16-bit floats as float32, so that a composition rounds only once."""
+    return cast(x, dtypes.float32) if x.dtype in dtypes.HALVES else x
+
+
+def summable(x: Value) -> Value:
+    """`x` in a type that holds the sum on the way to a mean."""
+    if x.dtype.is_integer:
+        return cast(x, dtypes.uint64 if x.dtype.is_unsigned else dtypes.int64)
+    return widened(x)
+
+
 def require(condition: Any, message: str, *details: Any, error: type[Error] = InvalidArgumentError) -> None:
     """Fail at run time unless every element of the condition is true. Each {} shows a detail."""
     control.check(condition, *details, message=message, code=error.code)
@@ -65,6 +77,16 @@ def expect_shape(x: Value, sizes: Value | Sequence[Index | None], what: str) -> 
 
 def expect_rank(x: Value, rank: int, what: str) -> Value:
     return expect_shape(x, [None] * rank, what)
+
+
+def expect_least_rank(x: Value, least: int, what: str) -> None:
+    checks.require_rank(x, what, least)
+    if x.rank is None:
+        require(rank(x) >= least, f"The rank of {what} must be at least {least}, but its shape is {{}}.", shape(x))
+
+
+def flat(x: Value) -> Value:
+    return x if x.rank == 1 else reshape(x, [-1])
 
 
 def scalar(x: Value) -> Value:
@@ -110,6 +132,16 @@ def cut(x: Value, start: Index | None, stop: Index | None, step: Index = 1, *, a
     return strided_slice(x, spread(start, 0), spread(stop, 0), spread(step, 1), masks=masks)
 
 
+def column(matrix: Value, index: int) -> Value:
+    """`matrix[:, index]`."""
+    return squeeze(cut(matrix, index, index + 1, axis=1), 1)
+
+
+def positions(flags: Value) -> Value:
+    """Where a vector is true."""
+    return flat(nonzero(flags))
+
+
 def concat(parts: Sequence[Any], axis: Index) -> Value:
     return shaping.concat(axis, *parts)
 
@@ -134,6 +166,11 @@ def gather(x: Value, indices: Any, axis: Index = 0, batch_dims: int = 0) -> Valu
 
 def full(sizes: Any, value: Any, dtype: DType) -> Value:
     return broadcast_to(constant(value, dtype), sizes)
+
+
+def filled(count: Index, value: int) -> Value:
+    """An int64 vector of one value."""
+    return full(vector(count), value, dtypes.int64)
 
 
 def zeros(sizes: Any, dtype: DType) -> Value:

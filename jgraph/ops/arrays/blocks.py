@@ -7,7 +7,7 @@ from jgraph.graph.attrs import INDEX, choice
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import column, exact_quotient, insist, interleaved, sizewise
+from jgraph.ops.arrays.parts import exact_quotient, insist, interleaved, sizewise
 from jgraph.program import prims as p
 from jgraph.program.values import Value
 
@@ -111,7 +111,7 @@ def _batch_to_space(x: Value, block: Value, crops: Value) -> Value:
     order = p.vector(count, interleaved(within + (count + 1), within), trailing)
     space = sizewise(operator.mul, grid, block)
     whole = p.reshape(p.transpose(blocked, order), p.vector(batch, space, rest))
-    begin, end = column(crops, 0), sizewise(operator.sub, space, column(crops, 1))
+    begin, end = p.column(crops, 0), sizewise(operator.sub, space, p.column(crops, 1))
     insist(begin <= end, "The crops {} exceed the sizes {}.", crops, space)
     strides = p.broadcast_to(1, p.vector(count + 1))
     return p.strided_slice(whole, p.vector(0, begin), p.vector(0, end), strides, masks=(1, 1, 0, 0, 0))

@@ -3,11 +3,11 @@
 import operator
 
 from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply, apply_all
+from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import filled, insist, interleaved, one_per_axis, sizewise, with_known
-from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.ops.arrays.parts import insist, interleaved, one_per_axis, sizewise, with_known
+from jgraph.ops.gradient_parts import reshaped_like, shape_of, summed_to
 from jgraph.program import prims as p
 from jgraph.program import shapes
 from jgraph.program.primitives.search import broadcast_axes
@@ -21,10 +21,7 @@ define("BroadcastTo", "input: T, shape: Tidx -> output: T", Tidx=INDEX)(p.broadc
 
 @gradient("BroadcastTo")
 def _broadcast_gradient(op: Operation, grad: Output) -> list[Output]:
-    x, target = op.inputs
-    sizes = apply("Shape", x, out_type=target.dtype)
-    axes, _ = apply_all("BroadcastGradientArgs", sizes, target)
-    return [apply("Reshape", apply("Sum", grad, axes), sizes)]
+    return [summed_to(shape_of(op.inputs[0]), grad)]
 
 
 def broadcast_to(input: Operand, shape: Operand, *, name: str | None = None) -> Output:
@@ -36,7 +33,7 @@ def _broadcast_args(first: Value, second: Value) -> Value:
     both = [p.long(p.expect_rank(sizes, 1, "a shape")) for sizes in (first, second)]
     known = shapes.broadcast(*map(described, both))
     rank = p.maximum(*map(p.size, both))
-    a, b = (p.vector(filled(rank - p.size(sizes), 1), sizes) for sizes in both)
+    a, b = (p.vector(p.filled(rank - p.size(sizes), 1), sizes) for sizes in both)
     p.require(p.equal(a, b) | p.equal(a, 1) | p.equal(b, 1), "Shapes {} and {} do not broadcast together.", *both)
     return p.cast(with_known(p.select(p.equal(a, 1), b, a), known), first.dtype)
 
@@ -56,7 +53,7 @@ def _tile(x: Value, multiples: Value) -> Value:
     x, multiples = one_per_axis(x, multiples, "the multiples")
     insist(multiples >= 0, "Multiples cannot be negative, but are {}.", multiples)
     sizes = p.shape(x)
-    spaced = p.reshape(x, interleaved(filled(p.rank(x), 1), sizes))
+    spaced = p.reshape(x, interleaved(p.filled(p.rank(x), 1), sizes))
     copies = p.broadcast_to(spaced, interleaved(multiples, sizes))
     return p.reshape(copies, sizewise(operator.mul, multiples, sizes))
 

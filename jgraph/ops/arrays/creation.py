@@ -12,8 +12,8 @@ from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import filled, insist
-from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.ops.arrays.parts import insist
+from jgraph.ops.gradient_parts import cast_to, reshaped_like
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INTEGERS, REALS, DType, DTypeLike
@@ -117,7 +117,7 @@ def range(
     with graph._nodes.contexts.transaction():
         operands = [as_output(bound, graph, wanted) for bound in bounds]
         if dtype is not None:
-            operands = [x if x.dtype is wanted else apply("Cast", x, DstT=wanted) for x in operands]
+            operands = [cast_to(x, wanted) for x in operands]
         return apply("Range", *operands, graph=graph, name=name)
 
 
@@ -175,7 +175,7 @@ def _one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *,
     insist(depth >= 0, "The depth cannot be negative, but is {}.", depth)
     spaced, classes = p.expand_dims(p.long(indices), axis), p.iota(depth)
     if axis >= 0:
-        classes = p.reshape(classes, p.vector(depth, filled(p.rank(spaced) - (axis + 1), 1)))
+        classes = p.reshape(classes, p.vector(depth, p.filled(p.rank(spaced) - (axis + 1), 1)))
     return p.select(p.equal(spaced, classes), on_value, off_value)
 
 

@@ -7,8 +7,8 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import as_rows, insist, positions, with_zero_row
-from jgraph.ops.gradient_parts import Lazy, or_zeros, reshaped_like, shape_of
+from jgraph.ops.arrays.parts import as_rows, insist, with_zero_row
+from jgraph.ops.gradient_parts import Lazy, cast_to, or_zeros, reshaped_like, shape_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program import shapes as static
@@ -49,7 +49,7 @@ def _gather_rows_gradient(op: Operation, grad: Output) -> list[Output]:
 def _gather_gradient(op: Operation, grad: Output) -> list[Output]:
     """With the axes up to the gathered one merged, each slice of the result is a copy of one row."""
     params, *rest = op.inputs
-    indices, axis = (x if x.dtype is dtypes.int32 else apply("Cast", x, DstT="int32") for x in rest)
+    indices, axis = (cast_to(x, dtypes.int32) for x in rest)
     sizes, batch_dims = shape_of(params), op.get_attr("batch_dims")
     outer, length, row = _product(sizes[:axis]), sizes[axis], sizes[axis:][1:]
     starts = apply("Range", 0, outer, 1) * length
@@ -107,7 +107,7 @@ def _dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) -
     insist(
         (ids >= 0) & (ids < num_partitions), f"Partitions must be from 0 to {num_partitions - 1}, but are {{}}.", ids
     )
-    return [p.gather(rows, positions(p.equal(ids, k))) for k in range(num_partitions)]
+    return [p.gather(rows, p.positions(p.equal(ids, k))) for k in range(num_partitions)]
 
 
 @gradient("DynamicPartition")

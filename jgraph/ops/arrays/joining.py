@@ -11,7 +11,7 @@ from jgraph.graph.building import apply, apply_all, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import exact_quotient, insist, with_known
-from jgraph.ops.gradient_parts import or_zeros
+from jgraph.ops.gradient_parts import cast_to, or_zeros
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import SIGNED
@@ -80,7 +80,7 @@ define("Concat", "concat_dim: int32, values: N*T -> output: T")(lambda axis, val
 
 
 def _split_like(grad: Output, parts: Sequence[Output], axis: Output) -> list[Output]:
-    axis = apply("Reshape", axis if axis.dtype is dtypes.int32 else apply("Cast", axis, DstT="int32"), [])
+    axis = apply("Reshape", cast_to(axis, dtypes.int32), [])
     sizes = stack(apply_all("ShapeN", parts), 1)[axis]
     return apply_all("SplitV", grad, sizes, axis, num_split=len(parts))
 

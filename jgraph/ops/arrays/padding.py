@@ -5,7 +5,7 @@ from jgraph.graph.attrs import INDEX, choice
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import column, insist, one_per_axis, sizewise, stepwise
+from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise, stepwise
 from jgraph.program import prims as p
 from jgraph.program.values import Value
 
@@ -47,7 +47,7 @@ def _mirror_pad(x: Value, paddings: Value, *, mode: str) -> Value:
 @define("MirrorPadGrad", _PADDED, Tpaddings=INDEX, mode=choice(*_MIRRORS))
 def _mirror_pad_grad(grad: Value, paddings: Value, *, mode: str) -> Value:
     grad, paddings = one_per_axis(grad, paddings, "the paddings", 2)
-    sizes = sizewise(lambda size, a, b: size - a - b, p.shape(grad), column(paddings, 0), column(paddings, 1))
+    sizes = sizewise(lambda size, a, b: size - a - b, p.shape(grad), p.column(paddings, 0), p.column(paddings, 1))
     insist(sizes >= 0, "The paddings {} exceed the shape {}.", paddings, p.shape(grad))
     count = p.reduce_prod(sizes)
     sources = _mirror_pad(p.reshape(p.iota(count), sizes), paddings, mode=mode)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
+from jgraph.program import shapes
 from jgraph.program.primitive import with_hint
 from jgraph.program.primitives.control import check
 from jgraph.program.values import UNKNOWN, Value
@@ -52,23 +52,8 @@ def checked_axes(axes: Value, x: Value) -> Value:
     return p.front_axis(axes, rank)
 
 
-def filled(count: p.Index, value: int) -> Value:
-    """An int64 vector of one value."""
-    return p.full(p.vector(count), value, dtypes.int64)
-
-
 def interleaved(even: Value, odd: Value) -> Value:
     return p.vector(p.stack([even, odd], 1))
-
-
-def column(pairs: Value, index: int) -> Value:
-    """`pairs[:, index]`."""
-    return p.squeeze(p.cut(pairs, index, index + 1, axis=1), 1)
-
-
-def positions(mask: Value) -> Value:
-    """The positions of the true elements of a vector."""
-    return p.vector(p.nonzero(mask))
 
 
 def exact_quotient(size: Value, divisor: Any, what: str) -> Value:

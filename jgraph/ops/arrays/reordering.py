@@ -5,7 +5,7 @@ from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import checked_axes, filled, insist, one_per_axis, stepwise
+from jgraph.ops.arrays.parts import checked_axes, insist, one_per_axis, stepwise
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES
@@ -50,7 +50,7 @@ def invert_permutation(x: Operand, *, name: str | None = None) -> Output:
 @define("Reverse", "tensor: T, dims: bool -> output: T")
 def _reverse_flagged(x: Value, flags: Value) -> Value:
     x, flags = one_per_axis(x, flags, "the flags")
-    unused = filled(p.rank(x), 0)
+    unused = p.filled(p.rank(x), 0)
     flipped = p.strided_slice(x, unused, unused, 1 - 2 * flags, masks=(~0, ~0, 0, 0, 0))
     return flipped if flipped.shape == x.shape else p.same_shape(flipped, x, "the result")
 
@@ -58,7 +58,7 @@ def _reverse_flagged(x: Value, flags: Value) -> Value:
 @define("ReverseV2", "tensor: T, axis: Tidx -> output: T", Tidx=INDEX)
 def _reverse(x: Value, axes: Value) -> Value:
     front = checked_axes(p.expect_rank(axes, 1, "the axes"), x)
-    counts = p.scatter(filled(p.rank(x), 0), front, filled(p.size(front), 1), combine="add")
+    counts = p.scatter(p.filled(p.rank(x), 0), front, p.filled(p.size(front), 1), combine="add")
     insist(counts <= 1, "The axes {} name an axis twice.", axes)
     return _reverse_flagged(x, counts)
 

@@ -8,7 +8,6 @@ from jgraph.graph.attrs import INDEX, Attr, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import filled, positions
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -48,13 +47,13 @@ def _unique(x: Value, *, out_idx: DType) -> list[Value]:
     first = _first_occurrences(x)
     is_first = p.equal(first, p.iota(p.size(x)))
     numbers = p.accumulate(p.cast(is_first, out_idx), 0, combine="add") - 1
-    return [p.gather(x, positions(is_first)), p.gather(numbers, first)]
+    return [p.gather(x, p.positions(is_first)), p.gather(numbers, first)]
 
 
 @define("UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx", out_idx=INDEX)
 def _unique_with_counts(x: Value, *, out_idx: DType) -> list[Value]:
     distinct, numbers = _unique(x, out_idx=out_idx)
-    counts = p.scatter(filled(p.size(distinct), 0), numbers, filled(p.size(numbers), 1), combine="add")
+    counts = p.scatter(p.filled(p.size(distinct), 0), numbers, p.filled(p.size(numbers), 1), combine="add")
     return [distinct, numbers, p.cast(counts, out_idx)]
 
 
@@ -84,7 +83,7 @@ def unique_with_counts(
 def _list_diff(x: Value, y: Value, *, out_idx: DType) -> list[Value]:
     x, y = p.expect_rank(x, 1, "x"), p.expect_rank(y, 1, "y")
     excluded = p.size(y)
-    kept = positions(p.cut(_first_occurrences(p.concat([y, x], 0)), excluded, None) >= excluded)
+    kept = p.positions(p.cut(_first_occurrences(p.concat([y, x], 0)), excluded, None) >= excluded)
     return [p.gather(x, kept), p.cast(kept, out_idx)]
 
 

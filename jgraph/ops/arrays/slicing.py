@@ -6,8 +6,8 @@ from typing import Any
 from jgraph.graph.building import apply, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import filled, insist, one_per_axis, sizewise
-from jgraph.ops.gradient_parts import Lazy, shape_of
+from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise
+from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES
@@ -92,8 +92,7 @@ def _update_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     _, *bounds, value = op.inputs
 
     def for_value() -> Output:
-        part, sizes = apply("StridedSlice", grad, *bounds, **_masks_of(op)), shape_of(value)
-        return apply("Reshape", apply("Sum", part, apply("BroadcastGradientArgs", sizes, shape_of(part))), sizes)
+        return summed_to(shape_of(value), apply("StridedSlice", grad, *bounds, **_masks_of(op)))
 
     return [
         lambda: apply(op.type, grad, *bounds, apply("ZerosLike", value), **_masks_of(op)),
@@ -115,7 +114,7 @@ def _slice(x: Value, begin: Value, size: Value) -> Value:
     end = sizewise(operator.add, begin, length)
     fits = (begin >= 0) & (begin <= end) & (end <= sizes)
     insist(fits, "A slice from {} of size {} does not fit in shape {}.", begin, size, sizes)
-    part = p.strided_slice(x, begin, end, filled(p.rank(x), 1), masks=(0, 0, 0, 0, 0))
+    part = p.strided_slice(x, begin, end, p.filled(p.rank(x), 1), masks=(0, 0, 0, 0, 0))
     return p.expect_shape(part, size, "the slice")  # Its size may be known where its place is not.
 
 

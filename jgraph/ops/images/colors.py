@@ -5,7 +5,7 @@ from jgraph.graph.building import apply
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
 from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS, HALVES, float32
+from jgraph.program.dtypes import FLOATS, float32
 from jgraph.program.values import Value
 
 __all__ = ["hsv_to_rgb", "rgb_to_hsv"]
@@ -16,7 +16,7 @@ _SIGNATURE = "images: T -> output: T"
 def _channels(images: Value) -> list[Value]:
     count = p.dim(images, -1)
     p.require(p.equal(count, 3), "The last axis must hold 3 channels, but holds {}.", count)
-    return p.split(p.cast(images, float32) if images.dtype in HALVES else images, [1, 1, 1], -1, 3)
+    return p.split(p.widened(images), [1, 1, 1], -1, 3)
 
 
 @define("RGBToHSV", _SIGNATURE, T=types(FLOATS, float32))

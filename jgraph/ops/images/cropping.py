@@ -65,8 +65,7 @@ def _crop_and_resize(
         across, down = p.expand_dims(columns.fraction, 3), p.expand_dims(rows.fraction, 3)
         upper, lower = (blend(at(row, columns.before), at(row, columns.after), across) for row in rows[:2])
         crops = blend(upper, lower, down)
-    cropped: Value = p.select(p.expand_dims(inside_y & inside_x, 3), crops, extrapolation_value)
-    return cropped
+    return p.select(p.expand_dims(inside_y & inside_x, 3), crops, extrapolation_value)
 
 
 def crop_and_resize(

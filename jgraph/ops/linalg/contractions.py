@@ -9,11 +9,10 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of
+from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
-from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of, summed_to
-from jgraph.program import dtypes
+from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of
 from jgraph.program import prims as p
 from jgraph.program.dtypes import NUMBERS
 from jgraph.program.values import Value
@@ -120,7 +119,7 @@ def _einsum(inputs: list[Value], *, equation: str) -> Value:
     dtype = inputs[0].dtype
     names = [f"operand {k} of {equation!r}" for k in range(len(inputs))]
     operands = [
-        _labelled(p.cast(x, dtypes.float32) if dtype in dtypes.HALVES else x, term, name, broadcasts=ELLIPSIS in output)
+        _labelled(p.widened(x), term, name, broadcasts=ELLIPSIS in output)
         for x, term, name in zip(inputs, terms, names, strict=True)
     ]
     sizes: Sizes = {}

@@ -1,18 +1,15 @@
 """What the ops on batches of matrices share: pieces of lowerings, then pieces of gradients."""
 
-from jgraph.graph.building import apply, apply_all
+from jgraph.graph.building import apply
 from jgraph.graph.operation import Output
-from jgraph.ops.gradient_parts import shape_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
-from jgraph.program.primitives.checks import require_rank
 from jgraph.program.values import Value
 
 
 def batch_sizes(x: Value, axes: int = 2, what: str = "the matrix") -> Value:
     """The sizes before the last `axes` axes, which `x` is checked to have."""
-    require_rank(x, what, axes)
-    p.require(p.rank(x) >= axes, f"The rank of {what} must be at least {axes}, but its shape is {{}}.", p.shape(x))
+    p.expect_least_rank(x, axes, what)
     return p.cut(p.shape(x), None, -axes or None)
 
 
@@ -56,9 +53,3 @@ def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool
 def triangle(x: Output, *, lower: bool) -> Output:
     """One triangle, with the diagonal."""
     return apply("MatrixBandPart", x, *((-1, 0) if lower else (0, -1)))
-
-
-def summed_to(sizes: Output, grad: Output) -> Output:
-    """The gradient of a tensor of these sizes, from that of its broadcast form."""
-    axes = apply_all("BroadcastGradientArgs", sizes, shape_of(grad))[0]
-    return apply("Reshape", apply("Sum", grad, axes), sizes)

@@ -9,8 +9,8 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of
-from jgraph.ops.linalg.matrices import batch_product, summed_to
+from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
+from jgraph.ops.linalg.matrices import batch_product
 from jgraph.ops.operators import matrix_product
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
@@ -62,17 +62,13 @@ def _matmul_gradient(op: Operation, grad: Output) -> list[Lazy]:
     ]
 
 
-def _as_type(x: Output, dtype: DType) -> Output:
-    return x if x.dtype is dtype else apply("Cast", x, DstT=dtype)
-
-
 @gradient("BatchMatMul BatchMatMulV2 BatchMatMulV3")
 def _batch_matmul_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = (_as_type(operand, grad.dtype) for operand in op.inputs)
+    x, y = (cast_to(operand, grad.dtype) for operand in op.inputs)
     adj_x, adj_y = op.get_attr("adj_x"), op.get_attr("adj_y")
 
     def fitted(result: Output, operand: Output) -> Output:
-        return result if op.type == "BatchMatMul" else _as_type(summed_to(shape_of(operand), result), operand.dtype)
+        return result if op.type == "BatchMatMul" else cast_to(summed_to(shape_of(operand), result), operand.dtype)
 
     def for_x() -> Output:
         return batch_product(y, grad, adj_y, True) if adj_x else batch_product(grad, y, False, not adj_y)
@@ -165,7 +161,7 @@ def tensordot(a: Operand, b: Operand, axes: int | Sequence[int | Sequence[int]],
 def _cross(a: Value, b: Value) -> Value:
     a = p.same_shape(a, b, "the operands")
     a = p.expect_shape(a, [p.cut(p.shape(a), None, -1), 3], "a cross product's operands")
-    x, y = (p.cast(operand, dtypes.float32) if a.dtype in dtypes.HALVES else operand for operand in (a, b))
+    x, y = (p.widened(operand) for operand in (a, b))
     (x1, x2), (y1, y2) = ([p.gather(v, order, -1) for order in ([1, 2, 0], [2, 0, 1])] for v in (x, y))
     return p.cast(x1 * y2 - x2 * y1, a.dtype)
 

@@ -4,7 +4,7 @@ from jgraph.errors import UnimplementedError
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of
+from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import (
     adjoint_of,
     batch_product,
@@ -12,7 +12,6 @@ from jgraph.ops.linalg.matrices import (
     diagonal_of,
     in_double,
     is_diagonal,
-    summed_to,
     triangle,
 )
 from jgraph.program import prims as p

@@ -26,8 +26,7 @@ def _expected_shape(item: Output) -> Output | int:
     shape_type=INDICES,
 )  # fmt: skip
 def _empty(element_shape: Value, limit: Value) -> Value:
-    items: Value = lists.list_new(element_shape, 0, limit)
-    return items
+    return lists.list_new(element_shape, 0, limit)
 
 
 define(
@@ -76,8 +75,7 @@ def _pop_gradient(op: Operation, for_rest: Output | None, for_item: Output | Non
     Tshape=INDEX,
 )  # fmt: skip
 def _get(items: Value, index: Value, element_shape: Value, *, element_dtype: DType) -> Value:
-    item: Value = lists.list_get(items, index, element_shape, dtype=dtypes.plain(element_dtype))
-    return item
+    return lists.list_get(items, index, element_shape, dtype=dtypes.plain(element_dtype))
 
 
 @gradient("TensorListGetItem")
@@ -91,8 +89,7 @@ def _get_gradient(op: Operation, grad: Output) -> list[Output]:
     resize_if_index_out_of_bounds=False,
 )  # fmt: skip
 def _set(items: Value, index: Value, item: Value, *, resize_if_index_out_of_bounds: bool) -> Value:
-    changed: Value = lists.list_set(items, index, item, grow=resize_if_index_out_of_bounds)
-    return changed
+    return lists.list_set(items, index, item, grow=resize_if_index_out_of_bounds)
 
 
 @gradient("TensorListSetItem")

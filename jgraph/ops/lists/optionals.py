@@ -21,8 +21,7 @@ _TYPES = Attr("list(type)")
 
 @define("OptionalNone", "-> optional: variant")
 def _none() -> Value:
-    optional: Value = lists.list_new(ANY_SHAPE, 0)
-    return optional
+    return lists.list_new(ANY_SHAPE, 0)
 
 
 @define("OptionalFromValue", "components: Toutput_types -> optional: variant", Toutput_types=_TYPES)
@@ -43,8 +42,7 @@ def _from_value_gradient(op: Operation, grad: Output) -> list[Output]:
 
 @define("OptionalHasValue", "optional: variant -> has_value: bool")
 def _has_value(optional: Value) -> Value:
-    has_value: Value = lists.list_length(optional) > 0
-    return has_value
+    return lists.list_length(optional) > 0
 
 
 @define(

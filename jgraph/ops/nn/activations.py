@@ -7,7 +7,6 @@ from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy
-from jgraph.ops.nn.parts import widened
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, REALS
@@ -95,13 +94,13 @@ def elu(features: Operand, *, name: str | None = None) -> Output:
 
 @define("EluGrad", _FROM_OUTPUTS, T=FLOATS)
 def _elu_grad(gradients: Value, outputs: Value) -> Value:
-    slope = p.select(outputs < 0, widened(outputs) + 1, 1)
-    return p.cast(widened(_alike(gradients, outputs)) * slope, outputs.dtype)
+    slope = p.select(outputs < 0, p.widened(outputs) + 1, 1)
+    return p.cast(p.widened(_alike(gradients, outputs)) * slope, outputs.dtype)
 
 
 @define("Selu", _FORWARD, T=FLOATS)
 def _selu(features: Value) -> Value:
-    x = widened(features)
+    x = p.widened(features)
     return p.cast(p.select(x < 0, p.expm1(x) * _SELU_ALPHA, x) * _SELU_SCALE, features.dtype)
 
 
@@ -112,8 +111,8 @@ def selu(features: Operand, *, name: str | None = None) -> Output:
 
 @define("SeluGrad", _FROM_OUTPUTS, T=FLOATS)
 def _selu_grad(gradients: Value, outputs: Value) -> Value:
-    slope = p.select(outputs < 0, widened(outputs) + _SELU_SCALE * _SELU_ALPHA, _SELU_SCALE)
-    return p.cast(widened(_alike(gradients, outputs)) * slope, outputs.dtype)
+    slope = p.select(outputs < 0, p.widened(outputs) + _SELU_SCALE * _SELU_ALPHA, _SELU_SCALE)
+    return p.cast(p.widened(_alike(gradients, outputs)) * slope, outputs.dtype)
 
 
 gradient("Elu Selu")(lambda op, grad: [apply(op.type + "Grad", grad, op.output())])
@@ -127,7 +126,7 @@ def _exponential_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 @define("Softplus", _FORWARD, T=FLOATS)
 def _softplus(features: Value) -> Value:
-    x = widened(features)
+    x = p.widened(features)
     return p.cast(p.maximum(x, 0) + p.log1p(p.exp(-p.absolute(x))), features.dtype)
 
 
@@ -138,7 +137,7 @@ def softplus(features: Operand, *, name: str | None = None) -> Output:
 
 @define("SoftplusGrad", _FROM_FEATURES, T=FLOATS)
 def _softplus_grad(gradients: Value, features: Value) -> Value:
-    return p.cast(widened(_alike(gradients, features)) / (p.exp(-widened(features)) + 1), features.dtype)
+    return p.cast(p.widened(_alike(gradients, features)) / (p.exp(-p.widened(features)) + 1), features.dtype)
 
 
 @gradient("SoftplusGrad")
@@ -149,7 +148,7 @@ def _softplus_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 @define("Softsign", _FORWARD, T=FLOATS)
 def _softsign(features: Value) -> Value:
-    x = widened(features)
+    x = p.widened(features)
     return p.cast(x / (p.absolute(x) + 1), features.dtype)
 
 
@@ -160,8 +159,8 @@ def softsign(features: Operand, *, name: str | None = None) -> Output:
 
 @define("SoftsignGrad", _FROM_FEATURES, T=FLOATS)
 def _softsign_grad(gradients: Value, features: Value) -> Value:
-    divisor = p.absolute(widened(features)) + 1
-    return p.cast(widened(_alike(gradients, features)) / (divisor * divisor), features.dtype)
+    divisor = p.absolute(p.widened(features)) + 1
+    return p.cast(p.widened(_alike(gradients, features)) / (divisor * divisor), features.dtype)
 
 
 @gradient("SoftsignGrad")

@@ -6,10 +6,9 @@ from typing import Any
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.arguments import FORMATS, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
-from jgraph.ops.nn.parts import attrs_of, widened
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS
 from jgraph.program.primitives import windows
@@ -61,7 +60,7 @@ def _average_pool_grad(sizes: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     layout = geometry.layout
     window, sizes = layout.spatial(attrs["ksize"], "ksize"), layout.sizes(sizes, "the input's sizes")
-    wide = widened(layout.channels_last(grad, "the gradient"))
+    wide = p.widened(layout.channels_last(grad, "the gradient"))
     counts = p.reduce_sum(geometry.patches(p.full(p.vector(1, p.cut(sizes, 1, -1), 1), 1, wide.dtype), window), -2)
     positions, channels = p.vector(p.item(sizes, 0), p.cut(p.shape(counts), 1, -1)), p.item(sizes, -1)
     shares = p.expect_shape(wide, p.vector(positions, channels), "the gradient") / counts

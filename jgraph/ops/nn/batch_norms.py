@@ -6,9 +6,8 @@ from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply, apply_all
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import Lazy, or_zeros
+from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, or_zeros
 from jgraph.ops.nn.geometry import FORMAT_2D, Layout
-from jgraph.ops.nn.parts import attrs_of, cast_to, widened
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
 from jgraph.program.values import Value
@@ -29,7 +28,7 @@ _V3: dict[str, Any] = {**_V2, "data_format": choice("NHWC", "NCHW", "NDHWC", "NC
 
 def _per_channel(x: Value, **vectors: Value) -> list[Value]:
     return [
-        widened(p.expect_shape(vector, [p.dim(x, -1)], f"the {name}, which has an item for each channel,"))
+        p.widened(p.expect_shape(vector, [p.dim(x, -1)], f"the {name}, which has an item for each channel,"))
         for name, vector in vectors.items()
     ]
 
@@ -52,7 +51,7 @@ def _normalized(x: Value, mean: Value, factor: Value, offset: Value) -> Value:
 @define("FusedBatchNormV2", _FORWARD, exponential_avg_factor=1.0, **_V2)
 def _batch_norm(x: Value, scale: Value, offset: Value, mean: Value, variance: Value, **attrs: Any) -> list[Value]:
     layout, rate = Layout(attrs["data_format"]), attrs["exponential_avg_factor"]
-    wide = widened(layout.channels_last(x))
+    wide = p.widened(layout.channels_last(x))
     scale, offset = _per_channel(wide, scale=scale, offset=offset)
     if rate != 1 or not attrs["is_training"]:
         mean, variance = _per_channel(wide, mean=mean, variance=variance)
@@ -98,8 +97,8 @@ def _batch_norm_grad(
     grad: Value, x: Value, scale: Value, mean: Value, variance: Value, *unused: Value, **attrs: Any
 ) -> list[Value]:
     layout, dtype = Layout(attrs["data_format"]), x.dtype
-    grad = widened(layout.channels_last(p.same_shape(grad, x, "the gradient and the input")))
-    x = widened(layout.channels_last(x))
+    grad = p.widened(layout.channels_last(p.same_shape(grad, x, "the gradient and the input")))
+    x = p.widened(layout.channels_last(x))
     scale, mean, variance = _per_channel(x, scale=scale, mean=mean, variance=variance)
     inverse = 1 / p.sqrt(variance + attrs["epsilon"])
     standard = (x - mean) * inverse
@@ -172,7 +171,7 @@ def _batch_norm_grad_gradient(op: Operation, *grads: Output | None) -> list[Lazy
 def _global_batch_norm(
     t: Value, m: Value, v: Value, beta: Value, gamma: Value, *, variance_epsilon: float, scale_after_normalization: bool
 ) -> Value:
-    x = widened(p.expect_rank(t, 4, "the input"))
+    x = p.widened(p.expect_rank(t, 4, "the input"))
     mean, variance, offset, scale = _per_channel(x, mean=m, variance=v, offset=beta, scale=gamma)
     factor = (scale if scale_after_normalization else 1) / p.sqrt(variance + variance_epsilon)
     return p.cast(_normalized(x, mean, factor, offset), t.dtype)

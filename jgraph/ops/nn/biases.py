@@ -6,7 +6,6 @@ from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D
-from jgraph.ops.nn.parts import expect_least_rank
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import NUMBERS
@@ -19,7 +18,7 @@ _SIGNATURE = "value: T, bias: T -> output: T"
 
 @define("BiasAdd", _SIGNATURE, T=NUMBERS, data_format=FORMAT_2D)
 def _bias_add(value: Value, bias: Value, *, data_format: str) -> Value:
-    expect_least_rank(value, 2, "the value")
+    p.expect_least_rank(value, 2, "the value")
     axis = 1 if data_format == "NCHW" else -1
     bias = p.expect_shape(bias, [p.dim(value, axis)], "the bias, which has an item for each channel,")
     if data_format == "NCHW":
@@ -44,7 +43,7 @@ gradient("BiasAddV1")(lambda op, grad: [grad, lambda: apply("BiasAddGrad", grad)
 
 @define("BiasAddGrad", "out_backprop: T -> output: T", T=NUMBERS, data_format=FORMAT_2D)
 def _bias_add_grad(out_backprop: Value, *, data_format: str) -> Value:
-    expect_least_rank(out_backprop, 2, "the gradient")
+    p.expect_least_rank(out_backprop, 2, "the gradient")
     axes = p.iota(p.rank(out_backprop) - 1)
     if data_format == "NCHW":
         axes = p.select(axes > 0, axes + 1, axes)

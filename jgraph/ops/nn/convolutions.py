@@ -9,9 +9,8 @@ from jgraph.graph.attrs import INDEX, Attr
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import Lazy, shape_of
+from jgraph.ops.gradient_parts import Lazy, attrs_of, shape_of
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
-from jgraph.ops.nn.parts import attrs_of, widened
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS
@@ -91,8 +90,8 @@ def _permuted(x: Value, *order: int) -> Value:
 def _backprop_input(geometry: Geometry, sizes: Value, filters: Value, grad: Value, *, depthwise: bool) -> Value:
     """Each position's gradient is spread over its window, and the windows are added where they lie."""
     dtype, channels = grad.dtype, p.item(sizes, -1)
-    grad = widened(geometry.layout.channels_last(grad, "the gradient"))
-    filters = widened(p.expect_rank(filters, geometry.layout.rank, "the filter"))
+    grad = p.widened(geometry.layout.channels_last(grad, "the gradient"))
+    filters = p.widened(p.expect_rank(filters, geometry.layout.rank, "the filter"))
     n = _Sizes(channels, p.shape(filters), grad, depthwise=depthwise)
     if depthwise:
         parts = _reshaped(grad, n.rows, 1, n.groups, n.outputs) * _reshaped(filters, n.taps, n.groups, n.outputs)
@@ -107,7 +106,7 @@ def _backprop_input(geometry: Geometry, sizes: Value, filters: Value, grad: Valu
 
 def _backprop_filter(geometry: Geometry, x: Value, sizes: Value, grad: Value, *, depthwise: bool) -> Value:
     dtype, layout = grad.dtype, geometry.layout
-    x, grad = widened(layout.channels_last(x)), widened(layout.channels_last(grad, "the gradient"))
+    x, grad = p.widened(layout.channels_last(x)), p.widened(layout.channels_last(grad, "the gradient"))
     sizes = p.long(p.expect_shape(sizes, [layout.rank], "the filter's sizes"))
     n = _Sizes(p.dim(x, -1), sizes, grad, depthwise=depthwise)
     seen = geometry.patches(x, n.window)

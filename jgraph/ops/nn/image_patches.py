@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.geometry import INTS, PADDING, Geometry
-from jgraph.ops.nn.parts import attrs_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.primitives.windows import Ints

@@ -10,9 +10,9 @@ from jgraph.graph.attrs import choice, types
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.gradient_parts import attrs_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry, Layout
-from jgraph.ops.nn.parts import attrs_of, widened
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, REALS
@@ -209,9 +209,9 @@ def _max_pool_3d_grad(x: Value, output: Value, grad: Value, **attrs: Any) -> Val
     geometry = Geometry(attrs)
     layout, window = geometry.layout, geometry.layout.spatial(attrs["ksize"], "ksize")
     x, grad = layout.channels_last(x), layout.channels_last(p.same_shape(grad, output, "the gradient and the output"))
-    seen = geometry.patches(widened(x), window, _least(x))
+    seen = geometry.patches(p.widened(x), window, _least(x))
     output = p.expect_shape(layout.channels_last(output), p.gather(p.shape(seen), [0, 1, 2, 3, 5]), "the output")
-    ties = p.absolute(seen - p.expand_dims(widened(output), -2)) < _TIE_TOLERANCE
+    ties = p.absolute(seen - p.expand_dims(p.widened(output), -2)) < _TIE_TOLERANCE
     return layout.restored(geometry.overlap_add(p.select(ties, p.expand_dims(grad, -2), 0), p.shape(x), window))
 
 

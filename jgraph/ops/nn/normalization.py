@@ -7,9 +7,8 @@ from jgraph.graph.attrs import types
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.gradient_parts import Lazy, shape_of
+from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, shape_of
 from jgraph.ops.nn.geometry import Geometry
-from jgraph.ops.nn.parts import attrs_of, cast_to, widened
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
@@ -21,7 +20,7 @@ __all__ = ["batch_normalization", "l2_loss", "l2_normalize", "local_response_nor
 
 @define("L2Loss", "t: T -> output: T", T=FLOATS)
 def _l2_loss(t: Value) -> Value:
-    x = widened(t)
+    x = p.widened(t)
     return p.cast(p.reduce_sum(x * x) * 0.5, t.dtype)
 
 
@@ -104,7 +103,7 @@ def _neighbour_sums(x: Value, radius: int) -> Value:
 
 @define("LRN", "input: T -> output: T", **_LOCAL)
 def _local_response(image: Value, *, depth_radius: int, bias: float, alpha: float, beta: float) -> Value:
-    x = widened(p.expect_rank(image, 4, "the input"))
+    x = p.widened(p.expect_rank(image, 4, "the input"))
     return p.cast(x * p.power(_neighbour_sums(x * x, depth_radius) * alpha + bias, -beta), image.dtype)
 
 
@@ -130,8 +129,8 @@ def local_response_normalization(
 def _local_response_grad(
     grad: Value, image: Value, output: Value, *, depth_radius: int, bias: float, alpha: float, beta: float
 ) -> Value:
-    x = widened(p.expect_rank(image, 4, "the input"))
-    grad, y = (widened(p.same_shape(value, x, "the gradient, the input and the output")) for value in (grad, output))
+    x = p.widened(p.expect_rank(image, 4, "the input"))
+    grad, y = (p.widened(p.same_shape(value, x, "the gradient, the input and the output")) for value in (grad, output))
     norm = _neighbour_sums(x * x, depth_radius) * alpha + bias
     through_norms = x * _neighbour_sums(grad * y / norm, depth_radius) * (-2 * alpha * beta)
     return p.cast(grad * p.power(norm, -beta) + through_norms, image.dtype)

@@ -5,7 +5,7 @@ from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of, unbroadcast
-from jgraph.ops.nn.parts import along_last_axis, expect_least_rank, widened
+from jgraph.ops.nn.last_axis import along_last_axis
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS
@@ -47,8 +47,8 @@ def softmax(logits: Operand, axis: int | None = None, *, name: str | None = None
 
 @define("LogSoftmax", "logits: T -> logsoftmax: T", T=FLOATS)
 def _log_softmax(logits: Value) -> Value:
-    expect_least_rank(logits, 1, "the logits")
-    x = widened(logits)
+    p.expect_least_rank(logits, 1, "the logits")
+    x = p.widened(logits)
     shifted = x - p.reduce_max(x, -1, keep=True)
     return p.cast(shifted - p.log(p.reduce_sum(p.exp(shifted), -1, keep=True)), logits.dtype)
 
@@ -63,7 +63,7 @@ def log_softmax(logits: Operand, axis: int | None = None, *, name: str | None = 
 
 @define("SoftmaxCrossEntropyWithLogits", "features: T, labels: T -> loss: T, backprop: T", T=FLOATS)
 def _cross_entropy(features: Value, labels: Value) -> list[Value]:
-    logits, targets = widened(features), widened(labels)
+    logits, targets = p.widened(features), p.widened(labels)
     if shapes.known(logits.shape) is None or logits.shape != targets.shape:
         logits = logits + p.zeros_like(targets)
     logits = p.expect_rank(logits, 2, "the logits and labels, broadcast together,")
@@ -120,7 +120,7 @@ def softmax_cross_entropy_with_logits(
     Tlabels=types(dtypes.INDICES, dtypes.int64),
 )
 def _sparse_cross_entropy(features: Value, labels: Value) -> list[Value]:
-    logits = widened(p.expect_rank(features, 2, "the logits"))
+    logits = p.widened(p.expect_rank(features, 2, "the logits"))
     labels = p.long(p.expect_shape(labels, [p.dim(logits, 0)], "the labels, one for each row of logits,"))
     classes = p.dim(logits, 1)
     p.require(classes > 0, "The logits must have at least one class.")

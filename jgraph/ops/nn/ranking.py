@@ -5,7 +5,7 @@ from jgraph.graph.building import apply, apply_all, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
-from jgraph.ops.nn.parts import along_last_axis, expect_least_rank
+from jgraph.ops.nn.last_axis import along_last_axis
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import REALS, DType, DTypeLike
@@ -28,7 +28,7 @@ def _leading(x: Value, count: Value, *, descending: bool) -> tuple[Value, Value]
 )
 def _top_k(x: Value, k: Value, *, index_type: DType) -> list[Value]:
     """The values come sorted even when they need not."""
-    expect_least_rank(x, 1, "the input")
+    p.expect_least_rank(x, 1, "the input")
     k = p.long(p.expect_rank(k, 0, "k"))
     p.require(
         (k >= 0) & (k <= p.dim(x, -1)), "k is {}, but must be from 0 to the last axis's size, {}.", k, p.dim(x, -1)
@@ -96,7 +96,7 @@ def argsort(
 
 @define("NthElement", "input: T, n: int32 -> values: T", reverse=False, T=REALS)
 def _nth_element(x: Value, n: Value, *, reverse: bool) -> Value:
-    expect_least_rank(x, 1, "the input")
+    p.expect_least_rank(x, 1, "the input")
     n = p.long(p.expect_rank(n, 0, "n"))
     p.require((n >= 0) & (n < p.dim(x, -1)), "n is {}, but the last axis has size {}.", n, p.dim(x, -1))
     return p.gather(_leading(x, n + 1, descending=reverse)[0], n, -1)

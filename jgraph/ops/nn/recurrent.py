@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.graph.definition import define
-from jgraph.ops.nn.parts import widened
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.primitives import lists
@@ -18,7 +17,7 @@ Step = Callable[[Value, Value, Value], list[Value]]
 
 
 def _shaped(x: Value, name: str, *sizes: Value | None) -> Value:
-    return widened(p.expect_shape(x, sizes, name))
+    return p.widened(p.expect_shape(x, sizes, name))
 
 
 def _lstm(

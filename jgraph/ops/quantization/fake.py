@@ -60,8 +60,7 @@ def _rounded(x: Value, grid: _Grid, *, dividing: bool = False) -> Value:
     offset = clip(x, grid.low, grid.high) - grid.low
     steps = offset / grid.step if dividing else offset * grid.steps_per_unit
     zero = p.floor(-grid.low * grid.steps_per_unit + 0.5)
-    rounded: Value = p.select(grid.unset, 0, p.floor(steps - zero + 0.5) * grid.step)
-    return rounded
+    return p.select(grid.unset, 0, p.floor(steps - zero + 0.5) * grid.step)
 
 
 def _shares(grads: Value, x: Value, grid: _Grid) -> list[Value]:

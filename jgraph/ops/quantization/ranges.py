@@ -14,19 +14,16 @@ def round_half_away(x: Value) -> Value:
     size = p.absolute(x)
     whole = p.floor(size)
     rounded = p.select(size - whole >= 0.5, whole + 1, whole)
-    signed: Value = p.select(x < 0, -rounded, rounded)
-    return signed
+    return p.select(x < 0, -rounded, rounded)
 
 
 def clip(x: Value, low: Value | float, high: Value | float) -> Value:
-    clipped: Value = p.maximum(p.minimum(x, high), low)
-    return clipped
+    return p.maximum(p.minimum(x, high), low)
 
 
 def scale_to(level: Value | int, end: Value) -> Value:
     """The factor that takes a range's end to a level, or the largest float if no positive one does."""
-    scale: Value = p.select(end * level > 0, level / end, float(np.finfo(end.dtype.dtype).max))
-    return scale
+    return p.select(end * level > 0, level / end, float(np.finfo(end.dtype.dtype).max))
 
 
 def axes_after(x: Value, axis: int) -> Value:

@@ -90,8 +90,7 @@ def classes(stream: Stream, logits: Value, samples: Value) -> Value:
     peak = p.reduce_max(p.select(finite, logits, -math.inf), 1, keep=True)
     totals = p.accumulate(p.select(finite, p.exp(logits - peak), 0.0), 1, combine="add")
     draws = p.reshape(uniform(stream, rows * samples, float64), p.vector(rows, samples))
-    drawn: Value = search_sorted(totals, draws * p.cut(totals, -1, None, axis=1), after_equals=True)
-    return drawn
+    return search_sorted(totals, draws * p.cut(totals, -1, None, axis=1), after_equals=True)
 
 
 def permutation(stream: Stream, count: Value) -> Value:
@@ -111,5 +110,4 @@ def permutation(stream: Stream, count: Value) -> Value:
     order = p.argsort(partners, descending=False)
     ordered, previous = p.gather(partners, order), p.gather(order, p.maximum(steps - 1, 0))
     follows = (steps > 0) & p.equal(p.gather(partners, previous), ordered)
-    taken: Value = p.scatter(steps, order, p.select(follows, p.gather(held, previous), ordered), combine="replace")
-    return taken
+    return p.scatter(steps, order, p.select(follows, p.gather(held, previous), ordered), combine="replace")

@@ -6,10 +6,10 @@ from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import conj, reshaped_like, shape_of
+from jgraph.ops.gradient_parts import cast_to, conj, reshaped_like, shape_of
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
-from jgraph.program.dtypes import HALVES, INDICES, NUMBERS, QUANTIZED, REALS, DType
+from jgraph.program.dtypes import INDICES, NUMBERS, QUANTIZED, REALS, DType
 from jgraph.program.values import Value
 
 REDUCTION = "input: T, reduction_indices: Tidx -> output: T"
@@ -26,15 +26,8 @@ def _reducing(reduce: Callable[..., Value]) -> Callable[..., Value]:
     return lower
 
 
-def summable(x: Value) -> Value:
-    """`x` in a type that holds the sum on the way to a mean."""
-    if x.dtype.is_integer:
-        return p.cast(x, dtypes.uint64 if x.dtype.is_unsigned else dtypes.int64)
-    return p.cast(x, dtypes.float32) if x.dtype in HALVES else x
-
-
 def _mean(x: Value, axes: Value, *, keep: bool) -> Value:
-    total = p.reduce_sum(summable(x), axes, keep=keep)
+    total = p.reduce_sum(p.summable(x), axes, keep=keep)
     count = p.reduce_prod(p.gather(p.shape(x), p.front_axis(axes, p.rank(x))))
     # The mean of nothing is NaN, or 0 in a type that has no NaN.
     return p.cast(total / p.cast(p.maximum(count, 1) if x.dtype.is_integer else count, total.dtype), x.dtype)
@@ -67,7 +60,7 @@ def _reduced_axes(op: Operation) -> tuple[Output, Output]:
     """The axes as an int32 vector counted from the front, and for each axis of the input whether it is one."""
     x, axes = op.inputs
     rank = apply("Rank", x)
-    axes = axes if axes.dtype is dtypes.int32 else apply("Cast", axes, DstT=dtypes.int32)
+    axes = cast_to(axes, dtypes.int32)
     axes = apply("Reshape", axes, [-1]) % rank
     return axes, apply("Any", apply("Equal", apply("ExpandDims", axes, 1), apply("Range", 0, rank, 1)), 0)
 

@@ -11,7 +11,6 @@ from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import conj
-from jgraph.ops.reductions.axes import summable
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType
@@ -89,7 +88,7 @@ for _name, _combine, _allowed in (
 @define("SegmentMean", SORTED, T=NUMBERS, Tindices=INDICES)
 def _segment_mean(data: Value, ids: Value) -> Value:
     ids, sizes = _sorted_ids(data, ids)
-    wide = summable(data)
+    wide = p.summable(data)
     totals = p.scatter(p.zeros(sizes, wide.dtype), ids, wide, combine="add")
     rows = p.cut(sizes, None, 1)
     counts = p.scatter(p.zeros(rows, dtypes.int64), ids, p.full(p.shape(ids), 1, dtypes.int64), combine="add")

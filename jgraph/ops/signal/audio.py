@@ -55,8 +55,7 @@ def _spectrogram(audio: Value, *, window_size: int, stride: int, magnitude_squar
 
 
 def _mel(hertz: Value) -> Value:
-    mel: Value = 1127 * p.log1p(hertz / 700)
-    return mel
+    return 1127 * p.log1p(hertz / 700)
 
 
 def _mel_bands(spectrogram: Value, sample_rate: Value, lowest: float, highest: float, bands: int) -> Value:

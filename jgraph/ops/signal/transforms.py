@@ -12,7 +12,7 @@ from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.signal.axes import fitted, head, swapped_with_last
 from jgraph.program import prims as p
 from jgraph.program.dtypes import COMPLEX, DType, complex64, complex128, float32, float64, int32
-from jgraph.program.primitives.checks import require, require_rank
+from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.conversion import part_dtype
 from jgraph.program.primitives.signal import fourier
 from jgraph.program.values import Value
@@ -21,11 +21,6 @@ __all__ = ["fft", "ifft", "irfft", "rfft"]
 
 _SUFFIXES = {1: "", 2: "2D", 3: "3D"}
 _COMPLEX, _REAL = types(COMPLEX, complex64), types((float32, float64), float32)
-
-
-def _require_axes(x: Value, rank: int) -> None:
-    require_rank(x, "the input", rank)
-    p.require(p.rank(x) >= rank, f"The rank of the input must be at least {rank}, but its shape is {{}}.", p.shape(x))
 
 
 def _transformed(x: Value, axes: range, inverse: bool) -> Value:
@@ -42,7 +37,7 @@ def _lengths(fft_length: Value, rank: int) -> list[Value]:
 
 def _cropped(x: Value, sizes: list[Value]) -> Value:
     """The start of each of the last axes."""
-    _require_axes(x, len(sizes))
+    p.expect_least_rank(x, len(sizes), "the input")
     for axis, size in enumerate(sizes, -len(sizes)):
         message = f"Axis {axis} needs {{}} elements for this fft_length, but the shape is {{}}. Pad the input."
         p.require(p.dim(x, axis) >= size, message, size, p.shape(x))
@@ -56,7 +51,7 @@ def _require_one_precision(real: DType, complex_: DType) -> None:
 
 def _define_transforms(rank: int, suffix: str) -> None:
     def complex_transform(x: Value, inverse: bool) -> Value:
-        _require_axes(x, rank)
+        p.expect_least_rank(x, rank, "the input")
         return _transformed(x, range(-rank, 0), inverse)
 
     for prefix, inverse in (("", False), ("I", True)):

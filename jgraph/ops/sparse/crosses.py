@@ -9,8 +9,7 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import Attr
 from jgraph.graph.definition import define
-from jgraph.ops.arrays.parts import column
-from jgraph.ops.sparse.rows import counts_of, longest, places_of, require_ascending, splits_of
+from jgraph.ops.rows import counts_of, longest, places_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType, int64, string, uint8, uint64
@@ -37,8 +36,8 @@ def _crossed(
     features = []
     for sparse_indices, flat, sizes in map(checked, indices, values, shapes):
         p.require(p.equal(p.item(sizes, 0), batch), "A feature of shape {} is not for a batch of {}.", sizes, batch)
-        require_ascending(column(sparse_indices, 0), "A sparse feature's rows")
-        features.append((flat, counts_of(column(sparse_indices, 0), batch)))
+        require_ascending(p.column(sparse_indices, 0), "A sparse feature's rows")
+        features.append((flat, counts_of(p.column(sparse_indices, 0), batch)))
     for x in dense:
         x = p.expect_shape(x, [batch, None], "a dense feature")
         features.append((p.reshape(x, [-1]), p.broadcast_to(p.dim(x, 1), p.vector(batch))))
@@ -108,8 +107,7 @@ def _cross_v2(
 def _low_bytes(x: Value) -> Value:
     """TensorFlow hashes only the first four bytes of an integer in a sparse feature."""
     starts = p.iota(p.size(x)) * 8
-    strings: Value = cut_strings(p.reshape(p.bitcast(x, dtype=uint8), [-1]), starts, starts + 4)
-    return strings
+    return cut_strings(p.reshape(p.bitcast(x, dtype=uint8), [-1]), starts, starts + 4)
 
 
 @define(

@@ -9,7 +9,7 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import Attr, as_bytes
 from jgraph.graph.definition import define
-from jgraph.ops.sparse.rows import longest, places_of, splits_of
+from jgraph.ops.rows import longest, places_of, splits_of
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType

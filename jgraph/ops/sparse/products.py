@@ -6,10 +6,8 @@ from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.ops.arrays.parts import column, filled
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of
-from jgraph.ops.reductions.axes import summable
-from jgraph.ops.sparse.rows import counts_of, require_ascending
+from jgraph.ops.rows import counts_of, require_ascending
 from jgraph.ops.sparse.tensors import checked, require_inside
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INDICES, NUMBERS, REALS, int64
@@ -27,12 +25,12 @@ def _segments(divisor: Callable[[Value], Value] | None) -> Callable[..., Value]:
         if given is not None:
             count = p.long(p.expect_rank(given, 0, "num_segments"))
             p.require(count >= needed, "num_segments must be at least {}, but is {}.", needed, count)
-        rows = summable(p.gather(data, indices))
+        rows = p.summable(p.gather(data, indices))
         blank = p.zeros(p.vector(count, p.cut(p.shape(data), 1, None)), rows.dtype)
         totals = p.scatter(blank, ids, rows, combine="add")
         if divisor is not None:
             counts = p.cast(p.maximum(counts_of(ids, count), 1), totals.dtype)
-            totals = totals / p.reshape(divisor(counts), p.vector(count, filled(p.rank(data) - 1, 1)))
+            totals = totals / p.reshape(divisor(counts), p.vector(count, p.filled(p.rank(data) - 1, 1)))
         return p.cast(totals, data.dtype)
 
     return lower
@@ -116,10 +114,10 @@ def _matmul(indices: Value, values: Value, sizes: Value, b: Value, *, adjoint_a:
     b = p.expect_rank(b, 2, "the dense matrix")
     b = p.conjugate(p.transpose(b, [1, 0])) if adjoint_b else b
     b = p.expect_shape(b, [p.item(sizes, inner), None], "the dense matrix, after any adjoint,")
-    weights = p.expand_dims(summable(p.conjugate(values) if adjoint_a else values), 1)
-    terms = weights * summable(p.gather(b, column(indices, inner)))
+    weights = p.expand_dims(p.summable(p.conjugate(values) if adjoint_a else values), 1)
+    terms = weights * p.summable(p.gather(b, p.column(indices, inner)))
     blank = p.zeros(p.vector(p.item(sizes, outer), p.dim(b, 1)), terms.dtype)
-    return p.cast(p.scatter(blank, column(indices, outer), terms, combine="add"), b.dtype)
+    return p.cast(p.scatter(blank, p.column(indices, outer), terms, combine="add"), b.dtype)
 
 
 @gradient("SparseTensorDenseMatMul")

@@ -9,9 +9,8 @@ from jgraph.graph.attrs import Attr, types
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import Lazy, reshaped_like, shape_of
-from jgraph.ops.linalg.matrices import summed_to
-from jgraph.ops.sparse.rows import (
+from jgraph.ops.gradient_parts import Lazy, reshaped_like, shape_of, summed_to
+from jgraph.ops.rows import (
     coordinates,
     counts_of,
     lengths_of,

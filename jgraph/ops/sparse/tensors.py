@@ -3,10 +3,8 @@
 from jgraph.graph.building import apply, apply_all
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.arrays.parts import column
-from jgraph.ops.gradient_parts import Lazy, shape_of
-from jgraph.ops.linalg.matrices import summed_to
-from jgraph.ops.sparse.rows import coordinates, counts_of, flat_positions, lengths_of
+from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
+from jgraph.ops.rows import coordinates, counts_of, flat_positions, lengths_of
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES, int64
 from jgraph.program.primitives.checks import require_rank
@@ -118,12 +116,12 @@ def _reorder_gradient(op: Operation, _: None, grad: Output) -> list[Output | Non
 )
 def _fill_empty_rows(indices: Value, values: Value, sizes: Value, default: Value) -> list[Value]:
     indices, values, sizes = checked(indices, values, sizes)
-    is_empty = p.equal(counts_of(column(indices, 0), p.item(sizes, 0)), 0)
+    is_empty = p.equal(counts_of(p.column(indices, 0), p.item(sizes, 0)), 0)
     empty_rows = p.nonzero(is_empty)
     added = p.dim(empty_rows, 0)
     indices = p.concat([indices, p.concat([empty_rows, p.zeros(p.vector(added, p.size(sizes) - 1), int64)], 1)], 0)
     fillers = p.broadcast_to(p.expect_rank(default, 0, "the default value"), p.vector(added))
-    order = p.argsort(column(indices, 0), descending=False)
+    order = p.argsort(p.column(indices, 0), descending=False)
     destinations = p.scatter(order, order, p.iota(p.size(order)), combine="replace")
     filled = p.gather(p.concat([values, fillers], 0), order)
     return [p.gather(indices, order), filled, is_empty, p.cut(destinations, None, p.size(values))]

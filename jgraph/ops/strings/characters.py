@@ -8,7 +8,8 @@ from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.strings.layout import Spans, flat, is_among, next_where, positions, spans_of, totals
+from jgraph.ops.rows import splits_of
+from jgraph.ops.strings.layout import Spans, is_among, next_where, spans_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.primitives import text
@@ -28,7 +29,7 @@ def _length(x: Value, *, unit: str) -> Value:
     if unit == "BYTE":
         return p.cast(text.string_length(x), dtypes.int32)
     data, starts, stops = spans_of(x)
-    before = totals(_begins_character(data))
+    before = splits_of(_begins_character(data))
     return p.cast(p.gather(before, stops) - p.gather(before, starts), dtypes.int32)
 
 
@@ -44,14 +45,14 @@ def _substring(x: Value, position: Value, length: Value, *, unit: str) -> Value:
     if unit == "BYTE":
         return Spans(data, *_narrowed(starts, stops, position, p.select(length < 0, stops - starts, length))).strings()
     # A string's first byte begins a character, whatever it is.
-    begins, firsts = p.concat([_begins_character(data), [True]], 0), flat(starts)
+    begins, firsts = p.concat([_begins_character(data), [True]], 0), p.flat(starts)
     begins = p.scatter(begins, firsts, firsts >= 0, combine="replace")
-    before = totals(begins)
+    before = splits_of(begins)
     first, last = p.gather(before, starts), p.gather(before, stops)
     reaches = (position >= 0) | (length >= 0) | (length >= first - last - position)
     p.require(reaches, "The positions {} are out of range for the negative lengths {}.", position, length)
     bounds = _narrowed(first, last, position, p.maximum(length, 0))
-    return Spans(data, *(p.gather(positions(begins), bound) for bound in bounds)).strings()
+    return Spans(data, *(p.gather(p.positions(begins), bound) for bound in bounds)).strings()
 
 
 def _narrowed(starts: Value, stops: Value, position: Value, length: Value) -> tuple[Value, Value]:
@@ -71,7 +72,7 @@ def _strip(x: Value) -> Value:
     data, starts, stops = spans_of(x)
     solid = ~is_among(data, b" \t\n\v\f\r")
     first = next_where(solid, starts)
-    last = p.gather(p.vector(0, positions(solid) + 1), p.gather(totals(solid), stops))
+    last = p.gather(p.vector(0, p.positions(solid) + 1), p.gather(splits_of(solid), stops))
     return Spans(data, first, p.maximum(first, last)).strings()
 
 

@@ -5,7 +5,8 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import numpy as np
 
 from jgraph.graph.definition import define
-from jgraph.ops.strings.layout import Spans, flat, runs, spans_of, totals
+from jgraph.ops.rows import places_of, splits_of
+from jgraph.ops.strings.layout import Spans, spans_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType
@@ -29,13 +30,12 @@ def _decode_raw(x: Value, *, out_type: DType, little_endian: bool) -> Value:
     if not little_endian:
         data = p.cut(p.reshape(data, [-1, part_dtype(out_type).dtype.itemsize]), None, None, -1, axis=1)
     numbers = p.bitcast(p.reshape(data, [-1, width]), dtype=out_type)
-    result: Value = p.reshape(numbers, p.vector(p.shape(x), length / width))
-    return result
+    return p.reshape(numbers, p.vector(p.shape(x), length / width))
 
 
 @define("DecodeBase64", "input: string -> output: string")
 def _decode_base64(x: Value) -> Value:
-    data, starts, stops = spans_of(flat(x))
+    data, starts, stops = spans_of(p.flat(x))
     lengths = stops - starts
     # Two zeros come first, so that even the shortest string has two bytes to look at.
     is_pad = p.equal(p.concat([[0, 0], data], 0), ord("="))
@@ -47,10 +47,9 @@ def _decode_base64(x: Value) -> Value:
     p.require(p.not_equal(lengths & 3, 1), "A base64 string cannot be one longer than a multiple of four.")
 
     sizes = (lengths - pads) * 3 / 4
-    row, place = runs(sizes)
+    row, place = places_of(sizes)
     first = p.gather(starts, row) + place * 4 / 3
     pair = p.gather(sextets, first) * 64 + p.gather(sextets, first + 1)
     decoded = p.cast(p.shift_right(pair, p.cast(4 - 2 * p.remainder(place, 3), dtypes.int32)) & 0xFF, dtypes.uint8)
-    bounds = totals(sizes)
-    result: Value = p.reshape(Spans(decoded, p.cut(bounds, None, -1), p.cut(bounds, 1, None)).strings(), p.shape(x))
-    return result
+    bounds = splits_of(sizes)
+    return p.reshape(Spans(decoded, p.cut(bounds, None, -1), p.cut(bounds, 1, None)).strings(), p.shape(x))

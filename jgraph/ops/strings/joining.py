@@ -6,7 +6,8 @@ from jgraph.graph.attrs import Attr, types
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.strings.layout import flat, join_runs, positions, runs, totals
+from jgraph.ops.rows import places_of, splits_of
+from jgraph.ops.strings.layout import join_runs
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.primitives.checks import require
@@ -45,13 +46,13 @@ def string_join(inputs: Sequence[Operand], separator: str | bytes = "", *, name:
 @define("ReduceJoin", "inputs: string, reduction_indices: int32 -> output: string", keep_dims=False, separator="")
 def _reduce_join(x: Value, given: Value, *, keep_dims: bool, separator: str) -> Value:
     rank, sizes = p.rank(x), p.shape(x)
-    axes = p.front_axis(flat(given), rank)
+    axes = p.front_axis(p.flat(given), rank)
     p.require((axes >= 0) & (axes < rank), "The axes {} are out of range for rank {}.", given, rank)
     kept = p.scatter(p.full(p.vector(rank), True, dtypes.bool_), axes, axes < 0, combine="replace")
-    others = positions(kept)
+    others = p.positions(kept)
     p.require(p.equal(p.size(others) + p.size(axes), rank), "The axes {} name an axis twice.", given)
     # The axis that is named first varies fastest.
-    ordered = flat(p.transpose(x, p.vector(others, p.cut(axes, None, None, -1))))
+    ordered = p.flat(p.transpose(x, p.vector(others, p.cut(axes, None, None, -1))))
     if keep_dims:
         result_sizes = p.gather(p.vector(1, sizes), p.select(kept, p.iota(rank) + 1, 0))
     else:
@@ -117,12 +118,12 @@ def _ngrams(
         pads = p.concat([pads, p.zeros_like(length) + pad_width], 1)
         counts = p.concat([counts, p.long(is_short)], 1)
 
-    group, shift = runs(flat(counts))
-    gram_widths = p.gather(flat(widths), group)
-    gram, place = runs(gram_widths)
+    group, shift = places_of(p.flat(counts))
+    gram_widths = p.gather(p.flat(widths), group)
+    gram, place = places_of(gram_widths)
     sequence = p.gather(group / p.maximum(p.dim(counts, 1), 1), gram)
-    place += p.gather(shift - p.gather(flat(pads), group), gram)
+    place += p.gather(shift - p.gather(p.flat(pads), group), gram)
     word = p.select(place < p.gather(lengths, sequence), p.gather(starts, sequence) + place, size + 1)
     words = p.gather(p.concat([data, p.constant([left_pad, right_pad])], 0), p.select(place < 0, size, word))
-    new_splits = p.reshape(p.cut(totals(p.reduce_sum(counts, [1])), None, p.size(bounds)), p.shape(bounds))
+    new_splits = p.reshape(p.cut(splits_of(p.reduce_sum(counts, [1])), None, p.size(bounds)), p.shape(bounds))
     return [join_runs(words, gram_widths, separator), p.cast(new_splits, splits.dtype)]

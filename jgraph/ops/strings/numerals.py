@@ -43,8 +43,7 @@ def _as_string(x: Value, *, precision: int, scientific: bool, shortest: bool, wi
         text = format_number(part, style=style, precision=_DEFAULT_PRECISION if precision < 0 else precision)
         return _padded(_with_flag(text, part, width, fill), width, fill)
 
-    result: Value = "(" + written(p.real(x)) + "," + written(p.imag(x)) + ")" if x.dtype.is_complex else written(x)
-    return result
+    return "(" + written(p.real(x)) + "," + written(p.imag(x)) + ")" if x.dtype.is_complex else written(x)
 
 
 def _with_flag(text: Value, x: Value, width: int, flag: str) -> Value:
@@ -56,16 +55,14 @@ def _with_flag(text: Value, x: Value, width: int, flag: str) -> Value:
     sign = p.select(is_negative, p.constant("-"), "" if flag == "0" else flag)
     if flag == "0":
         sign += repeated("0", p.select(p.equal(x - x, 0), width - (stops - starts), 0))
-    result: Value = sign + Spans(data, starts + p.long(is_negative), stops).strings()
-    return result
+    return sign + Spans(data, starts + p.long(is_negative), stops).strings()
 
 
 def _padded(text: Value, width: int, flag: str) -> Value:
     if width <= 0:
         return text
     spaces = repeated(" ", width - string_length(text))
-    result: Value = text + spaces if flag == "-" else spaces + text
-    return result
+    return text + spaces if flag == "-" else spaces + text
 
 
 def as_string(
@@ -85,8 +82,7 @@ def as_string(
 
 @define("StringToNumber", "string_tensor: string -> output: out_type", out_type=types(PARSED_TYPES, dtypes.float32))
 def _to_number(x: Value, *, out_type: DType) -> Value:
-    result: Value = parse_number(x, dtype=out_type)
-    return result
+    return parse_number(x, dtype=out_type)
 
 
 zero_gradient("StringToNumber")

@@ -4,7 +4,7 @@ from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import Attr
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.strings.layout import flat, join_runs, repeated
+from jgraph.ops.strings.layout import join_runs, repeated
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -20,8 +20,7 @@ _ESCAPES = [_NAMED_ESCAPES.get(k, b"\\%03o" % k if k < 0x20 or k == 0x7F else by
 
 
 def _when(condition: Value, text: Value | str) -> Value:
-    result: Value = p.select(condition, text, p.constant(""))
-    return result
+    return p.select(condition, text, p.constant(""))
 
 
 def _elements(x: Value, quote: str) -> Value:
@@ -47,7 +46,7 @@ def _shown_count(x: Value, summarize: int) -> Value:
 def _as_tensor(x: Value) -> Value:
     """Lists and resources have no text, any more than complex numbers do."""
     if x.dtype.is_complex:
-        return flat(x)
+        return p.flat(x)
     return x if x.dtype in dtypes.STORED else p.zeros([1], dtypes.complex64)
 
 
@@ -60,12 +59,11 @@ def _first_elements(x: Value, summarize: int) -> Value:
     blocks = p.maximum(p.accumulate(p.cut(p.shape(x), None, 0, -1), 0, combine="multiply"), 1)
     opened = p.reduce_sum(p.long(p.equal(p.remainder(p.expand_dims(place, 1), blocks), 0)), [1])
     gaps = _when(place > 0, repeated("]", opened) + _when(p.equal(opened, 0), " ")) + repeated("[", opened)
-    body = join_runs(gaps + _elements(p.cut(flat(x), None, count), ""), count)
+    body = join_runs(gaps + _elements(p.cut(p.flat(x), None, count), ""), count)
     within_row = p.reduce_max(p.not_equal(p.remainder(count, p.cut(blocks, None, 1)), 0))
     closing = _when(count > 0, _when(within_row, "...") + repeated("]", p.size(blocks)))
     is_cut = (count < size) & (count > 0) if x.dtype is dtypes.bool_ else count < size
-    text: Value = "[" + body + closing + _when(is_cut, "...") + "]"
-    return text
+    return "[" + body + closing + _when(is_cut, "...") + "]"
 
 
 def _corners(x: Value, summarize: int) -> Value:
@@ -93,7 +91,7 @@ def _corners(x: Value, summarize: int) -> Value:
         depth = rank - moved
         gap = spacing(depth)
         gap = _when(moved > 0, repeated("]", depth) + gap + _when(p.reduce_max(jumps, [1]), "..." + gap))
-        pieces = gap + repeated("[", depth) + _elements(p.gather(flat(x), chosen), '"')
+        pieces = gap + repeated("[", depth) + _elements(p.gather(p.flat(x), chosen), '"')
         return [join_runs(pieces, p.size(pieces)) + repeated("]", rank)]
 
     def without_elements() -> list[Value]:

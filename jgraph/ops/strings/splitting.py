@@ -3,7 +3,8 @@
 from jgraph.graph.building import apply_all
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.strings.layout import Spans, positions, runs, spans_of, totals
+from jgraph.ops.rows import places_of, splits_of
+from jgraph.ops.strings.layout import Spans, spans_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.primitives.text import split_strings, string_bytes, string_length
@@ -15,7 +16,7 @@ _SPARSE = "indices: int64, values: string, shape: int64"
 
 
 def _sparse(pieces: Value, counts: Value) -> list[Value]:
-    return [p.stack(runs(counts), 1), pieces, p.vector(p.size(counts), p.maximum(p.reduce_max(counts), 0))]
+    return [p.stack(places_of(counts), 1), pieces, p.vector(p.size(counts), p.maximum(p.reduce_max(counts), 0))]
 
 
 @define("StringSplitV2", f"input: string, sep: string -> {_SPARSE}", maxsplit=-1)
@@ -53,8 +54,8 @@ def _split_at_any_byte(x: Value, delimiter: Value, *, skip_empty: bool) -> list[
         pieces, counts = split_strings(
             spans._replace(data=p.gather(renamed, spans.data)).strings(), separator, limit=-1
         )
-        kept = (string_length(pieces) if skip_empty else p.gather(string_length(x), runs(counts)[0])) > 0
-        bounds = p.gather(totals(kept), totals(counts))
-        return [p.gather(pieces, positions(kept)), p.cut(bounds, 1, None) - p.cut(bounds, None, -1)]
+        kept = (string_length(pieces) if skip_empty else p.gather(string_length(x), places_of(counts)[0])) > 0
+        bounds = p.gather(splits_of(kept), splits_of(counts))
+        return [p.gather(pieces, p.positions(kept)), p.cut(bounds, 1, None) - p.cut(bounds, None, -1)]
 
     return _sparse(*p.cond(p.size(marks) > 0, at_marks, into_bytes))

@@ -10,8 +10,7 @@ from jgraph.program.values import Value
 
 
 def _items(handle: Value) -> Value:
-    items: Value = cells.read_cell(handle, dtype=dtypes.variant)
-    return items
+    return cells.read_cell(handle, dtype=dtypes.variant)
 
 
 @define("StackV2", "max_size: int32 -> handle: resource", elem_type=DType, stack_name="", stateful=True)

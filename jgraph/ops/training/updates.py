@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from jgraph.graph.definition import define
-from jgraph.ops.nn.parts import widened
 from jgraph.ops.variables import load, store
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INEXACT, DType
@@ -30,7 +29,7 @@ def _step(
                     value = p.same_shape(value, values[0], f"{name!r} for this variable")
                 elif name in operand_names:
                     value = p.expect_rank(value, 0, repr(name))
-                arguments[name] = widened(value)
+                arguments[name] = p.widened(value)
             updated = [p.cast(value, dtype) for value in rule(**arguments, **{key: attrs[key] for key in options})]
             for variable, value in zip(variables, updated, strict=True):
                 store(variable, value)

@@ -23,7 +23,7 @@ def cast(x: Array, *, dtype: DType) -> Array:
         x = x.real
     x = widened(x)
     if x.dtype.kind == "f" and dtype.is_integer:
-        carrier = np.dtype(np.int64 if dtype in (dtypes.int64, dtypes.uint32, dtypes.uint64) else np.int32)
+        carrier = "int64" if dtype in (dtypes.int64, dtypes.uint32, dtypes.uint64) else "int32"
         least = float(np.iinfo(carrier).min)
         if dtype is dtypes.uint64:
             x = np.where(x >= -least, x + 2 * least, x)

@@ -44,7 +44,8 @@ def reduce(x: Array, axes: Array, *, combine: str, keep: bool) -> Array:
     dtype = dtypes.dtype_of(x)
     wide = np.dtype(np.complex128 if dtype.is_complex else np.float64 if dtype.is_floating else x.dtype)
     along = tuple(axes.reshape(-1).tolist())
-    result = _COMBINERS[combine].reduce(widened(x), along, wide, keepdims=bool(keep), initial=_neutral(combine, wide))
+    options: dict[str, Any] = {"keepdims": bool(keep), "initial": _neutral(combine, wide)}
+    result = _COMBINERS[combine].reduce(widened(x), along, wide, **options)
     return np.asarray(result).astype(x.dtype)
 
 
@@ -93,7 +94,7 @@ def argsort(x: Array, *, descending: bool) -> Array:
     x = widened(x)
     if not descending:
         return np.argsort(x, -1, kind="stable").astype(np.int64)
-    return x.shape[-1] - 1 - np.argsort(x[..., ::-1], -1, kind="stable")[..., ::-1].astype(np.int64)
+    return np.asarray(x.shape[-1] - 1 - np.argsort(x[..., ::-1], -1, kind="stable")[..., ::-1], np.int64)
 
 
 def _softmax_type(x: Value) -> ValueType:

@@ -1,6 +1,7 @@
 """Primitives that read or change a tensor's shape, join tensors and cut them apart."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -196,7 +197,8 @@ def _pad_type(x: Value, paddings: Value, fill: Value) -> ValueType:
 def pad(x: Array, paddings: Array, fill: Array) -> Array:
     result = np.empty(np.array(x.shape, np.int64) + paddings.sum(1), x.dtype)
     result[...] = fill
-    result[(*(slice(at, at + size) for at, size in zip(paddings[:, 0], x.shape, strict=True)), ...)] = x
+    inside: list[Any] = [slice(at, at + size) for at, size in zip(paddings[:, 0], x.shape, strict=True)]
+    result[(*inside, ...)] = x
     return result
 
 

@@ -8,19 +8,16 @@ from jgraph.program.values import Value
 def counts_of(rows: Value, count: Value) -> Value:
     """How often each of `count` rows is named."""
     ones = p.full(p.shape(rows), 1, int64)
-    counts: Value = p.scatter(p.zeros(p.vector(count), int64), rows, ones, combine="add")
-    return counts
+    return p.scatter(p.zeros(p.vector(count), int64), rows, ones, combine="add")
 
 
 def splits_of(lengths: Value) -> Value:
-    """Where each row starts, and then where the last one ends."""
-    splits: Value = p.accumulate(p.vector(0, lengths), 0, combine="add")
-    return splits
+    """Where each row starts, and then where the last one ends. A flag counts as 0 or 1."""
+    return p.accumulate(p.vector(0, lengths), 0, combine="add")
 
 
 def lengths_of(splits: Value) -> Value:
-    lengths: Value = p.cut(splits, 1, None) - p.cut(splits, None, -1)
-    return lengths
+    return p.cut(splits, 1, None) - p.cut(splits, None, -1)
 
 
 def places_of(lengths: Value) -> tuple[Value, Value]:
@@ -33,8 +30,7 @@ def places_of(lengths: Value) -> tuple[Value, Value]:
 
 
 def longest(lengths: Value) -> Value:
-    length: Value = p.maximum(p.reduce_max(lengths), 0)
-    return length
+    return p.maximum(p.reduce_max(lengths), 0)
 
 
 def require_ascending(ids: Value, what: str) -> None:
@@ -55,5 +51,4 @@ def flat_positions(indices: Value, sizes: Value) -> Value:
 def coordinates(positions: Value, sizes: Value) -> Value:
     """The inverse of `flat_positions`."""
     quotients = p.expand_dims(positions, 1) / strides_of(sizes)
-    result: Value = p.select(p.iota(p.size(sizes)) > 0, p.remainder(quotients, sizes), quotients)
-    return result
+    return p.select(p.iota(p.size(sizes)) > 0, p.remainder(quotients, sizes), quotients)
