@@ -66,13 +66,12 @@ def _drop_lost_colocations(node: NodeDef, names: Container[str]) -> None:
 
 
 def _write_init(message: GraphDef, initializers: list[Operation], name: str) -> None:
-    groups = [node for node in message.node if node.op == "NoOp" and INIT_MARK in node.attr]
-    covered = {reference for node in groups for reference in node.input}
-    uncovered = [reference for op in initializers if (reference := f"^{op.name}") not in covered]
-    if uncovered:
-        group = next((node for node in groups if node.name == "init"), None) or message.node.add(name=name, op="NoOp")
+    """Gather the init ops under the op that an earlier export made for them, or else a new one."""
+    if initializers:
+        groups = (node for node in message.node if INIT_MARK in node.attr and re.fullmatch(r"init(_\d+)?", node.name))
+        group = next(groups, None) or message.node.add(name=name, op="NoOp")
         group.attr[INIT_MARK].b = True
-        group.input.extend(uncovered)
+        group.input[:] = dict.fromkeys([*group.input, *(f"^{op.name}" for op in initializers)])
 
 
 class _Writer:

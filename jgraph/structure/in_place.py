@@ -27,7 +27,9 @@ def raise_in_place(graph: Graph, outputs: Sequence[Output]) -> None:
         roots += sharing
         scopes = Scopes(roots, (), is_raised)
     scopes = Scopes([op for op in roots if not scopes.of[op]], (), is_raised)
-    _InPlace(scopes, graph, {}).run()
+    _InPlace(scopes, graph, {}).run(
+        [x for op in graph.operations() for x in op.inputs if x.op in scopes.of and not scopes.of[x.op]]
+    )
     nodes = graph._nodes
     inside = {op for op in scopes.ops if scopes.of[op] or op.type in SWITCH} - nodes.superseded
     nodes.superseded |= inside

@@ -78,7 +78,8 @@ class Raiser:
             elif step.type in SWITCH:
                 self._bypass(level, step)
             elif step.type in (MERGE | NEXT) and not self._scopes.is_settled(step):
-                values = [level.tensors[step.inputs[0]], *[level.graph.constant(0)] * (step.type in MERGE)]
+                taken = self._scopes.forwarded.get(step, 0)
+                values = [level.tensors[step.inputs[taken]], *[level.graph.constant(taken)] * (step.type in MERGE)]
                 self._close(level, step, values, level.following(step.control_inputs))
             elif step.type == "LoopCond":
                 raise refusal(step, "it lies outside any loop")

@@ -81,7 +81,12 @@ class Regions:
 
     def closed_branch(self, item: Item) -> Branch | None:
         """For the Merge of a cond, the branch of its first input."""
-        if isinstance(item, Loop) or item.type not in MERGE or len(item.inputs) < 2 or self.scopes.is_settled(item):
+        if (
+            isinstance(item, Loop)
+            or item.type not in MERGE
+            or item in self.scopes.forwarded
+            or self.scopes.is_settled(item)
+        ):
             return None
         branch = self.scopes.of_output(item.inputs[0])[-1]
         assert isinstance(branch, Branch)

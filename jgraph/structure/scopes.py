@@ -65,6 +65,7 @@ class Scopes:
         self.supplied, self.is_settled = supplied, is_settled
         self.ops = upstream(reachable(roots, self.needs), self._forward_needs)
         self.of: dict[Operation, Scope] = {}
+        self.forwarded: dict[Operation, int] = {}  # for a Merge that has no choice to make, the input it takes
         self._frame_parents: dict[tuple[Frame, ...], Scope] = {}
         # A loop lies in the deepest branch that any of its Enters does, which a later Enter may reveal.
         parents = None
@@ -86,7 +87,9 @@ class Scopes:
             return ()
         op = output.op
         if op.type in SWITCH and not is_loop_switch(op):
-            return (*self.of[op], Branch(self._selector(op.inputs[1]), output.index, len(op.outputs)))
+            branch = Branch(self._selector(op.inputs[1]), output.index, len(op.outputs))
+            # TensorFlow's gradients switch again on predicates that are already decided.
+            return self.of[op] if branch in self.of[op] else (*self.of[op], branch)
         return self.of[op]
 
     def _selector(self, output: Output) -> Output:
@@ -123,10 +126,13 @@ class Scopes:
             return scope[:-1]
         return scope
 
-    @staticmethod
-    def _merge_scope(op: Operation, data: Sequence[Scope]) -> Scope:
-        if len(data) == 1:
-            return data[0]
+    def _merge_scope(self, op: Operation, data: Sequence[Scope]) -> Scope:
+        outermost = min(range(len(data)), key=lambda k: len(data[k]), default=None)
+        if outermost is not None:
+            scope, others = data[outermost], (*data[:outermost], *data[outermost + 1 :])
+            if all(scope in (other, other[:-1]) and _is_impossible(other, scope) for other in others):
+                self.forwarded[op] = outermost
+                return scope
         lasts = [scope[-1] for scope in data if scope and isinstance(scope[-1], Branch)]
         first = lasts[0] if lasts else None
         if (
@@ -138,6 +144,14 @@ class Scopes:
         ):
             raise refusal(op, "its inputs do not come one from each branch of one predicate")
         return data[0][:-1]
+
+
+def _is_impossible(scope: Scope, around: Scope) -> bool:
+    """Whether a scope, which is `around` or one level deeper, lies in two branches of one predicate."""
+    selectors = [level.selector for level in scope if isinstance(level, Branch)]
+    if scope == around:
+        return len(set(selectors)) < len(selectors)
+    return isinstance(scope[-1], Branch) and scope[-1].selector in selectors[:-1]
 
 
 def _outside_branches(scope: Scope) -> Scope:

@@ -169,6 +169,19 @@ def test_what_cannot_be_raised_is_named(frames):
         jg.Session(imported(frames), engine="numpy").run("odd", {"x": 1.0})
 
 
+@pytest.mark.parametrize("value", [2.0, -2.0])
+def test_conds_nested_on_one_predicate(frames, value):
+    def build(x):
+        positive = x > 0.0
+
+        def choose(depth):
+            return tf1.cond(positive, lambda: choose(depth - 1) * x, lambda: choose(depth - 1) - x) if depth else x
+
+        return choose(3)
+
+    check(build, value, known=("shapes",))
+
+
 def test_merge_gives_its_index(frames):
     check(lambda x: tf.raw_ops.Merge(inputs=tf.raw_ops.Switch(data=x, pred=x > 0.0)[::-1]), 2.0, known=("shapes",))
 

@@ -60,7 +60,7 @@ def test_constants_in_every_form(dtype, engine):
     with tf.Graph().as_default() as source:
         forms = [(values, (2,)), (values[0], ()), (values[0], (2, 3)), (values[:0], (0, 2))]
         constants = [tf1.constant(value, dtype, shape) for value, shape in forms] + [
-            tf1.constant(list(values), dtype, (5,))
+            tf1.constant(values.tolist(), dtype, (5,))
         ]
     names = [constant.name for constant in constants]
     expected, built = tf1.Session(graph=source).run(names), jg.Graph()

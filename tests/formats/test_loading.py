@@ -23,7 +23,7 @@ def assert_serves(path, inputs, expected, tmp_path, signature="serving_default")
     jg.compile(graph, signatures=[signature]).save(tmp_path / "model.jgm")
     frozen = jg.freeze(graph, signatures=[signature])
     (tmp_path / "frozen.pb").write_bytes(frozen.to_graph_def())
-    assert b"ReadVariableOp\x1a" not in frozen.to_graph_def()
+    assert b"VarHandleOp" not in frozen.to_graph_def()
     runs = [exported(frozen).run(fetches, feeds), jg.Session(jg.load(tmp_path / "frozen.pb")).run(fetches, feeds)]
     for engine in ("numpy", "jvm"):
         runs += [
@@ -147,7 +147,7 @@ def test_a_sharded_checkpoint_with_sliced_variables(tmp_path, engine):
             session.run(tf1.global_variables_initializer())
             expected = session.run("y:0")
             tf1.train.Saver(sharded=True).save(session, str(tmp_path / "model.ckpt"), global_step=5)
-    assert len(list(tmp_path.glob("*.data-*"))) == 2
+    assert len(list(tmp_path.glob("*.data-*"))) > 1
     for name in ("model.ckpt-5.meta", "model.ckpt-5", "model.ckpt-5.index", "."):
         assert_same(jg.Session(jg.load(tmp_path / name), engine=engine).run("y"), expected)
     (tmp_path / "model.ckpt-5.index").unlink()

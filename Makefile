@@ -1,0 +1,55 @@
+# Needs Python 3.11+, make and a JDK 17+. Each target installs what else it needs, in .venv and build.
+PYTHON ?= python3
+BIN := .venv/bin
+JAR := jgraph/jvm/jgraph.jar
+GRADLE := scripts/gradle --no-daemon --console=plain
+
+.PHONY: demo test test-python test-java lint format jar generated protos
+
+demo: $(JAR)
+	$(BIN)/jgraph demo
+
+test: test-python test-java
+
+test-python: .venv/.test $(JAR)
+	$(BIN)/pytest -q -n auto --maxprocesses 4
+
+test-java: $(JAR)
+	$(GRADLE) check
+
+lint: .venv/.lint $(JAR)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python scripts/generate.py --check
+	$(BIN)/python scripts/build_jar.py --strict
+	$(GRADLE) checkFormat
+
+format: .venv/.lint
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(GRADLE) format
+
+jar: $(JAR)
+
+# The files that follow from the op registry.
+generated: .venv/.base
+	$(BIN)/python scripts/generate.py
+
+# An old protoc, because its code runs on every protobuf that users may have beside TensorFlow.
+protos: .venv/.base
+	$(BIN)/pip install --quiet --upgrade --no-deps --target build/protoc grpcio-tools==1.62.3
+	PYTHONPATH=build/protoc $(BIN)/python -m grpc_tools.protoc -Ijgraph/protos=protos --python_out=. --pyi_out=. protos/*.proto
+
+$(JAR): $(shell find java/src/main -name '*.java') | .venv/.base
+	$(BIN)/python scripts/build_jar.py
+
+.venv/.base: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/.test .venv/.lint: .venv/.%: .venv/.base
+	$(BIN)/pip install --quiet --editable '.[$*]'
+	touch $@

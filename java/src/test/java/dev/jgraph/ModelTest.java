@@ -1,0 +1,145 @@
+package dev.jgraph;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.ObjectInputStream;
+import java.io.ObjectOutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Runs tests/fixtures/format_1.jgm, whose source is beside it. */
+class ModelTest {
+  private static final Map<String, Tensor<?>> ROWS =
+      Map.of("x", Tensor.create(new float[][] {{1, 2}, {3, 0}}));
+  private static final float[][] DENSE = {{5.5f, 0, 0}, {3.5f, 0, 2}};
+
+  private final byte[] content;
+  private final Model model;
+
+  ModelTest() throws IOException {
+    try (InputStream in = getClass().getResourceAsStream("/format_1.jgm")) {
+      content = in.readAllBytes();
+    }
+    model = Model.load(new ByteArrayInputStream(content));
+  }
+
+  private static int calls(Model model) {
+    return model.run("greet", Map.of("name", Tensor.create("x"))).get("calls").intValue();
+  }
+
+  @Test
+  void describesItself() {
+    assertEquals(Map.of("about", "format 1 ✓"), model.metadata());
+    assertEquals(
+        List.of("serving_default", "greet", "count"), List.copyOf(model.entryPoints().keySet()));
+    assertEquals("[?, 2]", model.inputs().get("x").shape().toString());
+    assertEquals(DataType.FLOAT, model.outputs().get("dense").dataType());
+  }
+
+  @Test
+  void runsEveryKindOfValue() {
+    Map<String, Tensor<?>> out = model.run(ROWS);
+    assertArrayEquals(DENSE, out.get("dense").copyTo(new float[2][3]));
+    assertArrayEquals(new float[][] {{1, 2}, {4, 2}}, out.get("running").copyTo(new float[2][2]));
+    Tensor<?> greeting =
+        model.runner("greet").feed("name", Tensor.create("you")).fetch("greeting").run().get(0);
+    assertEquals("Hello, you", new String(greeting.bytesValue(), UTF_8));
+  }
+
+  @Test
+  void stateBelongsToTheInstanceAndLosesNoUpdate() {
+    model.warmUp(ROWS);
+    IntStream.range(0, 1000).parallel().forEach(k -> calls(model));
+    assertEquals(1011, calls(model));
+    assertEquals(11, calls(Model.load(content, Model.Options.defaults().withThreads(1))));
+  }
+
+  @Test
+  void warmingUpChangesNothingEvenWhenZerosLoopForever() {
+    model.warmUp();
+    assertEquals(11, calls(model));
+  }
+
+  @Test
+  void badCallsAreNamed() {
+    Tensor<?> doubles = Tensor.create(new double[1][2]);
+    assertEquals(
+        "The value fed to 'x' is float64[1, 2], but must be float32[?, 2].",
+        assertThrows(IllegalArgumentException.class, () -> model.run(Map.of("x", doubles)))
+            .getMessage());
+    assertThrows(IllegalArgumentException.class, () -> model.run(Map.of()));
+    assertThrows(IllegalArgumentException.class, () -> model.run(Map.of("y", doubles)));
+    assertThrows(IllegalArgumentException.class, () -> model.run("other", ROWS));
+  }
+
+  @Test
+  void aTimeoutOrAnInterruptEndsAnEndlessLoop() throws Exception {
+    Model.Runner endless = model.runner("count").feed("step", Tensor.create(0));
+    CompletableFuture<TensorFlowException> thrown = new CompletableFuture<>();
+    Thread runner =
+        new Thread(() -> thrown.complete(assertThrows(TensorFlowException.class, endless::run)));
+    runner.start();
+    Thread.sleep(50);
+    runner.interrupt();
+    assertEquals(1, thrown.get().code());
+    assertEquals(
+        4,
+        assertThrows(TensorFlowException.class, endless.timeout(Duration.ofMillis(20))::run)
+            .code());
+    assertEquals(12, model.run("count", Map.of("step", Tensor.create(3))).get("count").intValue());
+  }
+
+  @Test
+  void outputsOutliveTheModel() {
+    Tensor<?> dense = model.run(ROWS).get("dense");
+    model.close();
+    model.close();
+    assertArrayEquals(DENSE, dense.copyTo(new float[2][3]));
+    assertThrows(IllegalStateException.class, () -> model.run(ROWS));
+  }
+
+  @Test
+  void savesAndSerializesAsCompiled(@TempDir Path folder) throws Exception {
+    calls(model);
+    model.save(folder.resolve("m.jgm"));
+    assertArrayEquals(content, Files.readAllBytes(folder.resolve("m.jgm")));
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+      out.writeObject(model);
+    }
+    assertEquals(
+        11,
+        calls(
+            (Model)
+                new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject()));
+  }
+
+  @Test
+  void badFilesAreNamed(@TempDir Path folder) throws IOException {
+    Path file = Files.write(folder.resolve("cut.jgm"), Arrays.copyOf(content, 100));
+    assertTrue(
+        assertThrows(TensorFlowException.class, () -> Model.load(file))
+            .getMessage()
+            .contains("cut.jgm: The model is damaged"));
+    assertEquals(
+        5,
+        assertThrows(TensorFlowException.class, () -> Model.load(folder.resolve("absent"))).code());
+    assertThrows(IllegalArgumentException.class, () -> Model.load("node {}".getBytes(UTF_8)));
+  }
+}

@@ -1,0 +1,24 @@
+"""Writes the files that follow from the op registry. With --check, fails if any is out of date."""
+
+import runpy
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+GENERATORS = ("ops_page.py",)
+
+
+def generated() -> dict[Path, str]:
+    files: dict[str, str] = {}
+    for name in GENERATORS:
+        files |= runpy.run_path(str(ROOT / "scripts" / name))["files"]()
+    return {ROOT / path: text for path, text in files.items()}
+
+
+if __name__ == "__main__":
+    stale = {path: text for path, text in generated().items() if not path.exists() or path.read_text() != text}
+    if "--check" in sys.argv and stale:
+        sys.exit(f"Out of date: {', '.join(str(path.relative_to(ROOT)) for path in stale)}. Run `make generated`.")
+    for path, text in stale.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

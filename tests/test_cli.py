@@ -1,0 +1,94 @@
+import json
+import sys
+
+import numpy as np
+import pytest
+from processes import JAR, run
+
+import jgraph as jg
+from jgraph import ops
+from jgraph.cli.main import main
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a command in a folder that has m.pb and x.npy, and returns what it printed."""
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None, 2], name="x")
+    ops.identity(ops.identity(x @ graph.variable([[1.0], [2.0]]), name="hidden") + 1.0, name="y")
+    (tmp_path / "m.pb").write_bytes(graph.to_graph_def())
+    np.save(tmp_path / "x.npy", np.array([[3.0, 4.0]]))
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(command, status=0):
+        monkeypatch.setattr(sys, "argv", ["jgraph", *command.split()])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        printed = capsys.readouterr()
+        assert (ended.value.code or 0) == status, printed
+        return printed.err if status else printed.out
+
+    return invoke
+
+
+def test_inspect(cli):
+    assert "  x:0  float32[?, 2]\nOutputs:\n  y:0  float32[?, 1]\nParameters: 2\n" in cli("inspect m.pb")
+    report = json.loads(cli("inspect m.pb --json"))
+    assert (report["runs"], report["ops"]["MatMul"], report["inputs"][0]["shape"]) == (True, 1, [None, 2])
+
+
+def test_inspect_lists_every_op_that_stops_a_model(cli, tmp_path):
+    (tmp_path / "odd.pbtxt").write_text(
+        'node { name: "a" op: "DecodeJpeg" } node { name: "b\\033[2J" op: "Mystery" input: "a" }'
+    )
+    report, text = json.loads(cli("inspect odd.pbtxt --json")), cli("inspect odd.pbtxt")
+    assert (report["runs"], report["unsupported"]) == (False, ["DecodeJpeg", "Mystery"])
+    assert "cannot run" in text
+    assert "\033" not in text
+
+
+def test_run(cli):
+    assert cli("run m.pb --feed x=x.npy") == "y:0  float32[1, 1]\n[[12.]]\n"
+    cli("run m.pb --feed x=x.npy --fetch y --fetch h=hidden --out out.npz --engine numpy")
+    assert {name: value.item() for name, value in np.load("out.npz").items()} == {"y": 12, "h": 11}
+
+
+def test_compile_and_freeze(cli):
+    assert "serving_default(rows) -> score" in cli("compile m.pb --feed rows=x --fetch score=y --metadata a=b=c")
+    assert json.loads(cli("inspect m.jgm --json"))["metadata"] == {"a": "b=c"}
+    cli("run m.jgm --feed rows=x.npy --fetch score --out score.npy")
+    assert np.load("score.npy") == 12
+    cli("freeze m.pb -o frozen.pb")
+    assert "VarHandleOp" not in cli("inspect frozen.pb")
+    assert "[[12.]]" in cli("run frozen.pb --feed x=x.npy")
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("inspect absent.pb", "Cannot read absent.pb"),
+        ("inspect x.npy", "x.npy: The bytes are not a valid GraphDef"),
+        ("run m.pb", "needs a value for: x:0"),
+        ("run m.pb --feed x", "NAME=FILE.npy"),
+        ("run m.pb --feed x=m.pb", "m.pb is not a .npy file"),
+        ("run m.pb --feed x=x.npy --fetch hiden", "Did you mean 'hidden'?"),
+        ("run m.pb --feed x=x.npy --engine gpu", "no engine 'gpu'"),
+        ("run m.pb --feed x=x.npy --fetch x --fetch y --out a.npy", "Use a .npz file"),
+        ("compile m.pb -o absent/m.jgm", "Cannot write absent/m.jgm"),
+        ("compile m.pb --signature other", "no signature 'other'"),
+    ],
+)
+def test_errors_are_one_clear_message(cli, command, message):
+    printed = cli(command, status=1)
+    assert printed.startswith("jgraph: ")
+    assert message in printed
+
+
+def test_classpath(cli):
+    assert cli("classpath") == f"{JAR}\n"
+
+
+def test_demo(tmp_path):
+    printed = run("jgraph demo", cwd=tmp_path).stdout
+    assert "95.00    5.00     10  5.6687%    7.6191  0.0724" in printed
+    assert "yield 5.6687%, duration 7.6191, dv01 0.0724" in printed
