@@ -37,6 +37,15 @@ def require_ascending(ids: Value, what: str) -> None:
     p.require(lengths_of(p.vector(0, ids)) >= 0, f"{what} must be sorted and not negative, but they are {{}}.", ids)
 
 
+def checked_lengths(splits: Value) -> Value:
+    """The lengths of the rows, from splits that came from outside."""
+    splits = p.long(p.expect_rank(splits, 1, "the row splits"))
+    p.require(p.size(splits) > 0, "Row splits cannot be empty.")
+    p.require(p.equal(p.item(splits, 0), 0), "Row splits must start at 0, but they are {}.", splits)
+    require_ascending(splits, "Row splits")
+    return lengths_of(splits)
+
+
 def strides_of(sizes: Value) -> Value:
     """How far apart the neighbours along each axis are, in row-major order."""
     products = p.accumulate(p.vector(1, p.cut(sizes, None, None, -1)), 0, combine="multiply")

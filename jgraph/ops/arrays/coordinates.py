@@ -6,11 +6,13 @@ from functools import cache
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
+from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist, with_zero_row
 from jgraph.ops.gradient_parts import Lazy
+from jgraph.ops.rows import coordinates
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES
@@ -168,3 +170,14 @@ def tensor_scatter_nd_min(tensor: Operand, indices: Operand, updates: Operand, *
 
 def tensor_scatter_nd_max(tensor: Operand, indices: Operand, updates: Operand, *, name: str | None = None) -> Output:
     return apply("TensorScatterMax", tensor, indices, updates, name=name)
+
+
+@define("UnravelIndex", "indices: Tidx, dims: Tidx -> output: Tidx", Tidx=INDEX)
+def _unravel_index(indices: Value, sizes: Value) -> Value:
+    positions, sizes = p.long(p.flat(indices)), p.long(p.expect_rank(sizes, 1, "the sizes"))
+    insist(p.rank(indices) <= 1, "The indices must be a scalar or a vector, but their shape is {}.", p.shape(indices))
+    insist(sizes > 0, "The sizes must be positive, but are {}.", sizes)
+    inside = (positions >= 0) & (positions < p.reduce_prod(sizes))
+    insist(inside, "The indices {} are not all within the shape {}.", indices, sizes)
+    result = p.transpose(coordinates(positions, sizes), [1, 0])
+    return p.cast(p.reshape(result, p.vector(p.shape(sizes), p.shape(indices))), indices.dtype)

@@ -1,6 +1,6 @@
 """Resizing and cropping images, converting their colors and choosing among detected boxes."""
 
-from jgraph.ops.images import colors, cropping, resizing, suppression
+from jgraph.ops.images import colors, cropping, filtering, resizing, suppression
 from jgraph.ops.images.colors import *
 from jgraph.ops.images.cropping import *
 from jgraph.ops.images.resizing import *

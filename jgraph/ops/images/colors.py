@@ -1,16 +1,17 @@
-"""Conversions between color spaces, whose three channels are the last axis."""
+"""Converting and adjusting colors, whose channels are the last axis."""
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
 from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS, float32
+from jgraph.program.dtypes import FLOATS, float16, float32
 from jgraph.program.values import Value
 
 __all__ = ["hsv_to_rgb", "rgb_to_hsv"]
 
 _SIGNATURE = "images: T -> output: T"
+_ADJUSTED = types((float16, float32), float32)
 
 
 def _channels(images: Value) -> list[Value]:
@@ -36,15 +37,46 @@ def rgb_to_hsv(images: Operand, *, name: str | None = None) -> Output:
     return apply("RGBToHSV", images, name=name)
 
 
+def _pure(hue: Value) -> Value:
+    """The brightest, most saturated color of a hue."""
+    sector = hue * 6
+    ramps = [p.absolute(sector - 3) - 1, 2 - p.absolute(sector - 2), 2 - p.absolute(sector - 4)]
+    return p.minimum(p.maximum(p.concat(ramps, -1), 0), 1)
+
+
 @define("HSVToRGB", _SIGNATURE, T=types(FLOATS, float32))
 def _hsv_to_rgb(images: Value) -> Value:
     hue, saturation, value = _channels(images)
-    sector = hue * 6
-    ramps = [p.absolute(sector - 3) - 1, 2 - p.absolute(sector - 2), 2 - p.absolute(sector - 4)]
-    pure = p.minimum(p.maximum(p.concat(ramps, -1), 0), 1)
-    return p.cast((1 - saturation + saturation * pure) * value, images.dtype)
+    return p.cast((1 - saturation + saturation * _pure(hue)) * value, images.dtype)
 
 
 def hsv_to_rgb(images: Operand, *, name: str | None = None) -> Output:
     """Red, green and blue from hue, saturation and value, all from 0 to 1."""
     return apply("HSVToRGB", images, name=name)
+
+
+def _adjustable(images: Value) -> Value:
+    p.expect_least_rank(images, 3, "the images")
+    return p.widened(images)
+
+
+@define("AdjustHue", "images: T, delta: float32 -> output: T", T=_ADJUSTED)
+def _adjust_hue(images: Value, delta: Value) -> Value:
+    wide = _adjustable(images)
+    (hue, _, most), least = _channels(_rgb_to_hsv(wide)), p.reduce_min(wide, -1, keep=True)
+    hue = hue + p.expect_rank(delta, 0, "delta")
+    return p.cast(least + (most - least) * _pure(hue - p.floor(hue)), images.dtype)
+
+
+@define("AdjustSaturation", "images: T, scale: float32 -> output: T", T=_ADJUSTED)
+def _adjust_saturation(images: Value, scale: Value) -> Value:
+    hue, saturation, value = _channels(_rgb_to_hsv(_adjustable(images)))
+    saturation = p.minimum(p.maximum(saturation * p.expect_rank(scale, 0, "the scale"), 0), 1)
+    return p.cast(_hsv_to_rgb(p.concat([hue, saturation, value], -1)), images.dtype)
+
+
+@define("AdjustContrastv2", "images: T, contrast_factor: float32 -> output: T", T=_ADJUSTED)
+def _adjust_contrast(images: Value, factor: Value) -> Value:
+    wide = _adjustable(images)
+    mean = p.reduce_sum(wide, [-3, -2], keep=True) / p.cast(p.dim(wide, -3) * p.dim(wide, -2), float32)
+    return p.cast((wide - mean) * p.expect_rank(factor, 0, "the factor") + mean, images.dtype)

@@ -7,6 +7,7 @@ from jgraph.ops.nn import (
     biases,
     convolution_functions,
     convolutions,
+    decoding,
     image_patches,
     max_pools,
     normalization,

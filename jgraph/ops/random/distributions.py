@@ -72,12 +72,17 @@ def truncated_normal(stream: Stream, count: Value, dtype: DType) -> Value:
     return p.cast(p.gather(p.reshape(candidates, [-1]), p.cut(p.reshape(chosen, [-1]), None, count)), dtype)
 
 
+def unsigned(stream: Stream, count: Value, like: DType) -> Value:
+    """Any unsigned integers as wide as a type."""
+    words = stream.words(count * _width(like))
+    return p.bitcast(p.reshape(words, [-1, 2]), dtype=uint64) if _width(like) == 2 else p.cast(words, uint32)
+
+
 def integers(stream: Stream, count: Value, low: Value, high: Value) -> Value:
     """From `low` up to `high`."""
     low, high = p.expect_rank(low, 0, "minval"), p.expect_rank(high, 0, "maxval")
     p.require((low < high) | p.equal(count, 0), "minval must be below maxval, but they are {} and {}.", low, high)
-    words = stream.words(count * _width(low.dtype))
-    bits = p.bitcast(p.reshape(words, [-1, 2]), dtype=uint64) if _width(low.dtype) == 2 else p.cast(words, uint32)
+    bits = unsigned(stream, count, low.dtype)
     return low + p.cast(p.remainder(bits, p.cast(high - low, bits.dtype)), low.dtype)
 
 

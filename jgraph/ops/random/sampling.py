@@ -8,7 +8,7 @@ from jgraph.ops.random import distributions, streams
 from jgraph.ops.random.distributions import RESERVE
 from jgraph.ops.random.streams import Stream
 from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS, INDICES, REALS, DType, float32, int32, int64
+from jgraph.program.dtypes import FLOATS, INDICES, REALS, DType, float32, int32, int64, uint32, uint64
 from jgraph.program.primitives.shaping import described
 from jgraph.program.values import Value
 
@@ -70,6 +70,15 @@ def _integers_from_seed(shape: Value, seed: Value, low: Value, high: Value) -> V
 def _integers_from_key(shape: Value, key: Value, counter: Value, algorithm: Value, low: Value, high: Value) -> Value:
     stream = streams.of_key(key, counter, algorithm)
     return _filled(shape, lambda count: distributions.integers(stream, count, low, high))
+
+
+@define(
+    "StatelessRandomUniformFullIntV2", f"{_KEYED} -> output: dtype", dtype=types((*INDICES, uint32, uint64), uint64),
+    Tshape=INDEX,
+)  # fmt: skip
+def _bits_from_key(shape: Value, key: Value, counter: Value, algorithm: Value, *, dtype: DType) -> Value:
+    stream = streams.of_key(key, counter, algorithm)
+    return _filled(shape, lambda count: p.cast(distributions.unsigned(stream, count, dtype), dtype))
 
 
 @define("StatelessRandomGetKeyCounter", "seed: Tseed -> key: uint64, counter: uint64", Tseed=_LONG)

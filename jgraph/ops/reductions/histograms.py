@@ -1,5 +1,7 @@
 """Ops that count values into bins."""
 
+from typing import Any
+
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
@@ -8,6 +10,7 @@ from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
+from jgraph.ops.rows import checked_lengths, places_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType, DTypeLike
@@ -15,9 +18,11 @@ from jgraph.program.values import Value
 
 __all__ = ["bincount", "histogram_fixed_width"]
 
+_BY_ROWS: dict[str, Any] = {"Tidx": INDICES, "T": NUMBERS, "binary_output": False}
 
-def _binned(values: Value, size: Value, weights: Value, batch: Value, *, binary: bool) -> Value:
-    """The bins of each row of the values. `batch` is the number of rows, or an empty vector for one unnamed row."""
+
+def _binned(values: Value, rows: Value, size: Value, weights: Value, batch: Value, *, binary: bool) -> Value:
+    """The bins of values that each lie in a row. `batch` is the number of rows, or an empty vector for just one."""
     values, size = p.long(values), p.long(p.expect_rank(size, 0, "the number of bins"))
     p.require(size >= 0, "The number of bins cannot be negative, but is {}.", size)
     p.require(values >= 0, "The values to count cannot be negative, but one is {}.", p.reduce_min(values))
@@ -27,10 +32,8 @@ def _binned(values: Value, size: Value, weights: Value, batch: Value, *, binary:
 
     (amounts,) = ones() if binary else p.cond(p.equal(p.size(weights), 0), ones, lambda: [p.reshape(weights, [-1])])
     # Values that are too large go to a spare bin at the end of their row.
-    rows = p.reduce_prod(batch)
-    places = p.reshape(p.minimum(values, size), p.vector(rows, p.size(values) / p.maximum(rows, 1)))
-    places = p.reshape(places + p.expand_dims(p.iota(rows) * (size + 1), 1), [-1])
-    empty = p.zeros(p.vector(rows * (size + 1)), weights.dtype)
+    places = p.flat(p.minimum(values, size) + rows * (size + 1))
+    empty = p.zeros(p.vector(p.reduce_prod(batch) * (size + 1)), weights.dtype)
     bins = p.scatter(empty, places, amounts, combine="replace" if binary else "add")
     return p.cut(p.reshape(bins, p.vector(batch, size + 1)), None, -1, axis=-1)
 
@@ -39,12 +42,10 @@ def _binned(values: Value, size: Value, weights: Value, batch: Value, *, binary:
 def _bincount(values: Value, size: Value, weights: Value) -> Value:
     counts = p.size(weights), p.size(values)
     p.require(p.equal(counts[0], 0) | p.equal(*counts), "There are {} weights for {} values.", *counts)
-    return _binned(values, size, weights, p.vector(), binary=False)
+    return _binned(values, p.long(0), size, weights, p.vector(), binary=False)
 
 
-@define(
-    "DenseBincount", "input: Tidx, size: Tidx, weights: T -> output: T", Tidx=INDICES, T=NUMBERS, binary_output=False
-)
+@define("DenseBincount", "input: Tidx, size: Tidx, weights: T -> output: T", **_BY_ROWS)
 def _dense_bincount(values: Value, size: Value, weights: Value, *, binary_output: bool) -> Value:
     sizes = p.shape(values)
     p.require(p.rank(values) <= 2, "The rank of the values to count must be at most 2, but their shape is {}.", sizes)
@@ -52,7 +53,33 @@ def _dense_bincount(values: Value, size: Value, weights: Value, *, binary_output
     ours, theirs = (p.cut(p.vector(p.rank(x), p.shape(x), 0, 0), None, 3) for x in (values, weights))
     fits = p.equal(ours, theirs) | p.equal(p.size(weights), 0)
     p.require(fits, "The weights must be empty or of the values' shape, {}, but are {}.", sizes, p.shape(weights))
-    return _binned(values, size, weights, p.cut(sizes, None, -1), binary=binary_output)
+    batch = p.cut(sizes, None, -1)
+    rows = p.reshape(p.iota(p.reduce_prod(batch)), p.vector(batch, 1))
+    return _binned(values, rows, size, weights, batch, binary=binary_output)
+
+
+@define("RaggedBincount", "splits: int64, values: Tidx, size: Tidx, weights: T -> output: T", **_BY_ROWS)
+def _ragged_bincount(splits: Value, values: Value, size: Value, weights: Value, *, binary_output: bool) -> Value:
+    lengths = checked_lengths(splits)
+    rows, _ = places_of(lengths)
+    return _binned(
+        p.same_shape(values, rows, "the values"), rows, size, weights, p.shape(lengths), binary=binary_output
+    )
+
+
+@define(
+    "SparseBincount",
+    "indices: int64, values: Tidx, dense_shape: int64, size: Tidx, weights: T -> output: T",
+    **_BY_ROWS,
+)
+def _sparse_bincount(
+    indices: Value, values: Value, sizes: Value, size: Value, weights: Value, *, binary_output: bool
+) -> Value:
+    values, rank = p.expect_rank(values, 1, "the values"), p.dim(p.expect_rank(sizes, 1, "the dense shape"), 0)
+    indices = p.expect_shape(indices, [p.size(values), rank], "the sparse indices")
+    p.require((rank > 0) & (rank <= 2), "The rank of the values to count must be 1 or 2, but their shape is {}.", sizes)
+    rows = p.select(rank > 1, p.column(indices, 0), 0)
+    return _binned(values, rows, size, weights, p.cut(sizes, None, -1), binary=binary_output)
 
 
 @gradient("Bincount DenseBincount")

@@ -7,7 +7,7 @@ from jgraph.graph.building import apply
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of
-from jgraph.ops.rows import counts_of, require_ascending
+from jgraph.ops.rows import counts_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked, require_inside
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INDICES, NUMBERS, REALS, int64
@@ -47,6 +47,29 @@ def _segments_gradient(op: Operation, grad: Output) -> list[Output]:
     return [apply("UnsortedSegmentSum", rows, indices, shape_of(data)[0])]
 
 
+def _spreading(divisor: Callable[[Value], Value] | None) -> Callable[..., Value]:
+    def lower(grad: Value, indices: Value, ids: Value, count: Value) -> Value:
+        ids = p.long(p.same_shape(ids, p.expect_rank(indices, 1, "the indices"), "the segment ids"))
+        rows = p.widened(p.gather(grad, ids))
+        if divisor is not None:
+            counts = p.cast(p.gather(counts_of(ids, p.dim(grad, 0)), ids), rows.dtype)
+            rows = rows / p.reshape(divisor(counts), p.vector(p.size(ids), p.filled(p.rank(grad) - 1, 1)))
+        blank = p.zeros(p.vector(p.expect_rank(count, 0, "the row count"), p.cut(p.shape(grad), 1, None)), rows.dtype)
+        return p.cast(p.scatter(blank, indices, rows, combine="add"), grad.dtype)
+
+    return lower
+
+
+def _touched_only(spread: Callable[..., Value]) -> Callable[..., list[Value]]:
+    def lower(grad: Value, indices: Value, ids: Value, count: Value) -> list[Value]:
+        uses = counts_of(p.expect_rank(indices, 1, "the indices"), count) > 0
+        touched, numbers = p.positions(uses), p.gather(splits_of(uses), indices)
+        return [spread(grad, numbers, ids, p.size(touched)), p.cast(touched, indices.dtype)]
+
+    return lower
+
+
+_BACKWARD = "grad: T, indices: Tidx, segment_ids: Tsegmentids"
 _INPUTS = "data: T, indices: Tidx, segment_ids: Tsegmentids"
 for _name, _divisor, _allowed in (("Sum", None, REALS), ("Mean", lambda n: n, FLOATS), ("SqrtN", p.sqrt, FLOATS)):
     # `sparse_gradient` asks for another form of the same gradient, and gradients here are always dense.
@@ -59,6 +82,15 @@ for _name, _divisor, _allowed in (("Sum", None, REALS), ("Mean", lambda n: n, FL
         Tidx=INDEX, Tnumsegments=INDEX, Tsegmentids=INDEX, sparse_gradient=False,
     )(_segments(_divisor))  # fmt: skip
     gradient(f"SparseSegment{_name} SparseSegment{_name}WithNumSegments")(_segments_gradient)
+    define(
+        f"SparseSegment{_name}Grad", f"{_BACKWARD}, output_dim0: int32 -> output: T", T=FLOATS, Tidx=INDEX,
+        Tsegmentids=INDEX,
+    )(_spreading(_divisor))  # fmt: skip
+    define(
+        f"SparseSegment{_name}GradV2",
+        f"{_BACKWARD}, dense_output_dim0: int32 -> output: T, sorted_unique_indices: Tidx",
+        T=FLOATS, Tidx=INDEX, Tsegmentids=INDEX,
+    )(_touched_only(_spreading(_divisor)))  # fmt: skip
 
 
 def _add_segments(op_type: str, operands: tuple[Operand, ...], count: Operand | None, name: str | None) -> Output:

@@ -6,14 +6,14 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import Attr, types
-from jgraph.graph.building import apply
+from jgraph.graph.building import apply, apply_all
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.gradient_parts import Lazy, reshaped_like, shape_of, summed_to
+from jgraph.ops.gradient_parts import Lazy, attrs_of, or_zeros, reshaped_like, shape_of, summed_to
 from jgraph.ops.rows import (
+    checked_lengths,
     coordinates,
     counts_of,
-    lengths_of,
     longest,
     places_of,
     require_ascending,
@@ -28,14 +28,6 @@ _SPLITS = types(INDICES, int64)
 _FIRST_SIZE = "FIRST_DIM_SIZE"
 
 
-def _row_lengths(splits: Value) -> Value:
-    splits = p.long(p.expect_rank(splits, 1, "the row splits"))
-    p.require(p.size(splits) > 0, "Row splits cannot be empty.")
-    p.require(p.equal(p.item(splits, 0), 0), "Row splits must start at 0, but they are {}.", splits)
-    require_ascending(splits, "Row splits")
-    return lengths_of(splits)
-
-
 def _partitions(tensors: Sequence[Value], kinds: Sequence[str]) -> list[Value]:
     """The lengths of the rows of each ragged axis."""
     require(len(kinds) == len(tensors) and _ragged_rank(kinds) > 0, "Each ragged axis must have a row partition.")
@@ -45,7 +37,7 @@ def _partitions(tensors: Sequence[Value], kinds: Sequence[str]) -> list[Value]:
             count = p.long(p.scalar(tensor))
             continue
         if kind == "ROW_SPLITS":
-            lengths = _row_lengths(tensor)
+            lengths = checked_lengths(tensor)
         elif kind == "VALUE_ROWIDS" and count is not None:
             rows = p.long(p.expect_rank(tensor, 1, "the row ids"))
             require_ascending(rows, "Row ids")
@@ -176,3 +168,35 @@ def _range(*bounds: Value, Tsplits: DType) -> list[Value]:
     rows, positions = places_of(p.long(lengths))
     values = p.gather(starts, rows) + p.cast(positions, starts.dtype) * p.gather(deltas, rows)
     return [p.cast(splits_of(p.long(lengths)), Tsplits), values]
+
+
+@define(
+    "RaggedGather",
+    "params_nested_splits: PARAMS_RAGGED_RANK*Tsplits, params_dense_values: Tvalues, indices: Tindices"
+    " -> output_nested_splits: OUTPUT_RAGGED_RANK*Tsplits, output_dense_values: Tvalues",
+    Tindices=INDICES,
+    Tsplits=_SPLITS,
+)
+def _gather(splits: list[Value], values: Value, indices: Value, *, OUTPUT_RAGGED_RANK: int) -> list[Value]:
+    rank = OUTPUT_RAGGED_RANK - len(splits) + 1
+    require(rank > 0 and splits, "The result cannot have fewer ragged axes than the tensor, which needs one.")
+    sizes = p.shape(p.expect_rank(indices, rank, "the indices"))
+    results = [p.iota(p.reduce_prod(p.cut(sizes, None, k)) + 1) * p.item(sizes, k) for k in range(1, rank)]
+    chosen = p.flat(indices)
+    for level in splits:
+        lengths = p.gather(checked_lengths(level), chosen)
+        rows, positions = places_of(lengths)
+        chosen = p.gather(p.gather(p.long(level), chosen), rows) + positions
+        results.append(splits_of(lengths))
+    return [*(p.cast(result, splits[0].dtype) for result in results), p.gather(values, chosen)]
+
+
+@gradient("RaggedGather")
+def _gather_gradient(op: Operation, *grads: Output | None) -> list[Output | None]:
+    *splits, values, indices = op.inputs
+    count = shape_of(values)[0]
+    taken = apply_all(op.type, splits, apply("Range", 0, count, 1), indices, **attrs_of(op, "OUTPUT_RAGGED_RANK"))[-1]
+    return [
+        *[None] * len(splits),
+        apply("UnsortedSegmentSum", or_zeros(grads[-1], op.output(len(grads) - 1)), taken, count),
+    ]

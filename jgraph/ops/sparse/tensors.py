@@ -134,3 +134,46 @@ def _fill_empty_rows_gradient(op: Operation, _: None, grad: Output, *unused: Non
         return _total(apply("SelectV2", is_filler, grad, 0))
 
     return [None, lambda: apply("GatherV2", grad, op.output(3), 0), None, for_default]
+
+
+@define("SparseFillEmptyRowsGrad", "reverse_index_map: int64, grad_values: T -> d_values: T, d_default_value: T")
+def _fill_empty_rows_grad(destinations: Value, grad: Value) -> list[Value]:
+    destinations, grad = p.expect_rank(destinations, 1, "the index map"), p.expect_rank(grad, 1, "the gradient")
+    is_filler = p.equal(counts_of(destinations, p.size(grad)), 0)
+    return [p.gather(grad, destinations), p.reduce_sum(p.select(is_filler, grad, 0))]
+
+
+_RESULT = "output_indices: int64, output_values: T, output_shape: int64"
+
+
+@define("SparseConcat", f"indices: N*int64, values: N*T, shapes: N*int64 -> {_RESULT}", concat_dim=int)
+def _concat(indices: list[Value], values: list[Value], sizes: list[Value], *, concat_dim: int) -> list[Value]:
+    rank = p.size(sizes[0])
+    is_joined = p.equal(p.iota(rank), p.front_axis(concat_dim, rank))
+    p.require(p.reduce_max(is_joined), f"Axis {concat_dim} is out of range for rank {{}}.", rank)
+    moved, total = [], p.select(is_joined, 0, sizes[0])
+    for part in zip(indices, values, sizes, strict=True):
+        places, _, own = checked(*part)
+        own = p.same_shape(own, total, "the dense shapes")
+        p.require(is_joined | p.equal(own, total), "Cannot join the dense shapes {} and {}.", sizes[0], own)
+        moved.append(places + p.select(is_joined, total, 0))
+        total = total + p.select(is_joined, own, 0)
+    return [*_reorder(p.concat(moved, 0), p.concat(values, 0), total), total]
+
+
+@define("SparseSlice", f"indices: int64, values: T, shape: int64, start: int64, size: int64 -> {_RESULT}")
+def _slice(indices: Value, values: Value, sizes: Value, start: Value, size: Value) -> list[Value]:
+    indices, values, sizes = checked(indices, values, sizes)
+    start, size = (p.same_shape(bound, sizes, "the slice and the dense shape") for bound in (start, size))
+    p.require((start >= 0) & (size >= 0), "A slice's start {} and size {} cannot be negative.", start, size)
+    moved = indices - start
+    kept = p.positions(p.reduce_min((moved >= 0) & (moved < size), 1))
+    return [p.gather(moved, kept), p.gather(values, kept), p.maximum(p.minimum(size, sizes - start), 0)]
+
+
+@gradient("SparseSlice")
+def _slice_gradient(op: Operation, _: None, grad: Output, __: None) -> list[Output | None]:
+    indices, values, *bounds = op.inputs
+    count = apply("Size", values)
+    kept = apply_all(op.type, indices, apply("Range", 0, count, 1), *bounds)[1]
+    return [None, apply("UnsortedSegmentSum", grad, kept, count)]

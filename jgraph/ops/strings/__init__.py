@@ -1,6 +1,6 @@
 """Ops on strings, which are arbitrary bytes."""
 
-from jgraph.ops.strings import characters, decoding, hashing, joining, matching, numerals, printing, splitting
+from jgraph.ops.strings import characters, decoding, hashing, joining, matching, numerals, printing, splitting, unicode
 from jgraph.ops.strings.characters import *
 from jgraph.ops.strings.hashing import *
 from jgraph.ops.strings.joining import *

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph.attrs import Attr, types
+from jgraph.graph.attrs import INDEX, Attr, types
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.rows import places_of, splits_of
+from jgraph.ops.rows import counts_of, places_of, splits_of
 from jgraph.ops.strings.layout import join_runs
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.primitives.checks import require
+from jgraph.program.primitives.text import string_length
 from jgraph.program.values import Value
 
 __all__ = ["reduce_join", "string_join"]
@@ -127,3 +128,23 @@ def _ngrams(
     words = p.gather(p.concat([data, p.constant([left_pad, right_pad])], 0), p.select(place < 0, size, word))
     new_splits = p.reshape(p.cut(splits_of(p.reduce_sum(counts, [1])), None, p.size(bounds)), p.shape(bounds))
     return [join_runs(words, gram_widths, separator), p.cast(new_splits, splits.dtype)]
+
+
+@define(
+    "UnsortedSegmentJoin", "inputs: string, segment_ids: Tindices, num_segments: Tnumsegments -> output: string",
+    separator="", Tindices=dtypes.INDICES, Tnumsegments=INDEX,
+)  # fmt: skip
+def _segment_join(x: Value, ids: Value, count: Value, *, separator: str) -> Value:
+    count, inner = p.long(p.scalar(count)), p.cut(p.shape(x), p.rank(ids), None)
+    x = p.expect_shape(x, p.vector(p.shape(ids), inner), "the strings")
+    ids, width = p.long(p.flat(ids)), p.reduce_prod(inner)
+    p.require((ids >= 0) & (ids < count), "The segment ids {} are out of range for {} segments.", ids, count)
+    targets = p.flat(p.expand_dims(ids * width, 1) + p.iota(width))
+    # Empty strings at the start of a segment get no separator, so they are left out.
+    x, k = p.flat(x), p.iota(p.size(x))
+    solid = p.select(string_length(x) > 0, k, p.size(x))
+    firsts = p.scatter(p.broadcast_to(p.size(x), p.vector(count * width)), targets, solid, combine="minimum")
+    kept = p.positions(k >= p.gather(firsts, targets))
+    targets = p.gather(targets, kept)
+    ordered = p.gather(x, p.gather(kept, p.argsort(targets, descending=False)))
+    return join_runs(ordered, p.reshape(counts_of(targets, count * width), p.vector(count, inner)), separator)

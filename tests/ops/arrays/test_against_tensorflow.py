@@ -307,3 +307,8 @@ def test_scattering_booleans():
 def test_a_long_range_rounds_as_in_tensorflow(dtype):
     start, limit, delta = (np.array(v, tf.as_dtype(dtype).as_numpy_dtype) for v in (0.1, 300, 0.1))
     check(tf.range, start, limit, delta, known=("nothing",), gradient=False)
+
+
+@pytest.mark.parametrize("indices", [7, [0, 23, 9]])
+def test_unravel_index(indices):
+    check(lambda x, sizes: tf.unravel_index(tf.guarantee_const(x), sizes), indices, [2, 3, 4])

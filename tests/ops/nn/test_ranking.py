@@ -57,3 +57,12 @@ def test_functions():
 
     extremes = np.array([[0, -(2**31), 2**31 - 1], [5, 5, -1]], np.int32)
     check_function(build(ops, ops), build(tf, tf.math), TIES, extremes)
+
+
+@pytest.mark.parametrize(("merge", "blank"), [(True, -1), (False, 0)])
+def test_greedy_ctc_decoding(merge, blank):
+    def build(logits, lengths):
+        attrs = {"merge_repeated": merge, "blank_index": blank}
+        return list(tf.raw_ops.CTCGreedyDecoder(inputs=logits, sequence_length=lengths, **attrs))
+
+    check(build, sample([9, 3, 3]), [9, 0, 5], gradient=False, known=("nothing", "shapes"))

@@ -180,3 +180,10 @@ def test_a_refused_function_adds_nothing(build, message):
     with pytest.raises(jg.InvalidArgumentError, match=message):
         build(x)
     assert x.graph.operations() == [x.op]
+
+
+def test_integers_of_the_full_range():
+    def build(seed):
+        return [tf.random.stateless_uniform([5], seed, None, None, dtype) for dtype in (tf.int32, tf.int64, tf.uint64)]
+
+    check(build, [1, 2], known=("shapes",))
