@@ -8,6 +8,7 @@ from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
 from jgraph.autodiff.dependence import CUSTOM_GRADIENT, is_differentiable
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
+from jgraph.graph.arguments import called
 from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
 from jgraph.graph.function import ARGUMENT, Function
@@ -27,11 +28,15 @@ def register_gradient(op_type: str) -> Callable[[_Function], _Function]:
     None where nothing flows.
     """
 
+    what = f"The gradient registered for {op_type}"
+
     def register(function: _Function) -> _Function:
         def rule(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
             with op.graph._nodes.contexts.changed(unchecked=False):
-                results = function(op, *_filled(op.outputs, grads))
-            return _one_each(results, len(op.inputs), f"The gradient registered for {op_type}")
+                results = called(
+                    function, what, "the op and a gradient for each output", op, *_filled(op.outputs, grads)
+                )
+            return _one_each(results, len(op.inputs), what)
 
         RULES[op_type] = rule
         return function
@@ -44,12 +49,10 @@ def _filled(outputs: Sequence[Output], grads: Gradients) -> list[Output | None]:
 
 
 def _one_each(results: Any, count: int, what: str) -> list[Any]:
-    results = list(results) if isinstance(results, list | tuple) else [results]
-    if len(results) != count:
-        raise InvalidArgumentError(
-            f"{what} returned {len(results)} values for {count} inputs. Use None for no gradient."
-        )
-    return results
+    items = list(results) if isinstance(results, list | tuple) else [results]
+    if len(items) != count:
+        raise InvalidArgumentError(f"{what} returned {len(items)} values for {count} inputs. Use None for no gradient.")
+    return items
 
 
 def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> Callable[..., Any]:
@@ -94,7 +97,8 @@ def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: 
     body = Body(graph)
     dys = [body.add_argument(y.dtype, inference.value_of(y).type) for y in ys]
     with body.building():
-        dxs = _one_each(backward(*dys), len(xs), "A custom gradient")
+        returned = called(backward, "A custom gradient", "one gradient for each result", *dys)
+        dxs = _one_each(returned, len(xs), "A custom gradient")
         dxs = [zeros_for(x) if dx is None else as_output(dx, body, x.dtype) for x, dx in zip(xs, dxs, strict=True)]
         dxs = [body._capture(dx) for dx in dxs]
     captured = list(body.captures)

@@ -1,6 +1,7 @@
 """`Graph.add_gradients`."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jgraph.autodiff.backprop import RULES, backpropagate, data_upstream, gradient_dtype, zeros_for
 from jgraph.autodiff.branches import branch_gradient
@@ -38,7 +39,7 @@ def add_gradients(
     if prefix:
         check_name(prefix)
     # One at a time, because each call extends the twins that the one before it made.
-    with contexts.transaction(), graph._root._nodes.differentiating:
+    with graph._root._nodes.differentiating, contexts.transaction():
         outputs, inputs = _tensors(graph, ys, "ys"), _tensors(graph, xs, "xs")
         scope = graph._nodes.claim_scope(
             (prefix or f"{contexts.current().scope}gradients").rstrip("/"), exact=bool(prefix)
@@ -66,7 +67,7 @@ def _tensors(graph: Graph, given: Output | Sequence[Output], what: str) -> list[
 
 
 def _seeds(graph: Graph, ys: Sequence[Output], dx: Sequence[Operand] | None) -> list[tuple[Output, Output]]:
-    weights: Sequence[Operand | None] = [None] * len(ys) if dx is None else [dx] if isinstance(dx, Output) else dx
+    weights: Sequence[Any] = [None] * len(ys) if dx is None else dx if isinstance(dx, list | tuple) else [dx]
     if len(weights) != len(ys):
         raise InvalidArgumentError(f"dx has {len(weights)} items, but must have one for each of the {len(ys)} ys.")
     seeds = []

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 
 from jgraph.compiler.entries import Request, draft, finish
+from jgraph.errors import InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation
 from jgraph.program.ir import Entry, Instruction
@@ -23,6 +24,13 @@ def written_cells(entries: Iterable[Entry]) -> set[str | None]:
     return {step.operands[0].type.cell for step in _instructions(entries) if step.primitive is cells.write_cell}
 
 
+def _finished(initializer: Entry) -> Entry:
+    try:
+        return finish(initializer)
+    except InvalidArgumentError as error:
+        raise error.within(f"The init op {initializer.name!r}, which runs by itself and gets no feeds") from None
+
+
 class Initializers:
     """Picks a graph's init ops by the state that they touch, so that a run pays only for its own."""
 
@@ -41,7 +49,7 @@ class Initializers:
         while more := [op for op in ops if op not in chosen and not wanted.isdisjoint(self._touched[op])]:
             chosen.update(more)
             wanted.update(*(self._touched[op] for op in more))
-        return [finish(drafts.get(op) or self._draft(op)) for op in ops if op in chosen]
+        return [_finished(drafts.get(op) or self._draft(op)) for op in ops if op in chosen]
 
     @staticmethod
     def _draft(op: Operation) -> Entry:

@@ -1,5 +1,6 @@
 """Opens whatever a user has as a TensorFlow model."""
 
+import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +10,7 @@ from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.importing import import_message
 from jgraph.formats.meta_graph import import_meta_graph
 from jgraph.formats.sniffing import read_model
+from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph
 from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
@@ -24,7 +26,8 @@ def load(path: files.PathLike, tags: str | Iterable[str] | None = None) -> Graph
     Variables and tables are ready in every Session, and a SavedModel's signatures are in `signatures`.
     `tags` chooses among a SavedModel's graphs; the default is the only one, or else "serve".
     """
-    file = _model_file(Path(path))
+    require_type(path, str | os.PathLike, "a path (the bytes of a GraphDef go to `Graph.import_graph_def`)")
+    file = model_file(Path(path))
     data = files.read_bytes(file)
     graph = Graph()
     try:
@@ -41,7 +44,7 @@ def load(path: files.PathLike, tags: str | Iterable[str] | None = None) -> Graph
     return graph
 
 
-def _model_file(path: Path) -> Path:
+def model_file(path: Path) -> Path:
     if path.is_dir():
         return _file_in(path)
     meta = Path(f"{_CHECKPOINT_PART.sub('', str(path))}.meta")
@@ -90,7 +93,9 @@ def _checkpoint_beside(meta: Path) -> Path | None:
 def _tagged(saved: SavedModel, tags: str | Iterable[str] | None) -> MetaGraphDef:
     if tags is None and len(saved.meta_graphs) == 1:
         return saved.meta_graphs[0]
-    wanted = {"serve"} if tags is None else set(tags.split(",") if isinstance(tags, str) else tags)
+    wanted = (
+        {"serve"} if tags is None else set(tags.split(",") if isinstance(tags, str) else listed(tags, str, "a tag"))
+    )
     for meta in saved.meta_graphs:
         if set(meta.meta_info_def.tags) == wanted:
             return meta

@@ -85,7 +85,7 @@ class Body(Graph):
         return self.captures[outer]
 
     def _controls_for(self, op: Operation, controls: Iterable[Operation]) -> tuple[Operation, ...]:
-        inner = []
+        inner: list[Operation] = []
         for control in controls:
             (inner if control.graph is self else self.outer_controls).append(control)
         if self._ordered and op._has_effects():

@@ -137,7 +137,8 @@ def _source(context: Context) -> Source | None:
     frame: Any = sys._getframe(2)
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame = frame.f_back
-    forward = context.forward and f"{context.forward.name!r} ({context.forward.type}{_built_at(context.forward)})"
+    op = context.forward
+    forward = f"{op.name!r} ({op.type}{_built_at(op)})" if op else None
     return frame and Source(frame.f_code.co_filename, frame.f_lineno, forward)
 
 

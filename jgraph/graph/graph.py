@@ -7,11 +7,12 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
+from jgraph.graph.arguments import require_type
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply
 from jgraph.graph.nodes import Contexts, Nodes, check_name
 from jgraph.graph.op_builder import OperationBuilder
-from jgraph.graph.operation import Operand, Operation, Output, Variable
+from jgraph.graph.operation import Operand, Operation, Output, Variable, control_ops
 from jgraph.graph.seam import upper
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import DTypeLike
@@ -23,6 +24,10 @@ _serial_numbers = itertools.count(1)
 def new_handle() -> int:
     """A number that is never used again, and that no other running process makes."""
     return (os.getpid() & 0x7FFFFF) << 40 | next(_serial_numbers)
+
+
+def is_own_handle(handle: int) -> bool:
+    return handle >> 40 == new_handle() >> 40
 
 
 class Signature(NamedTuple):
@@ -58,6 +63,7 @@ class Graph:
 
     def operation(self, name: str) -> Operation | None:
         self._nodes.require_open()
+        require_type(name, str, "a node's name")
         return self._nodes.by_name.get(name)
 
     def operations(self) -> list[Operation]:
@@ -68,6 +74,7 @@ class Graph:
 
     def output(self, name: str) -> Output:
         """The tensor named "op:index". A bare op name means its first output."""
+        require_type(name, str, "a tensor's name")
         op_name, _, index = name.rpartition(":")
         if not (op_name and index.isascii() and index.isdigit()):
             op_name, index = name, "0"
@@ -79,6 +86,7 @@ class Graph:
 
     def op_builder(self, op_type: str, name: str) -> OperationBuilder:
         self._nodes.require_open()
+        require_type(op_type, str, "the name of an op type")
         return OperationBuilder(self, op_type, name)
 
     def placeholder(self, dtype: DTypeLike, shape: ShapeLike = None, *, name: str | None = None) -> Output:
@@ -108,9 +116,8 @@ class Graph:
     @contextmanager
     def control_dependencies(self, controls: Iterable[Operation | Output]) -> Iterator[None]:
         """Make the ops that this thread adds run after the given ones."""
-        ops = tuple(control.op if isinstance(control, Output) else control for control in controls)
         contexts = self._nodes.contexts
-        with contexts.changed(controls=contexts.current().controls + ops):
+        with contexts.changed(controls=contexts.current().controls + control_ops(controls)):
             yield
 
     def while_loop(

@@ -19,6 +19,10 @@ def dereferenced(value: Value) -> Value:
     return read_cell(value, dtype=held.dtype) if value.type.by_reference and held else value
 
 
+def _all_dereferenced(given: Value | list[Value]) -> Value | list[Value]:
+    return list(map(dereferenced, given)) if isinstance(given, list) else dereferenced(given)
+
+
 def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
     """The values of the op's outputs."""
     definition, attrs = op._definition, op._attrs
@@ -32,7 +36,7 @@ def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
         arguments = definition.grouped(inputs, attrs)
         if not definition.keeps_references:
             arguments = [
-                given if arg.is_reference else list(map(dereferenced, given)) if arg.is_list else dereferenced(given)
+                given if arg.is_reference else _all_dereferenced(given)
                 for arg, given in zip(definition.inputs, arguments, strict=True)
             ]
     keywords = {name: attributes.unwrapped(definition.attr(attrs, name)) for name in definition.lowering_attrs}

@@ -87,6 +87,24 @@ class Contexts:
             undo.append(step)
 
 
+class _Index:
+    """What would take a search of the whole graph. It is brought up to date only when asked."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.scopes: set[str] = set()  # the names of nodes, and all that they lie under
+        self.readers: dict[Output, Operation] = {}  # for an output of an unknown op, the first known op to use it
+
+    def add(self, op: Operation) -> None:
+        scope = op.name
+        while scope and scope not in self.scopes:
+            self.scopes.add(scope)
+            scope = scope.rpartition("/")[0]
+        for x in op.inputs if op._definition else ():
+            if x.op._definition is None:
+                self.readers.setdefault(x, op)
+
+
 class Nodes:
     """A graph's ops by name and by number, and what it carries beside them."""
 
@@ -105,6 +123,8 @@ class Nodes:
         self.record: Any = None  # the rest of what was imported
         self._suffixes: dict[str, int] = {}
         self._scopes: set[str] = set()
+        self._scope_suffixes: dict[str, int] = {}
+        self._index = _Index()
 
     def require_open(self) -> None:
         if self.closed:
@@ -114,7 +134,7 @@ class Nodes:
         with self.lock:
             self.closed = True
             self.by_name, self.by_id, self.initializers, self.stand_ins, self.library = {}, [], [], {}, {}
-            self.originals, self.superseded, self.record = {}, set(), None
+            self.originals, self.superseded, self.record, self._index = {}, set(), None, _Index()
 
     def unique_name(self, name: str) -> str:
         """The name, with a number added if it is taken. The caller holds the lock until it uses it."""
@@ -129,17 +149,28 @@ class Nodes:
     def claim_scope(self, scope: str, *, exact: bool) -> str:
         """A name that no node has or lies under: `scope`, or unless `exact`, that with a number added."""
         with self.lock:
-            depth = scope.count("/") + 1
-            taken = {"/".join(name.split("/", depth)[:depth]) for name in self.by_name if name.startswith(scope)}
+            taken = self._indexed().scopes
             if exact and scope in taken:
                 raise InvalidArgumentError(f"The prefix {scope!r} is in use by nodes of the graph. Choose another.")
-            claimed, suffix = scope, 0
+            claimed, suffix = scope, self._scope_suffixes.get(scope, 1)
             while not exact and (claimed in taken or claimed in self._scopes):
+                claimed, self._scope_suffixes[scope] = f"{scope}_{suffix}", suffix
                 suffix += 1
-                claimed = f"{scope}_{suffix}"
             self._scopes.add(claimed)
         self.contexts.on_failure(lambda: self._scopes.discard(claimed))
         return claimed
+
+    def known_reader(self, output: Output) -> Operation | None:
+        """An op of a known type that uses this output of an unknown one."""
+        with self.lock:
+            self.require_open()
+            return self._indexed().readers.get(output)
+
+    def _indexed(self) -> _Index:
+        for op in filter(None, self.by_id[self._index.count :]):
+            self._index.add(op)
+        self._index.count = len(self.by_id)
+        return self._index
 
     def add(self, *ops: Operation, rename: bool = False) -> None:
         """Add all the ops or, if a name is taken and may not be changed, none."""
@@ -161,11 +192,12 @@ class Nodes:
             for op in () if self.closed else ops:
                 del self.by_name[op.name]
                 self.by_id[op._id], op._id = None, -1
-            self._suffixes.clear()
+            self._suffixes, self._scope_suffixes, self._index = {}, {}, _Index()
 
     def add_initializer(self, op: Operation) -> None:
-        self.initializers.append(op)
-        self.contexts.on_failure(lambda: self.closed or self.initializers.remove(op))
+        initializers = self.initializers  # `close` replaces the list.
+        initializers.append(op)
+        self.contexts.on_failure(lambda: initializers.remove(op))
 
     def add_stand_in(self, op: Operation, stand_in: StandIn) -> None:
         self.stand_ins[op] = stand_in

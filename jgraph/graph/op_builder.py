@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from jgraph.errors import FailedPreconditionError
+from jgraph.graph.arguments import require_type
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.operation import Operation, Output, control_ops
 
 if TYPE_CHECKING:
     from jgraph.graph.graph import Graph
@@ -32,16 +33,18 @@ class OperationBuilder:
         return self
 
     def add_control_input(self, control: Operation | Output) -> Self:
-        self._unbuilt()._controls.append(control.op if isinstance(control, Output) else control)
+        self._unbuilt()._controls += control_ops(control)
         return self
 
     def set_attr(self, name: str, value: Any) -> Self:
         """Set an attribute. A dtype may be given by name, and None is a shape of unknown rank."""
+        require_type(name, str, "an attribute's name")
         self._unbuilt()._attrs[name] = ShapeAttr(None) if value is None else value
         return self
 
     def set_device(self, device: str) -> Self:
         """Record a device for export. jgraph itself runs everything on the CPU."""
+        require_type(device, str, "a device's name")
         self._unbuilt()._device = device
         return self
 

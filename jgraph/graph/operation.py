@@ -8,6 +8,7 @@ import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError, UnimplementedError
 from jgraph.graph import inference
+from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import unwrapped
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.function import Function, functions_in
@@ -76,6 +77,7 @@ class Operation:
         return tuple(map(self._output, range(count)))
 
     def output(self, index: int = 0) -> "Output":
+        require_type(index, int | np.integer, "the number of an output")
         if index < 0 or (self._definition and index >= len(self._output_dtypes())):
             raise NotFoundError(f"{self._origin()} has {len(self.outputs)} outputs, so none numbered {index}.")
         return self._output(index)
@@ -153,12 +155,11 @@ class Output:
 
     def _expected_dtype(self) -> DType:
         """An unknown op's output has the type that the ops which use it declare."""
-        for user in self.graph.operations():
-            if self in user.inputs and (definition := user._definition):
-                slots = definition.slots(definition.inputs, user._attrs)
-                for (arg, k), given in zip(slots, user.inputs, strict=False):
-                    if given == self:
-                        return definition.slot_dtype(arg, k, user._attrs)
+        if (user := self.graph._nodes.known_reader(self)) and (definition := user._definition):
+            slots = definition.slots(definition.inputs, user._attrs)
+            for (arg, k), given in zip(slots, user.inputs, strict=False):
+                if given == self:
+                    return definition.slot_dtype(arg, k, user._attrs)
         raise UnimplementedError(
             f"The type of {self.name!r} is unknown: jgraph lacks the op {self.op.type}, and no known op uses it."
         )
@@ -316,6 +317,12 @@ class Variable(Output):
     def _update(self, op_type: str, value: Operand, name: str | None) -> Output:
         updated: Output = upper.variables.update(op_type, self, value, name=name)
         return updated
+
+
+def control_ops(controls: Any) -> tuple[Operation, ...]:
+    """The ops that a user names as ones to follow."""
+    items = listed(controls, Operation | Output, "an Operation or an Output to run first")
+    return tuple(item.op if isinstance(item, Output) else item for item in items)
 
 
 def edge(output: Output) -> Output:

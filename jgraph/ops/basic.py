@@ -10,7 +10,7 @@ from jgraph.graph.attrs import Attr, ShapeAttr
 from jgraph.graph.building import add_op, apply, apply_op, graph_of
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.function import ARGUMENT
-from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.graph.operation import Operand, Operation, Output, control_ops
 from jgraph.program import dtypes, shapes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import Array, DType
@@ -88,7 +88,7 @@ def _no_op() -> None:
 
 def group(*inputs: Operation | Output, name: str | None = None) -> Operation:
     """An op that does nothing but run the given ones."""
-    controls = [item.op if isinstance(item, Output) else item for item in inputs]
+    controls = [op for item in inputs for op in control_ops(item)]
     graph = graph_of(*(Output(op, 0) for op in controls))
     return add_op("NoOp", [], {}, name=name, graph=graph, controls=controls)
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
+from jgraph.graph.arguments import called, listed
 from jgraph.graph.attrs import Attr, ShapeAttr
 from jgraph.graph.body import Body, shared_captures
 from jgraph.graph.building import add_op, as_output, building_graph
@@ -12,6 +13,7 @@ from jgraph.graph.definition import define
 from jgraph.graph.function import Function
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.ops.basic import ensure_shape
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType
@@ -25,6 +27,7 @@ CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
 
 _TYPES = Attr("list(type)")
 _SHARED: dict[str, Any] = {"output_shapes": Attr("list(shape)", ()), "keeps_references": True}
+_LOOP_ARGUMENTS = "a subgraph and the list of loop variables"
 BranchBuilder = Callable[[Graph], Sequence[Operand]]
 
 
@@ -184,12 +187,14 @@ def while_loop(
             for part in (test, step):
                 part.add_argument(value.dtype, inference.value_of(value).type)
         with test.building():
-            condition = _condition(cond(test, test.arguments[:count]), test, name)
+            returned = called(cond, f"The condition of {name!r}", _LOOP_ARGUMENTS, test, test.arguments[:count])
+            condition = _condition(returned, test, name)
             if limit is not None:
                 condition = condition & (test.arguments[-1] < limit)
         with step.building():
-            results = _as_list(body(step, step.arguments[:count]), f"The body of {name!r}")
-            results = _matching(results, [value.dtype for value in initial[:count]], step, f"The body of {name!r}")
+            what = f"The body of {name!r}"
+            results = _as_list(called(body, what, _LOOP_ARGUMENTS, step, step.arguments[:count]), what)
+            results = _matching(results, [value.dtype for value in initial[:count]], step, what)
             if limit is not None:
                 results.append(step.arguments[-1] + 1)
         return list(add_loop(name, initial, test, condition, step, results).outputs[:count])
@@ -209,7 +214,12 @@ def _condition(result: Any, body: Body, name: str) -> Output:
             f"The condition of {name!r} must be one boolean scalar, but is {result!r:.100}. "
             "Reduce a tensor with `ops.reduce_any`; compare for equality with `ops.equal`."
         )
-    return condition
+    return _checked_scalar(condition, body)
+
+
+def _checked_scalar(predicate: Output, graph: Graph) -> Output:
+    """While and If take any tensor that is not empty for true. In a body, a shape may be only the first trip's."""
+    return predicate if predicate.shape == () and graph._depth == 0 else ensure_shape(predicate, (), name="predicate")
 
 
 def _matching(results: list[Any], expected: Sequence[DType], body: Body, what: str) -> list[Output]:
@@ -233,11 +243,12 @@ def cond(
                 f"The predicate of a cond must be a boolean scalar, but is {selector!r}. "
                 "To choose element by element, use `ops.where`."
             )
-        return _branching(graph, selector, [if_true, if_false], name or "cond", boolean=True)
+        return _branching(graph, _checked_scalar(selector, graph), [if_true, if_false], name or "cond", boolean=True)
 
 
 def switch_case(graph: Graph, index: Operand, branches: Sequence[BranchBuilder], name: str | None) -> list[Output]:
     graph = building_graph(graph)
+    branches = listed(branches, Callable, "a function that builds a branch")
     if not branches:
         raise InvalidArgumentError("`switch_case` needs at least one branch.")
     with graph._nodes.contexts.transaction():
@@ -247,10 +258,10 @@ def switch_case(graph: Graph, index: Operand, branches: Sequence[BranchBuilder],
 def _branching(
     graph: Graph, selector: Output, builders: Sequence[BranchBuilder], name: str, *, boolean: bool
 ) -> list[Output]:
-    bodies, returned = [Body(graph) for _ in builders], []
+    bodies, returned, what = [Body(graph) for _ in builders], [], f"A branch of {name!r}"
     for body, builder in zip(bodies, builders, strict=True):
         with body.building():
-            returned.append(_as_list(builder(body), f"A branch of {name!r}"))
+            returned.append(_as_list(called(builder, what, "a subgraph", body), what))
     # A Python number takes the type of the tensor that another branch has in its place.
     columns = [[results[k] for results in returned if k < len(results)] for k in range(len(returned[0]))]
     expected = [
@@ -260,7 +271,7 @@ def _branching(
     outputs = []
     for body, results in zip(bodies, returned, strict=True):
         with body.building():
-            outputs.append([body._capture(x) for x in _matching(results, expected, body, f"A branch of {name!r}")])
+            outputs.append([body._capture(x) for x in _matching(results, expected, body, what)])
     captured = shared_captures(*bodies)
     functions = [body.finish(f"{name}_{k}", outputs[k], captured) for k, body in enumerate(bodies)]
     controls = [control for body in bodies for control in body.outer_controls]

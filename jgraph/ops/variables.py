@@ -8,8 +8,11 @@ from jgraph.graph.attrs import INDEX, Attr, ShapeAttr
 from jgraph.graph.building import add_op, apply, apply_op, graph_of
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.graph import Graph
+from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operand, Operation, Output, Variable
+from jgraph.graph.ordering import upstream
 from jgraph.ops.basic import with_shape
+from jgraph.ops.flow import cond
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType, DTypeLike
@@ -119,11 +122,12 @@ zero_gradient("VariableShape")
 
 def create(graph: Graph, value: Any, dtype: DTypeLike | None, name: str | None) -> Variable:
     nodes = graph._nodes
+    check_name(name or "Variable")
     with nodes.contexts.transaction(), nodes.lock, nodes.contexts.changed(body=None, controls=()):
         full_name = nodes.unique_name(nodes.contexts.current().scope + (name or "Variable"))
         with nodes.contexts.changed(scope=f"{full_name}/"):
             if isinstance(value, Output):
-                initial = value.read() if isinstance(value, Variable) else value
+                initial = _initial_value(graph, value)
             else:
                 initial = graph.constant(value, dtype=dtype, name="initial_value")
             held = initial.dtype if dtype is None else dtypes.as_dtype(dtype)
@@ -131,6 +135,45 @@ def create(graph: Graph, value: Any, dtype: DTypeLike | None, name: str | None) 
             variable = Variable(add_op("VarHandleOp", [], attrs, name=full_name, graph=graph, exact_name=True), 0)
             nodes.add_initializer(apply_op("AssignVariableOp", variable, initial, name="Assign", dtype=held))
     return variable
+
+
+def _initial_value(graph: Graph, value: Output) -> Output:
+    """The value, copied where it uses variables so as to follow their init ops, which TensorFlow runs in any order."""
+    if value.graph is not graph and value.graph._root is graph:
+        raise InvalidArgumentError(
+            f"{value.name!r} is inside a loop or a branch, so no variable can start from it. Make the variable outside."
+        )
+    graph._require_own(value.op)
+    value = value.read() if isinstance(value, Variable) else value
+    copies: dict[Operation, Operation] = {}
+    for op in upstream([value.op], lambda op: () if op._record else [x.op for x in op.inputs]):
+        if op._record:
+            continue
+        ready = [_set_up(assignment) for x in op.inputs if (assignment := _initializer(x.op))]
+        if ready or any(x.op in copies for x in op.inputs):
+            copies[op] = copy = Operation(
+                graph, f"{graph._nodes.contexts.current().scope}{op.type}", op.type, op._attrs
+            )
+            copy._source, copy.control_inputs = op._source, (*op.control_inputs, *ready)
+            copy.inputs = tuple(copies.get(x.op, x.op)._output(x.index) for x in op.inputs)
+            graph._nodes.add(copy, rename=True)
+    return copies.get(value.op, value.op)._output(value.index)
+
+
+def _initializer(op: Operation) -> Operation | None:
+    assignments = op.graph._nodes.initializers if op.type == "VarHandleOp" else []
+    return next((x for x in reversed(assignments) if x.type == "AssignVariableOp" and x.inputs[0].op is op), None)
+
+
+def _set_up(assignment: Operation) -> Operation:
+    """An op after which the variable has a value: its present one, or else its initial one."""
+
+    def assign(_: Graph) -> list[Operand]:
+        apply_op("AssignVariableOp", *assignment.inputs)
+        return [True]
+
+    is_set = apply("VarIsInitializedOp", assignment.inputs[0])
+    return cond(assignment.graph, is_set, lambda _: [True], assign, None)[0].op
 
 
 def read(variable: Variable, *, name: str | None = None) -> Output:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from jgraph.compiler.entries import Request, draft, finish, require_complete
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import tracing
@@ -12,7 +13,7 @@ from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Program
 from jgraph.program.primitives import cells
 from jgraph.program.values import Value, constant
-from jgraph.runtime.calls import as_items, as_operation, as_tensor
+from jgraph.runtime.calls import as_operation, as_tensor
 from jgraph.runtime.model import DEFAULT_ENTRY, Model
 from jgraph.runtime.session import Session
 
@@ -36,6 +37,7 @@ def compile(
     """
     session = source if isinstance(source, Session) else Session(source, engine="numpy")
     requests = entry_requests(session.graph, feeds, fetches, targets, signatures)
+    require_type(metadata, Mapping | None, "a dict as the metadata")
     notes = dict(metadata or {})
     if not all(isinstance(text, str) for item in notes.items() for text in item):
         raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
@@ -60,7 +62,8 @@ def entry_requests(
     targets: Iterable[Operation | Output | str],
     signatures: Iterable[str] | Mapping[str, Signature] | None,
 ) -> list[Request]:
-    effects = [as_operation(graph, target) for target in as_items(targets)]
+    named = listed(targets, Operation | Output | str, "an Operation or its name as a target")
+    effects = [as_operation(graph, target) for target in named]
     if fetches is not None or effects:
         if signatures is not None:
             raise InvalidArgumentError("Give either feeds and fetches, or signatures, but not both.")
@@ -68,9 +71,12 @@ def entry_requests(
     elif feeds is not None:
         raise InvalidArgumentError("There are feeds, but no fetches. Name the tensors to compute with `fetches`.")
     elif isinstance(signatures, Mapping):
+        for name, signature in signatures.items():
+            require_type(name, str, "a string as a signature's name")
+            require_type(signature, Signature, "a `jgraph.Signature(inputs, outputs)`")
         chosen = {name: (inputs, outputs) for name, (inputs, outputs) in signatures.items()}
     else:
-        names = graph.signatures if signatures is None else as_items(signatures)
+        names = graph.signatures if signatures is None else listed(signatures, str, "a signature's name")
         chosen = {name: signature_named(graph, name) for name in names}
     requests = [Request(k, _named(graph, i), list(_named(graph, o).items()), effects) for k, (i, o) in chosen.items()]
     if not requests or not all(request.fetches or request.targets for request in requests):
@@ -89,7 +95,8 @@ def _named(graph: Graph, tensors: Tensors | None) -> dict[str, Output]:
         if not all(isinstance(name, str) for name in tensors):
             raise InvalidArgumentError("A dict of feeds or fetches maps new names, which are strings, to tensors.")
         return {name: as_tensor(graph, tensor) for name, tensor in tensors.items()}
-    given = [(tensor, as_tensor(graph, tensor)) for tensor in as_items(() if tensors is None else tensors)]
+    items = [] if tensors is None else listed(tensors, Output | str, "an Output or a tensor's name")
+    given = [(tensor, as_tensor(graph, tensor)) for tensor in items]
     return {tensor if isinstance(tensor, str) else output.name: output for tensor, output in given}
 
 

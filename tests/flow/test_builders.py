@@ -153,3 +153,14 @@ def test_the_work_of_a_gradient_is_linear_in_the_trips(g, monkeypatch):
         return len(changes)
 
     assert 0 < work(400) < 4.2 * work(100)
+
+
+def test_a_predicate_that_turns_out_not_to_be_a_scalar_is_an_error(g, engine):
+    x = g.placeholder("float32")
+    branch = g.cond(x > 0.0, lambda _: [1], lambda _: [0])
+    loop = g.while_loop([0.0], lambda _, v: v[0] < 3.0, lambda _, v: [v[0] - x])
+    session = jg.Session(g, engine=engine)
+    assert session.run([*branch, *loop], {x: -2.0}) == [0, 4]
+    for fetch in (branch, loop):
+        with pytest.raises(jg.InvalidArgumentError, match=r"predicate.*\[2\]"):
+            session.run(fetch, {x: [-1.0, -2.0]}, timeout=10)

@@ -150,3 +150,47 @@ def test_depth_needs_no_recursion(g, engine):
 def test_importing_starts_no_jvm():
     code = "import sys, jgraph; sys.exit('jpype' in sys.modules or 'tensorflow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda g, x: g.output(x),
+        lambda g, x: x.op.output("0"),
+        lambda g, x: g.control_dependencies(["x"]).__enter__(),
+        lambda g, x: g.op_builder("NoOp", "n").add_control_input("x"),
+        lambda g, x: g.op_builder("NoOp", "n").set_device(0),
+        lambda g, x: g.variable(1.0, name=3),
+        lambda g, x: g.cond(True, lambda: [x], lambda: [x]),
+        lambda g, x: g.switch_case(0, [x]),
+        lambda g, x: g.while_loop([x], lambda v: v < 1.0, lambda v: [v]),
+        lambda g, x: g.import_graph_def(b"", None),
+        lambda g, x: jg.custom_gradient(lambda a: (a, lambda: 1.0))(x),
+        lambda g, x: jg.compile(g, fetches=3),
+        lambda g, x: jg.compile(g, signatures={"a": [x]}),
+        lambda g, x: jg.load(g.to_graph_def()),
+    ],
+)
+def test_an_argument_of_the_wrong_kind_is_refused(g, misuse):
+    x = g.constant(1.0)
+    with pytest.raises(jg.InvalidArgumentError):
+        misuse(g, x)
+    assert g.operations() == [x.op]
+
+
+def test_each_gradient_gets_a_free_scope(g):
+    x = g.constant(1.0, name="gradients_1/x")
+    scopes = [g.add_gradients([x], [x], dx=2.0)[0].name.partition("/")[0] for _ in range(3)]
+    assert scopes == ["gradients", "gradients_2", "gradients_3"]
+
+
+def test_a_variable_cannot_start_from_inside_a_body(g):
+    with pytest.raises(jg.InvalidArgumentError, match="Make the variable outside"):
+        g.while_loop([1.0], lambda _, v: v[0] < 2.0, lambda _, v: [g.variable(v[0] * 2.0)])
+    assert g.operations() == []
+
+
+def test_an_initial_value_that_needs_a_feed_is_named(g):
+    w = g.variable(g.placeholder("float32", []), name="w")
+    with pytest.raises(jg.InvalidArgumentError, match="'w/Assign', which runs by itself and gets no feeds"):
+        jg.Session(g, engine="numpy").run(w)
