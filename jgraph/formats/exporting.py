@@ -8,7 +8,7 @@ from google.protobuf.message import EncodeError
 from jgraph.errors import ResourceExhaustedError
 from jgraph.formats.attr_values import ImportedAttrs, write_attr
 from jgraph.formats.functions import write_function
-from jgraph.formats.importing import COLOCATION, INIT_MARK
+from jgraph.formats.importing import COLOCATION, INIT_MARK, grouped_ops
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.function import Function
 from jgraph.graph.graph import Graph
@@ -42,7 +42,9 @@ def export_message(graph: Graph) -> GraphDef:
         writer.write_node(op, node)
         _write_inputs(op, node)
         _drop_lost_colocations(node, names)
-    _write_init(message, initializers, graph._nodes.unique_name("init"))
+    if initializers:
+        group = _write_init(message, initializers, graph._nodes.unique_name("init"))
+        _redirect_init(message, graph.operation("init"), initializers, group)
     writer.write_functions()
     if not message.library.ByteSize():
         message.ClearField("library")
@@ -65,13 +67,21 @@ def _drop_lost_colocations(node: NodeDef, names: Container[str]) -> None:
         places[:] = [place for place in places if place.removeprefix(COLOCATION).decode(errors="replace") in names]
 
 
-def _write_init(message: GraphDef, initializers: list[Operation], name: str) -> None:
+def _write_init(message: GraphDef, initializers: list[Operation], name: str) -> str:
     """Gather the init ops under the op that an earlier export made for them, or else a new one."""
-    if initializers:
-        groups = (node for node in message.node if INIT_MARK in node.attr and re.fullmatch(r"init(_\d+)?", node.name))
-        group = next(groups, None) or message.node.add(name=name, op="NoOp")
-        group.attr[INIT_MARK].b = True
-        group.input[:] = dict.fromkeys([*group.input, *(f"^{op.name}" for op in initializers)])
+    groups = (node for node in message.node if INIT_MARK in node.attr and re.fullmatch(r"init(_\d+)?", node.name))
+    group = next(groups, None) or message.node.add(name=name, op="NoOp")
+    group.attr[INIT_MARK].b = True
+    group.input[:] = dict.fromkeys([*group.input, *(f"^{op.name}" for op in initializers)])
+    return group.name
+
+
+def _redirect_init(message: GraphDef, own: Operation | None, initializers: list[Operation], group: str) -> None:
+    """A model's own "init" would put random values in place of its checkpoint's. It keeps only what ours lacks."""
+    if own is not None and own.type == "NoOp" and group != own.name:
+        covered = {op.inputs[:1] for op in initializers}
+        others = [op.name for op in grouped_ops([own]) if op.inputs[:1] not in covered]
+        next(node for node in message.node if node.name == own.name).input[:] = [f"^{x}" for x in (*others, group)]
 
 
 class _Writer:

@@ -6,12 +6,15 @@ from jgraph.errors import InvalidArgumentError, suggestion
 from jgraph.formats.attr_values import ImportedAttrs
 from jgraph.formats.functions import import_library, imported_op
 from jgraph.formats.parsing import parse
+from jgraph.graph.arguments import require_type
 from jgraph.graph.building import as_output, building_graph
+from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.graph import Graph
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operation, Output
-from jgraph.graph.ordering import upstream
+from jgraph.graph.ordering import reachable, upstream
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
+from jgraph.structure.copying import Copy
 
 # Marks the op under which an export gathers the graph's init ops.
 INIT_MARK = "_jgraph_init"
@@ -21,6 +24,8 @@ _SCALAR_PLACEHOLDERS_SINCE = 22
 
 
 def import_graph_def(graph: Graph, data: bytes | str, prefix: str, input_map: Mapping[str, Output]) -> None:
+    require_type(prefix, str, "a string as the prefix")
+    require_type(input_map, Mapping, "a dict from names to Outputs as the input_map")
     import_message(graph, parse(data, GraphDef), prefix, input_map)
 
 
@@ -38,6 +43,8 @@ def import_message(
         library = import_library(message, root.library)
         ops: dict[str, Operation] = {}
         old_placeholders = (message.versions.producer or message.version) < _SCALAR_PLACEHOLDERS_SINCE
+        # Each body has names of its own, but variables and tables belong to the whole graph.
+        state = None if graph is graph._root else root.claim_scope(f"{prefix}state", exact=False)
         for node in message.node:
             name = node.name
             if not name or name in ops:
@@ -46,6 +53,8 @@ def import_message(
                 )
             if prefix:
                 _add_prefix(node, prefix)
+            if state:
+                _share(node, state)
             if (
                 old_placeholders
                 and node.op == "Placeholder"
@@ -58,11 +67,28 @@ def import_message(
         graph._nodes.add(*ops.values())
         root.library.update(library)
         root.record = (root.record or b"") + _remainder(message)
-        if graph is graph._root:
-            marked = (
-                op for name, op in ops.items() if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op._attrs)
-            )
-            add_initializers(graph, marked)
+        marked = [
+            op for name, op in ops.items() if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op._attrs)
+        ]
+        add_initializers(graph._root, _hoisted(grouped_ops(marked), graph._root) if state else marked)
+
+
+def _share(node: NodeDef, scope: str) -> None:
+    """Give a variable or table a name under `scope`, by which a copy of its node finds the same one."""
+    if node.op in DEFINITIONS and "shared_name" in DEFINITIONS[node.op].attrs:
+        node.attr["shared_name"].s = f"{scope}/".encode() + (node.attr["shared_name"].s or node.name.encode())
+
+
+def _hoisted(initializers: list[Operation], root: Graph) -> list[Operation]:
+    """Copies, outside any loop or branch, of the init ops of a GraphDef that was imported into one."""
+    ops = sorted(reachable(initializers, Operation._dependencies), key=lambda op: op._id)
+    if mapped := [op for op in ops if op._record is None]:
+        raise InvalidArgumentError(
+            f"input_map gives {mapped[0].name!r} to the GraphDef's init ops, which run outside any loop or branch. "
+            "Leave it out, or import the GraphDef outside."
+        )
+    copies = Copy(root, ops, {}).ops
+    return [copies[op] for op in initializers]
 
 
 def grouped_ops(ops: Iterable[Operation]) -> list[Operation]:
@@ -99,6 +125,7 @@ def _tensor(ops: Mapping[str, Operation], reference: str) -> Output | None:
 def _mapped(graph: Graph, ops: Mapping[str, Operation], input_map: Mapping[str, Output]) -> dict[Output, Output]:
     mapped = {}
     for name, given in input_map.items():
+        require_type(name, str, "a tensor's name as a key of input_map")
         replaced = _tensor(ops, name)
         if replaced is None:
             raise InvalidArgumentError(f"input_map names {name!r}, which the GraphDef lacks.{suggestion(name, ops)}")

@@ -1,6 +1,6 @@
 """Freezes a graph, or a Session's present state."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from jgraph.compiler.entries import Request, draft
 from jgraph.compiler.state import used_state, written_cells
@@ -8,7 +8,7 @@ from jgraph.errors import FailedPreconditionError
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.function import Function, functions_in
 from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output, edge
+from jgraph.graph.operation import Operation, Output, Variable, edge
 from jgraph.graph.ordering import reachable
 from jgraph.runtime.compiling import Tensors, entry_requests
 from jgraph.runtime.pinning import TABLE_OPS, VARIABLE_OPS, cell_name, pin_state
@@ -32,8 +32,7 @@ def freeze(
     """
     session = source if isinstance(source, Session) else Session(source, engine="numpy")
     requests = entry_requests(session.graph, feeds, fetches, (), signatures)
-    fed = list({edge(x): None for request in requests for x in request.feeds.values()})
-    fetched = list({edge(x): None for request in requests for _, x in request.fetches})
+    fed, fetched = _ends(requests)
     steps = plan(fed, fetched, [])
     entry = draft(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
     names = {op: cell_name(op) for op in steps.ops if op.type in VARIABLE_OPS + TABLE_OPS}
@@ -58,14 +57,30 @@ def freeze(
     return frozen
 
 
+def _ends(requests: Sequence[Request]) -> tuple[list[Output], list[Output]]:
+    """Where to cut the graph, and what to keep. A tensor that one request feeds and another computes is kept."""
+    computed = {x for request in requests for x in _computed(request)}
+    fed = {edge(x): None for request in requests for x in request.feeds.values()}
+    kept = [*(edge(x) for request in requests for _, x in request.fetches), *(x for x in fed if x in computed)]
+    return [x for x in fed if x not in computed], list(dict.fromkeys(kept))
+
+
+def _computed(request: Request) -> set[Output]:
+    fed, fetched = set(map(edge, request.feeds.values())), [edge(x) for _, x in request.fetches]
+    roots = (x.op for x in fetched if x not in fed)
+    ops = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
+    return {*fetched, *(x for op in ops for x in op.inputs)} - fed
+
+
 def _placeholder(output: Output, graph: Graph) -> Output:
-    """It has the fed op's name, unless it stands for one of several outputs."""
+    """It has the fed op's name, unless it stands for one of several outputs. A variable's takes its value."""
     op = output.op
     if op.type == "Placeholder":
         new = clone(op, graph)
     else:
         name = op.name if output.index == 0 and len(op.outputs) == 1 else f"{op.name}_{output.index}"
-        new = Operation(graph, name, "Placeholder", {"dtype": output.dtype, "shape": ShapeAttr(output.shape)})
+        value = Variable(op, 0) if op.type == "VarHandleOp" else output
+        new = Operation(graph, name, "Placeholder", {"dtype": value.dtype, "shape": ShapeAttr(value.shape)})
     graph._nodes.add(new, rename=True)
     return new._output(0)
 

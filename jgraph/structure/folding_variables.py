@@ -16,7 +16,8 @@ from jgraph.program.dtypes import Array, DType
 from jgraph.structure.copying import clone, forwarding, replacement
 from jgraph.structure.planning import Plan, function_plan
 
-_FORWARDING = ("Identity", "IdentityN", "RefIdentity", "ReadVariableOp")
+_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
+_FORWARDING = ("Identity", "RefIdentity", "ReadVariableOp")
 
 
 class FoldedCopy:
@@ -29,8 +30,10 @@ class FoldedCopy:
         self._graph, self._constants = graph, constants
         self._inputs = dict(zip(steps.inputs, inputs, strict=True))
         self.ops: dict[Operation, Operation] = {}
+        # A placeholder that is only waited for has been fed, and TensorFlow would ask for a value for its copy.
+        read = {x.op for x in (*steps.outputs, *(x for op in steps.ops for x in op.inputs)) if x not in self._inputs}
         for op in steps.ops:
-            if op.type != ARGUMENT:
+            if op.type != ARGUMENT and (op in read or op.type not in _PLACEHOLDERS):
                 copy = self.ops[op] = self._rebuilt(op, [self.output(x) for x in op.inputs])
                 copy.control_inputs = tuple(self.ops[control] for control in op.control_inputs if control in self.ops)
                 graph._nodes.add(copy, rename=True)
@@ -56,6 +59,9 @@ class FoldedCopy:
         attrs: dict[str, Any]
         if op.type in _FORWARDING:
             return forwarding(op, graph, inputs)
+        if op.type == "IdentityN":
+            attrs = {key: _retyped_captures(x, types) if isinstance(x, Function) else x for key, x in op._attrs.items()}
+            return replacement(op, graph, op.type, {**attrs, "T": types}, inputs)
         if op.type in WHILE_OPS:
             attrs = {key: _retyped(op.get_attr(key), types) for key in ("cond", "body")}
             return replacement(op, graph, op.type, {"T": types, **attrs}, inputs)
@@ -90,6 +96,13 @@ def _retyped(function: Function, types: Sequence[DType]) -> Function:
     return Function(
         function.name, Code(graph, inputs, [copy.output(x) for x in steps.outputs], effects), scoped=function.scoped
     )
+
+
+def _retyped_captures(gradient: Function, types: Sequence[DType]) -> Function:
+    """A custom gradient, whose last arguments are the last inputs of its op."""
+    old = [x.dtype for x in gradient.code.inputs]
+    pairs = zip(old, types[len(types) - len(old) :], strict=True)
+    return _retyped(gradient, [new if dtype is dtypes.resource else dtype for dtype, new in pairs])
 
 
 def _retyped_branches(op: Operation, types: tuple[DType, ...]) -> dict[str, Any]:

@@ -12,13 +12,15 @@ from jgraph.protos import graph_pb2, tensor_pb2
 FLOAT = 'attr { key: "T" value { type: DT_FLOAT } }'
 NEGATION = f"""
 node {{ name: "y" op: "Neg" input: "x:0" device: "/gpu:3" {FLOAT} }}
-node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }} attr {{ key: "shape" value {{ shape {{}} }} }} }}
+node {{ name: "x" op: "Placeholder" attr {{ key: "dtype" value {{ type: DT_FLOAT }} }}
+       attr {{ key: "shape" value {{ shape {{}} }} }} }}
 """
 
 
 @pytest.mark.parametrize("first", ["jgraph", "tensorflow"])
 def test_it_imports_beside_tensorflow(first):
-    code = f"import {first}, jgraph, tensorflow as tf; g = jgraph.Graph(); print(jgraph.Session(g, engine='jvm').run(g.constant(2)) + tf.constant(3).numpy())"
+    code = f"import {first}, jgraph, tensorflow as tf; g = jgraph.Graph()\n"
+    code += "print(jgraph.Session(g, engine='jvm').run(g.constant(2)) + tf.constant(3).numpy())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "5\n"
 
 

@@ -9,7 +9,12 @@ from oracle import assert_same, exported, sample, tf, tf1
 
 import jgraph as jg
 
-TEXT = 'node {\n name: "c" op: "Const"\n attr { key: "dtype" value { type: DT_INT32 } }\n attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 7 } } }\n}\n'
+TEXT = """node {
+ name: "c" op: "Const"
+ attr { key: "dtype" value { type: DT_INT32 } }
+ attr { key: "value" value { tensor { dtype: DT_INT32 int_val: 7 } } }
+}
+"""
 
 
 def assert_serves(path, inputs, expected, tmp_path, signature="serving_default"):
@@ -72,7 +77,7 @@ def test_other_ways_to_name_a_saved_model(tf2_model):
     (folder.parent / "3" / "saved_model.pb").write_bytes(b"an older version")
     for path in (folder / "saved_model.pb", folder.parent, str(folder)):
         assert list(jg.load(path, tags=["serve"]).signatures) == ["serving_default"]
-    with pytest.raises(jg.NotFoundError, match="no graph tagged train. Choose tags from: serve"):
+    with pytest.raises(jg.NotFoundError, match=r"no graph tagged train\. Choose tags from: serve"):
         jg.load(folder, tags="train")
 
 
