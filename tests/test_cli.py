@@ -92,3 +92,11 @@ def test_demo(tmp_path):
     printed = run("jgraph demo", cwd=tmp_path).stdout
     assert "95.00    5.00     10  5.6687%    7.6191  0.0724" in printed
     assert "yield 5.6687%, duration 7.6191, dv01 0.0724" in printed
+
+
+def test_a_training_graph_is_not_taken_to_predict_its_loss(cli, tmp_path):
+    graph = jg.Graph()
+    output = ops.identity(graph.placeholder("float32", []) * graph.variable(1.0), name="output")
+    jg.train.minimize(ops.square(output, name="loss"), jg.train.SGD(0.1))
+    (tmp_path / "training.pb").write_bytes(graph.to_graph_def())
+    assert "-> output:0\n" in cli("compile training.pb")

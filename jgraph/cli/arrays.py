@@ -43,7 +43,7 @@ def write_results(path: Path, results: Mapping[str, Array]) -> None:
     arrays = {name: _storable(name, array) for name, array in results.items()}
     with files.replacing(path) as stream:
         if path.suffix == ".npy":
-            np.lib.format.write_array(stream, *arrays.values())
+            np.lib.format.write_array(stream, next(iter(arrays.values())))
             return
         with zipfile.ZipFile(stream, "w") as archive:
             for name, array in arrays.items():

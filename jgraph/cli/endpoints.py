@@ -1,5 +1,6 @@
 """Works out what a model takes and gives, from flags, signatures or the graph's shape."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError
@@ -17,27 +18,37 @@ _NEVER_OUTPUTS = frozenset((*_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "
     "Merge",
 }
 _BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
+_OUTPUT_NAME = re.compile(r"outputs?|logits|predictions?")
 _SHOWN = 8
 
 
 def likely_outputs(graph: Graph) -> list[Output]:
-    """The results that nothing uses and that follow from an input, leaving out training and saving."""
+    """The last results that follow from an input, leaving out training and saving."""
     ops = graph.operations()
     users: dict[Operation, list[Operation]] = {op: [] for op in ops}
     for op in ops:
         for source in op._dependencies():
             users[source].append(op)
-    bookkeeping = reachable((op for op in ops if any(word in op.type for word in _BOOKKEEPING)), users.__getitem__)
+    bookkeeping = reachable(filter(_is_bookkeeping, ops), users.__getitem__)
     inputs = [op for op in ops if op.type.startswith("Placeholder")]
     downstream = reachable(inputs, users.__getitem__) if inputs else users
-    ends = [
-        op
-        for op in ops
-        if op in downstream and op not in bookkeeping and op.type not in _NEVER_OUTPUTS and not users[op] and op.outputs
-    ]
+    results = [op for op in ops if op in downstream and op.type not in _NEVER_OUTPUTS and op.outputs]
+    results = [op for op in results if op not in bookkeeping]
+    if any("Apply" in op.type for op in ops):
+        # Such a graph ends in its loss and the gradients of that, so what it predicts is known only by name.
+        results = [op for op in results if not _is_gradient(op)]
+        return [op.output() for op in results if _OUTPUT_NAME.fullmatch(op.name) or all(map(_is_gradient, users[op]))]
+    ends = [op for op in results if not users[op]]
     # A TF1 loop has an Exit for each variable, most of which nobody wants.
-    ends = [op for op in ends if op.type != "Exit" and "gradients/" not in op.name] or ends
-    return [op.output() for op in ends]
+    return [op.output() for op in [op for op in ends if op.type != "Exit" and not _is_gradient(op)] or ends]
+
+
+def _is_bookkeeping(op: Operation) -> bool:
+    return any(word in op.type for word in _BOOKKEEPING)
+
+
+def _is_gradient(op: Operation) -> bool:
+    return "gradients/" in op.name
 
 
 def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
