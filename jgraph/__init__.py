@@ -3,7 +3,9 @@
 from jgraph import jvm, ops, train
 from jgraph.autodiff.custom import custom_gradient, register_gradient
 from jgraph.autodiff.gradients import add_gradients as _add_gradients
+from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
 from jgraph.bridge.crossing import from_java, to_java
+from jgraph.bridge.crossing import java_function_name as _java_function_name
 from jgraph.errors import (
     CancelledError,
     DataLossError,
@@ -13,6 +15,7 @@ from jgraph.errors import (
     InternalError,
     InvalidArgumentError,
     NotFoundError,
+    OutOfRangeError,
     PermissionDeniedError,
     ResourceExhaustedError,
     UnimplementedError,
@@ -50,6 +53,7 @@ __all__ = [
     "NotFoundError",
     "Operation",
     "OperationBuilder",
+    "OutOfRangeError",
     "Output",
     "PermissionDeniedError",
     "ResourceExhaustedError",
@@ -72,3 +76,4 @@ __all__ = [
 _upper.operators, _upper.flow, _upper.variables = _operators, _flow, _variables
 _upper.lower_function, _upper.add_gradients = _lower_function, _add_gradients
 _upper.import_graph_def, _upper.export_graph_def = _import_graph_def, _export_graph_def
+_upper.java_function_name = _java_function_name

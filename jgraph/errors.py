@@ -1,8 +1,9 @@
 """jgraph's errors: one class per TensorFlow status code in use."""
 
 import difflib
+import traceback
 from collections.abc import Iterable
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 
 class Error(Exception):
@@ -57,6 +58,12 @@ class FailedPreconditionError(Error):
     code = 9
 
 
+class OutOfRangeError(Error):
+    """An index passed its end in user code, or a GraphDef is too large for Java."""
+
+    code = 11
+
+
 class UnimplementedError(Error):
     """The graph is valid, but needs something that jgraph does not do."""
 
@@ -78,6 +85,27 @@ class DataLossError(Error):
 def error_for(code: int, message: str) -> Error:
     """The error with the given status code."""
     return next((kind for kind in Error.__subclasses__() if kind.code == code), Error)(message)
+
+
+_USER_CODE_ERRORS: tuple[tuple[Any, type[Error]], ...] = (
+    (NotImplementedError, UnimplementedError),
+    (IndexError, OutOfRangeError),
+    ((ValueError, TypeError), InvalidArgumentError),
+    ((KeyError, FileNotFoundError, ImportError), NotFoundError),
+    (PermissionError, PermissionDeniedError),
+    (MemoryError, ResourceExhaustedError),
+)
+
+
+def from_user_code(error: BaseException) -> Error:
+    """The error of the nearest status code, with the exception's message and traceback."""
+    nearest = next((ours for theirs, ours in _USER_CODE_ERRORS if isinstance(error, theirs)), Error)
+    trace = "".join(
+        traceback.format_exception(error.with_traceback(error.__traceback__ and error.__traceback__.tb_next))
+    )
+    return error_for(
+        error.code if isinstance(error, Error) else nearest.code, f"{type(error).__name__}: {error}\n{trace.rstrip()}"
+    )
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

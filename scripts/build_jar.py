@@ -10,14 +10,14 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-SOURCES = ROOT / "java" / "src" / "main" / "java"
+SOURCES = [ROOT / "java" / "src" / part / "java" for part in ("main", "generated")]
 JAR = ROOT / "jgraph" / "jvm" / "jgraph.jar"
 LEAST_JAVA = 17
 GET_JDK = (
     f"Install a JDK of version {LEAST_JAVA} or later, and put it on PATH or in JAVA_HOME. "
     "A built wheel needs only a Java runtime."
 )
-MANIFEST = "Manifest-Version: 1.0\r\nAutomatic-Module-Name: dev.jgraph\r\n\r\n"
+MANIFEST = "Manifest-Version: 1.0\r\n\r\n"
 # Not --release, which hides the incubating module's dependencies on some JDKs. Inline string
 # concatenation spares every program the start-up cost of linking it.
 OPTIONS = ["-source", "17", "-target", "17", "-encoding", "UTF-8", "-XDstringConcat=inline"]
@@ -44,9 +44,10 @@ def build(*, strict: bool = False) -> None:
     """With `strict`, any warning fails the build, but for javac's note that a module is incubating."""
     with tempfile.TemporaryDirectory() as folder:
         classes, listing = Path(folder, "classes"), Path(folder, "sources")
-        listing.write_text("\n".join(path.relative_to(SOURCES).as_posix() for path in sorted(SOURCES.rglob("*.java"))))
+        sources = sorted(path.relative_to(ROOT).as_posix() for each in SOURCES for path in each.rglob("*.java"))
+        listing.write_text("\n".join(sources))
         command = [find_javac(), *OPTIONS, "-d", str(classes), f"@{listing}"]
-        compiled = subprocess.run(command, cwd=SOURCES, capture_output=True, text=True, check=False)
+        compiled = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
         if compiled.returncode or (strict and re.search(r"warning: (?!.*incubating)", compiled.stderr)):
             raise BuildError(f"javac failed:\n{compiled.stdout}{compiled.stderr}")
         partial = JAR.with_name(f".{os.getpid()}.jar")

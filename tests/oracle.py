@@ -53,7 +53,7 @@ def assert_same(got, want, tolerance=None, what=""):
     wide = np.complex128 if want.dtype.kind == "c" else np.float64
     got, want = got.astype(wide), want.astype(wide)
     sizes = np.abs(want[np.isfinite(want) & (want != 0)])
-    typical = np.median(sizes) if sizes.size else 1.0
+    typical = np.quantile(sizes, 0.5, method="lower") if sizes.size else 1.0
     np.testing.assert_allclose(got, want, rtol=tolerance, atol=tolerance * typical, err_msg=what)
 
 

@@ -1,19 +1,35 @@
 """Each example, run by the commands at the top of its script."""
 
 import math
+import os
+import re
 import shutil
+import subprocess
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from statistics import NormalDist
 
 import pytest
 from processes import ROOT, run
 
+from jgraph.jvm.machine import java_home
 
-def run_example(name, script, folder):
-    """Its output, which is lines of a name and a number."""
-    folder = shutil.copytree(ROOT / "examples" / name, folder / name)
-    docstring = (folder / script).read_text().split('"""')[1]
-    commands = "\n".join(line for line in docstring.splitlines()[1:] if line.startswith(("    ", "python", "java")))
-    return {name: float(value) for name, value in map(str.split, run(commands, cwd=folder).stdout.splitlines())}
+
+def copied(name, script, parent):
+    """The example's folder, and the commands in its script's docstring."""
+    folder = shutil.copytree(ROOT / "examples" / name, parent / name)
+    lines = (folder / script).read_text().split('"""')[1].splitlines()[1:]
+    return folder, [re.sub("^gradle", f"{ROOT}/scripts/gradle --no-daemon", line.strip()) for line in lines if line]
+
+
+def numbers(text):
+    return {name: float(value) for name, value in map(str.split, text.splitlines())}
+
+
+def run_example(name, script, parent):
+    folder, commands = copied(name, script, parent)
+    return numbers(run("\n".join(commands), cwd=folder).stdout)
 
 
 def test_implied_volatility(tmp_path):
@@ -40,3 +56,42 @@ def test_training_in_java(tmp_path):
     assert run_example("train_in_java", "train.py", tmp_path) == pytest.approx(
         {"loss": 0, "memory": 0.8, "gain": 0.5}, abs=1e-3
     )
+
+
+@pytest.mark.slow
+def test_lucene_as_a_stage(tmp_path):
+    assert run_example("lucene_stage", "similarity.py", tmp_path) == pytest.approx(
+        {"foxes": 1, "dogs": 0.5, "rates": 0}
+    )
+
+
+@pytest.mark.slow
+def test_a_service_swaps_its_model_under_load(tmp_path):
+    folder, commands = copied("http_service", "build_model.py", tmp_path)
+    run("\n".join(commands[:2]), cwd=folder)
+    java = [java_home() / "bin" / "java", "-cp", "build/install/service/lib/*", "Service", "payment.jgm", "0"]
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask_until(port, rate):
+        """Every request succeeds, and is right for the model that answers it."""
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline:
+            with direct.open(f"http://127.0.0.1:{port}/?loan=1000&years=1", timeout=30) as response:
+                answer = numbers(response.read().decode())
+            monthly = answer["rate"] / 12
+            assert answer["payment"] == pytest.approx(1000 * monthly / (1 - (1 + monthly) ** -12), rel=1e-12)
+            if answer["rate"] == rate:
+                return
+        pytest.fail(f"The model with the rate {rate} was never served.")
+
+    with subprocess.Popen(java, cwd=folder, env={**os.environ, "PATH": ""}, stdout=subprocess.PIPE) as service:
+        try:
+            port = int(service.stdout.readline().split()[-1])
+            for rate in (0.06, 0.07, 0.08):
+                with ThreadPoolExecutor(4) as clients:
+                    asking = [clients.submit(ask_until, port, rate) for _ in range(4)]
+                    run(f"python build_model.py {rate}", cwd=folder)
+                for client in asking:
+                    client.result()
+        finally:
+            service.kill()

@@ -61,8 +61,20 @@ def _java_model(model: Model) -> Any:
     return peers().model(_on_jvm(model._engine, "Model").last_loaded)
 
 
+def java_function_name(function: Any) -> str:
+    """The name under which nodes can call a Java TensorFunction."""
+    if not isinstance(function, machine.java_class("dev.jgraph.TensorFunction")):
+        raise InvalidArgumentError(f"{function!r:.80} is neither a dev.jgraph.TensorFunction nor a function's name.")
+    for unused in HOST.unused_functions():
+        machine.java_class("dev.jgraph.bridge.HostFunctions").forget(unused)
+    return HOST.function_name(str(peers().functionName(function)))
+
+
 def from_java(value: Any) -> Any:
     """The Python object for a Java Graph, Operation, Output, Session or Model, or a copy of a Tensor's array."""
+
+    if isinstance(value, Graph | Operation | Output | Session | Model | np.ndarray):
+        return value
 
     def is_a(name: str) -> bool:
         return isinstance(value, machine.java_class(f"dev.jgraph.{name}"))
@@ -87,9 +99,7 @@ def from_java(value: Any) -> Any:
 
 
 def _python_session(theirs: Any) -> Session:
-    session = Session.__new__(Session)
-    session._open(from_java(peers().graphOf(theirs)), lambda: JvmEngine(workspace=peers().workspace(theirs)))
-    return session
+    return Session._on(from_java(peers().graphOf(theirs)), JvmEngine(workspace=peers().workspace(theirs)))
 
 
 def _python_model(theirs: Any) -> Model:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.graph import Graph
+from jgraph.graph.graph import Graph, is_own_handle
 from jgraph.graph.operation import Operation, Output
 
 
@@ -45,6 +45,8 @@ class Handles:
     def graph(self, handle: int) -> Graph:
         graph = self._graphs.get(handle)
         if graph is None:
+            if not is_own_handle(handle):
+                raise InvalidArgumentError("An operand belongs to a graph of another Python process, which has ended.")
             raise FailedPreconditionError("close() has been called on the Graph. Build or load a new one.")
         graph._root._nodes.require_open()
         return graph

@@ -1,22 +1,45 @@
 """Answers the calls of Java's Graph, Operation and Session. It knows nothing of how the bytes travel."""
 
+import contextlib
 import traceback
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from jgraph.bridge import messages
+import numpy as np
+
+from jgraph import files
+from jgraph.bridge import messages, user_code
 from jgraph.bridge.handles import Handles
 from jgraph.compiler.state import Initializers
-from jgraph.errors import CancelledError, Error, InternalError, InvalidArgumentError, ResourceExhaustedError
+from jgraph.engines.numpy_engine import NumpyEngine
+from jgraph.errors import (
+    CancelledError,
+    Error,
+    InternalError,
+    InvalidArgumentError,
+    OutOfRangeError,
+    ResourceExhaustedError,
+)
+from jgraph.formats.loading import load
+from jgraph.formats.op_list import op_list
+from jgraph.formats.parsing import parse
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Output
-from jgraph.program import dtypes, encoding, shapes, writer
-from jgraph.runtime.session import run_program
+from jgraph.ops.functions import add_function
+from jgraph.program import dtypes, shapes, writer
+from jgraph.program.dtypes import Array
+from jgraph.program.primitives.functions import JAVA, call_python
+from jgraph.protos.saved_model_pb2 import SavedModel
+from jgraph.runtime.compiling import compile
+from jgraph.runtime.session import Session, run_program
 
 Reference = Sequence[int]
-_OK, _JAVA_FAILED, _OUT_OF_RANGE = 0, -1, 11
+_OK, _JAVA_FAILED = 0, -1
 
 _ATTRIBUTE_KINDS: dict[str, Callable[[Any], Any]] = {
     "string": bytes,
@@ -25,7 +48,7 @@ _ATTRIBUTE_KINDS: dict[str, Callable[[Any], Any]] = {
     "bool": bool,
     "type": dtypes.from_code,
     "shape": lambda sizes: ShapeAttr(shapes.as_shape(sizes)),
-    "tensor": lambda parts: encoding.decode(memoryview(parts[2]), dtypes.from_code(parts[0]), tuple(parts[1])),
+    "tensor": np.asarray,
 }
 
 
@@ -33,31 +56,50 @@ class _JavaCallbackError(Exception):
     """Java's own code threw. Java keeps the exception, to throw again once Python has undone its changes."""
 
 
-class _TooLargeError(Error):
-    code = _OUT_OF_RANGE
+class _JavaName(str):
+    """The name of a Java object, which Java may drop once no node holds the name."""
 
 
 class Host:
-    """A request is [method, released handles, arguments...], and a reply is [status, result or message]."""
+    """A request is [method, released handles, arguments...].
+
+    A reply is [status, result or message, the names of Java functions that are no longer used].
+    """
 
     def __init__(self, call_java: Callable[[bytes], bytes]) -> None:
         self.handles = Handles()
         self._call_java = call_java
+        self._unused: SimpleQueue[str] = SimpleQueue()
 
     def call(self, request: bytes) -> bytes:
-        method, released, *arguments = messages.decode(request)
+        status, result = _OK, None
         try:
-            return messages.encode([_OK, getattr(self, f"_on_{method}")(*arguments)])
+            method, released, *arguments = messages.decode(request)
+            try:
+                result = getattr(self, f"_on_{method}")(*arguments)
+            finally:
+                self.handles.release(released)
         except _JavaCallbackError:
-            return messages.encode([_JAVA_FAILED, None])
+            status = _JAVA_FAILED
         except Error as error:
-            return messages.encode([error.code, str(error)])
+            status, result = error.code, str(error)
         except KeyboardInterrupt:
-            return messages.encode([CancelledError.code, "Python was interrupted."])
-        except Exception:
-            return messages.encode([InternalError.code, traceback.format_exc()])
-        finally:
-            self.handles.release(released)
+            status, result = CancelledError.code, "Python was interrupted."
+        except BaseException:
+            status, result = InternalError.code, traceback.format_exc()
+        return messages.encode([status, result, list(self.unused_functions())])
+
+    def function_name(self, name: str) -> str:
+        if not name.startswith(JAVA):
+            return name
+        held = _JavaName(name)
+        weakref.finalize(held, self._unused.put, name).atexit = False
+        return held
+
+    def unused_functions(self) -> Iterator[str]:
+        with contextlib.suppress(Empty):
+            while not self._unused.empty():
+                yield self._unused.get_nowait()
 
     def _on_new_graph(self) -> int:
         return self.handles.give(Graph())
@@ -70,7 +112,7 @@ class Host:
 
     def _on_find(self, graph: int, name: str) -> Reference | None:
         op = self.handles.graph(graph).operation(name)
-        return op and self.handles.give_operation(op)
+        return None if op is None else self.handles.give_operation(op)
 
     def _on_operations(self, graph: int) -> list[int]:
         return [op._id for op in self.handles.graph(graph).operations()]
@@ -127,7 +169,7 @@ class Host:
         try:
             return self.handles.graph(graph).to_graph_def()
         except ResourceExhaustedError as error:
-            raise _TooLargeError(str(error)) from None
+            raise OutOfRangeError(str(error)) from None
 
     def _on_add_gradients(
         self, graph: int, prefix: str | None, ys: list[Reference], xs: list[Reference], dx: list[Reference] | None
@@ -146,7 +188,69 @@ class Host:
             self.handles.graph(graph).while_loop(variables, lambda *a: test(*a)[0], step, name)
         )
 
-    def _builder(self, callback: int) -> Callable[[Graph, list[Output]], list[Output]]:
+    def _on_cond(self, graph: int, predicate: Reference, if_true: int, if_false: int, name: str) -> Sequence[Reference]:
+        branches = (partial(self._builder(callback), inputs=[]) for callback in (if_true, if_false))
+        return self.handles.give_outputs(
+            self.handles.graph(graph).cond(self.handles.output(predicate), *branches, name=name)
+        )
+
+    def _on_build(
+        self, graph: int, function: str, inputs: list[Reference], options: Sequence[Any], folders: list[str]
+    ) -> Sequence[Reference]:
+        handles = self.handles
+        return handles.give_outputs(
+            user_code.build(handles.graph(graph), function, handles.outputs(inputs), self._option(*options), folders)
+        )
+
+    def _option(self, kind: str, value: Any) -> Any:
+        if kind == "dict":
+            return {self._option(*key): self._option(*item) for key, item in value}
+        if kind == "list":
+            return [self._option(*item) for item in value]
+        return self.handles.output(value) if kind == "output" else bool(value) if kind == "bool" else value
+
+    def _on_add_function(
+        self,
+        graph: int,
+        function: str,
+        gradient: str,
+        inputs: list[Reference],
+        codes: list[int],
+        sizes: list[Any],
+        pure: int,
+        name: str,
+    ) -> Sequence[Reference]:
+        handles, names = self.handles, (self.function_name(function), self.function_name(gradient))
+        types = [dtypes.from_code(code) for code in codes]
+        return handles.give_outputs(
+            add_function(handles.graph(graph), names, handles.outputs(inputs), types, sizes, bool(pure), name)
+        )
+
+    def _on_call_function(self, name: str, inputs: list[Array], codes: list[int]) -> list[Array]:
+        return call_python(name, inputs, codes)
+
+    def _on_op_list(self) -> bytes:
+        return op_list().SerializeToString()
+
+    def _on_load(self, folder: str, tags: list[str]) -> int:
+        return self.handles.give(load(folder, tags))
+
+    def _on_binary_saved_model(self, path: str) -> bytes:
+        return parse(files.read_bytes(path), SavedModel, partial=True).SerializeToString()
+
+    def _on_compile(
+        self,
+        graph: int,
+        feeds: list[tuple[str, Reference]],
+        fetches: list[tuple[str, Reference]],
+        state: list[tuple[str, Array]],
+        initialized: list[str],
+    ) -> bytes:
+        fed, fetched = ({name: self.handles.output(x) for name, x in group} for group in (feeds, fetches))
+        session = Session._on(self.handles.graph(graph), NumpyEngine(state, initialized))
+        return b"".join(writer.write(compile(session, feeds=fed, fetches=fetched)._program))
+
+    def _builder(self, callback: int) -> Callable[..., list[Output]]:
         def build(subgraph: Graph, inputs: list[Output]) -> list[Output]:
             request = [callback, self.handles.give(subgraph), self.handles.give_outputs(inputs)]
             outputs = messages.decode(self._call_java(messages.encode(request)))

@@ -1,8 +1,10 @@
 """The transport for a JVM inside this process: JPype."""
 
+import functools
 from typing import Any
 
 from jgraph.bridge.host import Host
+from jgraph.graph.graph import new_handle
 from jgraph.jvm import machine
 
 
@@ -18,12 +20,15 @@ HOST = Host(lambda request: _as_bytes(_bridge().callBack(request)))
 
 
 def _install() -> None:
-    _bridge().install(machine.proxy("dev.jgraph.bridge.Transport", call=lambda data: HOST.call(_as_bytes(data))))
+    _bridge().install(
+        machine.proxy("dev.jgraph.bridge.Transport", call=lambda data: HOST.call(_as_bytes(data))), new_handle()
+    )
 
 
 machine.on_start.append(_install)
 
 
+@functools.cache
 def peers() -> Any:
     """Java's means of making and opening the API's objects, which its users have no need of."""
     return _bridge().peers()

@@ -5,12 +5,13 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from jgraph import ops
 from jgraph.bridge.crossing import to_java
 from jgraph.errors import InternalError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Output
 from jgraph.jvm import machine
+from jgraph.ops.basic import identity
+from jgraph.ops.reductions.functions import reduce_any
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.session import Session
 
@@ -26,7 +27,7 @@ def bond_yield(graph: Graph, price: Output, coupon: Output, years: Output) -> Ou
         return coupon * (1.0 - discount) / rate + 100.0 * discount - price
 
     def is_inexact(loop: Graph, rates: list[Output]) -> Output:
-        return ops.reduce_any(abs(gap(rates[0])) > 1e-10)
+        return reduce_any(abs(gap(rates[0])) > 1e-10)
 
     def improve(loop: Graph, rates: list[Output]) -> list[Output]:
         error = gap(rates[0])
@@ -34,7 +35,7 @@ def bond_yield(graph: Graph, price: Output, coupon: Output, years: Output) -> Ou
         return [rates[0] - error / slope]
 
     (rate,) = graph.while_loop([coupon / price], is_inexact, improve, name="newton", maximum_iterations=50)
-    return ops.identity(rate, name="yield")
+    return identity(rate, name="yield")
 
 
 def tell(say: Callable[[str], None]) -> None:
@@ -57,9 +58,8 @@ def tell(say: Callable[[str], None]) -> None:
         path = Path(folder, "bond.jgm")
         compile(graph, feeds=inputs, fetches=outputs).save(path)
         say(f"\n4. It compiles to {path.name}, of {path.stat().st_size / 1000:.0f} kB.")
-        say(
-            f"5. A separate java process, with only the {machine.jar_path().stat().st_size / 1000:.0f} kB jar, runs it:\n"
-        )
+        jar_size = machine.jar_path().stat().st_size
+        say(f"5. A separate java process, with only the {jar_size / 1e6:.1f} MB jar, runs it:\n")
         say(_run_in_java(path))
 
 

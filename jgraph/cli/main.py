@@ -10,9 +10,10 @@ import numpy as np
 import typer
 
 from jgraph import files
-from jgraph.cli import arrays, demo, endpoints, java_main, report
+from jgraph.cli import arrays, demo, doctor, endpoints, java_main, report
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.loading import load
+from jgraph.formats.loading import load, model_file
+from jgraph.formats.source import saved_model_folder, source_checksum
 from jgraph.graph.graph import Graph, Signature
 from jgraph.jvm import machine
 from jgraph.program import shapes, writer
@@ -132,7 +133,12 @@ def run_model(
 @app.command("compile")
 def compile_model(
     model: ModelPath,
-    out: Annotated[Path | None, typer.Option("--out", "-o", help="Default: the model's name with .jgm, here.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", help="Default: saved_model.jgm in a SavedModel's folder, else the model's name here."
+        ),
+    ] = None,
     feed: Inputs = None,
     fetch: Fetches = None,
     signature: Signatures = None,
@@ -142,10 +148,14 @@ def compile_model(
     """Compile a model to a .jgm file, which Java runs with no Python."""
     if bare := [item for item in metadata or [] if "=" not in item]:
         raise InvalidArgumentError(f"--metadata {bare[0]} is not of the form KEY=VALUE.")
+    folder = saved_model_folder(model_file(model))
+    # Java serves a SavedModel's signatures from the file, if it holds just those of this very model.
+    source = {"sha256": source_checksum(folder), "tags": tags or ""} if folder and not (feed or fetch) else {}
     graph = load(model, tags)
     notes = dict(item.split("=", 1) for item in metadata or [])
     compiled = compiling.compile(graph, signatures=_entries(graph, feed, fetch, signature), metadata=notes)
-    out = out or Path(f"{model.resolve().stem}.jgm")
+    compiled._program.source = source if graph.signatures else {}
+    out = out or (folder / "saved_model.jgm" if folder else Path(f"{model.resolve().stem}.jgm"))
     compiled.save(out)
     _say(f"Wrote {out} ({out.stat().st_size:,} bytes)")
     for name, entry in compiled.entry_points.items():
@@ -191,6 +201,15 @@ def run_java(
 ) -> None:
     """Run a Java main class in this process, where it can build Graphs."""
     raise typer.Exit(java_main.run_main(arguments))
+
+
+@app.command("doctor")
+def run_doctor() -> None:
+    """Check the JVM, the jar and the Vector API, and say how to fix what is missing."""
+    for finding in doctor.examine():
+        _say(f"{finding.status:5}{finding.subject}: {finding.text}")
+        if finding.status == "FAIL":
+            raise typer.Exit(1)
 
 
 @app.command("demo")

@@ -1,6 +1,5 @@
 """Runs programs on the Java engine, in this process's JVM."""
 
-import threading
 from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ from jgraph.jvm import channel, machine
 from jgraph.program import dtypes, writer
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Program
+from jgraph.program.primitives.functions import PythonName
 
 
 class JvmEngine:
@@ -18,8 +18,11 @@ class JvmEngine:
     def __init__(self, threads: int | None = None, workspace: Any = None) -> None:
         self.workspace = workspace or machine.java_class("dev.jgraph.engine.Workspace")(threads or 0)
         self.last_loaded: Any = None
+        self._callables: set[PythonName] = set()  # They outlive the graph, as the programs that call them do.
 
     def load(self, program: Program) -> Mapping[str, Executable]:
+        names = (step.attrs.get("name") for entry in program.entries for step in entry.body.walk())
+        self._callables.update(name for name in names if isinstance(name, PythonName))
         held = set(map(str, self.workspace.weightDigests()))
         return self.load_file(writer.write(program, held))
 
@@ -35,15 +38,17 @@ class JvmEngine:
         return {str(name): dtypes.from_code(int(code)) for name, code in self.workspace.cellTypes().items()}
 
     def close(self) -> None:
+        self._callables.clear()
         self.workspace.close()
 
 
 def executables(loaded: Any) -> Mapping[str, Executable]:
-    return {str(entry.name()): partial(_run, entry) for entry in loaded.entries()}
+    return {str(entry.name()): partial(channel.run, entry) for entry in loaded.entries()}
 
 
-def _run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Array]:
-    # Only the main thread gets Ctrl-C, and only while it runs Python: a long run calls back to let it.
-    watch = machine.signal_check() if threading.current_thread() is threading.main_thread() else None
+def call_java(name: str, arrays: Sequence[Array]) -> list[Array]:
+    """Call a Java function for another engine."""
     with machine.translated(), channel.borrowed() as buffer:
-        return buffer.call(entry, inputs, -1.0 if timeout is None else float(timeout), watch)
+        function = machine.java_class("dev.jgraph.bridge.HostFunctions").find(name)
+        buffer.put(arrays)
+        return buffer.take(buffer.java.apply(function))

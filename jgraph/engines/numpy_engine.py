@@ -2,13 +2,14 @@
 
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from jgraph.engines.engine import Executable
+from jgraph.engines.jvm_engine import call_java
 from jgraph.errors import DeadlineExceededError, Error, InvalidArgumentError, ResourceExhaustedError
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array, DType
@@ -24,9 +25,12 @@ _LOCK_POLL_SECONDS = 0.05
 class NumpyEngine:
     name = "numpy"
 
-    def __init__(self) -> None:
+    def __init__(self, state: Iterable[tuple[str, Array]] = (), initialized: Iterable[str] = ()) -> None:
+        """It may take over another engine's cells, and the names of the initializers that have run there."""
         self._cells: dict[str, Cell] = {}
-        self._initialized: set[str] = set()
+        for name, value in state:
+            self._cells.setdefault(name, Cell(name)).value = value
+        self._initialized = set(initialized)
         self._writing = threading.RLock()
 
     def load(self, program: Program) -> Mapping[str, Executable]:
@@ -96,6 +100,8 @@ class _Run:
 
     def cell(self, name: str) -> Cell:
         return self._cells.setdefault(name, Cell(name))
+
+    call_java = staticmethod(call_java)
 
     def check_deadline(self) -> None:
         if self._deadline is not None and time.monotonic() > self._deadline:

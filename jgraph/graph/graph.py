@@ -131,8 +131,8 @@ class Graph:
     ) -> list[Output]:
         """Repeat `body` while `cond` holds, and return the last values of the loop variables.
 
-        Each builder is called once, with a subgraph and the loop variables, and may use outer tensors.
-        A variable keeps its dtype, but may change shape.
+        Each builder is given a subgraph and the loop variables, and may use outer tensors. A variable keeps
+        its dtype, but may change shape: the builders are then called again, with the shape that always holds.
         """
         results: list[Output] = upper.flow.while_loop(self, inputs, cond, body, name, maximum_iterations)
         return results

@@ -1,39 +1,67 @@
-"""Carries arrays to and from Java through reused direct buffers.
+"""Carries arrays to and from Java through reused direct buffers, one for each direction.
 
 Java allocates the memory and Python copies in and out, so no array is ever pinned or freed under Java.
 A message is a count, then for each tensor its dtype, rank, byte size, sizes and bytes, padded to 8.
+While types and shapes repeat, the last message's array views serve again, and only elements move.
 """
 
+import os
 import struct
 from collections.abc import Sequence
 from typing import Any
 
-from jgraph.errors import ResourceExhaustedError
-from jgraph.jvm.machine import java_class
+from jgraph.jvm import machine
 from jgraph.program import dtypes, encoding
 from jgraph.program.dtypes import Array
 from jgraph.program.writer import Chunk
 
 _COUNT, _TENSOR = struct.Struct("<q"), struct.Struct("<iiq")
-_MAX_BYTES = 2**31 - 64
 _KEPT_BYTES = 64 << 20
 _idle: list["Channel"] = []
+_inherited: list["Channel"] = []
+
+
+def _set_aside() -> None:
+    """A forked child must not touch the JVM, even to let go of its objects."""
+    _inherited.extend(_idle)
+    _idle.clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_set_aside)
+
+
+class _Memory:
+    def __init__(self, buffer: Any) -> None:
+        self._buffer = buffer  # Keeps the memory alive.
+        self.view = memoryview(buffer).cast("B")
+
+    def arrays(self) -> list[Array]:
+        """The tensors of the message: views, but for strings."""
+        view, start, arrays = self.view, _COUNT.size, []
+        for _ in range(_COUNT.unpack_from(view)[0]):
+            code, rank, size = _TENSOR.unpack_from(view, start)
+            shape = struct.unpack_from(f"<{rank}q", view, start + _TENSOR.size)
+            start += _TENSOR.size + 8 * rank
+            arrays.append(encoding.decode(view[start : start + size], dtypes.from_code(code), shape))
+            start += size + -size % 8
+        return arrays
 
 
 class Channel:
     def __init__(self) -> None:
-        self.java = java_class("dev.jgraph.engine.Channel")()
-        self._map()
-
-    def _map(self) -> None:
-        self._buffer = self.java.buffer()  # Keeps the memory alive.
-        self._view = memoryview(self._buffer).cast("B")
+        self.java = machine.java_class("dev.jgraph.engine.Channel")(machine.signal_check())
+        self._call = self.java.call
+        self._inbound, self._outbound = _Memory(self.java.inbound(0)), _Memory(self.java.outbound())
+        self._inputs: list[Array] | None = None
+        self._outputs: list[Array] = []
+        self._is_small = True
 
     def __enter__(self) -> "Channel":
         return self
 
     def __exit__(self, kind: object, *details: object) -> None:
-        if kind is None and len(self._view) <= _KEPT_BYTES:
+        if kind is None and self._is_small:
             _idle.append(self)
 
     def holding(self, chunks: Sequence[Chunk]) -> Any:
@@ -41,42 +69,39 @@ class Channel:
         return self.java.contents(self._fill(chunks))
 
     def _fill(self, chunks: Sequence[Chunk]) -> int:
-        size = sum(map(len, chunks))
-        if size > len(self._view):
-            if size > _MAX_BYTES:
-                raise ResourceExhaustedError(f"{size} bytes cannot cross to the JVM at once: the limit is 2 GiB.")
-            self.java.reserve(size)
-            self._map()
-        start = 0
+        self._inputs, start, size = None, 0, sum(map(len, chunks))
+        if size > len(self._inbound.view):
+            self._inbound = _Memory(self.java.inbound(size))
+            self._is_small &= size <= _KEPT_BYTES
         for chunk in chunks:
-            self._view[start : start + len(chunk)] = chunk
+            self._inbound.view[start : start + len(chunk)] = chunk
             start += len(chunk)
         return size
 
     def put(self, arrays: Sequence[Array]) -> None:
+        views = self._inputs
+        if views is not None and len(views) == len(arrays):
+            for view, array in zip(views, arrays):  # noqa: B905 (strict= costs time, and they are of one length)
+                if view.shape != array.shape or view.dtype != array.dtype:
+                    break
+                view[...] = array
+            else:
+                return
         chunks: list[Chunk] = [_COUNT.pack(len(arrays))]
         for array in arrays:
             data = encoding.encode(array)
             head = struct.pack(f"<iiq{array.ndim}q", dtypes.dtype_of(array).code, array.ndim, len(data), *array.shape)
             chunks += (head, data, bytes(-len(data) % 8))
         self._fill(chunks)
+        self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._inbound.arrays()
 
-    def take(self, moved: bool) -> list[Array]:
-        """The arrays that Java left. `moved` says that it needed a larger buffer for them."""
-        if moved:
-            self._map()
-        view, start, arrays = self._view, _COUNT.size, []
-        for _ in range(_COUNT.unpack_from(view)[0]):
-            code, rank, size = _TENSOR.unpack_from(view, start)
-            shape = struct.unpack_from(f"<{rank}q", view, start + _TENSOR.size)
-            start += _TENSOR.size + 8 * rank
-            arrays.append(encoding.decode(view[start : start + size], dtypes.from_code(code), shape).copy())
-            start += size + -size % 8
-        return arrays
-
-    def call(self, entry: Any, inputs: Sequence[Array], timeout: float, watch: Any) -> list[Array]:
-        self.put(inputs)
-        return self.take(self.java.call(entry, timeout, watch))
+    def take(self, as_before: bool) -> list[Array]:
+        """Copies of the arrays that Java has left. `as_before` is what Java returned."""
+        if not as_before:
+            self._outbound = _Memory(self.java.outbound())
+            self._outputs = self._outbound.arrays()
+            self._is_small &= len(self._outbound.view) <= _KEPT_BYTES
+        return [view.copy() for view in self._outputs]
 
 
 def borrowed() -> Channel:
@@ -85,3 +110,17 @@ def borrowed() -> Channel:
         return _idle.pop()
     except IndexError:
         return Channel()
+
+
+def run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Array]:
+    """Run a Java Executable. Every small call comes this way, so it does without `with` blocks."""
+    channel = borrowed()
+    try:
+        channel.put(inputs)
+        outputs = channel.take(channel._call(entry, -1.0 if timeout is None else float(timeout)))
+    except Exception:
+        with machine.translated():
+            raise
+    if channel._is_small:
+        _idle.append(channel)
+    return outputs

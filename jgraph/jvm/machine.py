@@ -1,5 +1,6 @@
 """Starts or joins the JVM, and translates the engine's exceptions."""
 
+import atexit
 import functools
 import os
 import re
@@ -26,6 +27,7 @@ _GET_JAVA = f"Install a JDK of version {_LEAST_JAVA} or later, and put it on PAT
 
 _lock = threading.RLock()
 _owner: int | None = None  # the process that the JVM runs in
+waits_for_threads = False  # at exit, as `java` does
 on_start: list[Callable[[], None]] = []
 
 
@@ -81,11 +83,15 @@ def start(*, classpath: Sequence[PathLike] = (), options: Sequence[str] = ()) ->
         _require_not_forked()
         paths = [str(jar_path()), *(os.path.abspath(path) for path in classpath)]
         if not jpype.isJVMStarted():
+            if _owner is not None:
+                raise FailedPreconditionError("The JVM has been shut down, and cannot restart. Start a new process.")
             _launch(paths, options)
         else:
             _require_in_effect(options)
             for path in paths[_owner is not None :]:
                 jpype.addClassPath(path)
+            for path in paths[1:]:
+                _loaded_class("dev.jgraph.bridge.HostFunctions").addClassPath(path)
         if _owner is None:
             _owner = os.getpid()
             for hook in on_start:
@@ -116,6 +122,19 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
         )
     except (OSError, RuntimeError) as error:
         raise FailedPreconditionError(f"The JVM at {home} did not start with {list(options)}: {error}") from None
+    atexit.register(_exit_past_java_threads)
+
+
+def _exit_past_java_threads() -> None:
+    """JPype waits at exit for Java's threads that are not daemons, which a library may never end."""
+    import jpype.config
+
+    if _owner == os.getpid() and jpype.isJVMStarted():
+        thread = java_class("java.lang.Thread")
+        others = [each for each in thread.getAllStackTraces().keySet() if each != thread.currentThread()]
+        jpype.config.destroy_jvm = waits_for_threads or all(each.isDaemon() for each in others)
+    else:
+        jpype.config.onexit = False
 
 
 def _require_in_effect(options: Sequence[str]) -> None:
@@ -132,7 +151,7 @@ def _require_in_effect(options: Sequence[str]) -> None:
 
 def java_class(name: str) -> Any:
     """A Java class, by JClass: a folder named java/ in the working directory would shadow an import."""
-    if _owner != os.getpid():
+    if _owner != os.getpid() or not sys.modules["jpype"].isJVMStarted():
         start()
     return _loaded_class(name)
 

@@ -9,6 +9,7 @@ from jgraph.ops import (
     basic,
     flow,
     frames,
+    functions,
     images,
     linalg,
     lists,
@@ -27,6 +28,7 @@ from jgraph.ops import (
 )
 from jgraph.ops.arrays import *
 from jgraph.ops.basic import *
+from jgraph.ops.functions import *
 from jgraph.ops.images import *
 from jgraph.ops.linalg import *
 from jgraph.ops.lists import *
@@ -44,6 +46,7 @@ from jgraph.ops.training import *
 __all__: list[str] = []
 __all__ += arrays.__all__
 __all__ += basic.__all__
+__all__ += functions.__all__
 __all__ += images.__all__
 __all__ += linalg.__all__
 __all__ += lists.__all__

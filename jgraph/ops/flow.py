@@ -18,7 +18,7 @@ from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType
 from jgraph.program.primitives.control import unused
-from jgraph.program.values import Value
+from jgraph.program.values import Value, ValueType
 
 WHILE_OPS = ("While", "StatelessWhile")
 IF_OPS = ("If", "StatelessIf")
@@ -182,22 +182,47 @@ def while_loop(
         limit = None if maximum_iterations is None else as_output(maximum_iterations, graph)
         if limit is not None:
             initial.append(graph.constant(0, dtype=limit.dtype))
-        test, step = Body(graph), Body(graph)
-        for value in initial:
-            for part in (test, step):
-                part.add_argument(value.dtype, inference.value_of(value).type)
-        with test.building():
-            returned = called(cond, f"The condition of {name!r}", _LOOP_ARGUMENTS, test, test.arguments[:count])
-            condition = _condition(returned, test, name)
-            if limit is not None:
-                condition = condition & (test.arguments[-1] < limit)
-        with step.building():
-            what = f"The body of {name!r}"
-            results = _as_list(called(body, what, _LOOP_ARGUMENTS, step, step.arguments[:count]), what)
-            results = _matching(results, [value.dtype for value in initial[:count]], step, what)
-            if limit is not None:
-                results.append(step.arguments[-1] + 1)
-        return list(add_loop(name, initial, test, condition, step, results).outputs[:count])
+
+        def build(types: list[ValueType]) -> list[Output]:
+            test, step = Body(graph), Body(graph)
+            for value, value_type in zip(initial, types, strict=True):
+                for part in (test, step):
+                    part.add_argument(value.dtype, value_type)
+            with test.building():
+                returned = called(cond, f"The condition of {name!r}", _LOOP_ARGUMENTS, test, test.arguments[:count])
+                condition = _condition(returned, test, name)
+                if limit is not None:
+                    condition = condition & (test.arguments[-1] < limit)
+            with step.building():
+                what = f"The body of {name!r}"
+                results = _as_list(called(body, what, _LOOP_ARGUMENTS, step, step.arguments[:count]), what)
+                results = _matching(results, [value.dtype for value in initial[:count]], step, what)
+                if limit is not None:
+                    results.append(step.arguments[-1] + 1)
+            _require_invariant(types, results)
+            return list(add_loop(name, initial, test, condition, step, results).outputs[:count])
+
+        types = [inference.value_of(value).type for value in initial]
+        while True:
+            try:
+                with graph._nodes.contexts.transaction():
+                    return build(types)
+            except _ShapeChangeError as change:
+                types = change.types
+
+
+class _ShapeChangeError(Exception):
+    """The builders were shown shapes that hold only on the first trip, and may have relied on them."""
+
+    def __init__(self, types: list[ValueType]) -> None:
+        self.types = types
+
+
+def _require_invariant(types: Sequence[ValueType], results: Sequence[Output]) -> None:
+    shown = zip(types, results, strict=True)
+    widened = [given._replace(shape=shapes.join(given.shape, inference.value_of(x).shape)) for given, x in shown]
+    if widened != types:
+        raise _ShapeChangeError(widened)
 
 
 def _loop_variable(value: Operand, graph: Graph) -> Output:

@@ -60,3 +60,4 @@ class Program:
     entries: list[Entry]
     initializers: list[Entry] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
+    source: dict[str, str] = field(default_factory=dict)  # identifies the SavedModel that it serves

@@ -29,7 +29,7 @@ def read(data: bytes) -> Program:
     )
     _require(entries and len({entry.name for entry in entries}) == len(entries), "it needs distinct entry points")
     _require(not any(entry.inputs for entry in initializers), "an initializer has inputs")
-    return Program(entries, initializers, dict(message.metadata))
+    return Program(entries, initializers, dict(message.metadata), dict(message.source))
 
 
 def _damaged(fault: str) -> DataLossError:

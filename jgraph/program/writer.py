@@ -26,6 +26,7 @@ def write(program: Program, held: Collection[str] = ()) -> list[Chunk]:
     writer = _Writer(held)
     message = writer.message
     message.metadata.update(program.metadata)
+    message.source.update(program.source)
     for entries, target in ((program.entries, message.entries), (program.initializers, message.initializers)):
         for entry in entries:
             writer.add_entry(entry, target.add(name=entry.name, inputs=entry.inputs, outputs=entry.outputs))

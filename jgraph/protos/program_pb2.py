@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjgraph/protos/program.proto\x12\x0ejgraph.program\"\x9a\x02\n\x07Program\x12\x37\n\x08metadata\x18\x01 \x03(\x0b\x32%.jgraph.program.Program.MetadataEntry\x12\'\n\x07weights\x18\x02 \x03(\x0b\x32\x16.jgraph.program.Weight\x12\'\n\x07origins\x18\x03 \x03(\x0b\x32\x16.jgraph.program.Origin\x12&\n\x07\x65ntries\x18\x04 \x03(\x0b\x32\x15.jgraph.program.Entry\x12+\n\x0cinitializers\x18\x05 \x03(\x0b\x32\x15.jgraph.program.Entry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x06Weight\x12\r\n\x05\x64type\x18\x01 \x01(\r\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x0c\n\x04held\x18\x06 \x01(\x08\"5\n\x06Origin\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07op_type\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"\x8a\x01\n\x05\x45ntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06inputs\x18\x02 \x03(\t\x12\x0f\n\x07outputs\x18\x03 \x03(\t\x12%\n\x06values\x18\x04 \x03(\x0b\x32\x15.jgraph.program.Value\x12+\n\tsubgraphs\x18\x05 \x03(\x0b\x32\x18.jgraph.program.Subgraph\"[\n\x05Value\x12\r\n\x05\x64type\x18\x01 \x01(\r\x12\r\n\x05shape\x18\x02 \x03(\x12\x12\x14\n\x0cunknown_rank\x18\x03 \x01(\x08\x12\x13\n\x06weight\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\t\n\x07_weight\"b\n\x08Subgraph\x12\x12\n\nparameters\x18\x01 \x03(\r\x12\x31\n\x0cinstructions\x18\x02 \x03(\x0b\x32\x1b.jgraph.program.Instruction\x12\x0f\n\x07results\x18\x03 \x03(\r\"\x95\x01\n\x0bInstruction\x12\x11\n\tprimitive\x18\x01 \x01(\t\x12\x10\n\x08operands\x18\x02 \x03(\r\x12\x0f\n\x07results\x18\x03 \x03(\r\x12-\n\nattributes\x18\x04 \x03(\x0b\x32\x19.jgraph.program.Attribute\x12\x11\n\tsubgraphs\x18\x05 \x03(\r\x12\x0e\n\x06origin\x18\x06 \x01(\r\"\x94\x01\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x0e\n\x04real\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12\x0f\n\x05\x64type\x18\x05 \x01(\rH\x00\x12,\n\x08integers\x18\x06 \x01(\x0b\x32\x18.jgraph.program.IntegersH\x00\x42\x07\n\x05value\"\x1a\n\x08Integers\x12\x0e\n\x06values\x18\x01 \x03(\x12\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjgraph/protos/program.proto\x12\x0ejgraph.program\"\xfe\x02\n\x07Program\x12\x37\n\x08metadata\x18\x01 \x03(\x0b\x32%.jgraph.program.Program.MetadataEntry\x12\'\n\x07weights\x18\x02 \x03(\x0b\x32\x16.jgraph.program.Weight\x12\'\n\x07origins\x18\x03 \x03(\x0b\x32\x16.jgraph.program.Origin\x12&\n\x07\x65ntries\x18\x04 \x03(\x0b\x32\x15.jgraph.program.Entry\x12+\n\x0cinitializers\x18\x05 \x03(\x0b\x32\x15.jgraph.program.Entry\x12\x33\n\x06source\x18\x06 \x03(\x0b\x32#.jgraph.program.Program.SourceEntry\x1a/\n\rMetadataEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a-\n\x0bSourceEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"b\n\x06Weight\x12\r\n\x05\x64type\x18\x01 \x01(\r\x12\r\n\x05shape\x18\x02 \x03(\x03\x12\x0e\n\x06offset\x18\x03 \x01(\x04\x12\x0c\n\x04size\x18\x04 \x01(\x04\x12\x0e\n\x06\x64igest\x18\x05 \x01(\t\x12\x0c\n\x04held\x18\x06 \x01(\x08\"5\n\x06Origin\x12\x0c\n\x04node\x18\x01 \x01(\t\x12\x0f\n\x07op_type\x18\x02 \x01(\t\x12\x0c\n\x04note\x18\x03 \x01(\t\"\x8a\x01\n\x05\x45ntry\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0e\n\x06inputs\x18\x02 \x03(\t\x12\x0f\n\x07outputs\x18\x03 \x03(\t\x12%\n\x06values\x18\x04 \x03(\x0b\x32\x15.jgraph.program.Value\x12+\n\tsubgraphs\x18\x05 \x03(\x0b\x32\x18.jgraph.program.Subgraph\"[\n\x05Value\x12\r\n\x05\x64type\x18\x01 \x01(\r\x12\r\n\x05shape\x18\x02 \x03(\x12\x12\x14\n\x0cunknown_rank\x18\x03 \x01(\x08\x12\x13\n\x06weight\x18\x04 \x01(\rH\x00\x88\x01\x01\x42\t\n\x07_weight\"b\n\x08Subgraph\x12\x12\n\nparameters\x18\x01 \x03(\r\x12\x31\n\x0cinstructions\x18\x02 \x03(\x0b\x32\x1b.jgraph.program.Instruction\x12\x0f\n\x07results\x18\x03 \x03(\r\"\x95\x01\n\x0bInstruction\x12\x11\n\tprimitive\x18\x01 \x01(\t\x12\x10\n\x08operands\x18\x02 \x03(\r\x12\x0f\n\x07results\x18\x03 \x03(\r\x12-\n\nattributes\x18\x04 \x03(\x0b\x32\x19.jgraph.program.Attribute\x12\x11\n\tsubgraphs\x18\x05 \x03(\r\x12\x0e\n\x06origin\x18\x06 \x01(\r\"\x94\x01\n\tAttribute\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\x07integer\x18\x02 \x01(\x12H\x00\x12\x0e\n\x04real\x18\x03 \x01(\x01H\x00\x12\x0e\n\x04text\x18\x04 \x01(\tH\x00\x12\x0f\n\x05\x64type\x18\x05 \x01(\rH\x00\x12,\n\x08integers\x18\x06 \x01(\x0b\x32\x18.jgraph.program.IntegersH\x00\x42\x07\n\x05value\"\x1a\n\x08Integers\x12\x0e\n\x06values\x18\x01 \x03(\x12\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,24 +23,28 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_PROGRAM_METADATAENTRY']._options = None
   _globals['_PROGRAM_METADATAENTRY']._serialized_options = b'8\001'
+  _globals['_PROGRAM_SOURCEENTRY']._options = None
+  _globals['_PROGRAM_SOURCEENTRY']._serialized_options = b'8\001'
   _globals['_PROGRAM']._serialized_start=48
-  _globals['_PROGRAM']._serialized_end=330
-  _globals['_PROGRAM_METADATAENTRY']._serialized_start=283
-  _globals['_PROGRAM_METADATAENTRY']._serialized_end=330
-  _globals['_WEIGHT']._serialized_start=332
-  _globals['_WEIGHT']._serialized_end=430
-  _globals['_ORIGIN']._serialized_start=432
-  _globals['_ORIGIN']._serialized_end=485
-  _globals['_ENTRY']._serialized_start=488
-  _globals['_ENTRY']._serialized_end=626
-  _globals['_VALUE']._serialized_start=628
-  _globals['_VALUE']._serialized_end=719
-  _globals['_SUBGRAPH']._serialized_start=721
-  _globals['_SUBGRAPH']._serialized_end=819
-  _globals['_INSTRUCTION']._serialized_start=822
-  _globals['_INSTRUCTION']._serialized_end=971
-  _globals['_ATTRIBUTE']._serialized_start=974
-  _globals['_ATTRIBUTE']._serialized_end=1122
-  _globals['_INTEGERS']._serialized_start=1124
-  _globals['_INTEGERS']._serialized_end=1150
+  _globals['_PROGRAM']._serialized_end=430
+  _globals['_PROGRAM_METADATAENTRY']._serialized_start=336
+  _globals['_PROGRAM_METADATAENTRY']._serialized_end=383
+  _globals['_PROGRAM_SOURCEENTRY']._serialized_start=385
+  _globals['_PROGRAM_SOURCEENTRY']._serialized_end=430
+  _globals['_WEIGHT']._serialized_start=432
+  _globals['_WEIGHT']._serialized_end=530
+  _globals['_ORIGIN']._serialized_start=532
+  _globals['_ORIGIN']._serialized_end=585
+  _globals['_ENTRY']._serialized_start=588
+  _globals['_ENTRY']._serialized_end=726
+  _globals['_VALUE']._serialized_start=728
+  _globals['_VALUE']._serialized_end=819
+  _globals['_SUBGRAPH']._serialized_start=821
+  _globals['_SUBGRAPH']._serialized_end=919
+  _globals['_INSTRUCTION']._serialized_start=922
+  _globals['_INSTRUCTION']._serialized_end=1071
+  _globals['_ATTRIBUTE']._serialized_start=1074
+  _globals['_ATTRIBUTE']._serialized_end=1222
+  _globals['_INTEGERS']._serialized_start=1224
+  _globals['_INTEGERS']._serialized_end=1250
 # @@protoc_insertion_point(module_scope)

@@ -6,8 +6,15 @@ from typing import ClassVar as _ClassVar, Iterable as _Iterable, Mapping as _Map
 DESCRIPTOR: _descriptor.FileDescriptor
 
 class Program(_message.Message):
-    __slots__ = ("metadata", "weights", "origins", "entries", "initializers")
+    __slots__ = ("metadata", "weights", "origins", "entries", "initializers", "source")
     class MetadataEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    class SourceEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
         VALUE_FIELD_NUMBER: _ClassVar[int]
@@ -19,12 +26,14 @@ class Program(_message.Message):
     ORIGINS_FIELD_NUMBER: _ClassVar[int]
     ENTRIES_FIELD_NUMBER: _ClassVar[int]
     INITIALIZERS_FIELD_NUMBER: _ClassVar[int]
+    SOURCE_FIELD_NUMBER: _ClassVar[int]
     metadata: _containers.ScalarMap[str, str]
     weights: _containers.RepeatedCompositeFieldContainer[Weight]
     origins: _containers.RepeatedCompositeFieldContainer[Origin]
     entries: _containers.RepeatedCompositeFieldContainer[Entry]
     initializers: _containers.RepeatedCompositeFieldContainer[Entry]
-    def __init__(self, metadata: _Optional[_Mapping[str, str]] = ..., weights: _Optional[_Iterable[_Union[Weight, _Mapping]]] = ..., origins: _Optional[_Iterable[_Union[Origin, _Mapping]]] = ..., entries: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., initializers: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ...) -> None: ...
+    source: _containers.ScalarMap[str, str]
+    def __init__(self, metadata: _Optional[_Mapping[str, str]] = ..., weights: _Optional[_Iterable[_Union[Weight, _Mapping]]] = ..., origins: _Optional[_Iterable[_Union[Origin, _Mapping]]] = ..., entries: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., initializers: _Optional[_Iterable[_Union[Entry, _Mapping]]] = ..., source: _Optional[_Mapping[str, str]] = ...) -> None: ...
 
 class Weight(_message.Message):
     __slots__ = ("dtype", "shape", "offset", "size", "digest", "held")

@@ -1,6 +1,6 @@
 """Checks the arguments of a run."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,29 @@ from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry
 from jgraph.program.values import Value
 
 
-def fed_array(name: str, value: Any, parameter: Value) -> Array:
-    """The value as an array that fits the parameter."""
+def feed_checks(entry: Entry) -> list[Callable[[Any], Array]]:
+    """For each input, a function that gives a fed value as an array that fits it."""
+    return list(map(_feed_check, entry.inputs, entry.body.parameters))
+
+
+def _feed_check(name: str, parameter: Value) -> Callable[[Any], Array]:
+    dtype, last_shape = parameter.dtype.dtype, None
+
+    def checked(value: Any) -> Array:
+        nonlocal last_shape
+        if type(value) is not np.ndarray or value.shape != last_shape or value.dtype is not dtype or dtype.hasobject:
+            value = _fed_array(name, value, parameter)
+            last_shape = value.shape
+        return value  # type: ignore[no-any-return]
+
+    return checked
+
+
+def _fed_array(name: str, value: Any, parameter: Value) -> Array:
     try:
         if isinstance(value, Output):
             raise InvalidArgumentError("It is an Output, but a feed must be a value, such as a NumPy array.")

@@ -7,13 +7,21 @@ from typing import Any, NamedTuple, Self
 from jgraph import files
 from jgraph.engines.choice import check_options, new_engine
 from jgraph.engines.engine import Engine, Executable
-from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.errors import (
+    Error,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+    UnimplementedError,
+    suggestion,
+)
 from jgraph.program import reader, writer
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Entry, Program
+from jgraph.program.primitives.functions import JAVA, PYTHON, call_function, call_pure_function
 from jgraph.program.shapes import Shape
 from jgraph.program.values import Value
-from jgraph.runtime.calls import check_timeout, fed_array
+from jgraph.runtime.calls import check_timeout, feed_checks
 
 DEFAULT_ENTRY = "serving_default"
 
@@ -34,8 +42,10 @@ class Model:
     def __init__(self, program: Program, *, engine: str = "auto", threads: int | None = None) -> None:
         """Private: use `compile` or `Model.load`."""
         check_options(engine, threads)
+        _require_portable(program)
         self._program, self._options = program, (engine, threads)
         self._entries = {entry.name: entry for entry in program.entries}
+        self._feeds = {entry.name: feed_checks(entry) for entry in program.entries}
         self._engine: Engine | None = None
         self._executables: Mapping[str, Executable] | None = None
         self._lock = threading.Lock()
@@ -84,7 +94,7 @@ class Model:
         entry = self._entry(entry_point)
         check_timeout(timeout)
         values = _in_order(entry, {} if inputs is None else inputs)
-        arrays = list(map(fed_array, entry.inputs, values, entry.body.parameters))
+        arrays = [feed(value) for feed, value in zip(self._feeds[entry.name], values, strict=True)]
         return dict(zip(entry.outputs, self._loaded()[entry.name](arrays, timeout), strict=True))
 
     def close(self) -> None:
@@ -121,6 +131,18 @@ class Model:
                 self._engine = new_engine(*self._options)
                 self._executables = self._engine.load(self._program)
             return self._executables
+
+
+def _require_portable(program: Program) -> None:
+    for step in (step for entry in program.entries + program.initializers for step in entry.body.walk()):
+        if step.primitive in (call_function, call_pure_function) and str(step.attrs.get("name")).startswith(
+            (PYTHON, JAVA)
+        ):
+            what = "a Python callable" if step.attrs["name"].startswith(PYTHON) else "a Java object"
+            raise UnimplementedError(
+                f"{step.origin} calls {what}, which cannot be part of a compiled model. Build it from ops, "
+                "or provide it as a Java NamedFunction and give `ops.java_function` its name."
+            )
 
 
 def _described(entry: Entry) -> EntryPoint:

@@ -1,5 +1,6 @@
 """The Session."""
 
+import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
@@ -14,17 +15,16 @@ from jgraph.program import tracing
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Entry, Program
 from jgraph.program.primitives.cells import named_cell, owner_name, read_cell
-from jgraph.program.values import Value
-from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, fed_array
+from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, feed_checks
 
 Fetch = Output | Operation | str
+_ONE_FETCH = (Output, Operation, str)
 Feeds = Mapping[Any, Any]
 
 
 class _Compiled(NamedTuple):
     run: Executable
-    names: list[str]
-    parameters: list[Value]
+    feeds: list[Callable[[Any], Array]]
     is_tensor: list[bool]  # for each fetch; an Operation gives None
 
 
@@ -37,6 +37,13 @@ class Session:
 
     def __init__(self, graph: Graph, *, engine: str = "auto", threads: int | None = None) -> None:
         self._open(graph, lambda: new_engine(engine, threads))
+
+    @classmethod
+    def _on(cls, graph: Graph, engine: Engine) -> Self:
+        """A Session whose state is already in an engine."""
+        session = cls.__new__(cls)
+        session._open(graph, lambda: engine)
+        return session
 
     def _open(self, graph: Graph, make_engine: Callable[[], Engine]) -> None:
         if not isinstance(graph, Graph) or graph._root is not graph:
@@ -55,7 +62,7 @@ class Session:
         return self._engine.name
 
     @overload
-    def run(
+    def run(  # type: ignore[overload-overlap]  # A str is one name, not a sequence of them.
         self,
         fetches: Fetch,
         feeds: Feeds | None = ...,
@@ -98,25 +105,27 @@ class Session:
         Feeds and fetches are Outputs or names. `targets` are run for their effects. `timeout` is in
         seconds. With `check_numerics`, the first NaN is an error that names the node which made it.
         """
-        self._require_open()
-        check_timeout(timeout)
+        if timeout is not None:
+            check_timeout(timeout)
         feeds = {} if feeds is None else feeds
+        is_single = isinstance(fetches, _ONE_FETCH)
+        is_dict = not (is_single or type(fetches) is list) and isinstance(fetches, Mapping)
         try:
-            wanted = tuple(fetches.values() if isinstance(fetches, Mapping) else as_items(fetches))
-            key = (wanted, tuple(feeds.keys()), tuple(as_items(targets)), check_numerics)
+            wanted = (fetches,) if is_single else tuple(fetches.values() if is_dict else fetches)
+            key = (wanted, tuple(feeds.keys()), () if targets == () else tuple(as_items(targets)), check_numerics)
             compiled = self._compiled.get(key)
         except (TypeError, AttributeError):
             raise InvalidArgumentError(
                 "Fetches and targets are Outputs, Operations or names, alone or in a flat list, and feeds are a dict."
             ) from None
         if compiled is None:
+            self._require_open()
             compiled = self._compiled[key] = self._compile(*key)
-        arrays = list(map(fed_array, compiled.names, feeds.values(), compiled.parameters))
-        computed = iter(compiled.run(arrays, timeout))
-        results = [next(computed) if is_tensor else None for is_tensor in compiled.is_tensor]
-        if isinstance(fetches, Mapping):
-            return dict(zip(fetches, results, strict=True))
-        return results[0] if isinstance(fetches, str | Output | Operation) else results
+        results: list[Any] = compiled.run(list(map(operator.call, compiled.feeds, feeds.values())), timeout)
+        if len(results) < len(wanted):
+            computed = iter(results)
+            results = [next(computed) if is_tensor else None for is_tensor in compiled.is_tensor]
+        return results[0] if is_single else dict(zip(fetches, results, strict=True)) if is_dict else results
 
     def close(self) -> None:
         """Drop the variables and compiled programs, for Python and Java."""
@@ -142,7 +151,7 @@ class Session:
         program = run_program(self._initializers, self._engine.initialized(), feeds, tensors, effects, check_numerics)
         (entry,) = program.entries
         run = self._engine.load(program)[entry.name]
-        return _Compiled(run, entry.inputs, entry.body.parameters, [isinstance(x, Output) for x in resolved])
+        return _Compiled(run, feed_checks(entry), [isinstance(x, Output) for x in resolved])
 
     def _resolved(self, fetch: Fetch) -> Output | Operation:
         op = self.graph.operation(fetch) if isinstance(fetch, str) else fetch

@@ -33,6 +33,12 @@ def test_a_loop_variable_may_grow(g, engine):
     assert (value.shape, value.sum(), slope.tolist()) == ((16,), 81, [27, 27])
 
 
+def test_builders_never_rely_on_the_first_trips_shapes(g, engine):
+    _, total = repeat(g, 2, lambda _, a, total: [a + np.float32([1, 2]), ops.reduce_sum(a)], 0.0, 0.0)
+    _, doubled = repeat(g, 3, lambda _, a, b: [ops.concat([a, a], 0), ops.map_fn(lambda x: x * 2, a)], [1], [0])
+    assert [x.tolist() for x in jg.Session(g, engine=engine).run([total, doubled])] == [3, [2, 2, 2, 2]]
+
+
 def test_maximum_iterations(g, engine):
     assert jg.Session(g, engine=engine).run(repeat(g, 100, lambda _, y: [y * 2], 1, maximum_iterations=4)) == [16]
 

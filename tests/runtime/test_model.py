@@ -42,7 +42,7 @@ def test_format_1_still_opens(engine):
 
 def test_bad_calls_name_the_choices():
     model = jg.Model.load(FORMAT_1, engine="numpy")
-    with pytest.raises(jg.InvalidArgumentError, match="no input 'y'. It has: x"):
+    with pytest.raises(jg.InvalidArgumentError, match=r"no input 'y'\. It has: x"):
         model.run({"y": 1})
     with pytest.raises(jg.InvalidArgumentError, match="needs a value for: x"):
         model.run({})

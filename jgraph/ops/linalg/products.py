@@ -1,6 +1,5 @@
 """Products of matrices and of vectors."""
 
-import math
 import operator
 from collections.abc import Sequence
 from typing import Any
@@ -131,12 +130,8 @@ def _as_matrix(x: Output, summed: list[int], *, summed_first: bool) -> tuple[Out
         summed = [shapes.axis(k, len(x.shape)) for k in summed]
         groups = [summed, [k for k in range(len(x.shape)) if k not in summed]]
     step = 1 if summed_first else -1
-    if (dims := shapes.known(x.shape)) is not None:
-        sizes: list[Any] = [[dims[k] for k in group] for group in groups]
-        totals: list[Any] = [math.prod(group) for group in sizes]
-    else:
-        sizes = [apply("GatherV2", shape_of(x), as_output(group, x.graph, dtypes.int32), 0) for group in groups]
-        totals = [apply("Prod", group, 0) for group in sizes]
+    sizes = [apply("GatherV2", shape_of(x), as_output(group, x.graph, dtypes.int32), 0) for group in groups]
+    totals = [apply("Prod", group, 0) for group in sizes]
     return apply("Reshape", apply("Transpose", x, _joined(*groups[::step])), totals[::step]), sizes[0], sizes[1]
 
 

@@ -10,8 +10,6 @@ import java.util.Objects;
 
 /** Turns status codes into the exceptions that TensorFlow Java throws for them. */
 final class Failures {
-  private static final int UNKNOWN = 2;
-
   private Failures() {}
 
   static RuntimeException of(EngineException failure) {
@@ -32,7 +30,7 @@ final class Failures {
   }
 
   static RuntimeException of(String action, IOException failure) {
-    int code = UNKNOWN;
+    int code = EngineException.UNKNOWN;
     String cause = failure.getMessage();
     if (failure instanceof NoSuchFileException) {
       code = EngineException.NOT_FOUND;
@@ -46,10 +44,48 @@ final class Failures {
     return of(described);
   }
 
-  /** Calls Python. */
+  /** The status code that an exception of a user's function stands for. */
+  static int codeOf(RuntimeException thrown) {
+    if (thrown instanceof TensorFlowException own) {
+      return own.code();
+    }
+    if (thrown instanceof IllegalArgumentException || thrown instanceof IllegalStateException) {
+      return thrown instanceof IllegalStateException
+          ? EngineException.FAILED_PRECONDITION
+          : EngineException.INVALID_ARGUMENT;
+    }
+    return thrown instanceof UnsupportedOperationException
+        ? EngineException.UNIMPLEMENTED
+        : EngineException.UNKNOWN;
+  }
+
+  /**
+   * Calls the Python that holds the first argument, which is a graph's handle or starts with one.
+   */
   static Object python(String method, Object... arguments) {
     try {
-      return Bridge.call(method, arguments);
+      long handle = arguments[0] instanceof long[] reference ? reference[0] : (Long) arguments[0];
+      return Bridge.call(Bridge.pythonOf(handle), method, arguments);
+    } catch (EngineException failure) {
+      throw of(failure);
+    }
+  }
+
+  /** As {@link #python}, where something not found is a name that the caller got wrong. */
+  static Object pythonByName(String method, Object... arguments) {
+    try {
+      return python(method, arguments);
+    } catch (TensorFlowException failure) {
+      throw failure.code() == EngineException.NOT_FOUND
+          ? new IllegalArgumentException(failure.getMessage())
+          : failure;
+    }
+  }
+
+  /** Calls the Python in which new graphs are made, and starts one if need be. */
+  static Object anyPython(String method, Object... arguments) {
+    try {
+      return Bridge.call(Bridge.python(), method, arguments);
     } catch (EngineException failure) {
       throw of(failure);
     }

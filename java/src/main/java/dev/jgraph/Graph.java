@@ -3,6 +3,7 @@ package dev.jgraph;
 import static dev.jgraph.Failures.python;
 
 import dev.jgraph.bridge.Bridge;
+import dev.jgraph.engine.core.NdArray;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
 import java.util.HashMap;
@@ -17,7 +18,7 @@ import java.util.Objects;
  * <p>Threads may share a graph. A change that fails leaves it as it was. After {@link #close}, in
  * either language, its methods throw IllegalStateException.
  */
-public final class Graph implements AutoCloseable {
+public final class Graph implements ExecutionEnvironment, AutoCloseable {
   /** Builds the condition or the body of a loop. */
   public interface WhileSubgraphBuilder {
     /**
@@ -25,6 +26,15 @@ public final class Graph implements AutoCloseable {
      * condition, or the next value of each variable for a body. It may use tensors of outer graphs.
      */
     void buildSubgraph(Graph g, Output<?>[] inputs, Output<?>[] outputs);
+  }
+
+  /** Builds one branch of a cond. */
+  public interface BranchBuilder {
+    /**
+     * Adds operations to {@code g}, and returns the branch's results. It may use tensors of outer
+     * graphs.
+     */
+    Output<?>[] buildBranch(Graph g);
   }
 
   private static final class Known extends WeakReference<Graph> {
@@ -45,7 +55,7 @@ public final class Graph implements AutoCloseable {
 
   /** An empty graph. */
   public Graph() {
-    this((Long) python("new_graph"));
+    this((Long) Failures.anyPython("new_graph"));
   }
 
   private Graph(long handle) {
@@ -82,7 +92,11 @@ public final class Graph implements AutoCloseable {
    */
   @Override
   public void close() {
-    python("close", handle);
+    try {
+      python("close", handle);
+    } catch (IllegalStateException pythonHasEnded) {
+      // So has the graph.
+    }
   }
 
   /** The operation of that name, or null. */
@@ -98,6 +112,7 @@ public final class Graph implements AutoCloseable {
   }
 
   /** A builder for an operation with TensorFlow's type name, such as "MatMul", and a free name. */
+  @Override
   public GraphOperationBuilder opBuilder(String type, String name) {
     python("check_open", handle);
     return new GraphOperationBuilder(
@@ -151,8 +166,9 @@ public final class Graph implements AutoCloseable {
   }
 
   /**
-   * Adds a loop, and returns the last values of its variables. Each builder is called once, and
-   * what it throws reaches the caller as itself.
+   * Adds a loop, and returns the last values of its variables. What a builder throws reaches the
+   * caller as itself. If the body changes a variable's shape, the builders are called again, with
+   * the shape that always holds.
    */
   public Output<?>[] whileLoop(
       Output<?>[] inputs,
@@ -163,6 +179,59 @@ public final class Graph implements AutoCloseable {
     Bridge.Callback body = callback(bgBuilder, inputs.length, "the body's outputs");
     return Output.adoptAll(
         python("while_loop", handle, Output.references(inputs, "inputs"), condition, body, name));
+  }
+
+  /** Adds a choice by a boolean scalar, and returns the results of the one branch that runs. */
+  public Output<?>[] cond(
+      Operand<?> predicate, BranchBuilder ifTrue, BranchBuilder ifFalse, String name) {
+    return Output.adoptAll(
+        python(
+            "cond",
+            handle,
+            predicate.asOutput().reference(),
+            callback(ifTrue),
+            callback(ifFalse),
+            name));
+  }
+
+  /** A builder for a node that calls Java code. */
+  public FunctionBuilder functionBuilder(TensorFunction function) {
+    return new FunctionBuilder(this, function);
+  }
+
+  /**
+   * A model that computes the fetches from the feeds, each under its key, with the variables at
+   * their initial values. It needs no Python, and can be saved.
+   */
+  public Model compile(
+      Map<String, ? extends Operand<?>> feeds, Map<String, ? extends Operand<?>> fetches) {
+    return compile(feeds, fetches, Map.of(), new String[0]);
+  }
+
+  Model compile(
+      Map<String, ? extends Operand<?>> feeds,
+      Map<String, ? extends Operand<?>> fetches,
+      Map<String, NdArray> state,
+      String[] initialized) {
+    List<?> cells =
+        state.entrySet().stream().map(cell -> List.of(cell.getKey(), cell.getValue())).toList();
+    return Model.load(
+        (byte[])
+            python("compile", handle, named(feeds), named(fetches), cells, List.of(initialized)));
+  }
+
+  private static List<?> named(Map<String, ? extends Operand<?>> tensors) {
+    return tensors.entrySet().stream()
+        .map(item -> List.of(item.getKey(), item.getValue().asOutput().reference()))
+        .toList();
+  }
+
+  private static Bridge.Callback callback(BranchBuilder builder) {
+    Objects.requireNonNull(builder, "builder");
+    return new Bridge.Callback(
+        arguments ->
+            Output.references(
+                builder.buildBranch(adopt((Long) arguments.get(0))), "the branch's results"));
   }
 
   private static Bridge.Callback callback(WhileSubgraphBuilder builder, int count, String what) {

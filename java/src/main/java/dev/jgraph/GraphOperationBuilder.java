@@ -1,10 +1,5 @@
 package dev.jgraph;
 
-import static dev.jgraph.Failures.python;
-
-import dev.jgraph.engine.core.Codec;
-import dev.jgraph.engine.core.NdArray;
-import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -33,7 +28,8 @@ public final class GraphOperationBuilder implements OperationBuilder {
   public GraphOperation build() {
     requireUnbuilt();
     Object added =
-        python("add_op", graph.handle, type, operationName, inputs, controls, attributes, device);
+        Failures.pythonByName(
+            "add_op", graph.handle, type, operationName, inputs, controls, attributes, device);
     built = true;
     return GraphOperation.adopt(added);
   }
@@ -123,12 +119,12 @@ public final class GraphOperationBuilder implements OperationBuilder {
 
   @Override
   public GraphOperationBuilder setAttr(String name, Tensor<?> value) {
-    return set(name, "tensor", false, parts(value));
+    return set(name, "tensor", false, value.array());
   }
 
   @Override
   public GraphOperationBuilder setAttr(String name, Tensor<?>[] value) {
-    return setList(name, "tensor", value.length, k -> parts(value[k]));
+    return setList(name, "tensor", value.length, k -> value[k].array());
   }
 
   @Override
@@ -154,13 +150,6 @@ public final class GraphOperationBuilder implements OperationBuilder {
 
   private static byte[] utf8(String text) {
     return text.getBytes(StandardCharsets.UTF_8);
-  }
-
-  private static List<Object> parts(Tensor<?> tensor) {
-    NdArray array = tensor.array();
-    ByteBuffer content = ByteBuffer.allocate(Math.toIntExact(Codec.byteSize(array)));
-    Codec.write(array, content);
-    return List.of(array.dtype.code, tensor.shape(), content.array());
   }
 
   private void requireUnbuilt() {

@@ -6,6 +6,7 @@ import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.Speedometer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InvalidObjectException;
@@ -122,6 +123,14 @@ public final class Model implements AutoCloseable, Serializable {
   /** Which kernels this JVM uses, and how to get faster ones if there are any. */
   public static String kernels() {
     return FloatLoops.ACTIVE.description();
+  }
+
+  /**
+   * Multiplies matrices on this thread for about a second, and returns the best speed seen, in
+   * billions of operations a second. Other users of the Vector API in one JVM can lower it.
+   */
+  public static double measureKernels() {
+    return Speedometer.gigaflops();
   }
 
   LoadedProgram program() {

@@ -25,14 +25,14 @@ public final class Output<T> implements Operand<T> {
     return outputs.toArray(new Output<?>[0]);
   }
 
-  static List<long[]> references(Output<?>[] outputs, String what) {
+  static List<long[]> references(Operand<?>[] outputs, String what) {
     List<long[]> references = new ArrayList<>();
-    for (Output<?> output : outputs) {
+    for (Operand<?> output : outputs) {
       if (output == null) {
         throw new IllegalArgumentException(
             "Element " + references.size() + " of " + what + " is null. Set it to an Output.");
       }
-      references.add(output.reference());
+      references.add(output.asOutput().reference());
     }
     return references;
   }

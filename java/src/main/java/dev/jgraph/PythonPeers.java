@@ -4,6 +4,8 @@ import dev.jgraph.bridge.Peers;
 import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.NdArray;
+import java.util.ServiceLoader;
+import java.util.function.UnaryOperator;
 
 /** What Python's to_java and from_java call. */
 final class PythonPeers implements Peers {
@@ -39,12 +41,12 @@ final class PythonPeers implements Peers {
 
   @Override
   public Object session(Object graph, Workspace workspace) {
-    return new Session(workspace, (Graph) graph);
+    return new Session(workspace, () -> (Graph) graph, Session.Config.DEFAULT, null);
   }
 
   @Override
   public Object graphOf(Object session) {
-    return ((Session) session).graph;
+    return ((Session) session).graph.get();
   }
 
   @Override
@@ -60,5 +62,25 @@ final class PythonPeers implements Peers {
   @Override
   public LoadedProgram program(Object model) {
     return ((Model) model).program();
+  }
+
+  @Override
+  public String functionName(Object function) {
+    return FunctionBuilder.nameOf((TensorFunction) function);
+  }
+
+  @Override
+  public UnaryOperator<NdArray[]> service(String name, ClassLoader loader) {
+    NamedFunction function = provided(name, loader);
+    return function == null ? null : FunctionBuilder.forEngine(function);
+  }
+
+  static NamedFunction provided(String name, ClassLoader loader) {
+    for (NamedFunction function : ServiceLoader.load(NamedFunction.class, loader)) {
+      if (function.name().equals(name)) {
+        return function;
+      }
+    }
+    return null;
   }
 }

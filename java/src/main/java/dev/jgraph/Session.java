@@ -14,6 +14,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
 
 /**
  * Runs a graph, and holds the values of its variables and tables. Threads may share one.
@@ -21,52 +23,169 @@ import java.util.concurrent.ConcurrentHashMap;
  * <p>Python compiles each set of feeds, fetches and targets once. Later runs never wait for it.
  */
 public final class Session implements AutoCloseable {
-  final Graph graph;
+  /** Each item is a name, an Output or an Operation. */
+  record Request(
+      List<Object> feeds, List<Object> fetches, List<Object> targets, boolean checkNumerics) {}
+
+  /** A compiled request. A negative timeout is none. */
+  interface Plan {
+    NdArray[] run(NdArray[] arguments, double timeout);
+  }
+
+  /** What jgraph takes from a ConfigProto. */
+  record Config(int threads, double timeout) {
+    static final Config DEFAULT = new Config(0, -1);
+
+    static Config parse(byte[] configProto) {
+      int threads = (int) Protos.integer(configProto, 2, "ConfigProto");
+      return new Config(
+          threads < 0 ? 1 : threads, seconds(Protos.integer(configProto, 11, "ConfigProto"), -1));
+    }
+  }
+
+  /** The outputs of a run, and its metadata. */
+  public static final class Run {
+    /** The fetched tensors, in order. */
+    public List<Tensor<?>> outputs;
+
+    /** A serialized RunMetadata, which is empty: jgraph records none. */
+    public byte[] metadata;
+
+    /** An empty result. */
+    public Run() {}
+  }
+
   final Workspace workspace;
-  private final Map<List<Object>, Executable> compiled = new ConcurrentHashMap<>();
+  final Supplier<Graph> graph;
+  private final Config config;
+  private final Function<Request, Plan> precompiled;
+  private final Map<Request, Plan> plans = new ConcurrentHashMap<>();
 
   /** A session whose variables and tables start at their initial values. */
   public Session(Graph graph) {
-    this(new Workspace(0), graph);
+    this(graph, Config.DEFAULT);
+  }
+
+  /**
+   * A session with a serialized ConfigProto, of which intra_op_parallelism_threads and
+   * operation_timeout_in_ms apply.
+   */
+  public Session(Graph graph, byte[] config) {
+    this(graph, Config.parse(config));
+  }
+
+  private Session(Graph graph, Config config) {
+    this(new Workspace(config.threads), () -> graph, config, null);
     python("check_open", graph.handle);
   }
 
-  Session(Workspace workspace, Graph graph) {
-    this.graph = graph;
+  /** {@code precompiled}, unless it is or gives null, serves a request in Python's place. */
+  Session(
+      Workspace workspace,
+      Supplier<Graph> graph,
+      Config config,
+      Function<Request, Plan> precompiled) {
     this.workspace = workspace;
+    this.graph = graph;
+    this.config = config;
+    this.precompiled = precompiled;
+  }
+
+  private static double seconds(long millis, double unset) {
+    return millis > 0 ? millis / 1e3 : unset;
   }
 
   /** Drops the variables and compiled programs, for Java and Python. Runs in flight finish. */
   @Override
   public void close() {
     workspace.close();
-    compiled.clear();
+    plans.clear();
   }
 
+  /** Starts to describe a run. */
   public Runner runner() {
     return new Runner();
   }
 
+  /** As {@link Graph#compile}, with the present values of this session's variables and tables. */
+  public Model compile(
+      Map<String, ? extends Operand<?>> feeds, Map<String, ? extends Operand<?>> fetches) {
+    try {
+      return graph
+          .get()
+          .compile(feeds, fetches, workspace.snapshot(), workspace.initializerNames());
+    } catch (EngineException failure) {
+      throw Failures.of(failure);
+    }
+  }
+
+  private Plan plan(Request request) {
+    Plan plan = plans.get(request);
+    if (plan == null) {
+      workspace.requireOpen();
+      plan = precompiled == null ? null : precompiled.apply(request);
+      plan = plan == null ? compiledByPython(request) : plan;
+      plans.put(
+          new Request(
+              List.copyOf(request.feeds),
+              List.copyOf(request.fetches),
+              List.copyOf(request.targets),
+              request.checkNumerics),
+          plan);
+    }
+    return plan;
+  }
+
+  private Plan compiledByPython(Request request) {
+    byte[] program =
+        (byte[])
+            Failures.pythonByName(
+                "compile_run",
+                graph.get().handle,
+                references(request.feeds),
+                references(request.fetches),
+                references(request.targets),
+                request.checkNumerics,
+                Arrays.asList(workspace.initializerNames()),
+                Arrays.asList(workspace.weightDigests()));
+    Executable entry = workspace.load(ByteBuffer.wrap(program)).entries().get(0);
+    return (arguments, timeout) -> entry.run(arguments, timeout, null);
+  }
+
+  private static List<Object> references(List<Object> items) {
+    List<Object> references = new ArrayList<>();
+    for (Object item : items) {
+      if (item instanceof Output<?> output) {
+        references.add(output.reference());
+      } else {
+        references.add(item instanceof GraphOperation operation ? operation.reference() : item);
+      }
+    }
+    return references;
+  }
+
   /** Describes one run. A name is "operation" or "operation:index". It is for one thread. */
   public final class Runner {
-    // Each is a name, an Output or an Operation.
     private final List<Object> feeds = new ArrayList<>();
     private final List<Object> fetches = new ArrayList<>();
     private final List<Object> targets = new ArrayList<>();
     private final List<Tensor<?>> values = new ArrayList<>();
-    private double timeout = -1;
+    private double timeout = config.timeout;
     private boolean checkNumerics;
 
     private Runner() {}
 
+    /** Uses the value in place of a tensor, which may be any that is outside a loop. */
     public Runner feed(String name, Tensor<?> value) {
       return feedAny(name, value);
     }
 
+    /** Uses the value in place of an operation's output. */
     public Runner feed(String operation, int index, Tensor<?> value) {
       return feedAny(operation + ":" + index, value);
     }
 
+    /** Uses the value in place of the operand. */
     public Runner feed(Operand<?> operand, Tensor<?> value) {
       return feedAny(operand.asOutput(), value);
     }
@@ -83,33 +202,44 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
+    /** Asks for a tensor as the next result. */
     public Runner fetch(String name) {
       fetches.add(Objects.requireNonNull(name, "name"));
       return this;
     }
 
+    /** Asks for an operation's output as the next result. */
     public Runner fetch(String operation, int index) {
       return fetch(operation + ":" + index);
     }
 
+    /** Asks for the operand as the next result. */
     public Runner fetch(Operand<?> operand) {
       fetches.add(operand.asOutput());
       return this;
     }
 
-    /** Runs an operation for its effect. */
+    /** Runs the named operation for its effect. */
     public Runner addTarget(String operation) {
       targets.add(Objects.requireNonNull(operation, "operation"));
       return this;
     }
 
+    /** Runs an operation for its effect. */
     public Runner addTarget(Operation operation) {
       targets.add(GraphOperation.of(operation));
       return this;
     }
 
+    /** Runs the operand's operation for its effect. */
     public Runner addTarget(Operand<?> operand) {
       return addTarget(operand.asOutput().op());
+    }
+
+    /** A serialized RunOptions, of which timeout_in_ms applies. */
+    public Runner setOptions(byte[] options) {
+      timeout = seconds(Protos.integer(options, 2, "RunOptions"), timeout);
+      return this;
     }
 
     /** Ends the run with a TensorFlowException if it takes longer. So does Thread.interrupt. */
@@ -132,7 +262,8 @@ public final class Session implements AutoCloseable {
       }
       try {
         List<Tensor<?>> results = new ArrayList<>(fetches.size());
-        for (NdArray result : executable().run(arguments, timeout, null)) {
+        for (NdArray result :
+            plan(new Request(feeds, fetches, targets, checkNumerics)).run(arguments, timeout)) {
           results.add(new Tensor<>(result));
         }
         return results;
@@ -141,48 +272,12 @@ public final class Session implements AutoCloseable {
       }
     }
 
-    private Executable executable() {
-      Executable known = compiled.get(List.of(feeds, fetches, targets, checkNumerics));
-      if (known == null) {
-        workspace.requireOpen();
-        known = workspace.load(ByteBuffer.wrap(compile())).entries().get(0);
-        compiled.put(
-            List.of(List.copyOf(feeds), List.copyOf(fetches), List.copyOf(targets), checkNumerics),
-            known);
-      }
-      return known;
+    /** As {@link #run}, with empty metadata. */
+    public Run runAndFetchMetadata() {
+      Run result = new Run();
+      result.outputs = run();
+      result.metadata = new byte[0];
+      return result;
     }
-
-    private byte[] compile() {
-      try {
-        return (byte[])
-            python(
-                "compile_run",
-                graph.handle,
-                references(feeds),
-                references(fetches),
-                references(targets),
-                checkNumerics,
-                Arrays.asList(workspace.initializerNames()),
-                Arrays.asList(workspace.weightDigests()));
-      } catch (TensorFlowException failure) {
-        // TensorFlow Java takes an unknown name for a bad argument.
-        throw failure.code() == EngineException.NOT_FOUND
-            ? new IllegalArgumentException(failure.getMessage())
-            : failure;
-      }
-    }
-  }
-
-  private static List<Object> references(List<Object> items) {
-    List<Object> references = new ArrayList<>();
-    for (Object item : items) {
-      if (item instanceof Output<?> output) {
-        references.add(output.reference());
-      } else {
-        references.add(item instanceof GraphOperation operation ? operation.reference() : item);
-      }
-    }
-    return references;
   }
 }

@@ -100,6 +100,26 @@ public final class Tensor<T> implements AutoCloseable {
     }
   }
 
+  /** A tensor with a copy of the elements, in row-major order. */
+  public static Tensor<Float> create(long[] shape, float[] elements) {
+    return create(shape, FloatBuffer.wrap(elements));
+  }
+
+  /** A tensor with a copy of the elements, in row-major order. */
+  public static Tensor<Double> create(long[] shape, double[] elements) {
+    return create(shape, DoubleBuffer.wrap(elements));
+  }
+
+  /** A tensor with a copy of the elements, in row-major order. */
+  public static Tensor<Integer> create(long[] shape, int[] elements) {
+    return create(shape, IntBuffer.wrap(elements));
+  }
+
+  /** A tensor with a copy of the elements, in row-major order. */
+  public static Tensor<Long> create(long[] shape, long[] elements) {
+    return create(shape, LongBuffer.wrap(elements));
+  }
+
   private static int[] sizes(long[] shape) {
     try {
       int[] sizes = new int[shape.length];
@@ -218,6 +238,26 @@ public final class Tensor<T> implements AutoCloseable {
   public <U> U copyTo(U target) {
     NestedArrays.write(array(), target);
     return target;
+  }
+
+  /** A copy of the elements, in row-major order. */
+  public float[] toFloatArray() {
+    return ((float[]) typed(DType.FLOAT32).data).clone();
+  }
+
+  /** A copy of the elements, in row-major order. */
+  public double[] toDoubleArray() {
+    return ((double[]) typed(DType.FLOAT64).data).clone();
+  }
+
+  /** A copy of the elements, in row-major order. */
+  public int[] toIntArray() {
+    return ((int[]) typed(DType.INT32).data).clone();
+  }
+
+  /** A copy of the elements, in row-major order. */
+  public long[] toLongArray() {
+    return ((long[]) typed(DType.INT64).data).clone();
   }
 
   public void writeTo(FloatBuffer target) {

@@ -24,21 +24,54 @@ public final class Bridge {
     }
   }
 
+  /** A handle's bits above these are the number of the process that made it. */
+  private static final int SERIAL_BITS = 40;
+
   private static final Queue<Long> RELEASED = new ConcurrentLinkedQueue<>();
   private static final Map<Long, Callback> CALLBACKS = new ConcurrentHashMap<>();
   private static final AtomicLong NEXT_CALLBACK = new AtomicLong();
-  private static volatile Transport transport;
+
+  /** A child that has died stays here, to tell the holders of its handles why. */
+  private static final Map<Long, Transport> BY_PROCESS = new ConcurrentHashMap<>();
+
+  private static Transport current;
 
   private Bridge() {}
 
-  public static void install(Transport python) {
-    transport = python;
+  /** Makes that Python, which made the handle, the home of new graphs. */
+  public static synchronized void install(Transport python, long handle) {
+    BY_PROCESS.put(handle >> SERIAL_BITS, python);
+    current = python;
   }
 
-  public static Peers peers() throws ReflectiveOperationException {
-    Constructor<?> hidden = Class.forName("dev.jgraph.PythonPeers").getDeclaredConstructor();
-    hidden.setAccessible(true);
-    return (Peers) hidden.newInstance();
+  /** The Python that started this JVM, or else a child process, started now if none is alive. */
+  public static synchronized Transport python() {
+    if (current == null || (current instanceof ChildPython child && !child.isAlive())) {
+      ChildPython child = ChildPython.start();
+      install(child, child.firstHandle);
+    }
+    return current;
+  }
+
+  /** The Python that made a handle. */
+  public static Transport pythonOf(long handle) {
+    Transport python = BY_PROCESS.get(handle >> SERIAL_BITS);
+    if (python == null) {
+      throw new EngineException(
+          EngineException.FAILED_PRECONDITION,
+          "It lives in a Python process that this JVM has no link to.");
+    }
+    return python;
+  }
+
+  public static Peers peers() {
+    try {
+      Constructor<?> hidden = Class.forName("dev.jgraph.PythonPeers").getDeclaredConstructor();
+      hidden.setAccessible(true);
+      return (Peers) hidden.newInstance();
+    } catch (ReflectiveOperationException missing) {
+      throw new IllegalStateException("A class of the jgraph jar is missing.", missing);
+    }
   }
 
   /**
@@ -50,15 +83,7 @@ public final class Bridge {
   }
 
   /** The result of a method of jgraph/bridge/host.py. What a callback threw is thrown as itself. */
-  public static Object call(String method, Object... arguments) {
-    Transport python = transport;
-    if (python == null) {
-      throw new EngineException(
-          EngineException.FAILED_PRECONDITION,
-          "A Graph lives in Python, and this JVM has none. Start the JVM from Python with"
-              + " jgraph.jvm.start, or compile the graph to a .jgm file and use Model, which needs"
-              + " no Python.");
-    }
+  public static Object call(Transport python, String method, Object... arguments) {
     List<Long> released = new ArrayList<>();
     for (Long handle; (handle = RELEASED.poll()) != null; ) {
       released.add(handle);
@@ -71,6 +96,7 @@ public final class Bridge {
             argument instanceof Callback callback ? register(callback, callbacks) : argument);
       }
       List<?> reply = (List<?>) Messages.decode(python.call(Messages.encode(request)));
+      ((List<?>) reply.get(2)).forEach(name -> HostFunctions.forget((String) name));
       for (Long number : callbacks) {
         Bridge.<RuntimeException>rethrow(CALLBACKS.get(number).thrown);
       }

@@ -1,5 +1,9 @@
 package dev.jgraph.bridge;
 
+import dev.jgraph.engine.core.Codec;
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -21,6 +25,13 @@ final class Messages {
   private static void write(Object value, ByteArrayOutputStream out) {
     if (value == null) {
       out.write('N');
+    } else if (value instanceof NdArray tensor) {
+      ByteBuffer content = ByteBuffer.allocate(Shapes.checked(Codec.byteSize(tensor)));
+      Codec.write(tensor, content);
+      out.write('T');
+      write(
+          List.of(tensor.dtype.code, Arrays.stream(tensor.shape).boxed().toList(), content.array()),
+          out);
     } else if (value instanceof Boolean flag) {
       writeNumber('L', flag ? 1 : 0, Long.BYTES, out);
     } else if (value instanceof Float || value instanceof Double) {
@@ -47,7 +58,7 @@ final class Messages {
     }
   }
 
-  /** Null, a Long, a Double, a String, a byte[] or a List of them. */
+  /** Null, a Long, a Double, a String, a byte[], an NdArray or a List of them. */
   static Object decode(byte[] message) {
     return read(ByteBuffer.wrap(message).order(ByteOrder.LITTLE_ENDIAN));
   }
@@ -61,6 +72,13 @@ final class Messages {
         return in.getLong();
       case 'D':
         return in.getDouble();
+      case 'T':
+        List<?> parts = (List<?>) read(in);
+        int[] shape =
+            ((List<?>) parts.get(1))
+                .stream().mapToInt(size -> Shapes.checked((Long) size)).toArray();
+        return Codec.read(
+            DType.of((Long) parts.get(0)), shape, ByteBuffer.wrap((byte[]) parts.get(2)));
       case 'A':
         List<Object> items = new ArrayList<>();
         for (int count = in.getInt(); count > 0; count--) {

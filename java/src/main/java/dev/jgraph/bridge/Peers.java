@@ -3,6 +3,7 @@ package dev.jgraph.bridge;
 import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.NdArray;
+import java.util.function.UnaryOperator;
 
 /** Lets Python make and open the API's objects, without that being part of the API. */
 public interface Peers {
@@ -27,4 +28,10 @@ public interface Peers {
   Object model(LoadedProgram program);
 
   LoadedProgram program(Object model);
+
+  /** The name under which nodes can call a TensorFunction. */
+  String functionName(Object function);
+
+  /** The NamedFunction that the class loader provides, or null. */
+  UnaryOperator<NdArray[]> service(String name, ClassLoader loader);
 }

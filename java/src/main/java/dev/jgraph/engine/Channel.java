@@ -7,85 +7,107 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.function.UnaryOperator;
 
 /**
- * The direct buffer through which one Python thread passes tensors. jgraph/jvm/channel.py gives the
- * layout.
+ * The two direct buffers through which one Python thread passes tensors. jgraph/jvm/channel.py
+ * gives the layout.
  */
 public final class Channel {
   private static final int FIRST_CAPACITY = 1 << 16;
   private static final int MAX_CAPACITY = Integer.MAX_VALUE - 63;
 
-  private ByteBuffer buffer = allocate(FIRST_CAPACITY);
+  private final Runnable watch;
+  private ByteBuffer inbound = allocate(FIRST_CAPACITY);
+  private ByteBuffer outbound = allocate(FIRST_CAPACITY);
+  private DType[] lastTypes = {};
+  private int[][] lastShapes = {};
 
-  /** Starts with a small buffer. */
-  public Channel() {}
-
-  private static ByteBuffer allocate(int capacity) {
-    return ByteBuffer.allocateDirect(capacity).order(ByteOrder.LITTLE_ENDIAN);
+  /** {@code watch} is run about ten times a second during loops. */
+  public Channel(Runnable watch) {
+    this.watch = watch;
   }
 
-  public ByteBuffer buffer() {
-    return buffer;
-  }
-
-  public ByteBuffer contents(int size) {
-    return buffer.clear().slice(0, size);
-  }
-
-  /** Returns whether the buffer had to be replaced to hold that many bytes. */
-  public boolean reserve(long size) {
-    if (size <= buffer.capacity()) {
-      return false;
-    }
+  private static ByteBuffer allocate(long size) {
     if (size > MAX_CAPACITY) {
       throw new EngineException(
           EngineException.RESOURCE_EXHAUSTED,
-          size + " bytes cannot cross to Python at once: the limit is 2 GiB.");
+          size + " bytes cannot cross between Python and Java at once: the limit is 2 GiB.");
     }
-    buffer = allocate((int) Math.min(size + size / 4, MAX_CAPACITY));
-    return true;
+    return ByteBuffer.allocateDirect((int) Math.min(size + size / 4, MAX_CAPACITY))
+        .order(ByteOrder.LITTLE_ENDIAN);
   }
 
-  /**
-   * Replaces the inputs in the buffer with the outputs. Returns whether the buffer was replaced.
-   */
-  public boolean call(Executable entry, double timeout, Runnable watch) {
+  /** The buffer that Python writes, replaced if it cannot hold that many bytes. */
+  public ByteBuffer inbound(long size) {
+    inbound = size <= inbound.capacity() ? inbound : allocate(size);
+    return inbound;
+  }
+
+  public ByteBuffer outbound() {
+    return outbound;
+  }
+
+  public ByteBuffer contents(int size) {
+    return inbound.clear().slice(0, size);
+  }
+
+  /** Runs on the inbound tensors. See {@link #put} for the result. */
+  public boolean call(Executable entry, double timeout) {
     return put(entry.run(take(), timeout, watch));
   }
 
+  public boolean apply(UnaryOperator<NdArray[]> function) {
+    return put(function.apply(take()));
+  }
+
   public NdArray[] take() {
-    NdArray[] tensors = new NdArray[(int) buffer.clear().getLong()];
+    NdArray[] tensors = new NdArray[(int) inbound.clear().getLong()];
     for (int k = 0; k < tensors.length; k++) {
-      DType dtype = DType.of(buffer.getInt());
-      int[] shape = new int[buffer.getInt()];
-      int size = (int) buffer.getLong();
+      DType dtype = DType.of(inbound.getInt());
+      int[] shape = new int[inbound.getInt()];
+      int size = (int) inbound.getLong();
       for (int axis = 0; axis < shape.length; axis++) {
-        shape[axis] = Shapes.checked(buffer.getLong());
+        shape[axis] = Shapes.checked(inbound.getLong());
       }
-      tensors[k] = Codec.read(dtype, shape, buffer.slice(buffer.position(), size));
-      buffer.position(buffer.position() + (int) padded(size));
+      tensors[k] = Codec.read(dtype, shape, inbound.slice(inbound.position(), size));
+      inbound.position(inbound.position() + (int) padded(size));
     }
     return tensors;
   }
 
-  /** Returns whether the buffer was replaced. */
+  /**
+   * Returns whether the tensors lie just where the last ones did, so that Python's views of those
+   * serve again.
+   */
   public boolean put(NdArray... tensors) {
     long size = Long.BYTES;
-    for (NdArray tensor : tensors) {
+    boolean asBefore = tensors.length == lastTypes.length;
+    for (int k = 0; k < tensors.length; k++) {
+      NdArray tensor = tensors[k];
       size += Long.BYTES * (2L + tensor.rank()) + padded(Codec.byteSize(tensor));
+      asBefore =
+          asBefore
+              && tensor.dtype != DType.STRING
+              && tensor.dtype == lastTypes[k]
+              && Arrays.equals(tensor.shape, lastShapes[k]);
     }
-    boolean replaced = reserve(size);
-    buffer.clear().putLong(tensors.length);
+    if (!asBefore) {
+      outbound = size <= outbound.capacity() ? outbound : allocate(size);
+      lastTypes = Arrays.stream(tensors).map(tensor -> tensor.dtype).toArray(DType[]::new);
+      lastShapes = Arrays.stream(tensors).map(tensor -> tensor.shape).toArray(int[][]::new);
+    }
+    outbound.clear().putLong(tensors.length);
     for (NdArray tensor : tensors) {
-      buffer.putInt(tensor.dtype.code).putInt(tensor.rank()).putLong(Codec.byteSize(tensor));
+      outbound.putInt(tensor.dtype.code).putInt(tensor.rank()).putLong(Codec.byteSize(tensor));
       for (int length : tensor.shape) {
-        buffer.putLong(length);
+        outbound.putLong(length);
       }
-      Codec.write(tensor, buffer);
-      buffer.position((int) padded(buffer.position()));
+      Codec.write(tensor, outbound);
+      outbound.position((int) padded(outbound.position()));
     }
-    return replaced;
+    return asBefore;
   }
 
   private static long padded(long size) {

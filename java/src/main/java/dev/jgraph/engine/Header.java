@@ -15,6 +15,7 @@ import java.util.function.LongConsumer;
 /** The messages of protos/program.proto, read but not yet verified. */
 final class Header {
   final Map<String, String> metadata = new TreeMap<>();
+  final Map<String, String> source = new TreeMap<>();
   final List<Weight> weights = new ArrayList<>();
   final List<Origin> origins = new ArrayList<>();
   final List<Entry> entries = new ArrayList<>();
@@ -25,9 +26,9 @@ final class Header {
       WireReader in = new WireReader(bytes);
       for (int field; (field = in.next()) != 0; ) {
         switch (field) {
-          case 1 -> {
+          case 1, 6 -> {
             String[] pair = texts(in.message(), 2);
-            metadata.put(pair[0], pair[1]);
+            (field == 1 ? metadata : source).put(pair[0], pair[1]);
           }
           case 2 -> weights.add(new Weight(in.message()));
           case 3 -> {

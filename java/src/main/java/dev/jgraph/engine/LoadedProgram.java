@@ -28,6 +28,11 @@ public final class LoadedProgram {
     return Collections.unmodifiableMap(file.header.metadata);
   }
 
+  /** What identifies the SavedModel that it was compiled from, if it was. */
+  public Map<String, String> source() {
+    return Collections.unmodifiableMap(file.header.source);
+  }
+
   /** The file that it was loaded from. */
   public byte[] toBytes() {
     return file.toBytes();

@@ -148,7 +148,7 @@ final class Run implements Call {
     } catch (EngineException failure) {
       String place =
           " This was on trip " + trip + " (from 0) of the loop '" + step.origin.node() + "'.";
-      throw new EngineException(failure.code(), failure.getMessage() + place);
+      throw failure.reworded(failure.getMessage() + place);
     }
     store(variables, step.results);
   }

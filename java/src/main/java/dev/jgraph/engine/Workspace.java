@@ -109,14 +109,25 @@ public final class Workspace {
     return initialized.toArray(new String[0]);
   }
 
+  /** The named cells that hold a tensor, between two runs that write. */
+  public Map<String, NdArray> snapshot() {
+    Map<String, NdArray> tensors = new HashMap<>();
+    exclusively(
+        new Run(null, null, null, -1, null),
+        () -> {
+          for (Cell cell : cells().values()) {
+            if (cell.value instanceof NdArray tensor) {
+              tensors.put(cell.name, tensor);
+            }
+          }
+        });
+    return tensors;
+  }
+
   /** The dtype code of each named cell that holds a tensor. */
   public Map<String, Integer> cellTypes() {
     Map<String, Integer> types = new HashMap<>();
-    for (Cell cell : cells().values()) {
-      if (cell.value instanceof NdArray tensor) {
-        types.put(cell.name, tensor.dtype.code);
-      }
-    }
+    snapshot().forEach((name, tensor) -> types.put(name, tensor.dtype.code));
     return types;
   }
 

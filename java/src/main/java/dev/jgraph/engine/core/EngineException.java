@@ -3,6 +3,7 @@ package dev.jgraph.engine.core;
 /** A failure with TensorFlow's status code, which the Java and Python APIs turn into their own. */
 public final class EngineException extends RuntimeException {
   public static final int CANCELLED = 1;
+  public static final int UNKNOWN = 2;
   public static final int INVALID_ARGUMENT = 3;
   public static final int DEADLINE_EXCEEDED = 4;
   public static final int NOT_FOUND = 5;
@@ -29,7 +30,13 @@ public final class EngineException extends RuntimeException {
 
   /** The same failure, with the node or file that it concerns named first. */
   public EngineException within(String place) {
-    return new EngineException(code, place + ": " + getMessage());
+    return reworded(place + ": " + getMessage());
+  }
+
+  public EngineException reworded(String message) {
+    EngineException other = new EngineException(code, message);
+    other.initCause(getCause());
+    return other;
   }
 
   /** Bad operands. Each {@code %s} shows a detail, and an array is shown as a shape. */

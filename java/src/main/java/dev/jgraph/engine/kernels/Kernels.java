@@ -26,7 +26,8 @@ public final class Kernels {
     IMAGE,
     SIGNAL,
     LINALG,
-    RANDOM;
+    RANDOM,
+    FUNCTIONS;
 
     Kernel create(String name, Attributes attributes) {
       return switch (this) {
@@ -47,6 +48,7 @@ public final class Kernels {
         case IMAGE -> ImageKernels.create(name, attributes);
         case SIGNAL -> SignalKernels.create(name, attributes);
         case LINALG -> LinalgKernels.create(name, attributes);
+        case FUNCTIONS -> FunctionKernels.create(name, attributes);
         case RANDOM -> RandomKernels.create(name, attributes);
       };
     }

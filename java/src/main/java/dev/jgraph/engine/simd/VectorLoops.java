@@ -1,5 +1,8 @@
 package dev.jgraph.engine.simd;
 
+import static jdk.incubator.vector.FloatVector.broadcast;
+import static jdk.incubator.vector.FloatVector.fromArray;
+
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.util.Arrays;
@@ -27,10 +30,6 @@ final class VectorLoops implements FloatLoops {
     return Boolean.parseBoolean(options.getVMOption("UseFMA").getValue());
   }
 
-  private static FloatVector load(float[] values, int at) {
-    return FloatVector.fromArray(SPECIES, values, at);
-  }
-
   @Override
   public String description() {
     return "Vector API kernels (" + SPECIES.vectorBitSize() + " bits)";
@@ -41,40 +40,84 @@ final class VectorLoops implements FloatLoops {
     return 2 * LANES;
   }
 
-  /** Twelve sums, two right vectors and one left fill all but one of AVX2's sixteen registers. */
+  /**
+   * Sums pass from segment to segment through memory: carried through two nested loops, C2 boxes
+   * them.
+   */
   @Override
   public void multiplyTile(Rows a, int row, float[] b, int p, float[] out, int at, int stride) {
+    int[] segments = a.segments();
+    addToTile(a, row, segments[0], b, p + 2 * LANES, b, p, 0, out, at, stride);
+    for (int s = 1; s < segments.length; s++) {
+      addToTile(
+          a,
+          row,
+          segments[s],
+          b,
+          p + (s * a.length() + 1) * 2 * LANES,
+          out,
+          at,
+          stride,
+          out,
+          at,
+          stride);
+    }
+  }
+
+  /** Twelve sums, two right vectors and one left fill all but one of AVX2's sixteen registers. */
+  private static void addToTile(
+      Rows a,
+      int row,
+      int segment,
+      float[] b,
+      int p,
+      float[] sums,
+      int from,
+      int step,
+      float[] out,
+      int at,
+      int stride) {
     float[] data = a.data();
     int[] rows = a.rows();
     int length = a.length();
-    FloatVector c00 = load(b, p), c01 = load(b, p + LANES);
-    FloatVector c10 = c00, c20 = c00, c30 = c00, c40 = c00, c50 = c00;
-    FloatVector c11 = c01, c21 = c01, c31 = c01, c41 = c01, c51 = c01;
-    p += 2 * LANES;
-    for (int segment : a.segments()) {
-      int r0 = rows[row] + segment, r1 = rows[row + 1] + segment, r2 = rows[row + 2] + segment;
-      int r3 = rows[row + 3] + segment, r4 = rows[row + 4] + segment, r5 = rows[row + 5] + segment;
-      for (int k = 0; k < length; k++, p += 2 * LANES) {
-        FloatVector b0 = load(b, p), b1 = load(b, p + LANES);
-        FloatVector x = FloatVector.broadcast(SPECIES, data[r0 + k]);
-        c00 = x.fma(b0, c00);
-        c01 = x.fma(b1, c01);
-        x = FloatVector.broadcast(SPECIES, data[r1 + k]);
-        c10 = x.fma(b0, c10);
-        c11 = x.fma(b1, c11);
-        x = FloatVector.broadcast(SPECIES, data[r2 + k]);
-        c20 = x.fma(b0, c20);
-        c21 = x.fma(b1, c21);
-        x = FloatVector.broadcast(SPECIES, data[r3 + k]);
-        c30 = x.fma(b0, c30);
-        c31 = x.fma(b1, c31);
-        x = FloatVector.broadcast(SPECIES, data[r4 + k]);
-        c40 = x.fma(b0, c40);
-        c41 = x.fma(b1, c41);
-        x = FloatVector.broadcast(SPECIES, data[r5 + k]);
-        c50 = x.fma(b0, c50);
-        c51 = x.fma(b1, c51);
-      }
+    int r0 = rows[row] + segment;
+    int r1 = rows[row + 1] + segment;
+    int r2 = rows[row + 2] + segment;
+    int r3 = rows[row + 3] + segment;
+    int r4 = rows[row + 4] + segment;
+    int r5 = rows[row + 5] + segment;
+    FloatVector c00 = fromArray(SPECIES, sums, from);
+    FloatVector c01 = fromArray(SPECIES, sums, from + LANES);
+    FloatVector c10 = fromArray(SPECIES, sums, from + step);
+    FloatVector c11 = fromArray(SPECIES, sums, from + step + LANES);
+    FloatVector c20 = fromArray(SPECIES, sums, from + 2 * step);
+    FloatVector c21 = fromArray(SPECIES, sums, from + 2 * step + LANES);
+    FloatVector c30 = fromArray(SPECIES, sums, from + 3 * step);
+    FloatVector c31 = fromArray(SPECIES, sums, from + 3 * step + LANES);
+    FloatVector c40 = fromArray(SPECIES, sums, from + 4 * step);
+    FloatVector c41 = fromArray(SPECIES, sums, from + 4 * step + LANES);
+    FloatVector c50 = fromArray(SPECIES, sums, from + 5 * step);
+    FloatVector c51 = fromArray(SPECIES, sums, from + 5 * step + LANES);
+    for (int k = 0; k < length; k++, p += 2 * LANES) {
+      FloatVector b0 = fromArray(SPECIES, b, p), b1 = fromArray(SPECIES, b, p + LANES);
+      FloatVector x = broadcast(SPECIES, data[r0 + k]);
+      c00 = x.fma(b0, c00);
+      c01 = x.fma(b1, c01);
+      x = broadcast(SPECIES, data[r1 + k]);
+      c10 = x.fma(b0, c10);
+      c11 = x.fma(b1, c11);
+      x = broadcast(SPECIES, data[r2 + k]);
+      c20 = x.fma(b0, c20);
+      c21 = x.fma(b1, c21);
+      x = broadcast(SPECIES, data[r3 + k]);
+      c30 = x.fma(b0, c30);
+      c31 = x.fma(b1, c31);
+      x = broadcast(SPECIES, data[r4 + k]);
+      c40 = x.fma(b0, c40);
+      c41 = x.fma(b1, c41);
+      x = broadcast(SPECIES, data[r5 + k]);
+      c50 = x.fma(b0, c50);
+      c51 = x.fma(b1, c51);
     }
     c00.intoArray(out, at);
     c01.intoArray(out, at + LANES);
@@ -92,17 +135,27 @@ final class VectorLoops implements FloatLoops {
 
   @Override
   public void multiplyRow(Rows a, int row, float[] b, int p, float[] out, int at) {
-    float[] data = a.data();
-    int length = a.length();
-    FloatVector c0 = load(b, p), c1 = load(b, p + LANES);
-    p += 2 * LANES;
-    for (int segment : a.segments()) {
-      int start = a.rows()[row] + segment;
-      for (int k = 0; k < length; k++, p += 2 * LANES) {
-        FloatVector x = FloatVector.broadcast(SPECIES, data[start + k]);
-        c0 = x.fma(load(b, p), c0);
-        c1 = x.fma(load(b, p + LANES), c1);
-      }
+    System.arraycopy(b, p, out, at, 2 * LANES);
+    int[] segments = a.segments();
+    for (int s = 0; s < segments.length; s++) {
+      addToRow(
+          a.data(),
+          a.rows()[row] + segments[s],
+          a.length(),
+          b,
+          p + (s * a.length() + 1) * 2 * LANES,
+          out,
+          at);
+    }
+  }
+
+  private static void addToRow(
+      float[] data, int start, int length, float[] b, int p, float[] out, int at) {
+    FloatVector c0 = fromArray(SPECIES, out, at), c1 = fromArray(SPECIES, out, at + LANES);
+    for (int k = 0; k < length; k++, p += 2 * LANES) {
+      FloatVector x = broadcast(SPECIES, data[start + k]);
+      c0 = x.fma(fromArray(SPECIES, b, p), c0);
+      c1 = x.fma(fromArray(SPECIES, b, p + LANES), c1);
     }
     c0.intoArray(out, at);
     c1.intoArray(out, at + LANES);
@@ -126,14 +179,14 @@ final class VectorLoops implements FloatLoops {
     int p1 = Math.min(p0 + 1, last), p2 = Math.min(p0 + 2, last), p3 = Math.min(p0 + 3, last);
     int r0 = x.rows()[p0], r1 = x.rows()[p1], r2 = x.rows()[p2], r3 = x.rows()[p3];
     for (int c = 0; c < whole; c += LANES) {
-      FloatVector s0 = load(bias, c), s1 = s0, s2 = s0, s3 = s0;
+      FloatVector s0 = fromArray(SPECIES, bias, c), s1 = s0, s2 = s0, s3 = s0;
       for (int tap = 0; tap < taps.length; tap++) {
-        FloatVector weight = load(filters, tap * channels + c);
+        FloatVector weight = fromArray(SPECIES, filters, tap * channels + c);
         int shift = taps[tap] + c;
-        s0 = load(data, r0 + shift).fma(weight, s0);
-        s1 = load(data, r1 + shift).fma(weight, s1);
-        s2 = load(data, r2 + shift).fma(weight, s2);
-        s3 = load(data, r3 + shift).fma(weight, s3);
+        s0 = fromArray(SPECIES, data, r0 + shift).fma(weight, s0);
+        s1 = fromArray(SPECIES, data, r1 + shift).fma(weight, s1);
+        s2 = fromArray(SPECIES, data, r2 + shift).fma(weight, s2);
+        s3 = fromArray(SPECIES, data, r3 + shift).fma(weight, s3);
       }
       s0.intoArray(out, p0 * channels + c);
       s1.intoArray(out, p1 * channels + c);
@@ -146,10 +199,10 @@ final class VectorLoops implements FloatLoops {
   @Override
   public void clamp(float[] values, int at, int count, float low, float high) {
     int whole = SPECIES.loopBound(count);
-    FloatVector lows = FloatVector.broadcast(SPECIES, low);
-    FloatVector highs = FloatVector.broadcast(SPECIES, high);
+    FloatVector lows = broadcast(SPECIES, low);
+    FloatVector highs = broadcast(SPECIES, high);
     for (int k = at; k < at + whole; k += LANES) {
-      FloatVector x = load(values, k);
+      FloatVector x = fromArray(SPECIES, values, k);
       x.blend(lows, x.lt(lows)).blend(highs, highs.lt(x)).intoArray(values, k);
     }
     PlainLoops.clampEach(values, at + whole, count - whole, low, high);
@@ -206,42 +259,42 @@ final class VectorLoops implements FloatLoops {
   private static void add(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).add(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).add(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 
   private static void sub(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).sub(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).sub(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 
   private static void mul(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).mul(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).mul(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 
   private static void div(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).div(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).div(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 
   private static void max(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).max(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).max(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 
   private static void min(
       float[] a, int i, int s, float[] b, int j, int t, float[] out, int at, int n) {
     for (int k = 0; k < n; k += LANES) {
-      load(a, i + k * s).min(load(b, j + k * t)).intoArray(out, at + k);
+      fromArray(SPECIES, a, i + k * s).min(fromArray(SPECIES, b, j + k * t)).intoArray(out, at + k);
     }
   }
 }

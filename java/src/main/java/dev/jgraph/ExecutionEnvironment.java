@@ -1,0 +1,7 @@
+package dev.jgraph;
+
+/** Where operations are added. A {@link Graph} is the only kind. */
+public interface ExecutionEnvironment {
+  /** A builder for an operation with TensorFlow's type name, such as "MatMul", and a free name. */
+  OperationBuilder opBuilder(String type, String name);
+}

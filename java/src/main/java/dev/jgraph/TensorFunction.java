@@ -1,0 +1,10 @@
+package dev.jgraph;
+
+import java.util.List;
+
+/** Java code that is a node of a graph. Several threads may call it at once. */
+@FunctionalInterface
+public interface TensorFunction {
+  /** One tensor for each of the node's outputs, given one for each of its inputs. */
+  List<Tensor<?>> apply(List<Tensor<?>> inputs);
+}

@@ -1,0 +1,74 @@
+package dev.jgraph.bridge;
+
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
+import java.io.File;
+import java.net.MalformedURLException;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.UnaryOperator;
+
+/**
+ * Finds the code behind a function node. Its name is "python:" and a handle, "java:" and a token
+ * for an object that a graph was given, or else that of a service on the class path.
+ */
+public final class HostFunctions {
+  private static final String PYTHON = "python:";
+  private static final String JAVA = "java:";
+  private static final Map<String, UnaryOperator<NdArray[]>> GIVEN = new ConcurrentHashMap<>();
+  private static volatile ClassLoader added = HostFunctions.class.getClassLoader();
+
+  private HostFunctions() {}
+
+  /** Keeps the function until Python says that no node names it. */
+  public static String register(UnaryOperator<NdArray[]> function) {
+    String name = JAVA + UUID.randomUUID();
+    GIVEN.put(name, function);
+    return name;
+  }
+
+  public static void forget(String name) {
+    GIVEN.remove(name);
+  }
+
+  /**
+   * Services on a path that JPype added to a running JVM are hidden from the usual class loaders.
+   */
+  public static synchronized void addClassPath(String path) throws MalformedURLException {
+    added = new URLClassLoader(new URL[] {new File(path).toURI().toURL()}, added);
+  }
+
+  /** The function of a node whose outputs have those dtype codes. */
+  public static UnaryOperator<NdArray[]> find(String name, long[] dtypes) {
+    if (name.matches(PYTHON + "\\d{1,19}:.*")) {
+      Transport python = Bridge.pythonOf(Long.parseUnsignedLong(name.split(":")[1]));
+      return inputs ->
+          ((List<?>) Bridge.call(python, "call_function", name, Arrays.asList(inputs), dtypes))
+              .toArray(new NdArray[0]);
+    }
+    return find(name);
+  }
+
+  /** A Java function. */
+  public static UnaryOperator<NdArray[]> find(String name) {
+    UnaryOperator<NdArray[]> function = GIVEN.get(name);
+    for (ClassLoader loader :
+        Arrays.asList(Thread.currentThread().getContextClassLoader(), added)) {
+      function = function != null ? function : Bridge.peers().service(name, loader);
+    }
+    if (function == null) {
+      throw new EngineException(
+          EngineException.NOT_FOUND,
+          "There is no Java function named '"
+              + name
+              + "'. Put a jar on the class path that provides it as a"
+              + " dev.jgraph.NamedFunction service.");
+    }
+    return function;
+  }
+}

@@ -1,0 +1,85 @@
+"""Lets jgraph's objects and NumPy's arrays be passed straight to Java methods."""
+
+import functools
+import inspect
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from jgraph.bridge.crossing import from_java, to_java
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.jvm import machine
+from jgraph.jvm.buffers import as_buffer
+from jgraph.program.dtypes import Array
+from jgraph.runtime.model import Model
+from jgraph.runtime.session import Session
+
+_LOOP_BUILDER = "dev.jgraph.Graph$WhileSubgraphBuilder"
+# JPype does not pass a conversion on to supertypes, so each is listed.
+_JAVA_TYPES = {
+    Graph: ("Graph", "ExecutionEnvironment"),
+    Operation: ("Operation", "GraphOperation"),
+    Output: ("Output", "Operand"),
+    Session: ("Session",),
+    Model: ("Model",),
+}
+_BUFFERS = {"Float": np.float32, "Double": np.float64, "Int": np.int32, "Long": np.int64, "Short": np.int16}
+
+
+def install() -> None:
+    import jpype
+
+    def convert(java_type: str, python_type: type, function: Callable[[Any], Any]) -> None:
+        jpype.JConversion(java_type, instanceof=python_type)(lambda _, value: function(value))
+
+    for python_type, names in _JAVA_TYPES.items():
+        for java_type in (*(f"dev.jgraph.{name}" for name in names), "java.lang.Object"):
+            convert(java_type, python_type, to_java)
+    convert("dev.jgraph.Tensor", np.ndarray, to_java)
+    convert("java.nio.ByteBuffer", np.ndarray, as_buffer)
+    for name in _BUFFERS:
+        convert(f"java.nio.{name}Buffer", np.ndarray, functools.partial(_typed_buffer, name))
+    convert(_LOOP_BUILDER, types.FunctionType, _as_java_builder)
+    jpype.JImplementationFor(_LOOP_BUILDER)(type("LoopBuilder", (), {"__call__": _call_loop_builder}))
+    jpype.JImplementationFor("dev.jgraph.Graph$BranchBuilder")(type("BranchBuilder", (), {"__call__": _call_branch}))
+
+
+def _typed_buffer(name: str, array: Array) -> Any:
+    if array.dtype != _BUFFERS[name]:
+        raise InvalidArgumentError(f"An array of {array.dtype} cannot be a {name}Buffer. Convert it with `astype`.")
+    return getattr(as_buffer(array), f"as{name}Buffer")()
+
+
+def _as_java_builder(builder: Callable[[Graph, list[Output]], Any]) -> Any:
+    def build(subgraph: Any, inputs: Any, outputs: Any) -> None:
+        returned = builder(from_java(subgraph), [from_java(x) for x in inputs])
+        results = returned if isinstance(returned, list | tuple) else [returned]
+        if len(results) != len(outputs):
+            raise InvalidArgumentError(
+                f"A loop builder returned {len(results)} values, but must return {len(outputs)}."
+            )
+        for k, result in enumerate(results):
+            outputs[k] = to_java(result)
+
+    # One of three parameters is already in Java's form.
+    return machine.proxy(
+        _LOOP_BUILDER, buildSubgraph=builder if len(inspect.signature(builder).parameters) == 3 else build
+    )
+
+
+def _call_loop_builder(builder: Any, subgraph: Graph, inputs: Sequence[Output]) -> list[Output]:
+    """It cannot be told whether it builds a condition or a body, so it gets room for either."""
+    outputs = machine.java_class("dev.jgraph.Output")[len(inputs)]
+    builder.buildSubgraph(to_java(subgraph), [to_java(x) for x in inputs], outputs)
+    return [from_java(x) for x in outputs if x is not None]
+
+
+def _call_branch(builder: Any, subgraph: Graph) -> list[Output]:
+    return [from_java(x) for x in builder.buildBranch(to_java(subgraph))]
+
+
+machine.on_start.append(install)

@@ -1,0 +1,27 @@
+"""Identifies a SavedModel, so that Java can tell whether a `.jgm` in its folder was compiled from it."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from jgraph import files
+
+_PARTS = ("saved_model.pb", "saved_model.pbtxt", "variables", "assets")
+
+
+def saved_model_folder(model_file: Path) -> Path | None:
+    return model_file.parent if model_file.name in _PARTS[:2] else None
+
+
+def source_checksum(folder: Path) -> str:
+    """As docs/file-format.md defines it."""
+    paths = [folder / part for part in _PARTS]
+    paths += [
+        Path(root, name) for path in paths for root, _, names in os.walk(path, followlinks=True) for name in names
+    ]
+    whole = hashlib.sha256()
+    for name, path in sorted(
+        (os.fsencode(path.relative_to(folder).as_posix()), path) for path in paths if path.is_file()
+    ):
+        whole.update(name + b"\0" + hashlib.sha256(files.read_bytes(path)).digest())
+    return whole.hexdigest()

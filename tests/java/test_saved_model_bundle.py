@@ -1,0 +1,36 @@
+import os
+import sys
+
+from oracle import tf
+from processes import JAR, run
+
+import jgraph as jg
+from jgraph.jvm.machine import java_home
+
+
+def save(folder, weight):
+    module = tf.Module()
+    module.weight = tf.Variable(weight)
+    serve = tf.function(lambda x: {"product": x * module.weight, "sum": x + module.weight})
+    tf.saved_model.save(module, str(folder), serve.get_concrete_function(tf.TensorSpec([], name="x")))
+
+
+def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp_path):
+    save(tmp_path, 2.0)
+    inputs, outputs = jg.load(tmp_path).signatures["serving_default"]
+
+    def ported(python, fetch=outputs["product"].name, folder=tmp_path, status=0):
+        command = [java_home() / "bin" / "java", "-cp", f"{JAR}{os.pathsep}{classes}", "Ported"]
+        finished = run(*command, folder, inputs["x"].op.name, fetch, status=status, PATH="", JGRAPH_PYTHON=python)
+        return finished.stderr if status else finished.stdout
+
+    assert ported(sys.executable) == "6.0 5.0 true\n"
+    assert "A Graph lives in Python" in ported("", status=1)
+    run("jgraph", "compile", tmp_path)
+    assert ported("") == "6.0 5.0 true\n"
+    assert ported(sys.executable, fetch=inputs["x"].name) == "3.0 5.0 true\n"
+
+    save(tmp_path, 10.0)
+    assert "A Graph lives in Python" in ported("", status=1)
+    assert ported(sys.executable) == "30.0 13.0 true\n"
+    assert "TensorFlowException: Could not find SavedModel" in ported("", folder=tmp_path / "assets", status=1)
