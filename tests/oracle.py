@@ -102,7 +102,7 @@ class _Traced:
 
     def run(self, fetches):
         with tf_session(self.graph) as session:
-            session.run([op for op in self.graph.get_collection(tf1.GraphKeys.TABLE_INITIALIZERS)])
+            session.run(self.graph.get_collection(tf1.GraphKeys.TABLE_INITIALIZERS))
             return session.run(fetches, self.feeds)
 
 

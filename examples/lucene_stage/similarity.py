@@ -12,7 +12,7 @@ import jgraph as jg
 from jgraph import ops
 
 BUCKETS = 4096
-TEXTS = {"foxes": "The foxes were jumping.", "dogs": "A dog's jump", "rates": "Interest rates rose"}
+TEXTS = {"foxes": "The foxes are jumping.", "dogs": "A dog's jump", "rates": "Interest rates rose"}
 
 jg.jvm.start(classpath=list(Path("build/lib").glob("*.jar")))
 analyzer = jpype.JClass("org.apache.lucene.analysis.en.EnglishAnalyzer")()

@@ -18,7 +18,7 @@ from jgraph.program.dtypes import Array
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 
-_LOOP_BUILDER = "dev.jgraph.Graph$WhileSubgraphBuilder"
+_LOOP_BUILDER = "dev.jgraph.Graph.WhileSubgraphBuilder"
 # JPype does not pass a conversion on to supertypes, so each is listed.
 _JAVA_TYPES = {
     Graph: ("Graph", "ExecutionEnvironment"),
@@ -45,7 +45,7 @@ def install() -> None:
         convert(f"java.nio.{name}Buffer", np.ndarray, functools.partial(_typed_buffer, name))
     convert(_LOOP_BUILDER, types.FunctionType, _as_java_builder)
     jpype.JImplementationFor(_LOOP_BUILDER)(type("LoopBuilder", (), {"__call__": _call_loop_builder}))
-    jpype.JImplementationFor("dev.jgraph.Graph$BranchBuilder")(type("BranchBuilder", (), {"__call__": _call_branch}))
+    jpype.JImplementationFor("dev.jgraph.Graph.BranchBuilder")(type("BranchBuilder", (), {"__call__": _call_branch}))
 
 
 def _typed_buffer(name: str, array: Array) -> Any:

@@ -126,15 +126,15 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
 
 
 def _exit_past_java_threads() -> None:
-    """JPype waits at exit for Java's threads that are not daemons, which a library may never end."""
+    """JPype's shutdown waits for Java's threads that are not daemons, which a library may never end."""
     import jpype.config
 
-    if _owner == os.getpid() and jpype.isJVMStarted():
-        thread = java_class("java.lang.Thread")
-        others = [each for each in thread.getAllStackTraces().keySet() if each != thread.currentThread()]
-        jpype.config.destroy_jvm = waits_for_threads or all(each.isDaemon() for each in others)
-    else:
-        jpype.config.onexit = False
+    jpype.config.onexit = _owner == os.getpid() and jpype.isJVMStarted() and (waits_for_threads or _only_daemons())
+
+
+def _only_daemons() -> bool:
+    thread = java_class("java.lang.Thread")
+    return all(each.isDaemon() or each == thread.currentThread() for each in thread.getAllStackTraces())
 
 
 def _require_in_effect(options: Sequence[str]) -> None:

@@ -106,7 +106,7 @@ def test_a_callable_may_run_a_session(g):
     assert session.run(ops.py_function(lambda value: session.run(y, {x: value * 10}), [y], "int32") + x, {x: 2}) == 33
 
 
-def test_no_cycle_across_the_languages_keeps_a_graph_alive(pipeline):
+def test_closing_a_graph_breaks_a_cycle_across_the_languages(pipeline):
     graph = jg.Graph()
     session = jg.Session(graph, engine="jvm")
     y = ops.py_function(
@@ -115,7 +115,7 @@ def test_no_cycle_across_the_languages_keeps_a_graph_alive(pipeline):
     jg.to_java(session).runner().fetch(y).run()
     session.close()
     graph.close()
-    alive = weakref.ref(graph)
+    alive = weakref.ref(session)
     del graph, session, y
     gc.collect()
     assert alive() is None
