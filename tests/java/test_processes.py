@@ -40,7 +40,12 @@ except jg.FailedPreconditionError as error:
 
 
 def test_a_java_thread_does_not_hang_the_exit(classes):
-    code = "import sys, jpype; jg.jvm.start(classpath=sys.argv[1:]); jpype.JClass('Pipeline').startEndlessThread(); sys.exit(3)"
+    code = """
+import sys, jpype
+jg.jvm.start(classpath=sys.argv[1:])
+jpype.JClass("Pipeline").startEndlessThread()
+sys.exit(3)
+"""
     python(code, classes, status=3)
 
 
