@@ -27,6 +27,8 @@ def _translated(action: str, path: PathLike) -> Iterator[None]:
         yield
     except errors.Error:
         raise
+    except ValueError as error:
+        raise errors.InvalidArgumentError(f"Cannot {action} {str(path)!r}: {error}. Check the path.") from None
     except OSError as error:
         kind, remedy = _ERRORS.get(error.errno, (errors.InvalidArgumentError, "Check the path."))
         raise kind(f"Cannot {action} {path}: {error.strerror}. {remedy}") from error

@@ -1,6 +1,6 @@
 """Which outputs of an op vary smoothly with which of its inputs. Sets of inputs are bit masks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph.body import Body
@@ -30,16 +30,12 @@ def sources(op: Operation) -> Sequence[Output]:
 
 
 def dependence(op: Operation) -> list[int]:
-    """For each output, the sources that it depends on."""
+    """For each output, the sources that it varies smoothly with."""
     outputs = op.outputs
     if op.type in WHILE_OPS:
         masks = loop_dependence(op.get_attr("body"))
     elif op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
-        masks = [0] * len(outputs)
-        for function in branch_functions(op):
-            masks = [
-                a | b << (op.type not in CALL_OPS) for a, b in zip(masks, _function_dependence(function), strict=True)
-            ]
+        masks = _through_branches(op, dependence)
     elif is_raised(op) or (op.type == "IdentityN" and CUSTOM_GRADIENT not in op._attrs):
         masks = [1 << k for k in range(len(outputs))]
     elif op.type.startswith("StackPop"):
@@ -61,23 +57,43 @@ def union(masks: Sequence[int], chosen: int) -> int:
     return total
 
 
-def _function_dependence(function: Function) -> list[int]:
+def influence(op: Operation) -> list[int]:
+    """For each output, the sources that can change it at all, as by deciding a branch or a loop's trips."""
+    if op.type in WHILE_OPS:
+        (deciding,) = _through_function(op.get_attr("cond"), influence)
+        return _after_any_trips([mask | deciding for mask in _through_function(op.get_attr("body"), influence)])
+    if op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
+        return [mask | (op.type not in CALL_OPS) for mask in _through_branches(op, influence)]
+    return [-1] * len(op.outputs)
+
+
+def _through_branches(op: Operation, rule: Callable[[Operation], list[int]]) -> list[int]:
+    masks, first = [0] * len(op.outputs), int(op.type not in CALL_OPS)
+    for function in branch_functions(op):
+        masks = [a | b << first for a, b in zip(masks, _through_function(function, rule), strict=True)]
+    return masks
+
+
+def _through_function(function: Function, rule: Callable[[Operation], list[int]]) -> list[int]:
     def compute() -> list[int]:
         steps = function_plan(function)
-        masks = {x: 1 << k for k, x in enumerate(steps.inputs) if is_differentiable(x)}
+        masks = {x: 1 << k for k, x in enumerate(steps.inputs) if rule is influence or is_differentiable(x)}
         for op in steps.ops:
             if op.inputs:
                 given = [masks.get(x, 0) for x in op.inputs]
-                masks.update((x, union(given, chosen)) for x, chosen in zip(op.outputs, dependence(op), strict=True))
+                masks.update((x, union(given, chosen)) for x, chosen in zip(op.outputs, rule(op), strict=True))
         return [masks.get(x, 0) for x in steps.outputs]
 
-    return function.derived("dependence", compute)
+    return function.derived(rule.__name__, compute)
 
 
-def loop_dependence(body: Function) -> list[int]:
-    """For each loop variable, the initial values that it depends on after any number of trips."""
-    step = _function_dependence(body)
+def _after_any_trips(step: Sequence[int]) -> list[int]:
     masks = [1 << k for k in range(len(step))]
     while (wider := [mask | union(step, mask) for mask in masks]) != masks:
         masks = wider
     return masks
+
+
+def loop_dependence(body: Function) -> list[int]:
+    """For each loop variable, the initial values that it varies smoothly with."""
+    return _after_any_trips(_through_function(body, dependence))

@@ -1,18 +1,20 @@
 """`Graph.add_gradients`."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
-from jgraph.autodiff.backprop import RULES, backpropagate, data_upstream, gradient_dtype, zeros_for
+from jgraph.autodiff.backprop import RULES, backpropagate, gradient_dtype, zeros_for
 from jgraph.autodiff.branches import branch_gradient
 from jgraph.autodiff.custom import identity_n_gradient
-from jgraph.autodiff.dependence import sources
+from jgraph.autodiff.dependence import influence, sources
 from jgraph.autodiff.loops import loop_gradient
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, building_graph
 from jgraph.graph.graph import Graph, new_handle
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operand, Output, edge
+from jgraph.graph.ordering import reachable
 from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.program import dtypes, shapes
 from jgraph.structure.in_place import raise_in_place
@@ -83,7 +85,8 @@ def _seeds(graph: Graph, ys: Sequence[Output], dx: Sequence[Operand] | None) -> 
 
 
 def _check_inputs(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) -> None:
-    reached = {*ys, *(x for op in data_upstream(ys) for x in sources(op))}
+    masks = functools.cache(influence)
+    reached = reachable(ys, lambda y: (x for k, x in enumerate(sources(y.op)) if masks(y.op)[y.index] >> k & 1))
     for x in xs:
         if x.op in x.graph._nodes.superseded or (x not in reached and loop_depth(x) > 0):
             raise InvalidArgumentError(

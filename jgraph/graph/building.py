@@ -1,5 +1,6 @@
 """Adds one checked op to a graph. Typed op functions and the op builder both end here."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from jgraph.graph.graph import Graph
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_BRIDGE = _PACKAGE + "bridge" + os.sep
 # These stay in the graph that they were asked of, even while a loop's body is being built.
 _UNMOVED = frozenset(("Const", "Placeholder", "PlaceholderV2", "VarHandleOp", "Variable", "VariableV2"))
 
@@ -136,10 +138,17 @@ def add_op(
 def _source(context: Context) -> Source | None:
     frame: Any = sys._getframe(2)
     while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame = frame.f_back
+        # What the bridge adds was asked for in Java, which has no line here.
+        frame = None if frame.f_code.co_filename.startswith(_BRIDGE) else frame.f_back
     op = context.forward
     forward = f"{op.name!r} ({op.type}{_built_at(op)})" if op else None
-    return frame and Source(frame.f_code.co_filename, frame.f_lineno, forward)
+    return frame and Source(_shown_path(frame.f_code.co_filename), frame.f_lineno, forward)
+
+
+@functools.lru_cache(maxsize=1024)
+def _shown_path(file: str) -> str:
+    """Relative to the working directory where it can be, so that compiled files do not vary with the checkout."""
+    return file.removeprefix(os.path.join(os.getcwd(), ""))
 
 
 def _built_at(op: Operation) -> str:

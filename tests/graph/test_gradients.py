@@ -50,6 +50,14 @@ def test_an_unconnected_x_is_named_or_has_zeros(g, engine):
     assert jg.Session(g, engine=engine).run(zeros).tolist() == [0, 0]
 
 
+def test_an_x_that_reaches_only_another_result_of_a_loop_is_unconnected(g, engine):
+    a, b, limit = g.constant(1.0), g.constant(1.0, name="b"), g.constant(5.0)
+    y, _ = g.while_loop([a, b], lambda _, v: v[0] < limit, lambda _, v: [v[0] * 2.0, v[1] * v[0]])
+    with pytest.raises(jg.InvalidArgumentError, match="does not depend on 'b:0'"):
+        g.add_gradients([y], [b])
+    assert jg.Session(g, engine=engine).run(g.add_gradients([y], [a, limit])) == [8, 0]
+
+
 def test_a_fed_constant_is_not_baked_in(g, engine):
     x, axis, scale = g.constant(np.ones((2, 3), "float32")), g.constant(0), g.constant(1.0)
     y = ops.reduce_mean(x * scale, axis)
