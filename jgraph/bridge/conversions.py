@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ import numpy as np
 
 from jgraph.bridge.crossing import from_java, to_java
 from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import as_output
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.jvm import machine
@@ -19,6 +19,7 @@ from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 
 _LOOP_BUILDER = "dev.jgraph.Graph.WhileSubgraphBuilder"
+_BRANCH_BUILDER = "dev.jgraph.Graph.BranchBuilder"
 # JPype does not pass a conversion on to supertypes, so each is listed.
 _JAVA_TYPES = {
     Graph: ("Graph", "ExecutionEnvironment"),
@@ -33,19 +34,21 @@ _BUFFERS = {"Float": np.float32, "Double": np.float64, "Int": np.int32, "Long": 
 def install() -> None:
     import jpype
 
-    def convert(java_type: str, python_type: type, function: Callable[[Any], Any]) -> None:
+    def convert(java_type: str, python_type: Any, function: Callable[[Any], Any]) -> None:
         jpype.JConversion(java_type, instanceof=python_type)(lambda _, value: function(value))
 
     for python_type, names in _JAVA_TYPES.items():
         for java_type in (*(f"dev.jgraph.{name}" for name in names), "java.lang.Object"):
             convert(java_type, python_type, to_java)
-    convert("dev.jgraph.Tensor", np.ndarray, to_java)
+    for python_type in (np.ndarray, np.generic):
+        convert("dev.jgraph.Tensor", python_type, to_java)
     convert("java.nio.ByteBuffer", np.ndarray, as_buffer)
     for name in _BUFFERS:
         convert(f"java.nio.{name}Buffer", np.ndarray, functools.partial(_typed_buffer, name))
-    convert(_LOOP_BUILDER, types.FunctionType, _as_java_builder)
+    convert(_LOOP_BUILDER, Callable, _as_java_builder)
+    convert(_BRANCH_BUILDER, Callable, _as_java_branch)
     jpype.JImplementationFor(_LOOP_BUILDER)(type("LoopBuilder", (), {"__call__": _call_loop_builder}))
-    jpype.JImplementationFor("dev.jgraph.Graph.BranchBuilder")(type("BranchBuilder", (), {"__call__": _call_branch}))
+    jpype.JImplementationFor(_BRANCH_BUILDER)(type("BranchBuilder", (), {"__call__": _call_branch}))
 
 
 def _typed_buffer(name: str, array: Array) -> Any:
@@ -56,19 +59,37 @@ def _typed_buffer(name: str, array: Array) -> Any:
 
 def _as_java_builder(builder: Callable[[Graph, list[Output]], Any]) -> Any:
     def build(subgraph: Any, inputs: Any, outputs: Any) -> None:
-        returned = builder(from_java(subgraph), [from_java(x) for x in inputs])
-        results = returned if isinstance(returned, list | tuple) else [returned]
+        graph = from_java(subgraph)
+        results = _java_outputs(builder(graph, [from_java(x) for x in inputs]), graph)
         if len(results) != len(outputs):
             raise InvalidArgumentError(
                 f"A loop builder returned {len(results)} values, but must return {len(outputs)}."
             )
         for k, result in enumerate(results):
-            outputs[k] = to_java(result)
+            outputs[k] = result
 
-    # One of three parameters is already in Java's form.
-    return machine.proxy(
-        _LOOP_BUILDER, buildSubgraph=builder if len(inspect.signature(builder).parameters) == 3 else build
-    )
+    return machine.proxy(_LOOP_BUILDER, buildSubgraph=build if _takes_two(builder) else builder)
+
+
+def _as_java_branch(builder: Callable[[Graph], Any]) -> Any:
+    def build(subgraph: Any) -> Any:
+        graph = from_java(subgraph)
+        return machine.java_class("dev.jgraph.Output")[:](_java_outputs(builder(graph), graph))
+
+    return machine.proxy(_BRANCH_BUILDER, buildBranch=build)
+
+
+def _java_outputs(returned: Any, graph: Graph) -> list[Any]:
+    return [to_java(as_output(x, graph)) for x in (returned if isinstance(returned, list | tuple) else [returned])]
+
+
+def _takes_two(builder: Callable[..., Any]) -> bool:
+    """One that needs a third argument, for its outputs, is already in Java's form."""
+    try:
+        inspect.signature(builder).bind(None, None)
+    except TypeError:
+        return False
+    return True
 
 
 def _call_loop_builder(builder: Any, subgraph: Graph, inputs: Sequence[Output]) -> list[Output]:

@@ -72,11 +72,12 @@ class Host:
         self._unused: SimpleQueue[str] = SimpleQueue()
 
     def call(self, request: bytes) -> bytes:
-        status, result = _OK, None
+        """Never raises, since Java waits for a reply."""
+        result = None
         try:
             method, released, *arguments = messages.decode(request)
             try:
-                result = getattr(self, f"_on_{method}")(*arguments)
+                return self._reply(_OK, getattr(self, f"_on_{method}")(*arguments))
             finally:
                 self.handles.release(released)
         except _JavaCallbackError:
@@ -85,8 +86,13 @@ class Host:
             status, result = error.code, str(error)
         except KeyboardInterrupt:
             status, result = CancelledError.code, "Python was interrupted."
+        except MemoryError:
+            status, result = ResourceExhaustedError.code, "Python is out of memory."
         except BaseException:
             status, result = InternalError.code, traceback.format_exc()
+        return self._reply(status, result)
+
+    def _reply(self, status: int, result: Any) -> bytes:
         return messages.encode([status, result, list(self.unused_functions())])
 
     def function_name(self, name: str) -> str:

@@ -1,3 +1,4 @@
+import functools
 import gc
 import weakref
 
@@ -6,6 +7,8 @@ import pytest
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.bridge import messages
+from jgraph.bridge.host import Host
 from jgraph.jvm.machine import java_class
 
 
@@ -44,6 +47,39 @@ def test_one_loop_has_builders_of_both_languages(g, pipeline):
     assert jg.Session(g).run([from_python, from_java]) == [192, 12]
     with pytest.raises(ZeroDivisionError):
         pipeline.doubleWhile(g, [start], lambda _, v: 1 / 0)
+
+
+class Tripler:
+    def __call__(self, graph, inputs, factor=3):
+        return inputs[0] * factor
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        Tripler(),
+        Tripler().__call__,
+        functools.partial(Tripler(), factor=3),
+        lambda _, v, factor=3: v[0] * factor,
+        lambda _, v: [27],
+    ],
+)
+def test_any_callable_builds_a_loop_for_java(g, body):
+    (y,) = jg.to_java(g).whileLoop([g.constant(1)], lambda _, v: v[0] < 10, body, "loop")
+    assert jg.Session(g).run(jg.from_java(y)) == 27
+
+
+def test_python_builds_branches_for_java_and_feeds_a_scalar(g):
+    x = g.placeholder("float32", [])
+    (y,) = jg.to_java(g).cond(x > 0, lambda branch: [branch.constant(5.0) * x], lambda _: x, "choice")
+    runner = jg.to_java(jg.Session(g, engine="jvm")).runner()
+    assert runner.feed(x, np.float32(2)).fetch(y).run().get(0).floatValue() == 10
+
+
+def test_a_reply_that_cannot_be_encoded_is_a_failure():
+    host = Host(bytes)
+    host._on_unencodable = lambda: 2**70
+    assert messages.decode(host.call(messages.encode(["unencodable", []])))[0] == jg.InternalError.code
 
 
 @pytest.mark.parametrize(("pure", "calls"), [(False, 2), (True, 1)])

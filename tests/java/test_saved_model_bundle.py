@@ -1,11 +1,13 @@
 import os
 import sys
 
+import numpy as np
+import pytest
 from oracle import tf
 from processes import JAR, run
 
 import jgraph as jg
-from jgraph.jvm.machine import java_home
+from jgraph.jvm.machine import java_class, java_home
 
 
 def save(folder, weight):
@@ -34,3 +36,32 @@ def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp
     assert "A Graph lives in Python" in ported("", status=1)
     assert ported(sys.executable) == "30.0 13.0 true\n"
     assert "TensorFlowException: Could not find SavedModel" in ported("", folder=tmp_path / "assets", status=1)
+
+
+def compiled_bundle(folder):
+    run("jgraph", "compile", folder)
+    return java_class("dev.jgraph.SavedModelBundle").load(str(folder), "serve")
+
+
+def test_signatures_see_what_the_session_assigns(tmp_path):
+    save(tmp_path, 2.0)
+    with compiled_bundle(tmp_path) as bundle:
+
+        def product():
+            return bundle.run("serving_default", {"x": jg.to_java(np.float32(3))})["product"].floatValue()
+
+        assert product() == 6
+        g = jg.from_java(bundle.graph())
+        (weight,) = [op.output(0) for op in g.operations() if op.type == "VarHandleOp"]
+        assign = g.op_builder("AssignVariableOp", "assign").add_input(weight).add_input(g.constant(10.0)).build()
+        bundle.session().runner().addTarget(assign.name).run()
+        assert product() == 30
+
+
+def test_state_that_a_compiled_model_holds_is_not_taken_from_the_graph(tmp_path):
+    module = tf.Module()
+    module.total = tf.Variable(0.0)
+    add = tf.function(lambda x: module.total.assign_add(x))
+    tf.saved_model.save(module, str(tmp_path), add.get_concrete_function(tf.TensorSpec([], name="x")))
+    with compiled_bundle(tmp_path) as bundle, pytest.raises(Exception, match="keeps state"):
+        bundle.session().compile({}, {})

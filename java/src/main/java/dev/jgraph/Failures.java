@@ -6,10 +6,19 @@ import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
+import java.util.Map;
 import java.util.Objects;
 
 /** Turns status codes into the exceptions that TensorFlow Java throws for them. */
 final class Failures {
+  private static final Map<Class<?>, Integer> CODES =
+      Map.of(
+          IllegalArgumentException.class, EngineException.INVALID_ARGUMENT,
+          IllegalStateException.class, EngineException.FAILED_PRECONDITION,
+          IndexOutOfBoundsException.class, EngineException.OUT_OF_RANGE,
+          UnsupportedOperationException.class, EngineException.UNIMPLEMENTED,
+          SecurityException.class, EngineException.PERMISSION_DENIED);
+
   private Failures() {}
 
   static RuntimeException of(EngineException failure) {
@@ -49,14 +58,11 @@ final class Failures {
     if (thrown instanceof TensorFlowException own) {
       return own.code();
     }
-    if (thrown instanceof IllegalArgumentException || thrown instanceof IllegalStateException) {
-      return thrown instanceof IllegalStateException
-          ? EngineException.FAILED_PRECONDITION
-          : EngineException.INVALID_ARGUMENT;
-    }
-    return thrown instanceof UnsupportedOperationException
-        ? EngineException.UNIMPLEMENTED
-        : EngineException.UNKNOWN;
+    return CODES.entrySet().stream()
+        .filter(kind -> kind.getKey().isInstance(thrown))
+        .map(Map.Entry::getValue)
+        .findAny()
+        .orElse(EngineException.UNKNOWN);
   }
 
   /**

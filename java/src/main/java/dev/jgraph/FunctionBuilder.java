@@ -91,7 +91,9 @@ public final class FunctionBuilder {
       try {
         List<Tensor<?>> results =
             function.apply(Arrays.stream(inputs).<Tensor<?>>map(Tensor::new).toList());
-        return results.stream().map(Tensor::array).toArray(NdArray[]::new);
+        return Objects.requireNonNull(results, "its results").stream()
+            .map(Tensor::array)
+            .toArray(NdArray[]::new);
       } catch (RuntimeException thrown) {
         EngineException failure =
             new EngineException(Failures.codeOf(thrown), "The Java function threw " + thrown);

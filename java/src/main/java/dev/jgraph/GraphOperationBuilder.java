@@ -4,6 +4,7 @@ import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 
@@ -58,7 +59,7 @@ public final class GraphOperationBuilder implements OperationBuilder {
   @Override
   public GraphOperationBuilder setDevice(String name) {
     requireUnbuilt();
-    device = name;
+    device = Objects.requireNonNull(name, "name");
     return this;
   }
 
@@ -144,7 +145,7 @@ public final class GraphOperationBuilder implements OperationBuilder {
 
   private GraphOperationBuilder set(String name, String kind, boolean isList, Object value) {
     requireUnbuilt();
-    attributes.add(Arrays.asList(name, kind, isList, value));
+    attributes.add(Arrays.asList(Objects.requireNonNull(name, "name"), kind, isList, value));
     return this;
   }
 

@@ -83,6 +83,7 @@ public final class Model implements AutoCloseable, Serializable {
     return load(file, Options.defaults());
   }
 
+  /** As {@link #load(Path)}, with options. */
   public static Model load(Path file, Options options) {
     return new Model(verified(ModelFiles.read(file), options, file.toString()), options);
   }
@@ -92,6 +93,7 @@ public final class Model implements AutoCloseable, Serializable {
     return load(content, Options.defaults());
   }
 
+  /** As {@link #load(InputStream)}, with options. */
   public static Model load(InputStream content, Options options) {
     if (content == null) {
       throw new IllegalArgumentException(
@@ -104,10 +106,12 @@ public final class Model implements AutoCloseable, Serializable {
     }
   }
 
+  /** Verifies and loads the bytes of a .jgm file. */
   public static Model load(byte[] content) {
     return load(content, Options.defaults());
   }
 
+  /** As {@link #load(byte[])}, with options. */
   public static Model load(byte[] content, Options options) {
     return new Model(verified(content, options, null), options);
   }
@@ -146,10 +150,12 @@ public final class Model implements AutoCloseable, Serializable {
     return specs(entry(program(), null).inputs());
   }
 
+  /** The outputs of the default entry point, in order. */
   public Map<String, TensorSpec> outputs() {
     return specs(entry(program(), null).outputs());
   }
 
+  /** Every entry point, by name. */
   public Map<String, EntryPoint> entryPoints() {
     Map<String, EntryPoint> entries = new LinkedHashMap<>();
     for (Executable entry : program().entries()) {
@@ -158,6 +164,7 @@ public final class Model implements AutoCloseable, Serializable {
     return Collections.unmodifiableMap(entries);
   }
 
+  /** The text that was stored when it was compiled. */
   public Map<String, String> metadata() {
     return program().metadata();
   }
@@ -167,6 +174,7 @@ public final class Model implements AutoCloseable, Serializable {
     return run(entry(program(), null), inputs, -1);
   }
 
+  /** The outputs of that entry point, by name and in order. */
   public Map<String, Tensor<?>> run(String entryPoint, Map<String, ? extends Tensor<?>> inputs) {
     return run(entry(program(), entryPoint), inputs, -1);
   }
@@ -176,6 +184,7 @@ public final class Model implements AutoCloseable, Serializable {
     return new Runner(entry(program(), null));
   }
 
+  /** As {@link #runner()}, for that entry point. */
   public Runner runner(String entryPoint) {
     return new Runner(entry(program(), entryPoint));
   }
@@ -232,6 +241,7 @@ public final class Model implements AutoCloseable, Serializable {
       this.entry = entry;
     }
 
+    /** Gives the input of that name its value. */
     public Runner feed(String name, Tensor<?> value) {
       inputs.put(name, value);
       return this;

@@ -4,6 +4,7 @@ import static dev.jgraph.Failures.python;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 
 /** A handle on one result of an operation. */
 public final class Output<T> implements Operand<T> {
@@ -27,7 +28,7 @@ public final class Output<T> implements Operand<T> {
 
   static List<long[]> references(Operand<?>[] outputs, String what) {
     List<long[]> references = new ArrayList<>();
-    for (Operand<?> output : outputs) {
+    for (Operand<?> output : Objects.requireNonNull(outputs, what)) {
       if (output == null) {
         throw new IllegalArgumentException(
             "Element " + references.size() + " of " + what + " is null. Set it to an Output.");
@@ -41,10 +42,12 @@ public final class Output<T> implements Operand<T> {
     return new long[] {operation.graph.handle, operation.id, index};
   }
 
+  /** The operation that gives it. */
   public Operation op() {
     return operation;
   }
 
+  /** Its position among the operation's outputs. */
   public int index() {
     return index;
   }
@@ -55,6 +58,7 @@ public final class Output<T> implements Operand<T> {
     return new Shape(sizes == null ? null : sizes.stream().mapToLong(Long.class::cast).toArray());
   }
 
+  /** The type of its elements. */
   public DataType dataType() {
     return DataType.of((Long) describe("dtype"));
   }

@@ -6,6 +6,8 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /**
@@ -17,6 +19,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
  */
 public final class Python {
   private static final List<String> MODULE_PATH = new CopyOnWriteArrayList<>();
+
+  /** Other kinds of Number may not fit a long or a double. */
+  private static final Set<Class<?>> NUMBERS =
+      Set.of(Byte.class, Short.class, Integer.class, Long.class, Float.class, Double.class);
 
   private Python() {}
 
@@ -37,8 +43,8 @@ public final class Python {
   }
 
   /**
-   * As {@link #build(Graph, String, Operand...)}, with keyword arguments: null, booleans, numbers,
-   * strings, byte arrays, Tensors, Operands, and lists and maps of those.
+   * As {@link #build(Graph, String, Operand...)}, with keyword arguments: null, booleans, primitive
+   * numbers, strings, byte arrays, Tensors, Operands, and lists and maps of those.
    */
   public static Output<?>[] build(
       Graph graph, String function, Operand<?>[] inputs, Map<String, ?> options) {
@@ -49,7 +55,7 @@ public final class Python {
         Failures.python(
             "build",
             graph.handle,
-            function,
+            Objects.requireNonNull(function, "function"),
             Output.references(inputs, "inputs"),
             option(options),
             folders));
@@ -90,7 +96,7 @@ public final class Python {
       return List.of("output", operand.asOutput().reference());
     }
     if (value == null
-        || value instanceof Number
+        || NUMBERS.contains(value.getClass())
         || value instanceof String
         || value instanceof byte[]
         || value instanceof Tensor<?>) {
@@ -100,6 +106,8 @@ public final class Python {
       return List.of("bool", value);
     }
     throw new IllegalArgumentException(
-        "A " + value.getClass().getName() + " cannot be passed to Python. Use a List or a Tensor.");
+        "A "
+            + value.getClass().getName()
+            + " cannot be passed to Python. Use a long, a double, a List or a Tensor.");
   }
 }

@@ -69,7 +69,7 @@ public final class SavedModelBundle implements AutoCloseable {
     session =
         new Session(
             new Workspace(config.threads()),
-            this::graph,
+            this::graphOfSession,
             config,
             compiled == null ? null : this::fromSignature);
     if (compiled == null) {
@@ -176,13 +176,19 @@ public final class SavedModelBundle implements AutoCloseable {
             picked(entry.run(picked(arguments, feeds), timeout, null), fetches);
       }
     }
-    if (entries.stream().anyMatch(Executable::writesState)) {
+    return null;
+  }
+
+  /** The graph knows nothing of state that the compiled model has written. */
+  private Graph graphOfSession() {
+    if (compiled != null
+        && compiled.program().entries().stream().anyMatch(Executable::writesState)) {
       throw new IllegalArgumentException(
           "The compiled model keeps state, so it serves only the tensors of its signatures: "
               + folder.signatures
               + ". Delete its .jgm file to run other tensors.");
     }
-    return null;
+    return graph();
   }
 
   private static List<String> tensorsOf(List<Executable.Port> ports, Map<String, String> tensors) {

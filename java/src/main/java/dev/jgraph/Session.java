@@ -25,7 +25,12 @@ import java.util.function.Supplier;
 public final class Session implements AutoCloseable {
   /** Each item is a name, an Output or an Operation. */
   record Request(
-      List<Object> feeds, List<Object> fetches, List<Object> targets, boolean checkNumerics) {}
+      List<Object> feeds, List<Object> fetches, List<Object> targets, boolean checkNumerics) {
+    Request copy() {
+      return new Request(
+          List.copyOf(feeds), List.copyOf(fetches), List.copyOf(targets), checkNumerics);
+    }
+  }
 
   /** A compiled request. A negative timeout is none. */
   interface Plan {
@@ -60,6 +65,7 @@ public final class Session implements AutoCloseable {
   private final Config config;
   private final Function<Request, Plan> precompiled;
   private final Map<Request, Plan> plans = new ConcurrentHashMap<>();
+  private final Map<Request, Plan> precompiledPlans = new ConcurrentHashMap<>();
 
   /** A session whose variables and tables start at their initial values. */
   public Session(Graph graph) {
@@ -100,6 +106,7 @@ public final class Session implements AutoCloseable {
   public void close() {
     workspace.close();
     plans.clear();
+    precompiledPlans.clear();
   }
 
   /** Starts to describe a run. */
@@ -121,17 +128,21 @@ public final class Session implements AutoCloseable {
 
   private Plan plan(Request request) {
     Plan plan = plans.get(request);
+    // Precompiled plans hold the variables as saved, so they end once this session has its own.
+    if (plan == null && precompiled != null && workspace.initializerNames().length == 0) {
+      plan = cached(precompiledPlans, request, precompiled);
+    }
+    return plan != null ? plan : cached(plans, request, this::compiledByPython);
+  }
+
+  private Plan cached(Map<Request, Plan> cache, Request request, Function<Request, Plan> planner) {
+    Plan plan = cache.get(request);
     if (plan == null) {
       workspace.requireOpen();
-      plan = precompiled == null ? null : precompiled.apply(request);
-      plan = plan == null ? compiledByPython(request) : plan;
-      plans.put(
-          new Request(
-              List.copyOf(request.feeds),
-              List.copyOf(request.fetches),
-              List.copyOf(request.targets),
-              request.checkNumerics),
-          plan);
+      plan = planner.apply(request);
+      if (plan != null) {
+        cache.put(request.copy(), plan);
+      }
     }
     return plan;
   }

@@ -17,10 +17,12 @@ public final class Shape {
     return new Shape(null);
   }
 
+  /** The shape of rank 0. */
   public static Shape scalar() {
     return new Shape(new long[0]);
   }
 
+  /** A shape with those sizes, of which -1 is an unknown one. */
   public static Shape make(long firstDimensionSize, long... otherDimensionSizes) {
     long[] sizes = new long[otherDimensionSizes.length + 1];
     sizes[0] = firstDimensionSize;

@@ -183,14 +183,17 @@ public final class Tensor<T> implements AutoCloseable {
     array = null;
   }
 
+  /** The type of the elements. */
   public DataType dataType() {
     return DataType.of(dtype.code);
   }
 
+  /** The rank, which is 0 for a scalar. */
   public int numDimensions() {
     return shape.length;
   }
 
+  /** The product of the sizes. */
   public int numElements() {
     return Shapes.size(shape);
   }
@@ -202,26 +205,32 @@ public final class Tensor<T> implements AutoCloseable {
         : Math.toIntExact(Codec.byteSize(array()));
   }
 
+  /** The size of each dimension. */
   public long[] shape() {
     return Arrays.stream(shape).asLongStream().toArray();
   }
 
+  /** The value of a FLOAT scalar. */
   public float floatValue() {
     return ((float[]) scalar(DType.FLOAT32).data)[0];
   }
 
+  /** The value of a DOUBLE scalar. */
   public double doubleValue() {
     return ((double[]) scalar(DType.FLOAT64).data)[0];
   }
 
+  /** The value of a INT32 scalar. */
   public int intValue() {
     return ((int[]) scalar(DType.INT32).data)[0];
   }
 
+  /** The value of a INT64 scalar. */
   public long longValue() {
     return ((long[]) scalar(DType.INT64).data)[0];
   }
 
+  /** The value of a BOOL scalar. */
   public boolean booleanValue() {
     return scalar(DType.BOOL).longAt(0) != 0;
   }
@@ -260,18 +269,22 @@ public final class Tensor<T> implements AutoCloseable {
     return ((long[]) typed(DType.INT64).data).clone();
   }
 
+  /** Writes the elements in row-major order. */
   public void writeTo(FloatBuffer target) {
     target.put((float[]) typed(DType.FLOAT32).data);
   }
 
+  /** Writes the elements in row-major order. */
   public void writeTo(DoubleBuffer target) {
     target.put((double[]) typed(DType.FLOAT64).data);
   }
 
+  /** Writes the elements in row-major order. */
   public void writeTo(IntBuffer target) {
     target.put((int[]) typed(DType.INT32).data);
   }
 
+  /** Writes the elements in row-major order. */
   public void writeTo(LongBuffer target) {
     target.put((long[]) typed(DType.INT64).data);
   }

@@ -21,6 +21,8 @@ import dev.jgraph.Shape;
 import dev.jgraph.Tensor;
 import dev.jgraph.TensorFlowException;
 import dev.jgraph.TensorFunction;
+import java.math.BigDecimal;
+import java.math.BigInteger;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -103,6 +105,33 @@ class PythonTest {
         assertThrows(TensorFlowException.class, () -> Python.build(g, "parts:scale"))
             .getMessage()
             .contains("Did you mean 'scaled'"));
+  }
+
+  @Test
+  void whatCannotReachPythonWholeIsRefused() {
+    for (Number number : List.of(new BigDecimal("0.05"), BigInteger.TWO.pow(64))) {
+      assertThrows(
+          IllegalArgumentException.class,
+          () -> Python.build(g, "absent:f", all(), Map.of("rate", number)));
+    }
+    assertThrows(NullPointerException.class, () -> Python.build(g, null));
+    assertThrows(NullPointerException.class, () -> g.opBuilder("NoOp", "n").setAttr(null, 1));
+    assertThrows(NullPointerException.class, () -> g.opBuilder("NoOp", "n").setDevice(null));
+  }
+
+  @Test
+  void aFunctionsExceptionKeepsItsKind() {
+    for (RuntimeException thrown :
+        List.of(new IndexOutOfBoundsException(), new SecurityException())) {
+      Output<?> y =
+          node(
+                  in -> {
+                    throw thrown;
+                  },
+                  constant(g, 1f))
+              .build("throwing")[0];
+      assertSame(thrown, assertThrows(thrown.getClass(), () -> value(y)).getCause());
+    }
   }
 
   @Test
