@@ -16,9 +16,14 @@ def generated() -> dict[Path, str]:
 
 
 if __name__ == "__main__":
-    stale = {path: text for path, text in generated().items() if not path.exists() or path.read_text() != text}
-    if "--check" in sys.argv and stale:
-        sys.exit(f"Out of date: {', '.join(str(path.relative_to(ROOT)) for path in stale)}. Run `make generated`.")
+    wanted = generated()
+    stale = {path: text for path, text in wanted.items() if not path.exists() or path.read_text("utf-8") != text}
+    surplus = [path for path in (ROOT / "java" / "src" / "generated").rglob("*.java") if path not in wanted]
+    if "--check" in sys.argv and (stale or surplus):
+        names = ", ".join(str(path.relative_to(ROOT)) for path in (*stale, *surplus))
+        sys.exit(f"Out of date: {names}. Run `make generated`.")
+    for path in surplus:
+        path.unlink()
     for path, text in stale.items():
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(text, "utf-8")

@@ -94,4 +94,6 @@ def _check_inputs(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) 
             )
         if x not in reached and unconnected == "error":
             names = ", ".join(repr(y.name) for y in ys)
-            raise InvalidArgumentError(f"{names} does not depend on {x.name!r}. For zeros, pass unconnected='zeros'.")
+            raise InvalidArgumentError(
+                f"{names} does not depend on {x.name!r}. Leave it out or, in Python, pass unconnected='zeros'."
+            )

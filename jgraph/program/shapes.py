@@ -18,7 +18,7 @@ def as_shape(value: Iterable[Any] | None) -> Shape:
         return None
     try:
         dims = tuple(None if size is None or size == -1 else operator.index(size) for size in value)
-        if all(size is None or size >= 0 for size in dims):
+        if all(size is None or 0 <= size < 2**63 for size in dims):
             return dims
     except TypeError:
         pass

@@ -118,8 +118,8 @@ def _contracted_axes(axes: Any) -> list[list[int]]:
     return pair
 
 
-def _as_matrix(x: Output, summed: list[int], *, summed_first: bool) -> tuple[Output, Any, Any]:
-    """`x` with the summed axes as one and the free axes as the other, and the sizes of both groups."""
+def _as_matrix(x: Output, summed: list[int], *, summed_first: bool) -> tuple[Output, Output]:
+    """`x` with the summed axes as one and the free axes as the other, and the sizes of the free ones."""
     groups: list[Any]
     if x.shape is None:
         rank = apply("Rank", x)
@@ -132,7 +132,7 @@ def _as_matrix(x: Output, summed: list[int], *, summed_first: bool) -> tuple[Out
     step = 1 if summed_first else -1
     sizes = [apply("GatherV2", shape_of(x), as_output(group, x.graph, dtypes.int32), 0) for group in groups]
     totals = [apply("Prod", group, 0) for group in sizes]
-    return apply("Reshape", apply("Transpose", x, _joined(*groups[::step])), totals[::step]), sizes[0], sizes[1]
+    return apply("Reshape", apply("Transpose", x, _joined(*groups[::step])), totals[::step]), sizes[1]
 
 
 def _joined(first: Any, second: Any) -> Any:
@@ -145,10 +145,11 @@ def tensordot(a: Operand, b: Operand, axes: int | Sequence[int | Sequence[int]],
     of_a, of_b = _contracted_axes(axes)
     with graph_of(a, b)._nodes.contexts.transaction():
         x, y = _pair(a, b)
-        left, summed_x, free_x = _as_matrix(x, of_a, summed_first=False)
-        right, summed_y, free_y = _as_matrix(y, of_b, summed_first=True)
-        if isinstance(summed_x, list) and isinstance(summed_y, list) and summed_x != summed_y:
-            raise InvalidArgumentError(f"The axes that tensordot sums over have sizes {summed_x} and {summed_y}.")
+        if x.shape is not None and y.shape is not None:
+            summed = (tuple(s[shapes.axis(k, len(s))] for k in of) for s, of in ((x.shape, of_a), (y.shape, of_b)))
+            shapes.merge(next(summed), next(summed), "The sizes of the axes that tensordot sums over")
+        left, free_x = _as_matrix(x, of_a, summed_first=False)
+        right, free_y = _as_matrix(y, of_b, summed_first=True)
         return apply("Reshape", apply("MatMul", left, right), _joined(free_x, free_y), name=name)
 
 

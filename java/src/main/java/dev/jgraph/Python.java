@@ -1,5 +1,6 @@
 package dev.jgraph;
 
+import dev.jgraph.op.Operands;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -59,6 +60,11 @@ public final class Python {
             Output.references(inputs, "inputs"),
             option(options),
             folders));
+  }
+
+  /** As {@link #build(Graph, String, Operand...)}, for a list of inputs. */
+  public static Output<?>[] build(Graph graph, String function, List<? extends Operand<?>> inputs) {
+    return build(graph, function, Operands.asOutputs(inputs));
   }
 
   /**

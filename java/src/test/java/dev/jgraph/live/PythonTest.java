@@ -148,7 +148,7 @@ class PythonTest {
   @Test
   void aPythonCallableIsANodeThatCannotBeCompiled() {
     Output<?> x = placeholder(g, "x", DataType.FLOAT),
-        y = Python.build(g, "parts:python_square", x)[0];
+        y = Python.build(g, "parts:python_square", List.of(x))[0];
     List<Tensor<?>> results =
         session
             .runner()
