@@ -54,7 +54,7 @@ def _is_gradient(op: Operation) -> bool:
 def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
     """Those that the outputs need, when the graph is cut at `fed`."""
     roots = [x.op for x in outputs if x not in fed]
-    needed = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
+    needed = reachable(roots, lambda op: op._dependencies(fed))
     return [
         op.output()
         for op in sorted(needed, key=lambda op: op._id)

@@ -77,7 +77,7 @@ def _unknown_ops(request: Request) -> list[Lack]:
     def needs(op: Operation) -> list[Operation]:
         codes = [function.code for function in op._functions()]
         inside = [each for code in codes for each in (*(x.op for x in code.outputs), *code.effects)]
-        return [*(x.op for x in op.inputs if x not in fed), *op.control_inputs, *inside]
+        return [*op._dependencies(fed), *inside]
 
     ops = reachable([*(x.op for _, x in request.fetches if x not in fed), *request.targets], needs)
     return [Lack(op._origin(), "", bool(op._outputs)) for op in ops if op._definition is None]

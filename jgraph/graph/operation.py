@@ -1,6 +1,6 @@
 """The nodes and edges of a graph."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, Union
 
@@ -100,8 +100,9 @@ class Operation:
                 raise error.within(str(self._origin())) from None
         return self._dtypes
 
-    def _dependencies(self) -> list["Operation"]:
-        return [*(output.op for output in self.inputs), *self.control_inputs]
+    def _dependencies(self, fed: Container["Output"] = ()) -> list["Operation"]:
+        """The ops that must run first, when the graph is cut at `fed`."""
+        return [*(x.op for x in self.inputs if x not in fed), *self.control_inputs]
 
     def _functions(self) -> Iterator[Function]:
         """The functions that it runs."""

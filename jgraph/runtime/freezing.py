@@ -68,7 +68,7 @@ def _ends(requests: Sequence[Request]) -> tuple[list[Output], list[Output]]:
 def _computed(request: Request) -> set[Output]:
     fed, fetched = set(map(edge, request.feeds.values())), [edge(x) for _, x in request.fetches]
     roots = (x.op for x in fetched if x not in fed)
-    ops = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
+    ops = reachable(roots, lambda op: op._dependencies(fed))
     return {*fetched, *(x for op in ops for x in op.inputs)} - fed
 
 

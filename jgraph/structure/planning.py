@@ -28,7 +28,7 @@ def plan(inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[
     """What the outputs and targets need, when the graph is cut at the inputs."""
     fed = set(inputs)
     roots = [*(x.op for x in outputs if x not in fed), *targets]
-    needs = reachable(roots, lambda op: [*(x.op for x in op.inputs if x not in fed), *op.control_inputs])
+    needs = reachable(roots, lambda op: op._dependencies(fed))
     chosen = chosen_stand_ins(needs)
     if not chosen and not any(op.type in FRAME_OPS for op in needs):
         return Plan(upstream(roots, needs.__getitem__), inputs, outputs, targets)
