@@ -129,7 +129,11 @@ def _exit_past_java_threads() -> None:
     """JPype's shutdown waits for Java's threads that are not daemons, which a library may never end."""
     import jpype.config
 
-    jpype.config.onexit = _owner == os.getpid() and jpype.isJVMStarted() and (waits_for_threads or _only_daemons())
+    running = _owner == os.getpid() and jpype.isJVMStarted()
+    jpype.config.onexit = running and (waits_for_threads or _only_daemons())
+    if running and not jpype.config.onexit:
+        # This thread of JPype's takes the GIL, which aborts the process once Python is finalizing.
+        java_class("org.jpype.ref.JPypeReferenceQueue").getInstance().stop()
 
 
 def _only_daemons() -> bool:
