@@ -47,7 +47,7 @@ final class NestedArrays {
     return switch (dtype.storage) {
       case FLOAT -> element == float.class;
       case DOUBLE -> element == double.class;
-      case INT -> element == int.class;
+      case BYTE, INT -> element == int.class;
       default -> element == long.class;
     };
   }
@@ -139,9 +139,7 @@ final class NestedArrays {
     } else if (element instanceof byte[] bytes) {
       element = bytes.clone();
     } else if (element instanceof Boolean flag) {
-      element = flag ? 1 : 0;
-    } else if (element instanceof Byte unsigned) {
-      element = Byte.toUnsignedInt(unsigned);
+      element = (byte) (flag ? 1 : 0);
     }
     Array.set(tensor.data, at, element);
   }
@@ -149,8 +147,8 @@ final class NestedArrays {
   private static void load(NdArray tensor, int at, Object row, int k) {
     if (row instanceof boolean[] flags) {
       flags[k] = tensor.longAt(at) != 0;
-    } else if (row instanceof byte[] bytes) {
-      bytes[k] = (byte) tensor.longAt(at);
+    } else if (row instanceof int[] ints) {
+      ints[k] = (int) tensor.longAt(at);
     } else if (row instanceof String[] texts) {
       texts[k] = new String(tensor.stringAt(at), StandardCharsets.UTF_8);
     } else {

@@ -111,7 +111,8 @@ final class ProgramFile {
     int[] shape = weight.shape.indices();
     long start = front.length + weight.offset;
     limits.requireRank(shape.length);
-    limits.requireTensorBytes(weight.size);
+    int widening = dtype.storage == null ? 0 : dtype.heapBytes() - dtype.bytes;
+    limits.requireTensorBytes(weight.size + Math.min(Shapes.count(shape), weight.size) * widening);
     if (dtype == DType.STRING || weight.size <= STRETCH) {
       return whole(dtype, shape, file.read(start, Shapes.checked(weight.size)));
     }

@@ -269,7 +269,9 @@ final class Run implements Call {
 
   private static long selector(Object value) {
     if (value instanceof NdArray tensor
-        && (tensor.data instanceof int[] || tensor.data instanceof long[])) {
+        && (tensor.data instanceof byte[]
+            || tensor.data instanceof int[]
+            || tensor.data instanceof long[])) {
       return tensor.item();
     }
     throw EngineException.damaged("a loop or a branch is not decided by an integer");

@@ -51,7 +51,7 @@ public final class Budget {
 
   /** The number of elements of a tensor that is about to be made, if the limits allow it. */
   public static int admit(DType dtype, int[] shape) {
-    return admit(Shapes.count(shape), bytesEach(dtype));
+    return admit(Shapes.count(shape), dtype.heapBytes());
   }
 
   /** Refuses a tensor of so many bytes, unless the limits allow it. */
@@ -122,9 +122,5 @@ public final class Budget {
       }
     }
     return total;
-  }
-
-  static int bytesEach(DType dtype) {
-    return dtype == DType.STRING ? Integer.BYTES : dtype.bytes;
   }
 }

@@ -25,6 +25,7 @@ public final class Codec {
       case FLOAT64, COMPLEX128 -> out.asDoubleBuffer().put(x.toDoubles());
       case INT32 -> out.asIntBuffer().put((int[]) x.data);
       case INT64, UINT64, COMPLEX64 -> out.asLongBuffer().put((long[]) x.data);
+      case BOOL, INT8, UINT8 -> out.put(x.bytes());
       case STRING -> writeStrings(x, out);
       default -> writeNarrow(x, out);
     }
@@ -42,10 +43,10 @@ public final class Codec {
   private static void writeNarrow(NdArray x, ByteBuffer out) {
     for (int k = 0; k < x.size; k++) {
       long bits = x.dtype.isFloating() ? Halves.toBits(x.dtype, x.floats()[k]) : x.longAt(k);
-      switch (x.dtype.bytes) {
-        case 1 -> out.put((byte) bits);
-        case 2 -> out.putShort((short) bits);
-        default -> out.putInt((int) bits);
+      if (x.dtype.bytes == Short.BYTES) {
+        out.putShort((short) bits);
+      } else {
+        out.putInt((int) bits);
       }
     }
   }
@@ -72,6 +73,8 @@ public final class Codec {
       case FLOAT64 -> in.asDoubleBuffer().get((double[]) x.data);
       case INT32 -> in.asIntBuffer().get((int[]) x.data);
       case INT64, UINT64, COMPLEX64 -> in.asLongBuffer().get((long[]) x.data);
+      case INT8, UINT8 -> in.get(x.bytes());
+      case BOOL -> readFlags(in, x.bytes());
       case STRING -> readStrings(in, x);
       default -> readNarrow(in, x);
     }
@@ -99,14 +102,20 @@ public final class Codec {
     }
   }
 
+  /** Any byte but 0 is true. */
+  private static void readFlags(ByteBuffer in, byte[] flags) {
+    in.get(flags);
+    for (int k = 0; k < flags.length; k++) {
+      flags[k] = (byte) (-(flags[k] & 0xFF) >>> 31);
+    }
+  }
+
   private static void readNarrow(ByteBuffer in, NdArray x) {
     for (int k = 0; k < x.size; k++) {
       switch (x.dtype) {
         case FLOAT16, BFLOAT16 -> x.floats()[k] = Halves.fromBits(x.dtype, in.getShort());
         case UINT32 -> ((long[]) x.data)[k] = x.dtype.wrap(in.getInt());
-        case BOOL -> ((int[]) x.data)[k] = in.get() == 0 ? 0 : 1;
-        default ->
-            ((int[]) x.data)[k] = (int) x.dtype.wrap(x.dtype.bytes == 1 ? in.get() : in.getShort());
+        default -> ((int[]) x.data)[k] = (int) x.dtype.wrap(in.getShort());
       }
     }
   }

@@ -7,13 +7,13 @@ public enum DType {
   FLOAT32(1, 4, Storage.FLOAT),
   FLOAT64(2, 8, Storage.DOUBLE),
   INT32(3, 4, Storage.INT),
-  UINT8(4, 1, Storage.INT),
+  UINT8(4, 1, Storage.BYTE),
   INT16(5, 2, Storage.INT),
-  INT8(6, 1, Storage.INT),
+  INT8(6, 1, Storage.BYTE),
   STRING(7, 0, Storage.OBJECT),
   COMPLEX64(8, 8, Storage.LONG),
   INT64(9, 8, Storage.LONG),
-  BOOL(10, 1, Storage.INT),
+  BOOL(10, 1, Storage.BYTE),
   BFLOAT16(14, 2, Storage.FLOAT),
   UINT16(17, 2, Storage.INT),
   COMPLEX128(18, 16, Storage.OBJECT),
@@ -24,12 +24,14 @@ public enum DType {
   UINT64(23, 8, Storage.LONG);
 
   /**
-   * The kind of array that holds elements. Narrow types are held wide, already rounded or wrapped.
-   * A complex64 is the bits of its two parts, a complex128 a double[2], and a string a byte[].
+   * The kind of array that holds elements. The 16-bit types and uint32 are held wide, already
+   * rounded or wrapped. A bool is the byte 0 or 1, and a uint8 is the byte with its bits. A
+   * complex64 is the bits of its two parts, a complex128 a double[2], and a string a byte[].
    */
   public enum Storage {
     FLOAT,
     DOUBLE,
+    BYTE,
     INT,
     LONG,
     OBJECT
@@ -37,7 +39,12 @@ public enum DType {
 
   private static final DType[] ALL = values();
 
+  /** The most that a reference and the header of the array that it refers to take. */
+  private static final int OBJECT_BYTES = 24;
+
   public final int code;
+
+  /** The size of an element in a file. */
   public final int bytes;
 
   /** Null for lists and cells, which are not tensors. */
@@ -56,6 +63,16 @@ public enum DType {
       }
     }
     throw new EngineException(EngineException.UNIMPLEMENTED, "Type " + code + " is not supported.");
+  }
+
+  /** What an element takes in the heap, apart from the text of a string. */
+  public int heapBytes() {
+    return switch (storage) {
+      case BYTE -> Byte.BYTES;
+      case FLOAT, INT -> Integer.BYTES;
+      case DOUBLE, LONG -> Long.BYTES;
+      case OBJECT -> OBJECT_BYTES + bytes;
+    };
   }
 
   public boolean isFloating() {

@@ -59,7 +59,7 @@ public record Limits(long instructions, long nesting, long rank, long tensorByte
     requireRank(tensor.rank());
     if (tensor.size == 0) {
       int[] filled = Arrays.stream(tensor.shape).map(size -> Math.max(size, 1)).toArray();
-      bytes = Shapes.count(filled) * Budget.bytesEach(tensor.dtype);
+      bytes = Shapes.count(filled) * tensor.dtype.heapBytes();
     }
     requireTensorBytes(bytes);
   }

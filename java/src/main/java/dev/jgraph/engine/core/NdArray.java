@@ -11,8 +11,8 @@ import java.util.Arrays;
 public final class NdArray {
   private static final byte[] EMPTY_STRING = {};
   private static final double[] COMPLEX_ZERO = {0, 0};
-  private static final NdArray FALSE = new NdArray(DType.BOOL, Shapes.SCALAR, new int[] {0});
-  private static final NdArray TRUE = new NdArray(DType.BOOL, Shapes.SCALAR, new int[] {1});
+  private static final NdArray FALSE = new NdArray(DType.BOOL, Shapes.SCALAR, new byte[] {0});
+  private static final NdArray TRUE = new NdArray(DType.BOOL, Shapes.SCALAR, new byte[] {1});
 
   public final DType dtype;
   public final int[] shape;
@@ -49,6 +49,7 @@ public final class NdArray {
         switch (dtype.storage) {
           case FLOAT -> new float[size];
           case DOUBLE -> new double[size];
+          case BYTE -> new byte[size];
           case INT -> new int[size];
           case LONG -> new long[size];
           case OBJECT -> new Object[size];
@@ -119,23 +120,40 @@ public final class NdArray {
       return new NdArray(dtype, shape, values);
     }
     NdArray result = zeros(dtype, shape);
-    if (result.data instanceof int[] ints) {
-      for (int k = 0; k < ints.length; k++) {
-        ints[k] = (int) dtype.wrap(values[k]);
-      }
-    } else {
-      Arrays.setAll((long[]) result.data, k -> dtype.wrap(values[k]));
-    }
+    result.putLongs(values, 0, result.size);
     return result;
   }
 
-  /** As {@link Codec#byteSize}, once it is made. A vocabulary is not counted again on each run. */
-  long finishedBytes() {
+  /** Wraps the first so many values to the type, and writes them to a tensor that is being made. */
+  public void putLongs(long[] values, int at, int count) {
+    if (data instanceof byte[] bytes) {
+      int mask = dtype == DType.BOOL ? 1 : -1;
+      for (int k = 0; k < count; k++) {
+        bytes[at + k] = (byte) (values[k] & mask);
+      }
+    } else if (data instanceof int[] ints) {
+      for (int k = 0; k < count; k++) {
+        ints[at + k] = (int) dtype.wrap(values[k]);
+      }
+    } else {
+      for (int k = 0; k < count; k++) {
+        ((long[]) data)[at + k] = dtype.wrap(values[k]);
+      }
+    }
+  }
+
+  /** Its bytes in the heap, once it is made. A vocabulary is not counted again on each run. */
+  public long finishedBytes() {
     if (dtype != DType.STRING) {
-      return (long) size * dtype.bytes;
+      return (long) size * dtype.heapBytes();
     }
     if (countedBytes == 0) {
-      countedBytes = Codec.byteSize(this);
+      long total = (long) size * dtype.heapBytes();
+      for (int k = 0; k < size; k++) {
+        // Objects lie on multiples of 8 bytes.
+        total += stringAt(k).length + 7L & -8;
+      }
+      countedBytes = total;
     }
     return countedBytes;
   }
@@ -181,13 +199,42 @@ public final class NdArray {
     return (float[]) data;
   }
 
+  /** The elements of a bool, int8 or uint8 tensor. */
+  public byte[] bytes() {
+    return (byte[]) data;
+  }
+
   public byte[] stringAt(int index) {
     return (byte[]) ((Object[]) data)[index];
   }
 
   /** An element of an integer or boolean tensor. */
   public long longAt(int index) {
+    if (data instanceof byte[] bytes) {
+      return bytes[index] & byteMask();
+    }
     return data instanceof int[] ints ? ints[index] : ((long[]) data)[index];
+  }
+
+  /** A byte has a sign in Java. Joined to this by {@code &}, it gives the element's value. */
+  public int byteMask() {
+    return dtype == DType.UINT8 ? 0xFF : -1;
+  }
+
+  /** Reads so many integers or booleans, {@code step} apart, into the start of an array. */
+  public void getLongs(int from, int step, long[] values, int count) {
+    if (data instanceof byte[] bytes) {
+      int mask = byteMask();
+      for (int k = 0; k < count; k++) {
+        values[k] = bytes[from + k * step] & mask;
+      }
+    } else if (data instanceof int[] ints) {
+      for (int k = 0; k < count; k++) {
+        values[k] = ints[from + k * step];
+      }
+    } else {
+      Strided.copyRun(data, from, step, values, 0, 1, count);
+    }
   }
 
   /** The only element of an integer or boolean tensor. */
@@ -203,11 +250,8 @@ public final class NdArray {
     if (data instanceof long[] longs) {
       return longs;
     }
-    int[] ints = (int[]) data;
-    long[] longs = new long[size];
-    for (int k = 0; k < size; k++) {
-      longs[k] = ints[k];
-    }
+    long[] longs = new long[Budget.admit(size, Long.BYTES)];
+    getLongs(0, 1, longs, size);
     return longs;
   }
 
@@ -225,7 +269,7 @@ public final class NdArray {
     if (data instanceof double[] doubles) {
       return doubles;
     }
-    double[] doubles = new double[dtype.isComplex() ? Shapes.checked(2L * size) : size];
+    double[] doubles = new double[Budget.admit(dtype.isComplex() ? 2L * size : size, Double.BYTES)];
     if (data instanceof float[] floats) {
       for (int k = 0; k < size; k++) {
         doubles[k] = floats[k];

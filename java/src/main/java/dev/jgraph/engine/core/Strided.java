@@ -182,6 +182,10 @@ public final class Strided {
       for (int k = 0; k < count; k++) {
         out[to + k * toStep] = doubles[from + k * fromStep];
       }
+    } else if (source instanceof byte[] bytes && target instanceof byte[] out) {
+      for (int k = 0; k < count; k++) {
+        out[to + k * toStep] = bytes[from + k * fromStep];
+      }
     } else if (source instanceof int[] ints && target instanceof int[] out) {
       for (int k = 0; k < count; k++) {
         out[to + k * toStep] = ints[from + k * fromStep];

@@ -37,6 +37,8 @@ final class Arithmetic {
     void apply(double a, double b, double c, double d, double[] out, int at);
   }
 
+  private static final int BLOCK = 512;
+
   private Arithmetic() {}
 
   /** It may be the tensor's own array. */
@@ -54,11 +56,12 @@ final class Arithmetic {
   }
 
   static Object zeros(DType dtype, int size) {
-    Budget.admit(dtype, new int[] {size});
     if (dtype.isFloating() || dtype.isComplex()) {
-      return new double[dtype.isComplex() ? Shapes.checked(2L * size) : size];
+      return new double[Budget.admit(dtype.isComplex() ? 2L * size : size, Double.BYTES)];
     }
-    return dtype == DType.STRING ? new Object[size] : new long[size];
+    return dtype == DType.STRING
+        ? new Object[Budget.admit(size, dtype.heapBytes())]
+        : new long[Budget.admit(size, Long.BYTES)];
   }
 
   static NdArray narrow(DType dtype, int[] shape, Object wide) {
@@ -89,6 +92,9 @@ final class Arithmetic {
   /** Applies the loop to broadcast operands. */
   static NdArray apply(Loop loop, NdArray a, NdArray b) {
     int[] shape = Shapes.broadcast(a.shape, b.shape);
+    if (a.data instanceof byte[] || a.data instanceof int[]) {
+      return applyInBlocks(loop, a, b, shape);
+    }
     Object left = widen(a);
     Object right = widen(b);
     int size = Shapes.size(shape);
@@ -96,7 +102,7 @@ final class Arithmetic {
       // Each operand's text is repeated as often as it is broadcast.
       double bytes =
           (double) Codec.byteSize(a) * size / a.size + (double) Codec.byteSize(b) * size / b.size;
-      Budget.admitBytes((long) bytes - (long) size * Integer.BYTES);
+      Budget.admitBytes((long) bytes + (long) size * (a.dtype.heapBytes() - 2 * Integer.BYTES));
     }
     Object out = zeros(a.dtype, size);
     forEachRun(
@@ -106,6 +112,27 @@ final class Arithmetic {
         (at, step, count) ->
             loop.run(left, at[0], step[0], right, at[1], step[1], out, at[2], step[2], count));
     return narrow(a.dtype, shape, out);
+  }
+
+  /** Narrow integers are widened a block at a time, since whole they take up to 8 times more. */
+  private static NdArray applyInBlocks(Loop loop, NdArray a, NdArray b, int[] shape) {
+    NdArray result = NdArray.zeros(a.dtype, shape);
+    int block = Math.min(BLOCK, result.size);
+    long[] left = new long[block], right = new long[block];
+    forEachRun(
+        a,
+        b,
+        shape,
+        (at, step, count) -> {
+          for (int done = 0, length; done < count; done += length) {
+            length = Math.min(block, count - done);
+            a.getLongs(at[0] + done * step[0], step[0], left, length);
+            b.getLongs(at[1] + done * step[1], step[1], right, length);
+            loop.run(left, 0, 1, right, 0, 1, left, 0, 1, length);
+            result.putLongs(left, at[2] + done, length);
+          }
+        });
+    return result;
   }
 
   /** The loop of a binary primitive. */

@@ -37,7 +37,7 @@ public final class Chain implements Kernel {
   private static final FloatLoops LOOPS = FloatLoops.ACTIVE;
   private static final int LANES = LOOPS.lanes();
   private static final int BLOCK = 1024;
-  private static final int LOWEST_BIT_OF_ONE = 23;
+  private static final int BITS_OF_ONE = Float.floatToRawIntBits(1), LOWEST_BIT_OF_ONE = 23;
 
   /** In multiplications of a product, which work at twice the rate and without a store. */
   private static final int LINK_COST = 8;
@@ -156,20 +156,20 @@ public final class Chain implements Kernel {
 
   private static NdArray asFloats(NdArray x, Call call) {
     NdArray result = call.buffers().take(x.shape);
-    int[] flags = (int[]) x.data;
+    byte[] flags = x.bytes();
     float[] floats = result.floats();
     for (int k = 0; k < x.size; k++) {
-      floats[k] = flags[k];
+      floats[k] = Float.intBitsToFloat(-flags[k] & BITS_OF_ONE);
     }
     return result;
   }
 
   private static NdArray asFlags(NdArray x) {
     NdArray result = NdArray.zeros(DType.BOOL, x.shape);
-    int[] flags = (int[]) result.data;
+    byte[] flags = result.bytes();
     float[] floats = x.floats();
     for (int k = 0; k < x.size; k++) {
-      flags[k] = Float.floatToRawIntBits(floats[k]) >> LOWEST_BIT_OF_ONE & 1;
+      flags[k] = (byte) (Float.floatToRawIntBits(floats[k]) >> LOWEST_BIT_OF_ONE & 1);
     }
     return result;
   }

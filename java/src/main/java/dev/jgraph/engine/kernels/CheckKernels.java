@@ -19,7 +19,7 @@ final class CheckKernels {
     String message = attributes.text("message");
     int code = (int) attributes.integer("code");
     return call -> {
-      for (int holds : (int[]) call.tensor(0).data) {
+      for (byte holds : call.tensor(0).bytes()) {
         if (holds == 0) {
           throw new EngineException(code, filled(message, call));
         }

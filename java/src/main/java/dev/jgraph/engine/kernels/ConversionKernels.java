@@ -1,5 +1,6 @@
 package dev.jgraph.engine.kernels;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
@@ -32,15 +33,23 @@ final class ConversionKernels {
     if (x.dtype == dtype) {
       return x;
     }
+    if (dtype == DType.FLOAT32 && x.data instanceof byte[] bytes) {
+      float[] floats = new float[Budget.admit(dtype, x.shape)];
+      int mask = x.byteMask();
+      for (int k = 0; k < floats.length; k++) {
+        floats[k] = bytes[k] & mask;
+      }
+      return new NdArray(dtype, x.shape, floats);
+    }
     if (dtype == DType.FLOAT32 && x.data instanceof int[] ints) {
-      float[] floats = new float[x.size];
+      float[] floats = new float[Budget.admit(dtype, x.shape)];
       for (int k = 0; k < floats.length; k++) {
         floats[k] = ints[k];
       }
       return new NdArray(dtype, x.shape, floats);
     }
     if (dtype == DType.INT32 && x.data instanceof float[] floats) {
-      int[] ints = new int[x.size];
+      int[] ints = new int[Budget.admit(dtype, x.shape)];
       for (int k = 0; k < ints.length; k++) {
         ints[k] = (int) floats[k];
       }
@@ -55,9 +64,10 @@ final class ConversionKernels {
     if (dtype == DType.BOOL) {
       double[] values = x.toDoubles();
       int parts = x.dtype.isComplex() ? 2 : 1;
-      int[] flags = new int[x.size];
-      Arrays.setAll(
-          flags, k -> values[k * parts] != 0 || values[k * parts + parts - 1] != 0 ? 1 : 0);
+      byte[] flags = new byte[Budget.admit(dtype, x.shape)];
+      for (int k = 0; k < flags.length; k++) {
+        flags[k] = (byte) (values[k * parts] != 0 || values[k * parts + parts - 1] != 0 ? 1 : 0);
+      }
       return new NdArray(dtype, x.shape, flags);
     }
     if (x.dtype.isComplex() != dtype.isComplex()) {
@@ -68,7 +78,7 @@ final class ConversionKernels {
     }
     if (dtype.storage == DType.Storage.FLOAT
         && (x.dtype == DType.INT64 || x.dtype == DType.UINT64)) {
-      float[] floats = new float[x.size];
+      float[] floats = new float[Budget.admit(dtype, x.shape)];
       for (int k = 0; k < x.size; k++) {
         // Through a double it would round twice.
         long value = x.longAt(k);
@@ -86,7 +96,7 @@ final class ConversionKernels {
   /** As on x86: toward zero, and the least int32 or int64 if out of range. */
   private static long[] truncated(double[] values, DType dtype) {
     double least = dtype.storage == DType.Storage.LONG ? Long.MIN_VALUE : Integer.MIN_VALUE;
-    long[] longs = new long[values.length];
+    long[] longs = new long[Budget.admit(values.length, Long.BYTES)];
     for (int k = 0; k < longs.length; k++) {
       double value =
           dtype == DType.UINT64 && values[k] >= -least ? values[k] + 2 * least : values[k];
@@ -116,7 +126,7 @@ final class ConversionKernels {
   }
 
   private static NdArray part(NdArray x, int which) {
-    double[] values = new double[x.size];
+    double[] values = new double[Budget.admit(x.size, Double.BYTES)];
     Strided.copyRun(x.toDoubles(), which, 2, values, 0, 1, x.size);
     return NdArray.ofDoubles(partType(x.dtype), x.shape, values);
   }
@@ -124,7 +134,7 @@ final class ConversionKernels {
   private static NdArray complex(NdArray real, NdArray imaginary) {
     int[] shape = Shapes.broadcast(real.shape, imaginary.shape);
     int size = Shapes.size(shape);
-    double[] pairs = new double[Shapes.checked(2L * size)];
+    double[] pairs = new double[Budget.admit(2L * size, Double.BYTES)];
     Strided.copyRun(Strided.broadcast(real, shape).toDoubles(), 0, 1, pairs, 0, 2, size);
     Strided.copyRun(Strided.broadcast(imaginary, shape).toDoubles(), 0, 1, pairs, 1, 2, size);
     return NdArray.ofDoubles(

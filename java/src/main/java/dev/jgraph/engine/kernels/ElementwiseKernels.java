@@ -97,7 +97,7 @@ final class ElementwiseKernels {
     return call -> {
       NdArray x = call.tensor(0);
       if (x.data instanceof float[] floats) {
-        float[] out = new float[x.size];
+        float[] out = new float[Budget.admit(x.dtype, x.shape)];
         call.workers()
             .forRange(
                 x.size,
@@ -153,7 +153,7 @@ final class ElementwiseKernels {
       return NdArray.scalar(x == y ? ifEqual : ifLess && x < y);
     }
     int[] shape = Shapes.broadcast(a.shape, b.shape);
-    int[] out = new int[Budget.admit(DType.BOOL, shape)];
+    byte[] out = new byte[Budget.admit(DType.BOOL, shape)];
     Comparison holds = comparison(a, b, ifLess, ifEqual);
     Arithmetic.forEachRun(
         a,
@@ -161,7 +161,7 @@ final class ElementwiseKernels {
         shape,
         (at, step, count) -> {
           for (int k = 0; k < count; k++) {
-            out[at[2] + k] = holds.test(at[0] + k * step[0], at[1] + k * step[1]) ? 1 : 0;
+            out[at[2] + k] = (byte) (holds.test(at[0] + k * step[0], at[1] + k * step[1]) ? 1 : 0);
           }
         });
     return new NdArray(DType.BOOL, shape, out);
@@ -198,7 +198,7 @@ final class ElementwiseKernels {
       Shapes.strides(shape)
     };
     NdArray out = call.result(0, a.dtype, shape);
-    int[] flags = (int[]) condition.data;
+    byte[] flags = condition.bytes();
     Strided.forEachRun(
         shape,
         new int[4],

@@ -2,6 +2,7 @@ package dev.jgraph.engine.kernels;
 
 import static dev.jgraph.engine.core.EngineException.invalid;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
@@ -46,7 +47,7 @@ final class IndexingKernels {
   }
 
   private static int[] inRange(NdArray indices, int size) {
-    int[] checked = new int[indices.size];
+    int[] checked = new int[Budget.admit(indices.size, Integer.BYTES)];
     for (int k = 0; k < checked.length; k++) {
       long index = indices.longAt(k);
       if (index < 0 || index >= size) {
@@ -108,9 +109,13 @@ final class IndexingKernels {
   }
 
   private static NdArray nonzero(NdArray x) {
-    int[] flags = (int[]) x.data;
+    byte[] flags = x.bytes();
+    int count = 0;
+    for (byte flag : flags) {
+      count += flag;
+    }
     int[] strides = Shapes.strides(x.shape);
-    NdArray out = NdArray.zeros(DType.INT64, Arrays.stream(flags).sum(), x.rank());
+    NdArray out = NdArray.zeros(DType.INT64, count, x.rank());
     long[] coordinates = (long[]) out.data;
     for (int k = 0, at = 0; k < flags.length; k++) {
       for (int axis = 0; flags[k] != 0 && axis < strides.length; axis++) {

@@ -2,6 +2,7 @@ package dev.jgraph.engine.kernels;
 
 import static dev.jgraph.engine.core.EngineException.require;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import java.nio.ByteBuffer;
@@ -27,7 +28,7 @@ final class KeyIndex {
     if (keepIndex && keys.derived != index) {
       keys.derived = index;
     }
-    long[] found = new long[queries.size];
+    long[] found = new long[Budget.admit(queries.size, Long.BYTES)];
     Arrays.setAll(found, k -> index.positions.getOrDefault(key(queries, k), -1));
     return new NdArray(DType.INT64, queries.shape, found);
   }

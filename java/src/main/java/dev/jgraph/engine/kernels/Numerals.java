@@ -5,6 +5,7 @@ import static dev.jgraph.engine.core.EngineException.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
@@ -72,7 +73,7 @@ final class Numerals {
       case INT32, INT64, UINT32, UINT64 ->
           TextKernels.measured(x, dtype, text -> integer(text, dtype));
       case FLOAT32, FLOAT64 -> {
-        double[] values = new double[x.size];
+        double[] values = new double[Budget.admit(x.size, Double.BYTES)];
         Arrays.setAll(values, k -> real(x.stringAt(k), dtype));
         yield NdArray.ofDoubles(dtype, x.shape, values);
       }

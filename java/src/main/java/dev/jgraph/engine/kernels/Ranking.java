@@ -1,5 +1,6 @@
 package dev.jgraph.engine.kernels;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
@@ -9,6 +10,9 @@ import java.util.function.IntBinaryOperator;
 
 /** The order of the last axis. Ties keep their order, and NaN is above every number. */
 public record Ranking(boolean descending) implements Kernel {
+  /** An Integer and the reference to it. */
+  private static final int BOXED_BYTES = 24;
+
   @Override
   public NdArray run(Call call) {
     NdArray x = call.tensor(0).requireRank("the tensor to sort", 1);
@@ -33,7 +37,7 @@ public record Ranking(boolean descending) implements Kernel {
   }
 
   private static boolean hasKeys(NdArray x) {
-    return x.data instanceof float[] || x.data instanceof int[];
+    return x.data instanceof float[] || x.data instanceof int[] || x.data instanceof byte[];
   }
 
   /** An element and then its index, as one number that sorts as they should. */
@@ -43,7 +47,7 @@ public record Ranking(boolean descending) implements Kernel {
       int bits = Float.floatToIntBits(floats[start + index] + 0f);
       order = bits ^ bits >> 31 >>> 1;
     } else {
-      order = ((int[]) x.data)[start + index];
+      order = (int) x.longAt(start + index);
     }
     return (long) (descending ? ~order : order) << Integer.SIZE | index;
   }
@@ -90,8 +94,8 @@ public record Ranking(boolean descending) implements Kernel {
   private NdArray byComparing(NdArray x) {
     IntBinaryOperator order = ReductionKernels.order(x, Double.NaN);
     Comparator<Integer> ascending = order::applyAsInt;
-    Integer[] row = new Integer[Math.min(x.dim(-1), x.size)];
-    long[] out = new long[x.size];
+    Integer[] row = new Integer[Budget.admit(Math.min(x.dim(-1), x.size), BOXED_BYTES)];
+    long[] out = new long[Budget.admit(DType.INT64, x.shape)];
     for (int start = 0; start < x.size; start += row.length) {
       for (int k = 0; k < row.length; k++) {
         row[k] = start + k;

@@ -34,7 +34,7 @@ final class Regex {
 
   private final int[] steps;
   private final int[] edges;
-  private final int[] openers;
+  private final byte[] openers;
   private final int[] forkNumbers;
   private final int[] slots = new int[SLOTS];
   private int forks;
@@ -53,7 +53,7 @@ final class Regex {
     require(edges.rank() == 1 && openers.size == 256, NOT_VALID);
     this.steps = (int[]) steps.data;
     this.edges = (int[]) edges.data;
-    this.openers = (int[]) openers.data;
+    this.openers = openers.bytes();
     for (int edge : this.edges) {
       require(edge >= 0, NOT_VALID);
     }
@@ -86,11 +86,11 @@ final class Regex {
     int[] parts = rewriteParts(TextKernels.only(call.tensor(1), "the rewrite"), groups, every);
     Regex regex = new Regex(call.tensor(2), call.tensor(3), call.tensor(4));
     Object[] texts = new Object[x.size];
-    int[] matched = new int[x.size];
+    byte[] matched = new byte[x.size];
     for (int k = 0; k < x.size; k++) {
       byte[] result = regex.replace(x.stringAt(k), parts, every);
       texts[k] = result == null ? x.stringAt(k) : result;
-      matched[k] = result == null ? 0 : 1;
+      matched[k] = (byte) (result == null ? 0 : 1);
     }
     return new Object[] {
       new NdArray(DType.STRING, x.shape, texts), new NdArray(DType.BOOL, x.shape, matched)

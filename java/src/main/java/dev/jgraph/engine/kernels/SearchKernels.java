@@ -2,6 +2,7 @@ package dev.jgraph.engine.kernels;
 
 import static dev.jgraph.engine.core.EngineException.invalid;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
@@ -57,7 +58,7 @@ final class SearchKernels {
     int length = rows.dim(-1);
     int perRow = values.dim(-1);
     Less less = afterEquals ? less(values, rows) : less(rows, values);
-    long[] out = new long[values.size];
+    long[] out = new long[Budget.admit(values.size, Long.BYTES)];
     for (int k = 0; k < out.length; k++) {
       int start = k / perRow * length;
       int low = start;

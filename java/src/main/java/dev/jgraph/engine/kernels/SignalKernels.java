@@ -44,7 +44,7 @@ final class SignalKernels {
       boolean complex = x.dtype.isComplex();
       int terms = complex ? length : Math.min(length / 2 + 1, length);
       int[] shape = Shapes.replace(x.shape, x.rank() - 1, terms);
-      double[] out = new double[Budget.admit(2 * Shapes.count(shape), Float.BYTES)];
+      double[] out = new double[Budget.admit(2 * Shapes.count(shape), Double.BYTES)];
       if (x.size > 0) {
         FourierPlan plan = planFor(length);
         double[] in = x.toDoubles();

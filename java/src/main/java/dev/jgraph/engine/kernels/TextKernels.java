@@ -66,7 +66,7 @@ final class TextKernels {
   }
 
   static NdArray measured(NdArray x, DType dtype, ToLongFunction<byte[]> measure) {
-    long[] values = new long[x.size];
+    long[] values = new long[Budget.admit(x.size, Long.BYTES)];
     Arrays.setAll(values, k -> measure.applyAsLong(x.stringAt(k)));
     return NdArray.ofLongs(dtype, x.shape, values);
   }
@@ -80,11 +80,9 @@ final class TextKernels {
     for (int k = 0; k < x.size; k++) {
       total += x.stringAt(k).length;
     }
-    int[] bytes = new int[Budget.admit(total, Byte.BYTES)];
-    for (int k = 0, at = 0; k < x.size; k++) {
-      for (byte item : x.stringAt(k)) {
-        bytes[at++] = item & 0xFF;
-      }
+    byte[] bytes = new byte[Budget.admit(total, Byte.BYTES)];
+    for (int k = 0, at = 0; k < x.size; at += x.stringAt(k++).length) {
+      System.arraycopy(x.stringAt(k), 0, bytes, at, x.stringAt(k).length);
     }
     return new NdArray(DType.UINT8, new int[] {bytes.length}, bytes);
   }
@@ -93,7 +91,7 @@ final class TextKernels {
     require(
         Arrays.equals(starts.shape, stops.shape),
         "The shapes of the starts and the stops must match.");
-    int[] bytes = (int[]) data.requireRank("the bytes", 1, 1).data;
+    byte[] bytes = data.requireRank("the bytes", 1, 1).bytes();
     return strings(
         starts.shape,
         k -> {
@@ -102,17 +100,13 @@ final class TextKernels {
           require(
               0 <= start && start <= stop && stop <= bytes.length,
               "A string lies outside its bytes.");
-          byte[] text = new byte[(int) (stop - start)];
-          for (int at = 0; at < text.length; at++) {
-            text[at] = (byte) bytes[(int) start + at];
-          }
-          return text;
+          return Arrays.copyOfRange(bytes, (int) start, (int) stop);
         });
   }
 
   private static Object[] split(NdArray x, byte[] separator, long limit) {
     List<byte[]> pieces = new ArrayList<>();
-    long[] counts = new long[x.size];
+    long[] counts = new long[Budget.admit(x.size, Long.BYTES)];
     for (int k = 0; k < x.size; k++) {
       int before = pieces.size();
       if (separator.length == 0) {

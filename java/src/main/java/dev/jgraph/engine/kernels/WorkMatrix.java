@@ -29,8 +29,7 @@ final class WorkMatrix {
 
   /** Zeroed doubles for a tensor of this type and shape. */
   static double[] storage(DType dtype, int... shape) {
-    Budget.admit(dtype, shape);
-    return new double[Shapes.size(Shapes.concat(shape, dtype.isComplex() ? 2 : 1))];
+    return new double[Budget.admit(DType.FLOAT64, Shapes.concat(shape, dtype.isComplex() ? 2 : 1))];
   }
 
   /** Room for one of the matrices in the tensor's last two axes. */
