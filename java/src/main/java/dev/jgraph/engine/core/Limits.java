@@ -59,7 +59,10 @@ public record Limits(long instructions, long nesting, long rank, long tensorByte
     requireRank(tensor.rank());
     if (tensor.size == 0) {
       int[] filled = Arrays.stream(tensor.shape).map(size -> Math.max(size, 1)).toArray();
-      bytes = Shapes.count(filled) * tensor.dtype.heapBytes();
+      // It takes no heap, so elements count as in a file, and both engines refuse the same ones.
+      bytes =
+          Shapes.count(filled)
+              * (tensor.dtype == DType.STRING ? Integer.BYTES : tensor.dtype.bytes);
     }
     requireTensorBytes(bytes);
   }
