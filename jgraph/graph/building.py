@@ -84,7 +84,7 @@ def _moved(graph: "Graph", context: Context) -> "Graph":
 def as_output(value: Any, graph: "Graph", dtype: DType | None = None) -> Output:
     """An operand as a tensor. Python numbers and lists take `dtype`; arrays keep their own."""
     if isinstance(value, Output):
-        return value.read() if isinstance(value, Variable) else value
+        return value.read() if isinstance(value, Variable) else edge(value)
     if isinstance(value, (list, tuple)) and _holds_output(value):
         return apply("Pack", value, graph=graph)
     array = dtypes.as_array(value, None if isinstance(value, np.ndarray) else dtype)

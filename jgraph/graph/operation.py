@@ -1,5 +1,6 @@
 """The nodes and edges of a graph."""
 
+import numbers
 from collections.abc import Container, Iterator, Mapping, Sequence
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn, TypeAlias, Union
@@ -13,7 +14,7 @@ from jgraph.graph.attrs import unwrapped
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.function import Function, functions_in
 from jgraph.graph.seam import upper
-from jgraph.program import shapes
+from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Origin
 from jgraph.program.shapes import Shape
@@ -30,7 +31,11 @@ class Source(NamedTuple):
 
     file: str
     line: int
-    forward: str | None = None  # the node whose gradient it belongs to
+    forward: str | None = None  # the node whose gradient it belongs to, as "'name' (Type, place)"
+
+    @property
+    def forward_name(self) -> str | None:
+        return self.forward and self.forward.partition(" ")[0].strip("'")
 
     def __str__(self) -> str:
         return f"built at {self.file}:{self.line}" + (f", for the gradient of {self.forward}" if self.forward else "")
@@ -124,7 +129,10 @@ Operand: TypeAlias = Union["Output", Array, np.generic, bool, int, float, comple
 
 
 class Output:
-    """One result of an operation. Python's operators and slicing add ops; `==` tells if two are the same."""
+    """One result of an operation. Python's operators and slicing add ops.
+
+    `==` and `!=` are element-wise too. Between two Outputs, their truth value tells whether they are the same one.
+    """
 
     __slots__ = ("index", "op")
     __array_ufunc__ = None  # So that `array + output` comes here.
@@ -160,7 +168,7 @@ class Output:
         if (user := self.graph._nodes.known_reader(self)) and (definition := user._definition):
             slots = definition.slots(definition.inputs, user._attrs)
             for (arg, k), given in zip(slots, user.inputs, strict=False):
-                if given == self:
+                if given is self:
                     return definition.slot_dtype(arg, k, user._attrs)
         raise UnimplementedError(
             f"The type of {self.name!r} is unknown: jgraph lacks the op {self.op.type}, and no known op uses it."
@@ -248,6 +256,17 @@ class Output:
     def __ror__(self, other: Operand) -> "Output":
         return _operate("LogicalOr", other, self)
 
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> "Output":  # type: ignore[override]
+        return _compared("Equal", self, other)
+
+    def __ne__(self, other: object) -> "Output":  # type: ignore[override]
+        return _compared("NotEqual", self, other)
+
+    def _is_same(self, other: object) -> bool:
+        return other is self or (isinstance(other, Comparison) and other._result is self)
+
     def __lt__(self, other: Operand) -> "Output":
         return _operate("Less", self, other)
 
@@ -275,12 +294,85 @@ def _operate(op_type: str, *operands: Operand) -> Output:
     return result
 
 
+def _compared(op_type: str, x: Output, other: Any) -> Output:
+    if isinstance(other, Output):
+        return Comparison(op_type, x, other)
+    first = other
+    while isinstance(first, list | tuple | range) and first:
+        first = first[0]
+    if isinstance(first, str | bytes):
+        is_value = x.op._definition is not None and x.dtype is dtypes.string
+    else:
+        is_value = isinstance(first, numbers.Number) or hasattr(first, "__array__")
+    if is_value:
+        return _operate(op_type, x, other)
+    # A list may hold names and other lists beside Outputs, so searching it must not fail.
+    may_be_operand = isinstance(other, str | bytes | list | tuple)
+    return Comparison(op_type, x, other) if may_be_operand else NotImplemented
+
+
+class Comparison(Output):
+    """`a == b` or `a != b`, where Python may only be looking for an Output in a list or a dict.
+
+    Its truth value tells whether the two are the same Output. Its op is added once it is used as a tensor.
+    """
+
+    __slots__ = ("_context", "_graph", "_operands", "_position", "_result", "_type")
+
+    def __init__(self, op_type: str, x: Output, other: Operand) -> None:
+        self.index = 0
+        self._type, self._operands, self._graph = op_type, (x, other), x.graph
+        self._context = self._graph._nodes.contexts.current()
+        self._position = len((self._context.body or self._graph)._nodes.by_id)
+        self._result: Output | None = None
+
+    @property
+    def op(self) -> Operation:  # type: ignore[override]
+        if self._result is None or self._result.op._id < 0:  # A change that fails takes its ops away again.
+            self._require_unassigned()
+            context = self._context
+            with self._graph._nodes.contexts.changed(body=context.body, scope=context.scope, controls=context.controls):
+                self._result = _operate(self._type, *self._operands)
+        return self._result.op
+
+    @property
+    def graph(self) -> "Graph":
+        return self._graph if self._result is None else self._result.graph
+
+    def __bool__(self) -> bool:  # type: ignore[override]
+        x, other = self._operands
+        return x._is_same(other) == (self._type == "Equal")
+
+    def __hash__(self) -> int:
+        return hash(edge(self))
+
+    def __repr__(self) -> str:
+        x, other = self._operands
+        return f"<{self._type} of {x!r} and {other!r:.80}>"
+
+    def _is_same(self, other: object) -> bool:
+        return other is self or (self._result is not None and self._result._is_same(other))
+
+    def _require_unassigned(self) -> None:
+        """A variable is read when the op is added, which must make no difference."""
+        if not any(isinstance(x, Variable) for x in self._operands):
+            return
+        nodes = (self._context.body or self._graph)._nodes
+        for op in nodes.by_id[self._position :]:
+            is_change = op is not None and op.type != "ReadVariableOp" and op not in nodes.initializers
+            if is_change and any(x.op._definition and x.dtype is dtypes.resource for x in op.inputs):
+                raise InvalidArgumentError(
+                    f"{op.name!r} may change a variable between its comparison by `==` or `!=` and the first use of "
+                    "the result. Compare with `ops.equal` or `ops.not_equal`, which read it at once."
+                )
+
+
 class Variable(Output):
     """A value that lasts from run to run in each Session. Each op that uses it reads it afresh."""
 
     __slots__ = ()
 
-    def __eq__(self, other: object) -> bool:
+    def _is_same(self, other: object) -> bool:
         return isinstance(other, Variable) and other.op is self.op
 
     def __hash__(self) -> int:
@@ -329,4 +421,4 @@ def control_ops(controls: Any) -> tuple[Operation, ...]:
 
 def edge(output: Output) -> Output:
     """The graph's own object for an output: for a Variable, its handle."""
-    return output.handle if isinstance(output, Variable) else output
+    return output if type(output) is Output else output.op._output(0)

@@ -12,11 +12,12 @@ from jgraph.graph.ordering import reachable, upstream
 from jgraph.structure.copying import argument_for
 from jgraph.structure.merging import Merged, chosen_stand_ins
 from jgraph.structure.raising import Raiser
+from jgraph.structure.references import stale_reads
 from jgraph.structure.scopes import FRAME_OPS, Branch, Frame, Scopes
 
 
 class Plan(NamedTuple):
-    """Structured ops in running order. They are a copy if the graph had TF1 frames or stand-ins."""
+    """Structured ops in running order. They are a copy if the graph had TF1 frames, stale reads or stand-ins."""
 
     ops: list[Operation]
     inputs: Sequence[Output]
@@ -33,7 +34,7 @@ def plan(inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[
         if op.type == ARGUMENT and op._record is not None and op._output(0) not in fed:
             raise InvalidArgumentError(f"{op._origin()}: The run needs a value for it. Feed '{op.name}:0'.")
     chosen = chosen_stand_ins(needs)
-    if not chosen and not any(op.type in FRAME_OPS for op in needs):
+    if not chosen and not any(op.type in FRAME_OPS for op in needs) and not stale_reads(needs, fed):
         return Plan(upstream(roots, needs.__getitem__), inputs, outputs, targets)
     copy = Graph()
     supplied = {x: argument_for(x, copy) for x in inputs}

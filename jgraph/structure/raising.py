@@ -1,4 +1,4 @@
-"""Rebuilds TF1 frames and conds as While, If and Case ops with functions."""
+"""Rebuilds TF1 frames and conds as While, If and Case ops with functions, and renews stale reads of variables."""
 
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.body import Body, shared_captures
-from jgraph.graph.building import apply
+from jgraph.graph.building import add_op, apply
+from jgraph.graph.function import ARGUMENT
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.ops.flow import add_branches, add_loop
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType
 from jgraph.structure.copying import clone, forwarding
+from jgraph.structure.references import stale_reads
 from jgraph.structure.regions import Cond, Item, Loop, Regions
 from jgraph.structure.scopes import ENTER, MERGE, NEXT, SWITCH, Branch, Scopes, is_loop_switch, refusal
 
@@ -53,6 +55,7 @@ class Raiser:
         self._scopes, self._regions = scopes, Regions(scopes)
         self.top = Level(graph, dict(supplied), {})
         self._used = {x for op in scopes.ops for x in op.inputs}
+        self._stale = stale_reads({op: scopes.needs(op) for op in scopes.ops}, scopes.supplied)
 
     def run(self, wanted: Collection[Output] = ()) -> None:
         self._used.update(wanted)
@@ -79,12 +82,31 @@ class Raiser:
                 self._bypass(level, step)
             elif step.type in (MERGE | NEXT) and not self._scopes.is_settled(step):
                 taken = self._scopes.forwarded.get(step, 0)
-                values = [level.tensors[step.inputs[taken]], *[level.graph.constant(taken)] * (step.type in MERGE)]
+                value = level.tensors[step.inputs[taken]] if step.type in MERGE else self._input(level, step, 0)
+                values = [value, *[level.graph.constant(taken)] * (step.type in MERGE)]
                 self._close(level, step, values, level.following(step.control_inputs))
             elif step.type == "LoopCond":
                 raise refusal(step, "it lies outside any loop")
             else:
                 self._copy(level, step)
+
+    def _input(self, level: Level, op: Operation, position: int) -> Output:
+        """The tensor for one of an op's inputs. A variable that has been assigned meanwhile is read again."""
+        value, alias = level.tensors[op.inputs[position]], self._stale.get((op, op.inputs[position]))
+        if alias is None:
+            return value
+        sources = [level.tensors[x].op for x in op.inputs]
+        controls = [*(source for source in sources if source.type != ARGUMENT), *level.following(op.control_inputs)]
+        # Unlike an Identity, a DeepCopy is never moved or merged.
+        read = add_op(
+            "DeepCopy",
+            [level.tensors[alias.variable]],
+            {},
+            name=f"{op.name}/read",
+            graph=level.graph,
+            controls=controls,
+        )._output(0)
+        return apply("Reshape", read, apply("Shape", value, graph=level.graph)) if alias.is_reshaped else read
 
     def _add(self, level: Level, op: Operation, new: Operation, controls: Sequence[Operation]) -> None:
         new.inputs = tuple(map(level.graph._capture, new.inputs))
@@ -101,7 +123,7 @@ class Raiser:
 
     def _copy(self, level: Level, op: Operation) -> None:
         new = clone(op, level.graph)
-        new.inputs = tuple(level.tensors[x] for x in op.inputs)
+        new.inputs = tuple(self._input(level, op, k) for k in range(len(op.inputs)))
         self._add(level, op, new, level.following(op.control_inputs))
 
     def _close(self, level: Level, op: Operation, values: Sequence[Output], controls: Sequence[Operation]) -> None:
@@ -110,7 +132,7 @@ class Raiser:
 
     def _bypass(self, level: Level, op: Operation) -> None:
         """A Switch only marks where its input is used, which the structure now says."""
-        value = level.tensors[op.inputs[0]]
+        value = self._input(level, op, 0)
         if controls := level.following(op.control_inputs):
             with level.graph.control_dependencies(controls):
                 value = apply("RefIdentity" if op.type == "RefSwitch" else "Identity", value, graph=level.graph)
@@ -166,11 +188,12 @@ class Raiser:
         for item in only_tested.intersection(stepped):
             if isinstance(item, Operation) and item._has_effects():
                 raise refusal(item, "it has an effect, and both the condition and the body use it")
+        entered = {enter: self._input(level, enter, 0) for enter in loop.enters}
         parts = []
         for items in (tested, stepped):
             inner, body = level.inner()
             for enter in loop.enters:
-                inner.tensors[enter._output(0)] = level.tensors[enter.inputs[0]]
+                inner.tensors[enter._output(0)] = entered[enter]
             for merge in loop.merges:
                 inner.tensors[merge._output(0)] = body.add_argument(merge._output(0).dtype)
             for switch in loop.switches:
@@ -181,7 +204,7 @@ class Raiser:
         (testing, test), (stepping, step) = parts
         raised = add_loop(
             f"{condition.name.rpartition('/')[0] or 'while'}/raised",
-            [level.tensors[start.inputs[0]] for start in starts],
+            [entered[start] for start in starts],
             test,
             testing.tensors[condition.inputs[0]],
             step,
