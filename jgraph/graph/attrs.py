@@ -89,7 +89,7 @@ def frozen(array: dtypes.Array) -> dtypes.Array:
 
 _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "int": operator.index,
-    "float": lambda value: float(np.float32(_only(int, float, np.number)(value))),
+    "float": lambda value: float(dtypes.as_array(_only(int, float, np.number)(value), dtypes.float32)),
     "bool": lambda value: value if type(value) is bool else bool(_only(np.bool_)(value)),
     "string": _string,
     "type": dtypes.as_dtype,

@@ -1,6 +1,7 @@
 """Element types, and the conversion of Python values to arrays."""
 
 import sys
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -100,6 +101,8 @@ QUANTIZED = (qint8, quint8, qint16, quint16, qint32)
 STORED = (*NUMBERS, bool_, string)
 
 _REFERENCE_OFFSET = 100
+_FLAT = (str, bytes, bytearray, memoryview, range)
+_EXACT_IN_FLOAT64 = 2**53  # Larger integers may round.
 _ALIASES = {"float": float32, "double": float64, "half": float16, "int": int32, "str": string, "bytes": string}
 
 
@@ -165,12 +168,14 @@ def as_array(value: Any, dtype: DType | None = None) -> Array:
 
     Without `dtype`, an array keeps its type, and Python numbers are float32, int32 or, if need be, int64.
     """
+    if type(value) in (int, float) and (number := _plain_number(value, dtype)) is not None:
+        return number
+    if type(value) is not np.ndarray:
+        _require_unmasked(value)
     if isinstance(value, np.ndarray) and value.dtype.kind != "O":
         found = _of_numpy(value.dtype)
         if found is not None and (dtype is None or found is dtype):
             return np.asarray(value)
-    if type(value) in (int, float) and (number := _plain_number(value, dtype)) is not None:
-        return number
     if dtype is string:
         return _as_strings(value)
     try:
@@ -182,6 +187,10 @@ def as_array(value: Any, dtype: DType | None = None) -> Array:
     if array.dtype.kind in "SUTO" and dtype is None:
         return _as_strings(value)
     source = _BY_NUMPY.get(array.dtype) or as_dtype(array.dtype)
+    if source is float64 and (dtype is None or plain(dtype).is_integer) and _may_have_rounded(array, value):
+        integers = _as_integers(value, dtype)
+        if integers is not None:
+            return integers
     if dtype is None:
         dtype = source if hasattr(value, "dtype") or _holds_arrays(value) else _default_type(array, source)
     return _converted(array, source, plain(dtype), value)
@@ -193,6 +202,42 @@ def _plain_number(value: float, dtype: DType | None) -> Array | None:
         dtype = int32 if type(value) is int else float32
     fits = dtype is float32 or dtype is float64 or (type(value) is int and (dtype is int32 or dtype is int64))
     return np.array(value, dtype._numpy) if fits and -(2**31) <= value < 2**31 else None
+
+
+def _require_unmasked(value: Any) -> None:
+    """NumPy drops a mask, and hands over whatever lies beneath it."""
+    masked = sys.modules.get("numpy.ma")  # Nobody has such an array before importing it.
+    pending, seen = [[value]] if masked else [], set()
+    while masked and pending:
+        items = pending.pop()
+        kinds = set(map(type, items))
+        if any(issubclass(kind, masked.MaskedArray) for kind in kinds) and any(map(masked.is_masked, items)):
+            raise InvalidArgumentError(
+                "It has masked elements, which a tensor cannot hold. Choose their value with the array's `filled`."
+            )
+        if nested := {kind for kind in kinds if issubclass(kind, Sequence) and not issubclass(kind, _FLAT)}:
+            inner = {id(item): item for item in items if type(item) in nested and id(item) not in seen}
+            seen.update(inner)
+            pending += inner.values()
+
+
+def _may_have_rounded(array: Array, value: Any) -> bool:
+    """Whether NumPy may have changed an integer, to give it one type with the numbers beside it."""
+    return not hasattr(value, "dtype") and bool((np.abs(array) >= _EXACT_IN_FLOAT64).any())
+
+
+def _as_integers(value: Any, dtype: DType | None) -> Array | None:
+    """The numbers, converted one by one. None if no type is asked for and some are floats."""
+    items = np.array(value, object)
+    numbers = [x.item() if isinstance(x, np.generic | np.ndarray) else x for x in items.flat]
+    if dtype is None and not all(isinstance(x, int) for x in numbers):
+        return None
+    dtype = plain(dtype or (int64 if min(numbers) < 0 else uint64))
+    bounds = np.iinfo(dtype.dtype)
+    is_as_given = isinstance(value, Sequence | float)  # A table's columns have been promoted already.
+    if not (is_as_given and all(bounds.min <= x <= bounds.max and x == int(x) for x in numbers)):
+        raise _inexact(value, dtype)
+    return np.array(list(map(int, numbers)), dtype.dtype).reshape(items.shape)
 
 
 def _holds_arrays(value: Any) -> bool:
@@ -208,12 +253,37 @@ def _default_type(array: Array, source: DType) -> DType:
 
 
 def _converted(array: Array, source: DType, dtype: DType, value: Any) -> Array:
+    if source is string or (source.is_complex and not dtype.is_complex):
+        raise _inexact(value, dtype)
     with np.errstate(all="ignore"):
-        if source is not string and (dtype.is_complex or not source.is_complex):
-            converted = array.astype(dtype.dtype)
-            if dtype.is_floating or dtype.is_complex or np.array_equal(converted, array):
-                return converted
-    raise InvalidArgumentError(
+        converted = array.astype(dtype.dtype)
+        if not (dtype.is_floating or dtype.is_complex):
+            if not (np.array_equal(converted, array) and _is_in_range(array, source, dtype)):
+                raise _inexact(value, dtype)
+        elif source is not dtype and np.isinf(converted).any():
+            _require_no_overflow(array, converted, dtype)
+    return converted
+
+
+def _is_in_range(array: Array, source: DType, dtype: DType) -> bool:
+    """Some processors convert the float 2**63 to the largest int64, which then compares equal to it."""
+    if not (source.is_floating and dtype.is_integer and array.size):
+        return True
+    return float(array.max()) <= np.iinfo(dtype.dtype).max
+
+
+def _require_no_overflow(array: Array, converted: Array, dtype: DType) -> None:
+    for part in (np.real, np.imag) if dtype.is_complex else (np.asarray,):
+        overflowed = np.isinf(part(converted)) & np.isfinite(part(array))
+        if overflowed.any():
+            raise InvalidArgumentError(
+                f"{array[overflowed][0]} is too large for {dtype}, and would become infinite. "
+                "Clip it, use a wider type, or give infinity itself."
+            )
+
+
+def _inexact(value: Any, dtype: DType) -> InvalidArgumentError:
+    return InvalidArgumentError(
         f"{value!r:.80} cannot be held exactly as {dtype}. Give a value of that type, or cast the other operand."
     )
 
@@ -223,7 +293,10 @@ def _as_strings(value: Any) -> Array:
     flat = array.reshape(-1)
     for position, item in enumerate(flat):
         if isinstance(item, str):
-            flat[position] = item.encode("utf-8", "surrogateescape")
+            try:
+                flat[position] = item.encode("utf-8", "surrogateescape")
+            except UnicodeEncodeError:
+                raise InvalidArgumentError(f"{item!r:.80} has half of a surrogate pair, so it is not text.") from None
         elif isinstance(item, bytes | bytearray):
             flat[position] = bytes(item)
         else:

@@ -117,5 +117,8 @@ def constant(value: Any, dtype: DType | None = None) -> Value:
     if dtype is None and not isinstance(value, np.ndarray | np.generic):
         plain = np.asarray(value)
         dtype = dtypes.int64 if plain.dtype.kind == "i" or plain.size == 0 else None
+    if dtype in dtypes.HALVES and type(value) in (int, float):
+        with np.errstate(over="ignore"):  # As in TensorFlow's kernels, a bound beyond the type's range is infinite.
+            value = np.asarray(float(value)).astype(dtype.dtype)
     array = dtypes.as_array(value, dtype)
     return Value(ValueType(dtypes.dtype_of(array), array.shape), array)
