@@ -34,12 +34,13 @@ def _flatten(editor: Editor, match: Match) -> None:
         return
     attrs = {name: value for name, value in conv._attrs.items() if name != OUTPUT_SHAPES}
     sizes = editor.shape(filters)
-    if conv.type == "Conv2D":
-        attrs["dilations"] = (1, *map(int, rates), 1)
-    elif (weights := editor.value(filters)) is not None:  # TensorFlow cannot dilate a depthwise convolution.
-        filters = editor.constant(_spread(weights, rates), name=f"{conv.name}/spread_weights", near=op)
-    else:
-        return
+    attrs["dilations"] = (1, *map(int, rates), 1)
+    if conv.type != "Conv2D":
+        # TensorFlow cannot dilate a depthwise convolution, but it can a Conv2D with one group for each channel.
+        if (weights := editor.value(filters)) is None:
+            return
+        grouped = weights.reshape(*weights.shape[:2], 1, -1)
+        filters = editor.constant(grouped, name=f"{conv.name}/grouped_weights", near=op)
     margins = (paddings - crops).astype(np.int32)  # Cropping the result undoes as much padding of the input.
     if sizes and None not in sizes[:2] and np.array_equal(margins, _same_margins(np.array(sizes[:2]), rates)):
         attrs["padding"] = "SAME"
@@ -47,16 +48,9 @@ def _flatten(editor: Editor, match: Match) -> None:
         widths = editor.constant(np.pad(margins, [(1, 1), (0, 0)]), name=f"{conv.name}/paddings", near=op)
         types = {"T": x.dtype, "Tpaddings": dtypes.int32}
         x = editor.add("Pad", [x, widths], types, name=f"{conv.name}/padded", near=op)._output(0)
-    editor.replace(op, conv.type, [x, filters], attrs)
+    editor.replace(op, "Conv2D", [x, filters], attrs)
 
 
 def _same_margins(sizes: Array, rates: Array) -> Array:
     total = (sizes - 1) * rates
     return np.stack([total // 2, total - total // 2], axis=1)
-
-
-def _spread(weights: Array, rates: Array) -> Array:
-    """The filters, with zeros between their taps."""
-    spread = np.zeros((*((np.array(weights.shape[:2]) - 1) * rates + 1), *weights.shape[2:]), weights.dtype)
-    spread[:: rates[0], :: rates[1]] = weights
-    return spread
