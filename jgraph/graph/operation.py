@@ -317,7 +317,7 @@ class Comparison(Output):
     Its truth value tells whether the two are the same Output. Its op is added once it is used as a tensor.
     """
 
-    __slots__ = ("_context", "_graph", "_operands", "_position", "_result", "_type")
+    __slots__ = ("_context", "_graph", "_is_tested", "_operands", "_position", "_result", "_type")
 
     def __init__(self, op_type: str, x: Output, other: Operand) -> None:
         self.index = 0
@@ -325,10 +325,16 @@ class Comparison(Output):
         self._context = self._graph._nodes.contexts.current()
         self._position = len((self._context.body or self._graph)._nodes.by_id)
         self._result: Output | None = None
+        self._is_tested = False
 
     @property
     def op(self) -> Operation:  # type: ignore[override]
         if self._result is None or self._result.op._id < 0:  # A change that fails takes its ops away again.
+            if self._is_tested:
+                raise InvalidArgumentError(
+                    f"{self!r} was used by `and`, `or` or `if`, which ask whether the two are the same Output, so it "
+                    "cannot be a tensor too. Use `&`, `|` and `~` for logic."
+                )
             self._require_unassigned()
             context = self._context
             with self._graph._nodes.contexts.changed(body=context.body, scope=context.scope, controls=context.controls):
@@ -341,6 +347,7 @@ class Comparison(Output):
 
     def __bool__(self) -> bool:  # type: ignore[override]
         x, other = self._operands
+        self._is_tested = True
         return x._is_same(other) == (self._type == "Equal")
 
     def __hash__(self) -> int:
@@ -358,8 +365,8 @@ class Comparison(Output):
         if not any(isinstance(x, Variable) for x in self._operands):
             return
         nodes = (self._context.body or self._graph)._nodes
-        for op in nodes.by_id[self._position :]:
-            is_change = op is not None and op.type != "ReadVariableOp" and op not in nodes.initializers
+        for op in filter(None, nodes.by_id[self._position :]):
+            is_change = op.type != "ReadVariableOp" and op not in nodes.initializers
             if is_change and any(x.op._definition and x.dtype is dtypes.resource for x in op.inputs):
                 raise InvalidArgumentError(
                     f"{op.name!r} may change a variable between its comparison by `==` or `!=` and the first use of "

@@ -207,7 +207,7 @@ def _plain_number(value: float, dtype: DType | None) -> Array | None:
 def _require_unmasked(value: Any) -> None:
     """NumPy drops a mask, and hands over whatever lies beneath it."""
     masked = sys.modules.get("numpy.ma")  # Nobody has such an array before importing it.
-    pending, seen = [[value]] if masked else [], set()
+    pending, seen = [[value]] if masked else [], set[int]()
     while masked and pending:
         items = pending.pop()
         kinds = set(map(type, items))

@@ -66,6 +66,7 @@ def test_a_tensor_differs_from_itself_where_it_is_nan(g):
         lambda x, ids: ops.where(ids == "0", x, 0.0),
         lambda x, ids: ops.where(x == ids, x, 0.0),
         lambda x, ids: 1 if ids == 0 else 2,
+        lambda x, ids: ops.where((x == -x) and (ids == -ids), x, 0.0),
         lambda x, ids: (ids != 0) and (ids != 1),
         lambda x, ids: jg.Session(x.graph, engine="numpy").run(x, {x: ids == ids}),
     ],
