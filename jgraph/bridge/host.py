@@ -34,8 +34,10 @@ from jgraph.ops.functions import add_function
 from jgraph.optimizer.optimizing import optimize
 from jgraph.program import dtypes, shapes, writer
 from jgraph.program.dtypes import Array
+from jgraph.program.ir import Program
 from jgraph.program.primitives.functions import JAVA, call_python
 from jgraph.protos.saved_model_pb2 import SavedModel
+from jgraph.runtime.binding import executors_fused_here
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.session import Session, run_program
 from jgraph.transforms.pipeline import transform
@@ -253,10 +255,10 @@ class Host:
         fetches: list[tuple[str, Reference]],
         state: list[tuple[str, Array]],
         initialized: list[str],
-    ) -> bytes:
+    ) -> list[Any]:
         fed, fetched = ({name: self.handles.output(x) for name, x in group} for group in (feeds, fetches))
         session = Session._on(self.handles.graph(graph), NumpyEngine(state, initialized))
-        return b"".join(writer.write(compile(session, feeds=fed, fetches=fetched)._program))
+        return _for_java(compile(session, feeds=fed, fetches=fetched)._program)
 
     def _on_optimize(self, graph: int, feeds: list[str], fetches: list[str], config: bytes) -> int:
         return self.handles.give(optimize(self.handles.graph(graph), feeds=feeds, fetches=fetches, config=config))
@@ -284,10 +286,15 @@ class Host:
         check_numerics: int,
         initialized: list[str],
         held_weights: list[str],
-    ) -> bytes:
+    ) -> list[Any]:
         handles = self.handles
         fed, fetched = ([x if isinstance(x, str) else handles.output(x) for x in group] for group in (feeds, fetches))
         effects = [target if isinstance(target, str) else handles.operation(target) for target in targets]
         initializers = Initializers(handles.graph(graph))
         program = run_program(initializers, set(initialized), fed, fetched, effects, bool(check_numerics))
-        return b"".join(writer.write(program, set(held_weights)))
+        return _for_java(program, held_weights)
+
+
+def _for_java(program: Program, held_weights: Sequence[str] = ()) -> list[Any]:
+    """The program's file, and the executors that its fused nodes may use."""
+    return [b"".join(writer.write(program, set(held_weights))), sorted(executors_fused_here(program))]

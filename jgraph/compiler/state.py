@@ -1,13 +1,16 @@
 """Finds the variables and tables that entry points use, and the init ops that set them up."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation
-from jgraph.program.ir import Entry, Instruction
+from jgraph.program import tracing
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Instruction, Origin
 from jgraph.program.primitives import cells
+from jgraph.program.values import Value, constant
 
 
 def _instructions(entries: Iterable[Entry]) -> Iterable[Instruction]:
@@ -22,6 +25,18 @@ def used_state(entries: Iterable[Entry]) -> set[str]:
 def written_cells(entries: Iterable[Entry]) -> set[str | None]:
     """The names of the cells that are written, with None for any whose name only the run decides."""
     return {step.operands[0].type.cell for step in _instructions(entries) if step.primitive is cells.write_cell}
+
+
+def assigning(values: Mapping[str, Array]) -> list[Entry]:
+    """The initializers that give the named cells these values."""
+
+    def assign() -> list[Value]:
+        for name in sorted(values):
+            cells.write_cell(cells.named_cell(name=name), constant(values[name]))
+        return []
+
+    with tracing.tracing(tracing.Trace(Origin("", ""), False)):
+        return [Entry("state", [], [], tracing.subgraph(assign))] if values else []
 
 
 def _finished(initializer: Entry) -> Entry:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
-from jgraph.program.dtypes import Array, DType
+from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
 
 # Runs an entry point on arrays of the right types and shapes, with a timeout in seconds.
@@ -21,7 +21,7 @@ class Engine(Protocol):
     def initialized(self) -> Collection[str]:
         """The names of the initializers that have run."""
 
-    def cells(self) -> Mapping[str, DType]:
-        """The named cells that hold a tensor."""
+    def snapshot(self, is_wanted: Callable[[str], bool]) -> dict[str, Array]:
+        """The values of the wanted cells by their names, all as the last finished run left them."""
 
     def close(self) -> None: ...

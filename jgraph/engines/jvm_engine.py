@@ -1,6 +1,6 @@
 """Runs programs on the Java engine, in this process's JVM."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,8 +8,8 @@ from jgraph import limits
 from jgraph.engines.engine import Executable
 from jgraph.errors import FailedPreconditionError
 from jgraph.jvm import channel, machine
-from jgraph.program import dtypes, writer
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import writer
+from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
 from jgraph.program.primitives.functions import PythonName
 
@@ -23,16 +23,15 @@ class JvmEngine:
         self._callables: set[PythonName] = set()  # They outlive the graph, as the programs that call them do.
 
     def load(self, program: Program) -> Mapping[str, Executable]:
-        names = (
-            step.attrs.get("name") for entry in program.entries + program.initializers for step in entry.body.walk()
-        )
+        names = (step.attrs.get("name") for step in program.walk())
         self._callables.update(name for name in names if isinstance(name, PythonName))
-        held = set(map(str, self.workspace.weightDigests()))
-        return self.load_file(writer.write(program, held))
+        held = self.workspace.weights()
+        return self.load_file(writer.write(program, set(map(str, held.keySet()))), held)
 
-    def load_file(self, chunks: Sequence[writer.Chunk]) -> Mapping[str, Executable]:
+    def load_file(self, chunks: Sequence[writer.Chunk], held: Any = None) -> Mapping[str, Executable]:
+        """`held` is Java's map of the weights that the file leaves out."""
         with machine.translated(), channel.borrowed() as buffer:
-            self.last_loaded = loaded = self.workspace.load(buffer.copied(chunks), _java_limits())
+            self.last_loaded = loaded = self.workspace.load(buffer.copied(chunks), held or {}, _java_limits())
         return executables(loaded)
 
     def profile(self, entry_name: str, inputs: Sequence[Array]) -> dict[tuple[str, str], float]:
@@ -43,17 +42,20 @@ class JvmEngine:
             times = buffer.java.profile(entry)
         return {(str(node), str(op_type)): int(nanos) / 1e9 for (node, op_type), nanos in times.items()}
 
-    def configure_executors(self, options: Mapping[str, str], *, fallback: bool) -> None:
-        settings = machine.java_class("java.util.HashMap")()
-        for key, value in options.items():
-            settings.put(key, value)
-        self.workspace.remotes().configure(settings, bool(fallback))
+    def configure_executors(self, options: Mapping[str, str], requested: Iterable[str], *, fallback: bool) -> None:
+        remotes = self.workspace.remotes()
+        remotes.configure(machine.java_class("java.util.HashMap")(dict(options)), bool(fallback))
+        remotes.request(machine.java_class("java.util.ArrayList")(list(requested)))
 
     def initialized(self) -> Collection[str]:
-        return set(map(str, self.workspace.initializerNames()))
+        with machine.translated():
+            return set(map(str, self.workspace.state().initialized()))
 
-    def cells(self) -> Mapping[str, DType]:
-        return {str(name): dtypes.from_code(int(code)) for name, code in self.workspace.cellTypes().items()}
+    def snapshot(self, is_wanted: Callable[[str], bool]) -> dict[str, Array]:
+        with machine.translated(), channel.borrowed() as buffer:
+            state = self.workspace.state()
+            names = filter(is_wanted, map(str, state.cells().keySet()))
+            return {name: buffer.take(buffer.java.put(state.tensor(name)))[0] for name in names}
 
     def close(self) -> None:
         self._callables.clear()

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,12 +12,14 @@ from jgraph import limits
 from jgraph.engines.engine import Executable
 from jgraph.engines.holdings import held_bytes
 from jgraph.engines.jvm_engine import call_java
+from jgraph.engines.transaction import Transaction
 from jgraph.errors import (
     DeadlineExceededError,
     Error,
     FailedPreconditionError,
     InvalidArgumentError,
     ResourceExhaustedError,
+    UnimplementedError,
 )
 from jgraph.program import budget, dtypes, shapes
 from jgraph.program.dtypes import Array, DType
@@ -41,15 +43,13 @@ class NumpyEngine:
 
     def __init__(self, state: Iterable[tuple[str, Array]] = (), initialized: Iterable[str] = ()) -> None:
         """It may take over another engine's cells, and the names of the initializers that have run there."""
-        self._cells: dict[str, Cell] = {}
-        for name, value in state:
-            self._cells.setdefault(name, Cell(name)).value = value
+        self._state: Mapping[str, Any] = dict(state)  # A run that writes replaces it whole.
         self._initialized = set(initialized)
         self._writing = threading.RLock()
         self._closed = False
 
     def load(self, program: Program) -> Mapping[str, Executable]:
-        steps = [step for entry in program.entries + program.initializers for step in entry.body.walk()]
+        steps = list(program.walk())
         limits.require_instructions(len(steps))
         check_types(steps)
         for entry in program.initializers:
@@ -62,12 +62,22 @@ class NumpyEngine:
     def initialized(self) -> Collection[str]:
         return set(self._initialized)
 
-    def cells(self) -> Mapping[str, DType]:
-        held = {name: cell.value for name, cell in list(self._cells.items())}
-        return {name: dtypes.dtype_of(value) for name, value in held.items() if isinstance(value, np.ndarray)}
+    def snapshot(self, is_wanted: Callable[[str], bool]) -> dict[str, Array]:
+        wanted = {name: value for name, value in self._state.items() if is_wanted(name)}
+        self._require_open()
+        for name, value in wanted.items():
+            if not isinstance(value, np.ndarray):
+                raise UnimplementedError(
+                    f"{name!r} holds a list or a resource, which cannot be stored. Keep a tensor in it."
+                )
+        return wanted
 
     def close(self) -> None:
-        self._closed, self._cells = True, {}
+        self._closed, self._state = True, {}
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise FailedPreconditionError("close() has been called on the Session or Model. Open a new one.")
 
     def _executable(self, entry: Entry) -> Executable:
         written = (step.operands[0].type.cell for step in entry.body.walk() if step.primitive is write_cell)
@@ -81,16 +91,20 @@ class NumpyEngine:
         inputs: Sequence[Array],
         timeout: float | None,
     ) -> list[Array]:
-        run = _Run(self._cells, last_uses, timeout)
-        if self._closed:
-            raise FailedPreconditionError("close() has been called on the Session or Model. Open a new one.")
+        run = _Run(last_uses, timeout)
         # Runs that write take turns, so that no update is lost.
         while writes and not self._writing.acquire(timeout=_LOCK_POLL_SECONDS):
             run.check_deadline()
         token = budget.active.set(budget.Budget(partial(held_bytes, run.values.values(), body)))
         try:
+            run.transaction = Transaction(self._state)
+            self._require_open()
             with np.errstate(all="ignore"):
-                return _copies(run.subgraph(body, inputs))
+                results = _copies(run.subgraph(body, inputs))
+            if writes and not self._closed:
+                run.check_deadline()
+                self._state = run.transaction.applied_to(self._state)
+            return results
         except MemoryError:
             raise ResourceExhaustedError("There is not enough memory for the run. Use smaller batches.") from None
         finally:
@@ -123,13 +137,15 @@ def _last_uses(body: Subgraph) -> dict[Instruction, list[Value]]:
 
 
 class _Run:
-    def __init__(self, cells: dict[str, Cell], last_uses: Mapping[Instruction, list[Value]], timeout: float | None):
-        self._cells, self._last_uses, self._timeout = cells, last_uses, timeout
+    transaction: Transaction  # set once the run has its turn
+
+    def __init__(self, last_uses: Mapping[Instruction, list[Value]], timeout: float | None) -> None:
+        self._last_uses, self._timeout = last_uses, timeout
         self._deadline = None if timeout is None else time.monotonic() + timeout
         self.values: dict[Value, Any] = {}
 
     def cell(self, name: str) -> Cell:
-        return self._cells.setdefault(name, Cell(name))
+        return self.transaction.cell(name)
 
     call_java = staticmethod(call_java)
 

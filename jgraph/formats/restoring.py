@@ -7,13 +7,11 @@ from jgraph.engines.numpy_engine import NumpyEngine
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation
 from jgraph.ops.restoring import ModelFiles, loading
-from jgraph.program import dtypes
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Instruction, Program, Subgraph
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import Value
 from jgraph.runtime.pinning import VARIABLE_OPS, cell_name
-from jgraph.runtime.session import read_cells
 
 
 class Restorer:
@@ -24,7 +22,7 @@ class Restorer:
 
     def values(self) -> dict[str, Array]:
         """What has been restored, by the names of the cells."""
-        return self._by_name | read_cells(self._engine, self._engine.cells())
+        return self._by_name | self._engine.snapshot(lambda name: True)
 
     def restore_by_name(self, graph: Graph) -> None:
         """For a graph that was saved without its saver."""
@@ -50,8 +48,7 @@ class Restorer:
         """Run init ops, and return those that could not be run whole."""
         unfinished = [op for op in ops if not self.run(op)]
         # TensorFlow 2 passes an asset's name through a variable, which the first round has set.
-        strings = {name: dtype for name, dtype in self._engine.cells().items() if dtype is dtypes.string}
-        names = {name: value for name, value in read_cells(self._engine, strings).items() if value.ndim == 0}
+        names = {name: x for name, x in self.values().items() if x.ndim == 0 and x.dtype.hasobject}
         return [op for op in unfinished if not self.run(op, names)]
 
 

@@ -171,13 +171,8 @@ def _source(context: Context) -> Source | None:
 
 @functools.lru_cache(maxsize=1024)
 def _shared_source(file: str, line: int, forward: str | None) -> Source:
-    return Source(_shown_path(file), line, forward)
-
-
-@functools.lru_cache(maxsize=1024)
-def _shown_path(file: str) -> str:
-    """Relative to the working directory where it can be, so that compiled files do not vary with the checkout."""
-    return file.removeprefix(os.path.join(os.getcwd(), ""))
+    # The folders are left out, because compiled files hold this and are shipped.
+    return Source(os.path.basename(file), line, forward)
 
 
 def _complete(

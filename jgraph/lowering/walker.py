@@ -9,11 +9,12 @@ from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import inference
 from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.operation import Operation, Output, edge
+from jgraph.lowering.effects import record_effects
 from jgraph.ops.variables import load
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Origin, Subgraph
+from jgraph.program.ir import Entry, Instruction, Origin, Subgraph
 from jgraph.program.primitives import cells
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import NOTHING, Value, ValueType
@@ -22,6 +23,7 @@ from jgraph.structure.planning import Plan, function_plan, plan
 from jgraph.structure.scopes import FRAME_OPS, loop_depth
 
 _DEEPEST_IMPROVED = 32  # The time that the optimizer takes grows with the cube of the depth.
+_Emitted = dict[Operation | Output, list[Instruction]]
 
 
 class _Place(NamedTuple):
@@ -67,16 +69,21 @@ def lower_entry(
         _at(_Place("", check_numerics)),
     ):
         inputs = []
+        emitted: _Emitted = {}
         for output, parameter in zip(fed, parameters, strict=True):
-            trace.origin = output.op._origin()
+            trace.origin, start = output.op._origin(), len(trace.instructions)
             if check_numerics:
                 _require_no_nan(parameter, "The value that was fed")
             inputs.append(_in_cell(parameter) if inference.value_of(output).dtype is dtypes.resource else parameter)
+            emitted[output] = trace.instructions[start:]
         results, steps = [], improve(steps, inputs) if improve else steps
-        for (_, output), value in zip(fetches, _walk(steps, inputs, trace), strict=True):
+        emitted = dict(zip(steps.inputs, emitted.values(), strict=True))
+        for (_, output), value in zip(fetches, _walk(steps, inputs, trace, emitted), strict=True):
             trace.origin = output.op._origin()
             results.append(_fetched(output, value))
-    return Entry(name, list(feeds), [key for key, _ in fetches], Subgraph(parameters, trace.instructions, results))
+    record_effects(steps, emitted)
+    body = Subgraph(parameters, trace.instructions, results)
+    return Entry(name, list(feeds), [key for key, _ in fetches], body, records_effects=True)
 
 
 def traced_as_written(
@@ -134,7 +141,7 @@ def lower_function(function: Function, values: Sequence[Value]) -> list[Value]:
         trace.origin = caller
 
 
-def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace) -> list[Value]:
+def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace, emitted: _Emitted | None = None) -> list[Value]:
     place = _place.get()
     values = dict(zip(steps.inputs, inputs, strict=True))
     lacking: dict[Operation, Value] = {}
@@ -150,7 +157,7 @@ def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace) -> list[Va
     for op in steps.ops:
         if op.type == ARGUMENT:
             continue
-        trace.origin = op._origin(place.prefix)
+        trace.origin, start = op._origin(place.prefix), len(trace.instructions)
         operands = [value_of(x) for x in op.inputs]
         try:
             results = _lowered(op, operands)
@@ -164,6 +171,8 @@ def _walk(steps: Plan, inputs: Sequence[Value], trace: tracing.Trace) -> list[Va
             values.setdefault(op._output(index), result)
             if place.check_numerics and result not in operands:
                 _require_no_nan(result, f"Its output {index}")
+        if emitted is not None:
+            emitted[op] = trace.instructions[start:]
     return [value_of(x) for x in steps.outputs]
 
 

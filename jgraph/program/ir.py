@@ -29,6 +29,7 @@ class Instruction:
     attrs: Mapping[str, Any]
     origin: Origin
     subgraphs: tuple["Subgraph", ...] = ()
+    needed_by: tuple[int, ...] = ()  # if it has an effect: the positions of the entry's outputs that need it to run
 
 
 @dataclass(slots=True, eq=False)
@@ -53,6 +54,7 @@ class Entry:
     inputs: list[str]
     outputs: list[str]
     body: Subgraph
+    records_effects: bool = False  # whether the instructions of its body have `needed_by`
 
 
 @dataclass(slots=True, eq=False)
@@ -61,3 +63,7 @@ class Program:
     initializers: list[Entry] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
     source: dict[str, str] = field(default_factory=dict)  # identifies the SavedModel that it serves
+
+    def walk(self) -> Iterator[Instruction]:
+        """Every instruction of every entry point and initializer."""
+        return (instruction for entry in self.entries + self.initializers for instruction in entry.body.walk())

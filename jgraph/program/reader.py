@@ -95,7 +95,7 @@ class _EntryReader:
         named = (len(message.inputs), len(message.outputs)) == (len(body.parameters), len(body.results))
         verify(named, "an entry's names do not match its values")
         verify(all(v.dtype in dtypes.STORED for v in body.parameters + body.results), "an entry has a non-tensor")
-        return Entry(message.name, list(message.inputs), list(message.outputs), body)
+        return Entry(message.name, list(message.inputs), list(message.outputs), body, message.records_effects)
 
     def _subgraph(self, index: int, depth: int) -> Subgraph:
         verify(index not in self._used_subgraphs, f"subgraph {index} is used twice")
@@ -128,7 +128,8 @@ class _EntryReader:
             verify(len(blobs) == BLOBS, "a fused node is malformed")
         attrs = _attributes(primitive, message.attributes)
         origin = _at(self._origins, message.origin, "origin")
-        return Instruction(primitive, tuple(operands), tuple(results), attrs, origin, nested)
+        verify(max(message.needed_by, default=0) <= MAX_SIZE, "an index or a size is out of range")
+        return Instruction(primitive, tuple(operands), tuple(results), attrs, origin, nested, tuple(message.needed_by))
 
     def _use(self, numbers: Sequence[int]) -> list[Value]:
         values = [_at(self._values, number, "value") for number in numbers]

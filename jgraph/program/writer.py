@@ -57,6 +57,7 @@ class _Writer:
 
     def add_entry(self, entry: Entry, message: pb.Entry) -> None:
         numbers: dict[Value | int, int] = {}
+        message.records_effects = entry.records_effects
 
         def number(value: Value) -> int:
             weight = None if value.constant is None else self._weight(value.constant)
@@ -81,6 +82,7 @@ class _Writer:
                     attributes=[_attribute(name, value) for name, value in instruction.attrs.items()],
                     subgraphs=range(len(subgraphs), len(subgraphs) + len(instruction.subgraphs)),
                     origin=self._origin(instruction.origin),
+                    needed_by=instruction.needed_by,
                 )
                 subgraphs += instruction.subgraphs
             written.results.extend(map(number, subgraph.results))

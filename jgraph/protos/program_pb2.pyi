@@ -62,18 +62,20 @@ class Origin(_message.Message):
     def __init__(self, node: _Optional[str] = ..., op_type: _Optional[str] = ..., note: _Optional[str] = ...) -> None: ...
 
 class Entry(_message.Message):
-    __slots__ = ("name", "inputs", "outputs", "values", "subgraphs")
+    __slots__ = ("name", "inputs", "outputs", "values", "subgraphs", "records_effects")
     NAME_FIELD_NUMBER: _ClassVar[int]
     INPUTS_FIELD_NUMBER: _ClassVar[int]
     OUTPUTS_FIELD_NUMBER: _ClassVar[int]
     VALUES_FIELD_NUMBER: _ClassVar[int]
     SUBGRAPHS_FIELD_NUMBER: _ClassVar[int]
+    RECORDS_EFFECTS_FIELD_NUMBER: _ClassVar[int]
     name: str
     inputs: _containers.RepeatedScalarFieldContainer[str]
     outputs: _containers.RepeatedScalarFieldContainer[str]
     values: _containers.RepeatedCompositeFieldContainer[Value]
     subgraphs: _containers.RepeatedCompositeFieldContainer[Subgraph]
-    def __init__(self, name: _Optional[str] = ..., inputs: _Optional[_Iterable[str]] = ..., outputs: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ..., subgraphs: _Optional[_Iterable[_Union[Subgraph, _Mapping]]] = ...) -> None: ...
+    records_effects: bool
+    def __init__(self, name: _Optional[str] = ..., inputs: _Optional[_Iterable[str]] = ..., outputs: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ..., subgraphs: _Optional[_Iterable[_Union[Subgraph, _Mapping]]] = ..., records_effects: bool = ...) -> None: ...
 
 class Value(_message.Message):
     __slots__ = ("dtype", "shape", "unknown_rank", "weight")
@@ -98,20 +100,22 @@ class Subgraph(_message.Message):
     def __init__(self, parameters: _Optional[_Iterable[int]] = ..., instructions: _Optional[_Iterable[_Union[Instruction, _Mapping]]] = ..., results: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Instruction(_message.Message):
-    __slots__ = ("primitive", "operands", "results", "attributes", "subgraphs", "origin")
+    __slots__ = ("primitive", "operands", "results", "attributes", "subgraphs", "origin", "needed_by")
     PRIMITIVE_FIELD_NUMBER: _ClassVar[int]
     OPERANDS_FIELD_NUMBER: _ClassVar[int]
     RESULTS_FIELD_NUMBER: _ClassVar[int]
     ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
     SUBGRAPHS_FIELD_NUMBER: _ClassVar[int]
     ORIGIN_FIELD_NUMBER: _ClassVar[int]
+    NEEDED_BY_FIELD_NUMBER: _ClassVar[int]
     primitive: str
     operands: _containers.RepeatedScalarFieldContainer[int]
     results: _containers.RepeatedScalarFieldContainer[int]
     attributes: _containers.RepeatedCompositeFieldContainer[Attribute]
     subgraphs: _containers.RepeatedScalarFieldContainer[int]
     origin: int
-    def __init__(self, primitive: _Optional[str] = ..., operands: _Optional[_Iterable[int]] = ..., results: _Optional[_Iterable[int]] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., subgraphs: _Optional[_Iterable[int]] = ..., origin: _Optional[int] = ...) -> None: ...
+    needed_by: _containers.RepeatedScalarFieldContainer[int]
+    def __init__(self, primitive: _Optional[str] = ..., operands: _Optional[_Iterable[int]] = ..., results: _Optional[_Iterable[int]] = ..., attributes: _Optional[_Iterable[_Union[Attribute, _Mapping]]] = ..., subgraphs: _Optional[_Iterable[int]] = ..., origin: _Optional[int] = ..., needed_by: _Optional[_Iterable[int]] = ...) -> None: ...
 
 class Attribute(_message.Message):
     __slots__ = ("name", "integer", "real", "text", "dtype", "integers")

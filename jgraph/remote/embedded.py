@@ -26,7 +26,7 @@ from jgraph.program.primitives.remote import REMOTE
 from jgraph.program.shapes import Shape
 from jgraph.program.values import Value, ValueType, constant
 from jgraph.protos.remote_pb2 import RemoteFusedGraphExecuteInfo
-from jgraph.runtime.executors import Subgraph
+from jgraph.runtime.executors import FusedHere, Subgraph
 
 
 class Embedded(NamedTuple):
@@ -108,7 +108,7 @@ def lower_fused(inputs: Sequence[Value], output_types: Sequence[DType], attribut
     subgraph = embedded.subgraph(entry) if tracing.compiling() else Subgraph([], [], b"")
     blobs = [constant(np.array(blob, object)) for blob in (subgraph.compiled, subgraph.graph_def, subgraph.parameters)]
     attrs = {
-        "executor": embedded.executor,
+        "executor": FusedHere(embedded.executor) if isinstance(attribute, FusedHere) else embedded.executor,
         "dtypes": tuple(each.dtype.code for each in types),
         "inputs": ",".join(subgraph.inputs),
         "outputs": ",".join(subgraph.outputs),

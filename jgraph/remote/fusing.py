@@ -13,7 +13,7 @@ from jgraph.remote.clusters import is_free_constant
 from jgraph.remote.embedded import Embedded
 from jgraph.rewrite.editor import Editor
 from jgraph.runtime.binding import as_executor
-from jgraph.runtime.executors import python_executor
+from jgraph.runtime.executors import FusedHere, python_executor
 from jgraph.structure.copying import Copy
 
 
@@ -44,7 +44,7 @@ class Cluster:
         attrs = {
             "Tinputs": tuple(each.dtype for each in input_types),
             "Toutputs": tuple(each.dtype for each in output_types),
-            INFO: _translated(self._embedded(executor)).attribute(input_types, output_types),
+            INFO: FusedHere(_translated(self._embedded(executor)).attribute(input_types, output_types)),
         }
         controls = dict.fromkeys(c for op in self._members for c in op.control_inputs if c not in inside)
         fused = editor.add(FUSED_OP, self._inputs, attrs, name=name, near=self._members[-1], controls=controls)

@@ -3,7 +3,7 @@
 import secrets
 import threading
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from jgraph.engines.engine import Engine
 from jgraph.engines.jvm_engine import JvmEngine, java_executor
 from jgraph.engines.numpy_engine import NumpyEngine
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, from_user_code
-from jgraph.graph.arguments import require_type
+from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import new_handle
 from jgraph.graph.operation import Operation
 from jgraph.program import ir, reader
@@ -22,9 +22,9 @@ from jgraph.program.primitives.functions import PYTHON, PythonName, call_functio
 from jgraph.program.primitives.remote import BLOBS, REMOTE
 from jgraph.program.values import Value
 from jgraph.runtime.calls import feed_checks
-from jgraph.runtime.executors import Executor, Subgraph, python_executor, register
+from jgraph.runtime.executors import ONNX_RUNTIME, Executor, FusedHere, Subgraph, python_executor, register
 
-_REMEDIES = {"onnxruntime": "Install it with `pip install onnx onnxruntime`"}
+_REMEDIES = {ONNX_RUNTIME: "Install it with `pip install onnx onnxruntime`"}
 
 
 class _OnEngine(Executor):
@@ -50,7 +50,7 @@ class _NumpyExecutor(_OnEngine):
         if not subgraph.compiled:
             raise FailedPreconditionError("Its subgraph has ops that jgraph cannot run. It needs its own executor.")
         program = reader.read(subgraph.compiled)
-        if any(step.primitive in (REMOTE, call_function, call_pure_function) for step in _steps(program)):
+        if any(step.primitive in (REMOTE, call_function, call_pure_function) for step in program.walk()):
             raise damaged("a fused node calls other code")
         self._load(NumpyEngine(), program)
 
@@ -66,7 +66,7 @@ class _InJava(_OnEngine):
         step = replace(self._step, operands=(*parameters, *self._step.operands[-BLOBS:]))
         body = ir.Subgraph(parameters, [step], list(step.results))
         engine = JvmEngine(subgraph.threads)
-        engine.configure_executors(subgraph.options, fallback=False)
+        engine.configure_executors(subgraph.options, [step.attrs["executor"]], fallback=False)
         self._load(engine, ir.Program([ir.Entry("run", list(subgraph.inputs), list(subgraph.outputs), body)]))
 
 
@@ -106,19 +106,35 @@ class _Prepared:
 class Binding:
     """The executors of one Session or Model. Python's come first, then Java's, and last the fallback."""
 
-    def __init__(self, options: Mapping[str, str] | None, fallback: bool, threads: int | None) -> None:
+    def __init__(
+        self,
+        requested: Iterable[str] = (),
+        options: Mapping[str, str] | None = None,
+        fallback: bool = False,
+        threads: int | None = None,
+    ) -> None:
         require_type(options, Mapping | None, "a dict of strings as executor_options")
         self._options = {str(key): str(value) for key, value in (options or {}).items()}
+        self._requested = set(listed(requested, str, "an executor's name"))
+        if "provider" in self._options:
+            self._requested.add(ONNX_RUNTIME)
         self._fallback, self._threads = fallback, threads
         self._calls: dict[Hashable, PythonName] = {}
         self._lock = threading.Lock()
 
+    def settings(self, program: ir.Program) -> dict[str, Any]:
+        """The arguments with which `Model.load` binds a copy of the program in the same way."""
+        requested = sorted(self._requested | executors_fused_here(program))
+        return {"executors": requested, "executor_options": self._options, "fallback": self._fallback}
+
     def bound(self, program: ir.Program, engine: Engine) -> ir.Program:
         """The program with a call in place of each fused node, but for those that the engine itself can serve."""
-        if all(step.primitive is not REMOTE for step in _steps(program)):
+        if all(step.primitive is not REMOTE for step in program.walk()):
             return program
         if isinstance(engine, JvmEngine):
-            engine.configure_executors(self._options, fallback=self._fallback)
+            engine.configure_executors(
+                self._options, self._requested | executors_fused_here(program), fallback=self._fallback
+            )
 
         def rebuilt(body: ir.Subgraph) -> ir.Subgraph:
             return replace(body, instructions=list(map(instruction, body.instructions)))
@@ -127,7 +143,7 @@ class Binding:
             if step.primitive is not REMOTE:
                 return replace(step, subgraphs=tuple(map(rebuilt, step.subgraphs))) if step.subgraphs else step
             try:
-                return self._call(step, engine) or step
+                return self._call(step, engine)
             except Error as error:
                 raise error if str(error).startswith("Node ") else error.within(str(step.origin)) from error.__cause__
 
@@ -149,13 +165,18 @@ class Binding:
             calls, self._calls = self._calls, {}
         _close(calls.values())
 
-    def _call(self, step: ir.Instruction, engine: Engine) -> ir.Instruction | None:
+    def _call(self, step: ir.Instruction, engine: Engine) -> ir.Instruction:
         name, subgraph = _described(step)
-        key = (name, subgraph.compiled, subgraph.graph_def, subgraph.parameters)
+        is_requested = name in self._requested or isinstance(step.attrs["executor"], FusedHere)
+        key = (name, is_requested, subgraph.compiled, subgraph.graph_def, subgraph.parameters)
         if key not in self._calls:
+            if not is_requested and _is_native(name):
+                _require_embedded_program(name, subgraph)
+                name = engine.name  # Each engine has an executor of its own name.
+                step = replace(step, attrs={**step.attrs, "executor": name})
             executor = self._executor(name, step, engine)
             if executor is None:
-                return None
+                return step
             as_executor(name, lambda: executor.prepare(replace(subgraph, options=self._options, threads=self._threads)))
             prepared = _Prepared(name, executor, len(step.results))
             self._calls[key] = PythonName(f"{PYTHON}{new_handle()}:{secrets.token_hex(8)}", prepared)
@@ -175,6 +196,26 @@ class Binding:
         return None if isinstance(engine, JvmEngine) else _InJava(step) if in_java else _NumpyExecutor()
 
 
+def executors_fused_here(program: ir.Program) -> set[str]:
+    return {str(name) for step in program.walk() if isinstance(name := step.attrs.get("executor"), FusedHere)}
+
+
+def _is_native(name: str) -> bool:
+    if name == ONNX_RUNTIME:
+        return True
+    if (executor := python_executor(name)) is not None:
+        return executor.native
+    return (in_java := java_executor(name)) is not None and bool(in_java.isNative())
+
+
+def _require_embedded_program(name: str, subgraph: Subgraph) -> None:
+    if not subgraph.compiled:
+        raise FailedPreconditionError(
+            f"Only the native executor {name!r} can run its subgraph. "
+            f"If you trust the file, pass `executors=[{name!r}]`."
+        )
+
+
 def _close(calls: Iterable[PythonName]) -> None:
     """All of them, even if one fails."""
     with ExitStack() as stack:
@@ -191,14 +232,10 @@ def as_executor(name: str, call: Callable[[], Any]) -> Any:
         raise (error if isinstance(error, Error) else from_user_code(error)).within(f"The executor {name!r}") from error
 
 
-def _steps(program: ir.Program) -> Iterator[ir.Instruction]:
-    return (step for entry in program.entries + program.initializers for step in entry.body.walk())
-
-
 def _described(step: ir.Instruction) -> tuple[str, Subgraph]:
     blobs = [x.constant.item() if x.constant is not None and x.shape == () else None for x in step.operands[-BLOBS:]]
     texts = [step.attrs.get(key) for key in ("executor", "inputs", "outputs")]
-    if [type(each) for each in (*blobs, *texts)] != [bytes] * BLOBS + [str] * len(texts):
+    if [type(blob) for blob in blobs] != [bytes] * BLOBS or not all(isinstance(text, str) for text in texts):
         raise damaged("a fused node is malformed")
     compiled, graph_def, parameters = (bytes(blob or b"") for blob in blobs)
     inputs, outputs = (str(text).split(",") if text else [] for text in texts[1:])

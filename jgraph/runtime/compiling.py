@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Mapping
 
 from jgraph.compiler.entries import Request, draft, finish, require_complete
-from jgraph.compiler.state import used_state, written_cells
+from jgraph.compiler.paths import remove_paths
+from jgraph.compiler.state import assigning, used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Operation, Output
-from jgraph.program import tracing
-from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Program
 from jgraph.program.primitives import cells
-from jgraph.program.values import Value, constant
 from jgraph.runtime.calls import as_operation, as_tensor
 from jgraph.runtime.model import DEFAULT_ENTRY, Model
 from jgraph.runtime.session import Session
@@ -52,7 +50,9 @@ def compile(
     require_values(entries, {*state, *written})
     used = used_state(entries)
     initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
-    return Model(Program([finish(entry) for entry in entries], [_assigning(initial)] if initial else [], notes))
+    program = Program([finish(entry) for entry in entries], assigning(initial), notes)
+    remove_paths(program)
+    return Model(program)
 
 
 def entry_requests(
@@ -108,12 +108,3 @@ def require_values(entries: Iterable[Entry], available: set[str | None]) -> None
                 f"{step.origin}: {name!r} has no value. Load the model with its checkpoint, or compile a Session "
                 "in which it has been assigned."
             )
-
-
-def _assigning(values: Mapping[str, Array]) -> Entry:
-    def assign() -> list[Value]:
-        for name, value in values.items():
-            cells.write_cell(cells.named_cell(name=name), constant(value))
-        return []
-
-    return Entry("state", [], [], tracing.subgraph(assign))

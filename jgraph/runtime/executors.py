@@ -12,6 +12,14 @@ from jgraph.graph.operation import Operation
 from jgraph.program.dtypes import Array
 
 ENTRY_POINTS = "jgraph.executors"
+ONNX_RUNTIME = "onnxruntime"  # It is known to be native even where it is not installed.
+
+
+class FusedHere(str):
+    """Text of a node that this process fused, and whose executor the caller has thus asked for.
+
+    The mark is lost when the node is written to a file, so no file can claim it.
+    """
 
 
 @dataclass(frozen=True)
@@ -37,6 +45,9 @@ class Subgraph:
 
 class Executor:
     """Runs fused nodes. Each has an instance of its own in each Session or Model, which threads may share."""
+
+    # Whether it hands the model's bytes to native code. If so, it runs a loaded file's nodes only when asked for.
+    native: bool = False
 
     def supports(self, op: Operation) -> bool:
         """Whether `fuse_by_executor` should hand it this node."""

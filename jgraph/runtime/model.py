@@ -1,11 +1,14 @@
 """The Model: a compiled program, and one instance of its state."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from jgraph import files
+from jgraph.compiler.state import assigning, written_cells
 from jgraph.engines.choice import check_options, new_engine
 from jgraph.engines.engine import Engine, Executable
 from jgraph.engines.jvm_engine import JvmEngine
@@ -50,7 +53,7 @@ class Model:
         check_options(engine, threads)
         _require_portable(program)
         self._program, self._options = program, (engine, threads)
-        self._binding = binding or Binding(None, False, threads)
+        self._binding = binding or Binding(threads=threads)
         self._entries = {entry.name: entry for entry in program.entries}
         self._feeds = {entry.name: feed_checks(entry) for entry in program.entries}
         self._engine: Engine | None = None
@@ -66,20 +69,33 @@ class Model:
         *,
         engine: str = "auto",
         threads: int | None = None,
+        executors: Iterable[str] = (),
         executor_options: Mapping[str, str] | None = None,
         fallback: bool = False,
     ) -> "Model":
         """Read and verify a `.jgm` file, or its bytes. The options are as for a Session."""
-        binding = Binding(executor_options, fallback, threads)
+        binding = Binding(executors, executor_options, fallback, threads)
         model = cls(read_program(source), engine=engine, threads=threads, binding=binding)
         model._loaded()
         return model
 
     def save(self, path: files.PathLike) -> None:
-        """Write the model, with the state that it was compiled with. The file appears whole or not at all."""
-        chunks = writer.write(self._program)
+        """Write the model with its present state. The file appears whole or not at all."""
+        chunks = writer.write(self._present_program())
         with files.replacing(path) as stream:
             stream.writelines(chunks)
+
+    def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
+        """A pickle holds the `.jgm` that `save` would write, and the options."""
+        engine, threads = self._options
+        load = partial(Model.load, engine=engine, threads=threads, **self._binding.settings(self._program))
+        return load, (b"".join(writer.write(self._present_program())),)
+
+    def _present_program(self) -> Program:
+        if self._engine is None or written_cells(self._program.entries) <= {""}:
+            return self._program
+        # It no longer stands for the SavedModel that it may have been compiled from.
+        return replace(self._program, initializers=assigning(self._engine.snapshot(lambda name: True)), source={})
 
     @property
     def metadata(self) -> dict[str, str]:
@@ -155,8 +171,9 @@ class Model:
             if self._closed:
                 raise FailedPreconditionError("close() has been called on the Model. Load it again.")
             if self._executables is None:
-                self._engine = new_engine(*self._options)
-                self._executables = self._engine.load(self._binding.bound(self._program, self._engine))
+                engine = new_engine(*self._options)
+                executables = engine.load(self._binding.bound(self._program, engine))
+                self._engine, self._executables = engine, executables
             return self._executables
 
 
@@ -175,7 +192,7 @@ def read_program(source: files.PathLike | bytes) -> Program:
 
 
 def _require_portable(program: Program) -> None:
-    for step in (step for entry in program.entries + program.initializers for step in entry.body.walk()):
+    for step in program.walk():
         if step.primitive in (call_function, call_pure_function) and str(step.attrs.get("name")).startswith(
             (PYTHON, JAVA)
         ):

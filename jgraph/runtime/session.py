@@ -11,16 +11,16 @@ from jgraph.engines.engine import Engine, Executable
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.program import tracing
-from jgraph.program.dtypes import Array, DType
-from jgraph.program.ir import Entry, Program
-from jgraph.program.primitives.cells import named_cell, owner_name, read_cell
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Program, Subgraph
+from jgraph.program.primitives.cells import owner_name
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, feed_checks
 
 Fetch = Output | Operation | str
 _ONE_FETCH = (Output, Operation, str)
 Feeds = Mapping[Any, Any]
+_KEPT_PROGRAMS = 256
 
 
 class _Compiled(NamedTuple):
@@ -33,8 +33,9 @@ class Session:
     """Runs a graph, and holds the values of its variables and tables. Threads may share one.
 
     `engine` is "jvm", "numpy", or "auto" for the JVM when there is one. `threads` bounds the cores that
-    one run on the JVM uses. `executor_options` go to the executors of fused nodes; with `fallback`, a node
-    whose executor is missing runs on the engine.
+    one run on the JVM uses. `executors` names the native executors, such as "onnxruntime", that may run the fused
+    nodes of a loaded file. `executor_options` go to the executors of fused nodes; with `fallback`, a node whose
+    executor is missing runs on the engine.
     """
 
     def __init__(
@@ -43,16 +44,18 @@ class Session:
         *,
         engine: str = "auto",
         threads: int | None = None,
+        executors: Iterable[str] = (),
         executor_options: Mapping[str, str] | None = None,
         fallback: bool = False,
     ) -> None:
-        self._open(graph, lambda: new_engine(engine, threads), Binding(executor_options, fallback, threads))
+        binding = Binding(executors, executor_options, fallback, threads)
+        self._open(graph, lambda: new_engine(engine, threads), binding)
 
     @classmethod
     def _on(cls, graph: Graph, engine: Engine) -> Self:
         """A Session whose state is already in an engine."""
         session = cls.__new__(cls)
-        session._open(graph, lambda: engine, Binding(None, False, None))
+        session._open(graph, lambda: engine, Binding())
         return session
 
     def _open(self, graph: Graph, make_engine: Callable[[], Engine], binding: Binding) -> None:
@@ -130,7 +133,8 @@ class Session:
             ) from None
         if compiled is None:
             self._require_open()
-            compiled = self._compiled[key] = self._compile(*key)
+            compiled = self._compile(*key)
+            self._remember(key, compiled)
         results: list[Any] = compiled.run(list(map(operator.call, compiled.feeds, feeds.values())), timeout)
         if len(results) < len(wanted):
             computed = iter(results)
@@ -156,6 +160,12 @@ class Session:
         if self._closed:
             raise FailedPreconditionError("close() has been called on the Session. Open a new one.")
 
+    def _remember(self, key: Hashable, compiled: _Compiled) -> None:
+        """The oldest program goes when there are too many. Other threads may do the same at any point."""
+        self._compiled[key] = compiled
+        for oldest in list(self._compiled)[:-_KEPT_PROGRAMS]:
+            self._compiled.pop(oldest, None)
+
     def _compile(
         self, fetches: Sequence[Fetch], feeds: Sequence[Any], targets: Sequence[Fetch], check_numerics: bool
     ) -> _Compiled:
@@ -179,10 +189,9 @@ class Session:
     def _snapshot(self, state: Collection[str]) -> dict[str, Array]:
         """The present values of these variables and tables, by the names of their cells."""
         self._require_open()
-        engine = self._engine
-        self._load(Program([_reading({})], self._initializers.needed(state, engine.initialized())))
-        held = {name: dtype for name, dtype in engine.cells().items() if name in state or owner_name(name) in state}
-        return read_cells(engine, held)
+        if initializers := self._initializers.needed(state, self._engine.initialized()):
+            self._load(Program([Entry("nothing", [], [], Subgraph([], [], []))], initializers))
+        return self._engine.snapshot(lambda name: name in state or owner_name(name) in state)
 
 
 def run_program(
@@ -203,12 +212,3 @@ def run_program(
     request = Request("run", fed, fetched, [as_operation(graph, target) for target in targets])
     entry = finish(draft(request, check_numerics=check_numerics))
     return Program([entry], initializers.needed(used_state([entry]), initialized))
-
-
-def read_cells(engine: Engine, cells: Mapping[str, DType]) -> dict[str, Array]:
-    return dict(zip(cells, engine.load(Program([_reading(cells)]))["read"]([], None), strict=True))
-
-
-def _reading(cells: Mapping[str, DType]) -> Entry:
-    body = tracing.subgraph(lambda: [read_cell(named_cell(name=name), dtype=dtype) for name, dtype in cells.items()])
-    return Entry("read", [], list(cells), body)

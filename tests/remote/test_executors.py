@@ -186,5 +186,6 @@ def test_a_java_executor_runs_an_op_that_jgraph_lacks_for_a_python_session(tmp_p
     java_class("java.lang.System").getProperties().put(
         "doubling.meanwhile", proxy("java.lang.Runnable", run=workspace.close)
     )
-    workspace.load(java_class("dev.jgraph.engine.Pieces").of((tmp_path / "model.jgm").read_bytes()))
+    with pytest.raises(java_class("dev.jgraph.engine.core.EngineException"), match="has been called"):
+        workspace.load(java_class("dev.jgraph.engine.Pieces").of((tmp_path / "model.jgm").read_bytes()))
     assert count("doubling.closed") == count("doubling.prepared") == 6

@@ -190,7 +190,9 @@ def test_weights_cross_to_the_jvm_once(g, monkeypatch):
 
     sizes, load_file = [], JvmEngine.load_file
     monkeypatch.setattr(
-        JvmEngine, "load_file", lambda self, chunks: sizes.append(sum(map(len, chunks))) or load_file(self, chunks)
+        JvmEngine,
+        "load_file",
+        lambda self, chunks, held: sizes.append(sum(map(len, chunks))) or load_file(self, chunks, held),
     )
     x = g.placeholder("float32", [])
     y = g.constant(np.arange(100_000, dtype="float32")) * x

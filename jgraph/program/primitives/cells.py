@@ -15,9 +15,8 @@ from jgraph.program.values import Value, ValueType, constant
 class Cell:
     """Holds one value or none, and other cells as its members."""
 
-    def __init__(self, name: str = "") -> None:
-        self.name = name
-        self.value: Any = None
+    def __init__(self, name: str = "", value: Any = None) -> None:
+        self.name, self.value = name, value
         self.members: dict[str, Cell] = {}
 
 
@@ -31,7 +30,7 @@ def _named_type(*, name: str) -> ValueType:
 
 @primitive(_named_type, takes_run=True)
 def named_cell(run: _Run, *, name: str) -> Cell:
-    """The cell of that name in the engine's state, which outlives the run."""
+    """The cell of that name in the engine's state. What a run writes to it lasts if the run succeeds."""
     return run.cell(name)
 
 

@@ -16,6 +16,8 @@ _DEFAULT_PROVIDER = "CPUExecutionProvider"
 
 
 class _OnnxRuntime(Executor):
+    native = True
+
     def supports(self, op: Operation) -> bool:
         if op._definition is None:
             return False

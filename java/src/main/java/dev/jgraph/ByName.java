@@ -6,6 +6,7 @@ import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -17,13 +18,17 @@ final class ByName {
 
   private ByName() {}
 
+  /**
+   * Runs what the outputs at the {@code wanted} positions need, or everything if there are none.
+   */
   static Map<String, Tensor<?>> run(
-      Executable entry, Map<String, ? extends Tensor<?>> inputs, double timeout) {
+      Executable entry, BitSet wanted, Map<String, ? extends Tensor<?>> inputs, double timeout) {
     try {
-      NdArray[] results = entry.run(arguments(entry, inputs), timeout, null);
+      Executable part = wanted == null || wanted.isEmpty() ? entry : entry.only(wanted);
+      NdArray[] results = part.run(arguments(entry, part, inputs), timeout, null);
       Map<String, Tensor<?>> outputs = new LinkedHashMap<>();
       for (int k = 0; k < results.length; k++) {
-        outputs.put(entry.outputs().get(k).name(), new Tensor<>(results[k]));
+        outputs.put(part.outputs().get(k).name(), new Tensor<>(results[k]));
       }
       return outputs;
     } catch (EngineException failure) {
@@ -31,7 +36,9 @@ final class ByName {
     }
   }
 
-  static NdArray[] arguments(Executable entry, Map<String, ? extends Tensor<?>> inputs) {
+  /** The inputs that a part of the entry point takes. The entry point's others may be given too. */
+  static NdArray[] arguments(
+      Executable entry, Executable part, Map<String, ? extends Tensor<?>> inputs) {
     NdArray[] arguments = new NdArray[entry.inputs().size()];
     for (Map.Entry<String, ? extends Tensor<?>> input : inputs.entrySet()) {
       int position = position(entry.inputs(), input.getKey(), "input");
@@ -40,13 +47,15 @@ final class ByName {
       }
       arguments[position] = input.getValue() == null ? null : input.getValue().array();
     }
-    for (int k = 0; k < arguments.length; k++) {
-      if (arguments[k] == null) {
-        throw new IllegalArgumentException(
-            "The model needs a value for '" + entry.inputs().get(k).name() + "'.");
+    NdArray[] needed = part == entry ? arguments : new NdArray[part.inputs().size()];
+    for (int k = 0; k < needed.length; k++) {
+      String name = part.inputs().get(k).name();
+      needed[k] = arguments[part == entry ? k : position(entry.inputs(), name, "input")];
+      if (needed[k] == null) {
+        throw new IllegalArgumentException("The model needs a value for '" + name + "'.");
       }
     }
-    return arguments;
+    return needed;
   }
 
   /** "x" and "x:0" name the same tensor, unless the model has both. */

@@ -11,6 +11,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 
 /**
  * A handle on a graph that lives in Python. What either language adds, the other sees at once.
@@ -205,19 +206,30 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
    */
   public Model compile(
       Map<String, ? extends Operand<?>> feeds, Map<String, ? extends Operand<?>> fetches) {
-    return compile(feeds, fetches, Map.of(), new String[0]);
+    return compile(feeds, fetches, Map.of(), Set.of());
   }
 
   Model compile(
       Map<String, ? extends Operand<?>> feeds,
       Map<String, ? extends Operand<?>> fetches,
       Map<String, NdArray> state,
-      String[] initialized) {
+      Set<String> initialized) {
     List<?> cells =
         state.entrySet().stream().map(cell -> List.of(cell.getKey(), cell.getValue())).toList();
-    return Model.load(
-        (byte[])
-            python("compile", handle, named(feeds), named(fetches), cells, List.of(initialized)));
+    List<?> compiled =
+        (List<?>)
+            python(
+                "compile", handle, named(feeds), named(fetches), cells, List.copyOf(initialized));
+    Model.Options options = Model.Options.defaults();
+    for (String executor : texts(compiled.get(1))) {
+      options = options.withExecutor(executor);
+    }
+    return Model.load((byte[]) compiled.get(0), options);
+  }
+
+  /** A list of strings that Python returned. */
+  static List<String> texts(Object reply) {
+    return ((List<?>) reply).stream().map(String.class::cast).toList();
   }
 
   /**

@@ -18,19 +18,22 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Consumer;
+import java.util.TreeSet;
 
 /**
  * A compiled .jgm model. It needs no Python and no native library, and threads may share one.
  *
- * <p>Variables that it writes are the state of this instance. Saving or serializing it gives the
- * model as it was compiled. The default entry point is the only one, or else "serving_default".
+ * <p>The variables and tables that it writes are the state of this instance, and saving or
+ * serializing it stores their present values. A run's writes take effect together, and only if it
+ * succeeds. The default entry point is the only one, or else "serving_default".
  */
 public final class Model implements AutoCloseable, Serializable {
   private static final long serialVersionUID = 1;
@@ -43,15 +46,24 @@ public final class Model implements AutoCloseable, Serializable {
     private final TreeMap<String, String> forExecutors;
     private final boolean fallback;
 
-    private Options(int threads, Map<String, String> forExecutors, boolean fallback) {
+    /** Null in an instance that was serialized without it. */
+    private final TreeSet<String> executors;
+
+    private Options(
+        int threads, Set<String> executors, Map<String, String> forExecutors, boolean fallback) {
       this.threads = threads;
+      this.executors = new TreeSet<>(executors);
       this.forExecutors = new TreeMap<>(Map.copyOf(forExecutors));
       this.fallback = fallback;
     }
 
-    /** Every core may work on a run. */
+    private Object readResolve() {
+      return executors == null ? new Options(threads, Set.of(), forExecutors, fallback) : this;
+    }
+
+    /** Every core may work on a run, and no native code is used. */
     public static Options defaults() {
-      return new Options(0, Map.of(), false);
+      return new Options(0, Set.of(), Map.of(), false);
     }
 
     /** At most that many threads work on one run, the caller included. */
@@ -59,19 +71,30 @@ public final class Model implements AutoCloseable, Serializable {
       if (count < 1) {
         throw new IllegalArgumentException("threads must be positive, but is " + count + ".");
       }
-      return new Options(count, forExecutors, fallback);
+      return new Options(count, executors, forExecutors, fallback);
     }
 
-    /** An option for the executors of fused nodes, such as ONNX Runtime's "provider". */
+    /**
+     * Lets a native executor, such as "onnxruntime", run the model's fused nodes. It reads the
+     * file's bytes in native code, so ask for it only if you trust the file. Otherwise those nodes
+     * run on jgraph's own engine.
+     */
+    public Options withExecutor(String name) {
+      Set<String> more = new TreeSet<>(executors);
+      more.add(name);
+      return new Options(threads, more, forExecutors, fallback);
+    }
+
+    /** An option for the executors of fused nodes. Choosing a "provider" asks for ONNX Runtime. */
     public Options withExecutorOption(String key, String value) {
       Map<String, String> more = new HashMap<>(forExecutors);
       more.put(key, value);
-      return new Options(threads, more, fallback);
+      return new Options(threads, executors, more, fallback);
     }
 
     /** A fused node whose executor is missing runs on jgraph's own engine. */
     public Options withFallback() {
-      return new Options(threads, forExecutors, true);
+      return new Options(threads, executors, forExecutors, true);
     }
   }
 
@@ -158,6 +181,7 @@ public final class Model implements AutoCloseable, Serializable {
   private static LoadedProgram verified(Content content, Options options, boolean isSubgraph) {
     Workspace workspace = new Workspace(options.threads);
     workspace.remotes().configure(options.forExecutors, options.fallback);
+    workspace.remotes().request(options.executors);
     if (isSubgraph) {
       workspace.remotes().forbid();
     }
@@ -223,12 +247,12 @@ public final class Model implements AutoCloseable, Serializable {
 
   /** The outputs of the default entry point, by name and in order. */
   public Map<String, Tensor<?>> run(Map<String, ? extends Tensor<?>> inputs) {
-    return ByName.run(ByName.entry(program(), null), inputs, -1);
+    return ByName.run(ByName.entry(program(), null), null, inputs, -1);
   }
 
   /** The outputs of that entry point, by name and in order. */
   public Map<String, Tensor<?>> run(String entryPoint, Map<String, ? extends Tensor<?>> inputs) {
-    return ByName.run(ByName.entry(program(), entryPoint), inputs, -1);
+    return ByName.run(ByName.entry(program(), entryPoint), null, inputs, -1);
   }
 
   /** For a run with chosen outputs or a timeout. */
@@ -243,34 +267,38 @@ public final class Model implements AutoCloseable, Serializable {
 
   /**
    * Runs each entry point on zeros for up to a second, so that the JIT has compiled its kernels
-   * before the first real call. The model's state is not changed.
+   * before the first real call. It has no effects: the state stays as it is, nothing is printed,
+   * and no function is called unless it is declared pure.
    */
   public void warmUp() {
-    warm(warmed -> warmed.entries().forEach(WarmUp::onZeros));
+    program().entries().forEach(WarmUp::onZeros);
   }
 
   /** As {@link #warmUp()}, for the default entry point on a typical input. */
   public void warmUp(Map<String, ? extends Tensor<?>> inputs) {
     try {
-      warm(
-          warmed -> {
-            Executable entry = ByName.entry(warmed, null);
-            WarmUp.on(entry, ByName.arguments(entry, inputs));
-          });
+      Executable entry = ByName.entry(program(), null);
+      WarmUp.on(entry, ByName.arguments(entry, entry, inputs));
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
   }
 
-  /** Writes the model. The file appears whole or not at all. */
+  /** Writes the model with its present state. The file appears whole or not at all. */
   public void save(Path file) {
-    ModelFiles.write(file, program());
+    try {
+      ModelFiles.write(file, program());
+    } catch (EngineException failure) {
+      throw Failures.of(failure);
+    }
   }
 
-  /** Writes the model to a stream, and leaves it open. */
+  /** Writes the model with its present state to a stream, and leaves that open. */
   public void save(OutputStream stream) {
     try {
       program().writeTo(stream);
+    } catch (EngineException failure) {
+      throw Failures.of(failure);
     } catch (IOException failure) {
       throw Failures.of("write the model", failure);
     }
@@ -291,6 +319,7 @@ public final class Model implements AutoCloseable, Serializable {
     private final Executable entry;
     private final Map<String, Tensor<?>> inputs = new LinkedHashMap<>();
     private final List<String> fetches = new ArrayList<>();
+    private final BitSet wanted = new BitSet();
     private double timeout = -1;
 
     private Runner(Executable entry) {
@@ -303,9 +332,14 @@ public final class Model implements AutoCloseable, Serializable {
       return this;
     }
 
-    /** Chooses an output. If none is chosen, all are given. */
+    /**
+     * Chooses an output. The run then does only what the chosen outputs need, and needs only their
+     * inputs. If none is chosen, the whole entry point runs, with its targets, and gives them all.
+     */
     public Runner fetch(String name) {
-      fetches.add(entry.outputs().get(ByName.position(entry.outputs(), name, "output")).name());
+      int position = ByName.position(entry.outputs(), name, "output");
+      wanted.set(position);
+      fetches.add(entry.outputs().get(position).name());
       return this;
     }
 
@@ -317,7 +351,7 @@ public final class Model implements AutoCloseable, Serializable {
 
     /** The chosen outputs, in order, as {@link Session.Runner#run} gives them. */
     public List<Tensor<?>> run() {
-      Map<String, Tensor<?>> outputs = ByName.run(entry, inputs, timeout);
+      Map<String, Tensor<?>> outputs = ByName.run(entry, wanted, inputs, timeout);
       List<Tensor<?>> chosen = new ArrayList<>();
       for (String name : fetches.isEmpty() ? outputs.keySet() : fetches) {
         chosen.add(outputs.get(name));
@@ -326,32 +360,27 @@ public final class Model implements AutoCloseable, Serializable {
     }
   }
 
-  /** The runs get the program itself, or a copy if they would change its state. */
-  private void warm(Consumer<LoadedProgram> runs) {
-    LoadedProgram own = program();
-    if (own.entries().stream().noneMatch(Executable::writesState)) {
-      runs.accept(own);
-      return;
-    }
-    try (Model copy = load(own.toPieces(), options, false)) {
-      runs.accept(copy.program());
-    }
-  }
-
   /**
    * The stored form, whose bytes are either whole or in pieces. Reading it back verifies them as
    * loading a file does.
    */
   private record Stored(
-      byte[] content, byte[][] pieces, int threads, String[] forExecutors, boolean fallback)
+      byte[] content,
+      byte[][] pieces,
+      int threads,
+      String[] executors,
+      String[] forExecutors,
+      boolean fallback)
       implements Serializable {
     private Object readResolve() throws InvalidObjectException {
       byte[][] bytes = pieces == null ? new byte[][] {content} : pieces;
       if (Arrays.asList(bytes).contains(null)
+          || (executors != null && Arrays.asList(executors).contains(null))
           || (forExecutors != null && Arrays.asList(forExecutors).contains(null))) {
         throw new InvalidObjectException("A part of the stored Model is missing.");
       }
-      Options options = new Options(Math.max(threads, 0), Map.of(), fallback);
+      Set<String> requested = executors == null ? Set.of() : Set.copyOf(List.of(executors));
+      Options options = new Options(Math.max(threads, 0), requested, Map.of(), fallback);
       for (int k = 1; forExecutors != null && k < forExecutors.length; k += 2) {
         options = options.withExecutorOption(forExecutors[k - 1], forExecutors[k]);
       }
@@ -362,12 +391,17 @@ public final class Model implements AutoCloseable, Serializable {
   private Object writeReplace() {
     List<String> pairs = new ArrayList<>();
     options.forExecutors.forEach((key, value) -> Collections.addAll(pairs, key, value));
-    return new Stored(
-        null,
-        program().toPieces().arrays(),
-        options.threads,
-        pairs.toArray(new String[0]),
-        options.fallback);
+    try {
+      return new Stored(
+          null,
+          program().toPieces().arrays(),
+          options.threads,
+          options.executors.toArray(new String[0]),
+          pairs.toArray(new String[0]),
+          options.fallback);
+    } catch (EngineException failure) {
+      throw Failures.of(failure);
+    }
   }
 
   private void readObject(ObjectInputStream in) throws InvalidObjectException {

@@ -82,6 +82,11 @@ final class PythonPeers implements Peers {
   }
 
   @Override
+  public boolean isNative(Object executor) {
+    return ((RemoteExecutor) executor).isNative();
+  }
+
+  @Override
   public Remotes.Prepared prepare(Object executor, Remotes.Work work) {
     return RemoteExecutors.prepare((RemoteExecutor) executor, work);
   }

@@ -45,6 +45,14 @@ public interface RemoteExecutor extends AutoCloseable {
   /** Whether fusing by executor should hand it the nodes of this type. */
   boolean supports(String opType);
 
+  /**
+   * Whether it hands the model's bytes to native code. If so, it runs a loaded file's nodes only
+   * for a caller of {@link Model.Options#withExecutor}.
+   */
+  default boolean isNative() {
+    return false;
+  }
+
   /** Called once, before the first run. */
   void prepare(Subgraph subgraph);
 

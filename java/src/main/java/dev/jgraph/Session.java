@@ -4,23 +4,25 @@ import static dev.jgraph.Failures.python;
 
 import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.Pieces;
+import dev.jgraph.engine.State;
 import dev.jgraph.engine.Workspace;
+import dev.jgraph.engine.core.BoundedCache;
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.Limits;
 import dev.jgraph.engine.core.NdArray;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
 /**
  * Runs a graph, and holds the values of its variables and tables. Threads may share one.
  *
- * <p>Python compiles each set of feeds, fetches and targets once. Later runs never wait for it.
+ * <p>Python compiles each set of feeds, fetches and targets once, and the last 256 are kept. Their
+ * runs never wait for it.
  */
 public final class Session implements AutoCloseable {
   /** Each item is a name, an Output or an Operation. */
@@ -60,12 +62,15 @@ public final class Session implements AutoCloseable {
     public Run() {}
   }
 
+  /** How many compiled requests a session keeps. */
+  private static final int KEPT_PLANS = 256;
+
   final Workspace workspace;
   final Supplier<Graph> graph;
   private final Config config;
   private final Function<Request, Plan> precompiled;
-  private final Map<Request, Plan> plans = new ConcurrentHashMap<>();
-  private final Map<Request, Plan> precompiledPlans = new ConcurrentHashMap<>();
+  private final BoundedCache<Request, Plan> plans = new BoundedCache<>(KEPT_PLANS);
+  private final BoundedCache<Request, Plan> precompiledPlans = new BoundedCache<>(KEPT_PLANS);
 
   /** A session whose variables and tables start at their initial values. */
   public Session(Graph graph) {
@@ -118,9 +123,8 @@ public final class Session implements AutoCloseable {
   public Model compile(
       Map<String, ? extends Operand<?>> feeds, Map<String, ? extends Operand<?>> fetches) {
     try {
-      return graph
-          .get()
-          .compile(feeds, fetches, workspace.snapshot(), workspace.initializerNames());
+      State state = workspace.state();
+      return graph.get().compile(feeds, fetches, state.tensors(), state.initialized());
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
@@ -129,13 +133,14 @@ public final class Session implements AutoCloseable {
   private Plan plan(Request request) {
     Plan plan = plans.get(request);
     // Precompiled plans hold the variables as saved, so they end once this session has its own.
-    if (plan == null && precompiled != null && workspace.initializerNames().length == 0) {
+    if (plan == null && precompiled != null && workspace.state().initialized().isEmpty()) {
       plan = cached(precompiledPlans, request, precompiled);
     }
     return plan != null ? plan : cached(plans, request, this::compiledByPython);
   }
 
-  private Plan cached(Map<Request, Plan> cache, Request request, Function<Request, Plan> planner) {
+  private Plan cached(
+      BoundedCache<Request, Plan> cache, Request request, Function<Request, Plan> planner) {
     Plan plan = cache.get(request);
     if (plan == null) {
       workspace.requireOpen();
@@ -148,8 +153,9 @@ public final class Session implements AutoCloseable {
   }
 
   private Plan compiledByPython(Request request) {
-    byte[] program =
-        (byte[])
+    Map<String, NdArray> held = workspace.weights();
+    List<?> compiled =
+        (List<?>)
             Failures.pythonByName(
                 "compile_run",
                 graph.get().handle,
@@ -157,9 +163,11 @@ public final class Session implements AutoCloseable {
                 references(request.fetches),
                 references(request.targets),
                 request.checkNumerics,
-                Arrays.asList(workspace.initializerNames()),
-                Arrays.asList(workspace.weightDigests()));
-    Executable entry = workspace.load(Pieces.of(program)).entries().get(0);
+                List.copyOf(workspace.state().initialized()),
+                List.copyOf(held.keySet()));
+    workspace.remotes().request(Graph.texts(compiled.get(1)));
+    Pieces program = Pieces.of((byte[]) compiled.get(0));
+    Executable entry = workspace.load(program, held, Limits.configured()).entries().get(0);
     return (arguments, timeout) -> entry.run(arguments, timeout, null);
   }
 

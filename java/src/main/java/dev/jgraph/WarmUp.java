@@ -4,6 +4,7 @@ import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import java.util.Arrays;
+import java.util.function.Consumer;
 
 /** Runs an entry point until the JIT has compiled its kernels. */
 final class WarmUp {
@@ -27,9 +28,10 @@ final class WarmUp {
 
   static void on(Executable entry, NdArray[] arguments) {
     long end = System.nanoTime() + (long) (SECONDS * 1e9);
+    Consumer<NdArray[]> dryRun = entry.dryRuns(SECONDS);
     try {
       for (int run = 0; run < RUNS && System.nanoTime() - end < 0; run++) {
-        entry.run(arguments, SECONDS, null);
+        dryRun.accept(arguments);
       }
     } catch (EngineException failure) {
       if (failure.code() != EngineException.DEADLINE_EXCEEDED) {

@@ -117,15 +117,15 @@ class ModelTest {
   }
 
   @Test
-  void savesAndSerializesAsCompiled(@TempDir Path folder) throws Exception {
-    calls(model);
+  void savesAndSerializesItsPresentState(@TempDir Path folder) throws Exception {
+    assertEquals(11, calls(model));
     model.save(folder.resolve("m.jgm"));
-    assertArrayEquals(content, Files.readAllBytes(folder.resolve("m.jgm")));
+    assertEquals(12, calls(Model.load(folder.resolve("m.jgm"))));
     ByteArrayOutputStream bytes = new ByteArrayOutputStream();
     try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
       out.writeObject(model);
     }
-    assertEquals(11, calls((Model) deserialized(bytes.toByteArray())));
+    assertEquals(12, calls((Model) deserialized(bytes.toByteArray())));
   }
 
   @Test

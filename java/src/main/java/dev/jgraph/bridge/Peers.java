@@ -39,5 +39,7 @@ public interface Peers {
   /** A new instance of the RemoteExecutor that the class loader provides, or null. */
   Object executor(String name, ClassLoader loader);
 
+  boolean isNative(Object executor);
+
   Remotes.Prepared prepare(Object executor, Remotes.Work work);
 }

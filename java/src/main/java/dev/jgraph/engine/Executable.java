@@ -1,5 +1,6 @@
 package dev.jgraph.engine;
 
+import dev.jgraph.engine.core.BoundedCache;
 import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.Buffers;
 import dev.jgraph.engine.core.DType;
@@ -9,19 +10,26 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import java.lang.ref.SoftReference;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 
 /** An entry point, bound to the state of a workspace. Threads may share one. */
 public final class Executable {
   /** An input or an output. In its shape -1 is any size, and null is any shape. */
   public record Port(String name, DType dtype, int[] shape) {}
 
+  /** How many choices of outputs stay linked. */
+  private static final int KEPT_PARTS = 64;
+
   private final Workspace workspace;
+  private final Header.Entry entry;
+  private final ProgramFile file;
+  private final BoundedCache<BitSet, Executable> parts = new BoundedCache<>(KEPT_PARTS);
   private final Limits limits;
-  private final String name;
   private final List<Port> inputs;
   private final List<Port> outputs;
   private final Object[] constants;
@@ -34,7 +42,8 @@ public final class Executable {
     Linker linked = new Linker(entry, file, workspace.remotes, limits);
     this.limits = limits;
     this.workspace = workspace;
-    name = entry.name;
+    this.entry = entry;
+    this.file = file;
     constants = linked.constants;
     body = linked.body;
     isLeasable = linked.isLeasable;
@@ -57,7 +66,7 @@ public final class Executable {
   }
 
   public String name() {
-    return name;
+    return entry.name;
   }
 
   /** Whether it may change the workspace's variables or tables. */
@@ -73,20 +82,47 @@ public final class Executable {
     return outputs;
   }
 
+  /** The part that gives the outputs at those positions, with only the inputs that it needs. */
+  public Executable only(BitSet wanted) {
+    Executable part = parts.get(wanted);
+    if (part == null) {
+      part = linked(new Slicer(entry).forOutputs(wanted));
+      parts.put((BitSet) wanted.clone(), part);
+    }
+    return part;
+  }
+
   /**
-   * The outputs, in order.
+   * Gives runs that have no effect, for warming the JIT. Their writes are dropped, and they leave
+   * out printing, impure functions, and whatever depends on those.
+   *
+   * @param timeout of each run, in seconds
+   */
+  public Consumer<NdArray[]> dryRuns(double timeout) {
+    Header.Entry quiet = new Slicer(entry).withoutExternalEffects();
+    Executable part = quiet == null ? this : linked(quiet);
+    return arguments -> part.run(arguments, timeout, null, null, false);
+  }
+
+  private Executable linked(Header.Entry part) {
+    workspace.requireOpen();
+    return new Executable(workspace, part, file, limits);
+  }
+
+  /**
+   * The outputs, in order. A run that fails leaves the state as it was.
    *
    * @param timeout in seconds, or negative for none
    * @param watch null, or something to run about ten times a second during loops
    */
   public NdArray[] run(NdArray[] arguments, double timeout, Runnable watch) {
-    return run(arguments, timeout, watch, null);
+    return run(arguments, timeout, watch, null, writesState);
   }
 
   /** Runs once, and gives the nanoseconds spent on each node, by its name and its op type. */
   public Map<List<String>, Long> profile(NdArray[] arguments, Runnable watch) {
     Map<Header.Origin, Long> times = new IdentityHashMap<>();
-    run(arguments, -1, watch, times);
+    run(arguments, -1, watch, times, writesState);
     Map<List<String>, Long> named = new HashMap<>();
     times.forEach(
         (origin, nanos) -> named.merge(List.of(origin.node(), origin.opType()), nanos, Long::sum));
@@ -99,7 +135,11 @@ public final class Executable {
   }
 
   private NdArray[] run(
-      NdArray[] arguments, double timeout, Runnable watch, Map<Header.Origin, Long> profile) {
+      NdArray[] arguments,
+      double timeout,
+      Runnable watch,
+      Map<Header.Origin, Long> profile,
+      boolean commits) {
     for (int k = 0; k < inputs.size(); k++) {
       Port port = inputs.get(k);
       if (arguments[k].dtype != port.dtype || !Shapes.matches(port.shape, arguments[k].shape)) {
@@ -118,16 +158,22 @@ public final class Executable {
     Budget budget = new Budget(limits, values, constants);
     Run run = new Run(values, isLeasable, workspace, buffers, budget, timeout, watch);
     run.profile = profile;
-    Object[] results = new Object[outputs.size()];
+    NdArray[] results = new NdArray[outputs.size()];
     if (usesRemotes && !workspace.remotes.enter()) {
       workspace.requireOpen();
     }
     budget.enter();
     try {
-      if (writesState) {
-        workspace.exclusively(run::poll, () -> run.execute(body, arguments, results));
+      if (commits) {
+        workspace.exclusively(
+            run::poll,
+            () -> {
+              execute(run, arguments, results);
+              run.pollBeforeCommit();
+              workspace.update(run.transaction::appliedTo);
+            });
       } else {
-        run.execute(body, arguments, results);
+        execute(run, arguments, results);
       }
     } catch (OutOfMemoryError exhausted) {
       throw Run.outOfMemory();
@@ -139,13 +185,18 @@ public final class Executable {
     }
     // After a failure, some are still lent out.
     workspace.spares.give(spare);
-    NdArray[] tensors = new NdArray[results.length];
+    return results;
+  }
+
+  private void execute(Run run, NdArray[] arguments, NdArray[] tensors) {
+    Object[] results = new Object[tensors.length];
+    run.transaction = new Transaction(workspace.state());
+    run.execute(body, arguments, results);
     for (int k = 0; k < results.length; k++) {
       if (!(results[k] instanceof NdArray tensor && tensor.dtype == outputs.get(k).dtype)) {
         throw EngineException.damaged("an output is not of its declared type");
       }
       tensors[k] = tensor;
     }
-    return tensors;
   }
 }

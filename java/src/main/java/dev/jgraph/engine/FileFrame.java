@@ -15,6 +15,7 @@ final class FileFrame {
   /** Bytes move in stretches of this size, so that no copy of a large weight is made. */
   static final int STRETCH = 1 << 18;
 
+  private static final int ALIGNMENT = 64;
   private static final int VERSION = 1;
   private static final byte[] MAGIC = {(byte) 0x89, 'J', 'G', 'M', '\r', '\n', 0x1A, '\n'};
   private static final int VERSION_AT = 8;
@@ -47,6 +48,23 @@ final class FileFrame {
       throw damaged("it has no version");
     }
     return start;
+  }
+
+  /** The next place at which the data section or a weight may start. */
+  static long aligned(long offset) {
+    return offset + ALIGNMENT - 1 & -ALIGNMENT;
+  }
+
+  /** The fields that the checksum does not cover. */
+  static byte[] start(int checksum) {
+    ByteBuffer fields = ByteBuffer.allocate(CHECKED_FROM).order(ByteOrder.LITTLE_ENDIAN);
+    return fields.put(MAGIC).putInt(VERSION).putInt(checksum).array();
+  }
+
+  /** The fields after those. */
+  static byte[] sizes(long header, long file) {
+    ByteBuffer fields = ByteBuffer.allocate(SIZE - CHECKED_FROM).order(ByteOrder.LITTLE_ENDIAN);
+    return fields.putLong(header).putLong(file).array();
   }
 
   static long claimedSize(Content start) {

@@ -7,6 +7,7 @@ import dev.jgraph.engine.core.WireReader;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -158,6 +159,30 @@ final class Header {
     final List<Value> values = new ArrayList<>();
     final List<Subgraph> subgraphs = new ArrayList<>();
     String name = "";
+    boolean recordsEffects;
+
+    private Entry() {}
+
+    /** The same entry with only the inputs, instructions and outputs at those positions. */
+    Entry part(BitSet keptInputs, BitSet keptInstructions, BitSet keptOutputs) {
+      Entry part = new Entry();
+      Subgraph whole = subgraphs.get(0), body = new Subgraph();
+      int[] parameters = whole.parameters.indices(), results = whole.results.indices();
+      for (int k : keptInputs.stream().toArray()) {
+        part.inputs.add(inputs.get(k));
+        body.parameters.accept(parameters[k]);
+      }
+      for (int k : keptOutputs.stream().toArray()) {
+        part.outputs.add(outputs.get(k));
+        body.results.accept(results[k]);
+      }
+      keptInstructions.stream().forEach(k -> body.instructions.add(whole.instructions.get(k)));
+      part.name = name;
+      part.values.addAll(values);
+      part.subgraphs.addAll(subgraphs);
+      part.subgraphs.set(0, body);
+      return part;
+    }
 
     Entry(WireReader in) {
       for (int field; (field = in.next()) != 0; ) {
@@ -167,6 +192,7 @@ final class Header {
           case 3 -> outputs.add(in.text());
           case 4 -> values.add(new Value(in.message()));
           case 5 -> subgraphs.add(new Subgraph(in.message()));
+          case 6 -> recordsEffects = in.integer() != 0;
           default -> in.skip();
         }
       }
@@ -205,6 +231,8 @@ final class Header {
     final List<Instruction> instructions = new ArrayList<>();
     final Numbers results = new Numbers();
 
+    private Subgraph() {}
+
     Subgraph(WireReader in) {
       for (int field; (field = in.next()) != 0; ) {
         switch (field) {
@@ -221,6 +249,7 @@ final class Header {
     final Numbers operands = new Numbers();
     final Numbers results = new Numbers();
     final Numbers subgraphs = new Numbers();
+    final Numbers neededBy = new Numbers();
     final Map<String, Object> attributes = new HashMap<>();
     String primitive = "";
     long origin;
@@ -234,6 +263,7 @@ final class Header {
           case 4 -> readAttribute(in.message());
           case 5 -> in.integers(subgraphs);
           case 6 -> origin = in.integer();
+          case 7 -> in.integers(neededBy);
           default -> in.skip();
         }
       }

@@ -125,6 +125,7 @@ final class Linker {
       blocks[k] = block(nested[k], depth + 1);
     }
     int[] results = define(instruction.results.indices());
+    instruction.neededBy.indices(); // Refuses a number that is out of range.
     int count = results.length;
     String primitive = instruction.primitive;
     Header.Origin origin = origins.get(index(instruction.origin, origins.size(), "origin"));

@@ -12,11 +12,13 @@ public final class LoadedProgram {
   private final Workspace workspace;
   private final ProgramFile file;
   private final List<Executable> entries;
+  private final State initial;
 
   LoadedProgram(Workspace workspace, ProgramFile file, List<Executable> entries) {
     this.workspace = workspace;
     this.file = file;
     this.entries = List.copyOf(entries);
+    this.initial = workspace.state();
   }
 
   public Workspace workspace() {
@@ -36,9 +38,14 @@ public final class LoadedProgram {
     return Collections.unmodifiableMap(file.header.source);
   }
 
-  /** Writes the file that it was loaded from. */
+  /** Writes a file that loads as this program with its present state. */
   public void writeTo(OutputStream out) throws IOException {
-    file.writeTo(out);
+    State present = workspace.state();
+    ProgramWriter writer =
+        present == initial
+            ? ProgramWriter.unchanged(file)
+            : ProgramWriter.withState(file, present.tensors());
+    writer.writeTo(out);
   }
 
   public Pieces toPieces() {

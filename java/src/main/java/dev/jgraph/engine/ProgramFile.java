@@ -12,38 +12,31 @@ import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.kernels.Kernels;
 import dev.jgraph.engine.kernels.Packings;
 import dev.jgraph.engine.simd.Storage;
-import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.CRC32;
-import java.util.zip.CheckedOutputStream;
 
 /**
  * The content of a .jgm file, whose layout docs/file-format.md gives. It keeps no copy of the
  * weights' bytes.
  */
 final class ProgramFile {
-  private static final int ALIGNMENT = 64;
-
+  final byte[] headerBytes;
   final Header header;
   final NdArray[] weights;
-  private final byte[] front;
-  private final long size;
+  private final long dataStart;
 
   /** The weights that the file leaves out are among {@code held}, by their digests. */
   ProgramFile(Content content, Map<String, NdArray> held, Limits limits) {
     int headerSize = FileFrame.verify(content);
     // Checked again as it is decoded, since a file may be written over between the two readings.
     CheckedContent file = new CheckedContent(content);
-    size = file.size();
-    front =
-        new byte[(int) Math.min(size, FileFrame.SIZE + headerSize + ALIGNMENT - 1 & -ALIGNMENT)];
-    file.read(0, front.length).get(front);
-    header = new Header(ByteBuffer.wrap(front, FileFrame.SIZE, headerSize), limits);
+    long size = file.size();
+    dataStart = Math.min(size, FileFrame.aligned((long) FileFrame.SIZE + headerSize));
+    headerBytes = new byte[headerSize];
+    file.read(0, (int) dataStart).get(FileFrame.SIZE, headerBytes);
+    header = new Header(ByteBuffer.wrap(headerBytes), limits);
     weights = new NdArray[header.weights.size()];
     BitSet readPlainly = readPlainly();
     Storage storage = Storage.forWeights(packedElements(readPlainly));
@@ -58,7 +51,7 @@ final class ProgramFile {
         if (weight.held
             || weight.offset < end
             || weight.size < 0
-            || weight.offset > size - front.length - weight.size) {
+            || weight.offset > size - dataStart - weight.size) {
           throw damaged("a weight lies outside its place in the file");
         }
         NdArray tensor = read(weight, file, limits);
@@ -109,7 +102,7 @@ final class ProgramFile {
   private NdArray read(Header.Weight weight, Content file, Limits limits) {
     DType dtype = DType.of(weight.dtype);
     int[] shape = weight.shape.indices();
-    long start = front.length + weight.offset;
+    long start = dataStart + weight.offset;
     limits.requireRank(shape.length);
     int widening = dtype.storage == null ? 0 : dtype.heapBytes() - dtype.bytes;
     limits.requireTensorBytes(weight.size + Math.min(Shapes.count(shape), weight.size) * widening);
@@ -138,44 +131,5 @@ final class ProgramFile {
 
   private static EngineException misfit() {
     return damaged("a weight's bytes do not fit its type and shape");
-  }
-
-  /** The checksum is taken anew, since padding is not kept. */
-  void writeTo(OutputStream out) throws IOException {
-    CRC32 crc = new CRC32();
-    writeChecked(new CheckedOutputStream(OutputStream.nullOutputStream(), crc));
-    ByteBuffer start = ByteBuffer.allocate(FileFrame.CHECKED_FROM).order(ByteOrder.LITTLE_ENDIAN);
-    out.write(start.put(front, 0, FileFrame.CHECKSUM_AT).putInt((int) crc.getValue()).array());
-    writeChecked(out);
-  }
-
-  private void writeChecked(OutputStream out) throws IOException {
-    out.write(front, FileFrame.CHECKED_FROM, front.length - FileFrame.CHECKED_FROM);
-    long end = 0;
-    for (int k = 0; k < weights.length; k++) {
-      Header.Weight weight = header.weights.get(k);
-      pad(out, weight.offset - end);
-      write(Packings.solid(weights[k]), out);
-      end = weight.offset + weight.size;
-    }
-    pad(out, size - front.length - end);
-  }
-
-  private static void write(NdArray tensor, OutputStream out) throws IOException {
-    int atOnce = tensor.dtype == DType.STRING ? tensor.size : STRETCH / tensor.dtype.bytes;
-    for (int done = 0, count; done < tensor.size; done += count) {
-      count = Math.min(atOnce, tensor.size - done);
-      NdArray part = NdArray.zeros(tensor.dtype, count);
-      System.arraycopy(tensor.data, done, part.data, 0, count);
-      ByteBuffer bytes = ByteBuffer.allocate(Math.toIntExact(Codec.byteSize(part)));
-      Codec.write(part, bytes);
-      out.write(bytes.array());
-    }
-  }
-
-  private static void pad(OutputStream out, long count) throws IOException {
-    for (; count > 0; count -= STRETCH) {
-      out.write(new byte[(int) Math.min(count, STRETCH)]);
-    }
   }
 }

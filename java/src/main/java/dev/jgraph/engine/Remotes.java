@@ -10,8 +10,10 @@ import dev.jgraph.engine.kernels.FunctionKernels;
 import dev.jgraph.engine.kernels.Kernel;
 import java.lang.ref.Cleaner;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -20,6 +22,9 @@ import java.util.function.UnaryOperator;
 /** The executors of one workspace's fused nodes. They are closed once its last run has ended. */
 public final class Remotes {
   public static final String OWN_EXECUTOR = "jvm";
+
+  /** It is known to be native even where its module is absent. */
+  private static final String ONNX_RUNTIME = "onnxruntime";
 
   /** The last operands of the instruction, which are constant strings. */
   static final int BLOBS = 3;
@@ -47,6 +52,7 @@ public final class Remotes {
 
   private final AtomicInteger users = new AtomicInteger(1);
   private final AtomicBoolean closed = new AtomicBoolean();
+  private final Set<String> requested = ConcurrentHashMap.newKeySet();
   private final int threads;
   private volatile Map<String, String> options = Map.of();
   private volatile boolean fallback;
@@ -61,6 +67,14 @@ public final class Remotes {
   public void configure(Map<String, String> options, boolean fallback) {
     this.options = Map.copyOf(options);
     this.fallback = fallback;
+    if (options.containsKey("provider")) {
+      requested.add(ONNX_RUNTIME);
+    }
+  }
+
+  /** Lets these native executors run the nodes of programs that are loaded from now on. */
+  public void request(Collection<String> executors) {
+    requested.addAll(executors);
   }
 
   /** For a subgraph's own model, which could otherwise nest without end. */
@@ -84,18 +98,14 @@ public final class Remotes {
 
   private Prepared prepare(Attributes attributes, Object[] blobs) {
     String name = attributes.text("executor");
-    Object executor = HostFunctions.executor(name);
-    if (executor == null && !fallback) {
-      String jar =
-          name.equals("onnxruntime")
-              ? "dev.jgraph:jgraph-onnxruntime"
-              : "a jar that provides it as a dev.jgraph.RemoteExecutor service";
-      throw new EngineException(
-          EngineException.NOT_FOUND,
-          String.format(
-              "There is no executor named '%s'. Put %s on the class path, or run its subgraph here"
-                  + " with Model.Options.withFallback().",
-              name, jar));
+    boolean isRequested = requested.contains(name);
+    boolean isRefused = !isRequested && name.equals(ONNX_RUNTIME);
+    Object executor = isRefused ? null : HostFunctions.executor(name);
+    if (isRefused || executor != null && !isRequested && Bridge.peers().isNative(executor)) {
+      requireEmbeddedProgram((NdArray) blobs[0], name);
+      executor = null;
+    } else if (executor == null && !fallback) {
+      throw missing(name);
     }
     Work work =
         new Work(
@@ -108,6 +118,30 @@ public final class Remotes {
             threads);
     return Bridge.peers()
         .prepare(executor != null ? executor : HostFunctions.executor(OWN_EXECUTOR), work);
+  }
+
+  private static void requireEmbeddedProgram(NdArray compiled, String executor) {
+    if (compiled.stringAt(0).length == 0) {
+      throw new EngineException(
+          EngineException.FAILED_PRECONDITION,
+          String.format(
+              "Only the native executor '%1$s' can run its subgraph. If you trust the file, load it"
+                  + " with Model.Options.withExecutor(\"%1$s\").",
+              executor));
+    }
+  }
+
+  private static EngineException missing(String executor) {
+    String jar =
+        executor.equals(ONNX_RUNTIME)
+            ? "dev.jgraph:jgraph-onnxruntime"
+            : "a jar that provides it as a dev.jgraph.RemoteExecutor service";
+    return new EngineException(
+        EngineException.NOT_FOUND,
+        String.format(
+            "There is no executor named '%s'. Put %s on the class path, or run its subgraph here"
+                + " with Model.Options.withFallback().",
+            executor, jar));
   }
 
   private static List<String> names(String joined) {

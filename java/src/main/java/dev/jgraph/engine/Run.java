@@ -16,9 +16,12 @@ import java.util.Map;
 /** One run of an entry point, on one thread. */
 final class Run implements Call {
   private static final long WATCH_NANOS = 100_000_000;
+  private static final long LAST_WATCH_NANOS = 1_000_000;
+
+  /** Reading the clock costs as much as a small step. */
+  private static final int STEPS_BETWEEN_POLLS = 16;
 
   private final Object[] values;
-  private final Map<String, Cell> cells;
   private final boolean[] isLeasable;
   private final Workers workers;
   private final Buffers buffers;
@@ -27,8 +30,12 @@ final class Run implements Call {
   private final Runnable watch;
   private final long started;
   private long watched;
+  private int stepsTaken;
   private int[] operands;
   private int[] targets;
+
+  /** Set once the run has its turn. */
+  Transaction transaction;
 
   /** Null, or where to add the nanoseconds spent on each node. */
   Map<Header.Origin, Long> profile;
@@ -44,7 +51,6 @@ final class Run implements Call {
       Runnable watch) {
     this.values = values;
     this.isLeasable = isLeasable;
-    this.cells = workspace.cells();
     this.workers = workspace.workers;
     this.buffers = buffers;
     this.budget = budget;
@@ -81,9 +87,23 @@ final class Run implements Call {
   }
 
   @Override
-  public Cell cell(String name) {
-    Cell cell = cells.get(name);
-    return cell != null ? cell : cells.computeIfAbsent(name, Cell::new);
+  public Object read(Cell cell) {
+    return cell.name.isEmpty() ? cell.value : transaction.read(cell);
+  }
+
+  @Override
+  public void write(Cell cell, Object value) {
+    if (cell.name.isEmpty()) {
+      cell.value = value;
+    } else {
+      transaction.write(cell, value);
+    }
+  }
+
+  /** The last chance to stop a run, so {@code watch} is asked unless that was just done. */
+  void pollBeforeCommit() {
+    watched -= WATCH_NANOS - LAST_WATCH_NANOS;
+    poll();
   }
 
   /** Ends the run if it has been interrupted or has taken too long. */
@@ -128,7 +148,7 @@ final class Run implements Call {
         buffers.release(values[slot]);
         values[slot] = null;
       }
-      if (timeout >= 0) {
+      if (timeout >= 0 || ++stepsTaken % STEPS_BETWEEN_POLLS == 0) {
         poll();
       }
     }

@@ -1,10 +1,10 @@
 package dev.jgraph.engine;
 
-import dev.jgraph.engine.core.Cell;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.Limits;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Workers;
+import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -13,7 +13,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.UnaryOperator;
 
 /** The state of one Session or Model: its named cells, and the weights that its programs share. */
 public final class Workspace {
@@ -22,12 +24,13 @@ public final class Workspace {
   final Workers workers;
   final Remotes remotes;
   final Spares spares = new Spares();
-  private final Map<String, NdArray> weights = new ConcurrentHashMap<>();
-  private final Set<String> initialized = ConcurrentHashMap.newKeySet();
   private final ReentrantLock writing = new ReentrantLock();
 
-  /** Null once closed. A run in flight keeps the map that it started with. */
-  private volatile Map<String, Cell> cells = new ConcurrentHashMap<>();
+  /** By their digests. A weight goes with the last program that has it. */
+  private final Map<String, WeakReference<NdArray>> weights = new ConcurrentHashMap<>();
+
+  /** Null once closed. A run in flight keeps the state that it started with. */
+  private final AtomicReference<State> state = new AtomicReference<>(State.EMPTY);
 
   /** At most that many threads work on one run. Zero means one for each core. */
   public Workspace(int threads) {
@@ -41,20 +44,17 @@ public final class Workspace {
 
   /** Verifies the whole of a .jgm file, and then runs those initializers that have not run here. */
   public LoadedProgram load(Content content) {
-    return load(content, Limits.configured());
+    return load(content, Map.of(), Limits.configured());
   }
 
-  public LoadedProgram load(Content content, Limits limits) {
+  /** The file may leave out the weights that are {@code held}, as {@link #weights} gave them. */
+  public LoadedProgram load(Content content, Map<String, NdArray> held, Limits limits) {
     // As a user of the executors, so that those which it prepares are closed with the rest.
     if (!remotes.enter()) {
       requireOpen();
     }
     try {
-      return loadWithin(content, limits);
-    } catch (EngineException failure) {
-      // Closing takes away the weights that the file counts on.
-      requireOpen();
-      throw failure;
+      return loadWithin(content, held, limits);
     } catch (OutOfMemoryError exhausted) {
       throw tooLargeToLoad();
     } finally {
@@ -68,9 +68,9 @@ public final class Workspace {
         "There is not enough memory to load the model. Use a larger -Xmx.");
   }
 
-  private LoadedProgram loadWithin(Content content, Limits limits) {
+  private LoadedProgram loadWithin(Content content, Map<String, NdArray> held, Limits limits) {
     requireOpen();
-    ProgramFile file = new ProgramFile(content, weights, limits);
+    ProgramFile file = new ProgramFile(content, held, limits);
     List<Executable> entries = link(file.header.entries, file, limits);
     List<Executable> initializers = link(file.header.initializers, file, limits);
     Set<String> names = new HashSet<>();
@@ -81,7 +81,7 @@ public final class Workspace {
       throw EngineException.damaged("an initializer has inputs");
     }
     for (int k = 0; k < file.weights.length; k++) {
-      weights.put(file.header.weights.get(k).digest, file.weights[k]);
+      weights.put(file.header.weights.get(k).digest, new WeakReference<>(file.weights[k]));
     }
     for (Executable initializer : initializers) {
       exclusively(() -> {}, () -> initialize(initializer));
@@ -98,9 +98,17 @@ public final class Workspace {
   }
 
   private void initialize(Executable initializer) {
-    if (!initialized.contains(initializer.name())) {
+    if (!state().initialized().contains(initializer.name())) {
       initializer.run(new NdArray[0], -1, null);
-      initialized.add(initializer.name());
+      update(present -> present.withInitialized(initializer.name()));
+    }
+  }
+
+  /** Only for a caller that runs {@link #exclusively}. A closed workspace stays closed. */
+  void update(UnaryOperator<State> change) {
+    State present = state.get();
+    if (present != null) {
+      state.compareAndSet(present, change.apply(present));
     }
   }
 
@@ -125,11 +133,12 @@ public final class Workspace {
   }
 
   public void requireOpen() {
-    cells();
+    state();
   }
 
-  Map<String, Cell> cells() {
-    Map<String, Cell> open = cells;
+  /** The state as the last finished run left it. It never waits for a run. */
+  public State state() {
+    State open = state.get();
     if (open == null) {
       throw new EngineException(
           EngineException.FAILED_PRECONDITION,
@@ -138,39 +147,16 @@ public final class Workspace {
     return open;
   }
 
-  /** The weights that a further program may leave out. */
-  public String[] weightDigests() {
-    return weights.keySet().toArray(new String[0]);
-  }
-
-  public String[] initializerNames() {
-    return initialized.toArray(new String[0]);
-  }
-
-  /** The named cells that hold a tensor, between two runs that write. */
-  public Map<String, NdArray> snapshot() {
-    Map<String, NdArray> tensors = new HashMap<>();
-    exclusively(
-        () -> {},
-        () -> {
-          for (Cell cell : cells().values()) {
-            if (cell.value instanceof NdArray tensor) {
-              tensors.put(cell.name, tensor);
-            }
-          }
-        });
-    return tensors;
-  }
-
-  /** The dtype code of each named cell that holds a tensor. */
-  public Map<String, Integer> cellTypes() {
-    Map<String, Integer> types = new HashMap<>();
-    snapshot().forEach((name, tensor) -> types.put(name, tensor.dtype.code));
-    return types;
+  /** The weights that a further program may leave out, by their digests. */
+  public Map<String, NdArray> weights() {
+    weights.values().removeIf(weight -> weight.refersTo(null));
+    Map<String, NdArray> held = new HashMap<>();
+    weights.forEach((digest, weight) -> held.compute(digest, (key, none) -> weight.get()));
+    return held;
   }
 
   public void close() {
-    cells = null;
+    state.set(null);
     weights.clear();
     spares.clear();
     remotes.close();

@@ -10,7 +10,9 @@ public final class Cell {
   /** Empty for a cell that ends with its run. */
   public final String name;
 
-  public volatile Object value;
+  /** A named cell has none here: its value is in the workspace's state. */
+  public Object value;
+
   private Map<String, Cell> members;
 
   public Cell(String name) {
@@ -20,7 +22,7 @@ public final class Cell {
   /** What ends with the run. */
   List<Object> heldForRun() {
     List<Object> held = new ArrayList<>(members == null ? List.of() : members.values());
-    if (name.isEmpty() && value != null) {
+    if (value != null) {
       held.add(value);
     }
     return held;

@@ -24,6 +24,9 @@ public interface Call {
 
   Buffers buffers();
 
-  /** The cell of that name, which outlives the run. */
-  Cell cell(String name);
+  /** The cell's value as this run sees it, or null. */
+  Object read(Cell cell);
+
+  /** Other runs see a named cell's new value only once this run has succeeded. */
+  void write(Cell cell, Object value);
 }

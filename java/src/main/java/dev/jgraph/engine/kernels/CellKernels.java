@@ -13,7 +13,7 @@ final class CellKernels {
     return switch (name) {
       case "named_cell" -> {
         String cell = attributes.text("name");
-        yield call -> call.cell(cell);
+        yield call -> new Cell(cell);
       }
       case "new_cell" -> call -> new Cell("");
       case "cell_member" -> {
@@ -21,18 +21,18 @@ final class CellKernels {
         yield call ->
             cell(call).name.isEmpty()
                 ? cell(call).member(key)
-                : call.cell(cell(call).name + "#" + key);
+                : new Cell(cell(call).name + "#" + key);
       }
       case "read_cell" -> {
         DType dtype = attributes.dtype("dtype");
-        yield call -> read(cell(call), dtype);
+        yield call -> read(call, cell(call), dtype);
       }
       case "write_cell" ->
           call -> {
-            cell(call).value = call.value(1);
+            call.write(cell(call), call.value(1));
             return null;
           };
-      case "cell_is_set" -> call -> NdArray.scalar(cell(call).value != null);
+      case "cell_is_set" -> call -> NdArray.scalar(call.read(cell(call)) != null);
       default -> null;
     };
   }
@@ -41,8 +41,8 @@ final class CellKernels {
     return (Cell) call.value(0);
   }
 
-  private static Object read(Cell cell, DType dtype) {
-    Object value = cell.value;
+  private static Object read(Call call, Cell cell, DType dtype) {
+    Object value = call.read(cell);
     if (value == null) {
       String name = cell.name.isEmpty() ? "A resource" : cell.name;
       throw new EngineException(
