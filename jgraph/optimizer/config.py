@@ -1,10 +1,11 @@
 """Reads the optimizer's settings, which are those of TensorFlow's RewriterConfig."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from jgraph.errors import InvalidArgumentError, suggestion
-from jgraph.formats.parsing import parse
+from jgraph.optimizer.config_forms import readings
 from jgraph.protos.graph_pb2 import AttrValue
 from jgraph.protos.optimizer_pb2 import RewriterConfig
 from jgraph.rewrite.fixpoint import MOST_ROUNDS, Pass
@@ -23,6 +24,9 @@ _SHORT_NAMES = {
     "dependency": "dependency_optimization",
 }
 _FOR_TENSORFLOWS_RUNTIME = ("memory", "scoped_allocator", "pin_to_host", "implementation_selector")
+_MIXED_PRECISION = tuple(f"auto_mixed_precision{kind}" for kind in ("", "_mkl", "_cpu", "_onednn_bfloat16"))
+_LACKING_SWITCHES = ("cpu_layout_conversion", "experimental_disable_folding_quantization_emulation")
+_LACKING = (*_MIXED_PRECISION, "autoparallel", *_LACKING_SWITCHES)
 _FIELDS = RewriterConfig.DESCRIPTOR.fields_by_name
 
 
@@ -34,22 +38,44 @@ class Settings(NamedTuple):
     strict: bool  # whether a custom pass that fails is an error, or is left out
 
 
+class _Asked(NamedTuple):
+    """Settings in a form that can be compared."""
+
+    passes: list[tuple[str, dict[str, list[str]]]]  # with their arguments
+    rounds: int
+    least_nodes: int
+    seconds: float | None
+    strict: bool
+
+
 def settings_of(config: Any) -> Settings:
-    """From None, a dict, or a RewriterConfig: TensorFlow's own, serialized or as text."""
-    message = config if isinstance(config, RewriterConfig) else _message(config)
+    """From None, a dict, or a RewriterConfig or ConfigProto: TensorFlow's own, serialized or as text."""
+    asked, *others = map(_asked, readings(_from_dict(config or {}) if isinstance(config, Mapping | None) else config))
+    if any(other != asked for other in others):
+        raise InvalidArgumentError(
+            "The config's bytes are both a valid RewriterConfig and a valid ConfigProto, with different meanings. "
+            "Give its text, or a ConfigProto with the settings in graph_options.rewrite_options."
+        )
+    if lacking := [name for name, _ in asked.passes if name in _LACKING]:
+        warnings.warn(f"jgraph has no {', '.join(lacking)}. The graph is optimized without it.", stacklevel=3)
+    passes = [Pass(name, bound(name, given)) for name, given in asked.passes if name not in _LACKING]
+    return Settings(passes, asked.rounds, asked.least_nodes, asked.seconds, asked.strict)
+
+
+def _asked(message: RewriterConfig) -> _Asked:
     if message.meta_optimizer_iterations < 0:
         raise InvalidArgumentError('meta_optimizer_iterations cannot be negative. Give "ONE", "TWO" or a number.')
-    arguments = {
-        _SHORT_NAMES.get(custom.name, custom.name): {key: _texts(x) for key, x in custom.parameter_map.items()}
-        for custom in message.custom_optimizers
-    }
-    names = [_SHORT_NAMES.get(name, name) for name in message.optimizers] or _toggled(message)
-    names += [name for name in arguments if name not in names]
-    passes = [
-        Pass(name, bound(name, arguments.get(name, {}))) for name in names if name not in _FOR_TENSORFLOWS_RUNTIME
+    custom = [
+        (_SHORT_NAMES.get(each.name, each.name), {key: _texts(x) for key, x in each.parameter_map.items()})
+        for each in message.custom_optimizers
     ]
-    return Settings(
-        [] if message.disable_meta_optimizer else passes,
+    passes = []
+    for name in [_SHORT_NAMES.get(name, name) for name in message.optimizers] or _toggled(message):
+        passes += [each for each in custom if each[0] == name] or [(name, {})]
+    passes += [each for each in custom if each not in passes]
+    passes += [(name, {}) for name in _LACKING_SWITCHES if getattr(message, name)]
+    return _Asked(
+        [] if message.disable_meta_optimizer else [each for each in passes if each[0] not in _FOR_TENSORFLOWS_RUNTIME],
         message.meta_optimizer_iterations or MOST_ROUNDS,
         message.min_graph_nodes,
         message.meta_optimizer_timeout_ms / 1000 if message.meta_optimizer_timeout_ms > 0 else None,
@@ -61,8 +87,11 @@ def _toggled(message: RewriterConfig) -> list[str]:
     def is_on(name: str) -> bool:
         return not message.disable_model_pruning if name == "pruning" else getattr(message, name) != message.OFF
 
-    strips = message.debug_stripper not in (message.DEFAULT, message.OFF)
-    return ["debug_stripper"] * strips + [name for name, _ in STANDARD if is_on(name)]
+    names = [
+        x for x in ("debug_stripper", *_MIXED_PRECISION) if getattr(message, x) not in (message.DEFAULT, message.OFF)
+    ]
+    names += ["autoparallel"] * message.auto_parallel.enable
+    return names + [name for name, _ in STANDARD if is_on(name)]
 
 
 def _texts(value: AttrValue) -> list[str]:
@@ -75,17 +104,11 @@ def _texts(value: AttrValue) -> list[str]:
     return [item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in items]
 
 
-def _message(config: Any) -> RewriterConfig:
-    if hasattr(config, "graph_options"):  # a ConfigProto
-        config = config.graph_options.rewrite_options
-    if hasattr(config, "SerializeToString"):
-        return RewriterConfig.FromString(config.SerializeToString())
-    if isinstance(config, str | bytes):
-        return parse(config, RewriterConfig)
-    if not isinstance(config, Mapping | None):
-        raise InvalidArgumentError(f"Expected a dict or a RewriterConfig as the config, but got {config!r:.80}.")
+def _from_dict(config: Mapping[str, Any]) -> RewriterConfig:
+    if "pruning" in config and "disable_model_pruning" in config:
+        raise InvalidArgumentError("'pruning' and 'disable_model_pruning' are the same setting. Give one of them.")
     message = RewriterConfig()
-    for key, value in (config or {}).items():
+    for key, value in config.items():
         if key not in (*_FIELDS, "pruning"):
             hint = suggestion(str(key), [*_FIELDS, "pruning"]) or f" There are: {', '.join(_FIELDS)}."
             raise InvalidArgumentError(f"The optimizer has no setting {key!r}.{hint}")
@@ -98,7 +121,7 @@ def _message(config: Any) -> RewriterConfig:
 
 def _setting(key: str, value: Any) -> RewriterConfig:
     if key == "pruning":
-        key, value = "disable_model_pruning", {True: False, False: True}.get(value, "")
+        key, value = "disable_model_pruning", {True: False, "ON": False, False: True, "OFF": True}.get(value, "")
     elif key == "custom_optimizers":
         named = value if isinstance(value, Mapping) else {name: {} for name in _names(value)}
         value = [{"name": name, "parameter_map": _parameters(given)} for name, given in named.items()]
@@ -106,7 +129,7 @@ def _setting(key: str, value: Any) -> RewriterConfig:
         value = _names(value)
     elif isinstance(value, bool) and _FIELDS[key].enum_type is RewriterConfig.Toggle.DESCRIPTOR:
         value = RewriterConfig.ON if value else RewriterConfig.OFF
-    if isinstance(value, str) and _FIELDS[key].enum_type is None:
+    if isinstance(value, str) and _FIELDS[key].enum_type is None and _FIELDS[key].type != _FIELDS[key].TYPE_STRING:
         raise TypeError
     return RewriterConfig(**{key: value})
 

@@ -14,7 +14,7 @@ from jgraph.graph.operation import Operation, Output
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.optimizing import optimized
-from jgraph.protos.optimizer_pb2 import RewriterConfig, VariableDef
+from jgraph.protos.optimizer_pb2 import VariableDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
@@ -36,11 +36,12 @@ def optimize_graph(
 ) -> bytes:
     """The optimized GraphDef of a serialized MetaGraphDef. Bytes that do not parse are a TypeError.
 
+    `rewriter_config` is a serialized ConfigProto, which TensorFlow passes today, or RewriterConfig.
     The fetches are the collection "train_op" and the signatures' outputs, and the feeds are the signatures'
     inputs and the placeholders. What the collections and the saver name is kept. A cluster of None is this machine.
     """
     require_type(cluster, Cluster | None, "a `jgraph.optimizer.Cluster`")
-    settings = settings_of(_parsed(rewriter_config, RewriterConfig))
+    settings = settings_of(rewriter_config)
     meta, graph = _parsed(metagraph, MetaGraphDef), Graph()
     try:
         import_message(graph, meta.graph_def)

@@ -35,8 +35,8 @@ def optimize(
     """A new Graph that gives the same fetches from the same feeds, under the same names, with less work.
 
     The tensors are named as for `compile`. Only they may be fed or fetched afterwards; without `feeds`, every
-    placeholder may be fed. `config` is a dict of RewriterConfig's fields, or that message. `verbose` prints what
-    each pass did, and the cost on `cluster` before and after.
+    placeholder may be fed. `config` is a dict of RewriterConfig's fields, that message or a ConfigProto.
+    `verbose` prints what each pass did, and the cost on `cluster` before and after.
     """
     require_type(cluster, Cluster | None, "a `jgraph.optimizer.Cluster`")
     ends = ends_of(graph, feeds, fetches, targets, signatures)

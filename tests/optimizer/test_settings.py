@@ -7,11 +7,13 @@ from collections import Counter
 import numpy as np
 import pytest
 from as_written import op_counts
+from google.protobuf import text_format
 from oracle import tf, tf1
 
 import jgraph as jg
 from jgraph import ops
 from jgraph.optimizer import Cluster, Device, optimize_graph
+from jgraph.protos.config_pb2 import ConfigProto
 from jgraph.rewrite import Pattern, register
 
 
@@ -34,9 +36,58 @@ def test_each_form_of_config(graph):
     theirs = proto.graph_options.rewrite_options
     theirs.arithmetic_optimization, theirs.disable_model_pruning, theirs.memory_optimization = theirs.OFF, True, 1
     as_dict = {"arithmetic_optimization": False, "pruning": False}
-    for config in (proto, theirs, theirs.SerializeToString(), str(theirs), as_dict):
+    for config in (
+        as_dict,
+        *(form for x in (proto, theirs) for form in (x, x.SerializeToString(), str(x), str(x).encode())),
+    ):
         left = counts(graph, config)
         assert (left["Neg"], left["Exp"], left["Mul"]) == (2, 1, 0)
+
+
+def declared(message):
+    return {
+        field.name: (
+            field.number,
+            field.type,
+            field.enum_type and {value.name: value.number for value in field.enum_type.values},
+            field.message_type and field.name != "parameter_map" and declared(field.message_type),
+        )
+        for field in message.fields
+    }
+
+
+def test_the_config_has_all_of_tensorflows_fields():
+    assert declared(ConfigProto.DESCRIPTOR) == declared(tf1.ConfigProto.DESCRIPTOR)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["constant_folding: OFF", "arithmetic_optimization: OFF", "debug_stripper: ON", "disable_meta_optimizer: true"],
+)
+def test_serialized_settings_mean_what_their_text_does(graph, text):
+    proto = text_format.Parse(f"graph_options {{ rewrite_options {{ {text} }} }}", tf1.ConfigProto())
+    with graph.control_dependencies([ops.check_numerics(graph.output("x"), "x")]):
+        ops.identity(graph.output("y"), name="checked")
+    meta = tf1.MetaGraphDef(graph_def=tf1.GraphDef.FromString(graph.to_graph_def()))
+    meta.collection_def["train_op"].node_list.value.append("checked")
+    forms = (text.encode(), proto.SerializeToString(), proto.graph_options.rewrite_options.SerializeToString(), b"")
+    *results, default = (optimize_graph(None, form, meta.SerializeToString()) for form in forms)
+    assert len(set(results)) == 1 and results[0] != default
+
+
+def test_a_config_with_no_optimizer_settings_gives_the_defaults(graph):
+    for fields in (
+        {"allow_soft_placement": True},
+        {"operation_timeout_in_ms": 100},
+        {"intra_op_parallelism_threads": 4},
+    ):
+        assert counts(graph, tf1.ConfigProto(**fields).SerializeToString()) == counts(graph, None)
+
+
+@pytest.mark.parametrize("config", ["auto_mixed_precision_cpu: ON", {"auto_parallel": {"enable": True}}])
+def test_a_rewrite_that_jgraph_lacks_is_reported(graph, config):
+    with pytest.warns(UserWarning, match="jgraph has no auto"):
+        assert counts(graph, config) == counts(graph, None)
 
 
 def test_controls(graph):
@@ -55,7 +106,13 @@ def test_controls(graph):
         ({"custom_optimizers": {"constant_folding": {"growth": 1}}}, "Did you mean 'max_growth'"),
         ({"meta_optimizer_iterations": -1}, "cannot be negative"),
         ("remaping: OFF", "remaping"),
-        (7, "Expected a dict or a RewriterConfig"),
+        (7, "Expected a dict, a RewriterConfig or a ConfigProto"),
+        (tf1.GraphOptions(), "but got GraphOptions"),
+        ("graph_options { rewrite_options { remaping: OFF } }", "remaping"),
+        ("remapping: 9", "cannot be 9"),
+        (b"\x52\x05\x52\x03\xf8\x05\x01", "a field that TensorFlow 2.21's ConfigProto lacks"),
+        (tf1.ConfigProto(intra_op_parallelism_threads=1).SerializeToString(), "both a valid"),
+        ({"pruning": True, "disable_model_pruning": True}, "the same setting"),
     ],
 )
 def test_bad_configs(graph, config, message):

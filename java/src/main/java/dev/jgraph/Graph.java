@@ -240,7 +240,9 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     return optimize(feeds, fetches, new byte[0]);
   }
 
-  /** The same, with TensorFlow's RewriterConfig: serialized, or its text in UTF-8. */
+  /**
+   * The same, with TensorFlow's RewriterConfig or ConfigProto: serialized, or its text in UTF-8.
+   */
   public Graph optimize(List<String> feeds, List<String> fetches, byte[] rewriterConfig) {
     Objects.requireNonNull(rewriterConfig, "rewriterConfig");
     return adopt(
