@@ -28,13 +28,14 @@ def _texts(value: Value) -> list[str] | None:
     return None if value.constant is None else [item.decode(errors="replace") for item in value.constant.reshape(-1)]
 
 
-def asset_contents(filename: Value) -> bytes:
+def read_asset(filename: Value) -> tuple[str, bytes]:
+    """Its name and its contents."""
     files, names = loading.get(), _texts(filename)
     if files is None or names is None or len(names) != 1:
         raise UnimplementedError(
             "It reads a file, which jgraph does only for the assets of a SavedModel that it loads."
         )
-    return files.asset(names[0])
+    return names[0], files.asset(names[0])
 
 
 @define(

@@ -1,14 +1,15 @@
 """Lookup tables. A table is a cell whose members "keys" and "values" hold two vectors, with no key twice."""
 
+import codecs
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jgraph.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
+from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
 from jgraph.graph.attrs import as_bytes
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
 from jgraph.graph.definition import define, zero_gradient
 from jgraph.graph.operation import Operand, Output
-from jgraph.ops.restoring import asset_contents
+from jgraph.ops.restoring import read_asset
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
@@ -24,6 +25,7 @@ __all__ = ["lookup"]
 _KEY_TYPES = (*dtypes.INDICES, dtypes.string)
 # What a text file's key_index or value_index may name besides a column.
 _LINE_NUMBER, _WHOLE_LINE = -1, -2
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
 class _Table(NamedTuple):
@@ -223,14 +225,19 @@ def _initialize_from_file(
         return
     mark = as_bytes(delimiter)
     require(len(mark) == 1, f"The delimiter must be one byte, but is {delimiter!r}.")
-    table, lines = _table(handle), _lines(asset_contents(filename), vocab_size)
-    keys = _column(lines, key_index, mark, offset, table.key_dtype)
-    values = _column(lines, value_index, mark, offset, table.value_dtype)
+    table, (name, contents) = _table(handle), read_asset(filename)
+    try:
+        lines = _lines(contents, vocab_size)
+        keys = _column(lines, key_index, mark, offset, table.key_dtype)
+        values = _column(lines, value_index, mark, offset, table.value_dtype)
+    except Error as error:
+        raise error.within(f"The asset {name!r}") from None
     _fill_once(table, p.constant(keys), p.constant(values), same_size=False)
 
 
 def _lines(contents: bytes, count: int) -> list[bytes]:
     lines = [line.removesuffix(b"\r") for line in contents.split(b"\n")]
+    _require_plain_text(lines)
     if not lines[-1]:
         lines.pop()
     require(-1 <= count <= len(lines), f"vocab_size is {count}, but the file has {len(lines)} lines.")
@@ -238,6 +245,21 @@ def _lines(contents: bytes, count: int) -> list[bytes]:
     if b"" in lines:
         raise InvalidArgumentError(f"Line {lines.index(b'') + 1} of the file is empty.")
     return lines
+
+
+def _require_plain_text(lines: list[bytes]) -> None:
+    """Words are compared as bytes, so those of such a file would silently match nothing."""
+    remedy = "Save it as UTF-8 with no byte-order mark, and with LF or CRLF line ends."
+    if lines[0].startswith(_BYTE_ORDER_MARKS):
+        kind = "UTF-8" if lines[0].startswith(codecs.BOM_UTF8) else "UTF-16 or UTF-32"
+        raise InvalidArgumentError(f"It starts with the byte-order mark of {kind}. {remedy}")
+    # A wide encoding puts a zero byte beside every line end. A vocabulary of characters may list NUL itself.
+    with_zeros = sum(b"\0" in line for line in lines) - (b"\0" in lines[:-1])
+    if 4 * with_zeros >= len(lines):
+        raise InvalidArgumentError(f"Its lines hold zero bytes, as text in UTF-16 or UTF-32 does. {remedy}")
+    for number, line in enumerate(lines, 1):
+        if b"\r" in line:
+            raise InvalidArgumentError(f"Line {number} holds a bare carriage return (CR), which ends no line. {remedy}")
 
 
 def _column(lines: list[bytes], index: int, delimiter: bytes, offset: int, dtype: DType) -> Array:
