@@ -45,6 +45,9 @@ def strip_unused_nodes(
 
     types = _chosen(inputs, type, _paired(named, type_for_name, "type_for_name"), _parsed_type, takes_type)
     shapes = _chosen(inputs, shape, _paired(named, shape_for_name, "shape_for_name"), _parsed_shape, takes_shape)
+    # As in TensorFlow's tool, the arguments describe only the placeholders that are made here.
+    types = {x: dtype for x, dtype in types.items() if x.op.type != "Placeholder"}
+    shapes = {x: sizes for x, sizes in shapes.items() if x.op.type != "Placeholder"}
     for x, dtype in types.items():
         if not takes_type(x, dtype):
             raise InvalidArgumentError(
