@@ -30,7 +30,7 @@ def cli(tmp_path, monkeypatch, capsys):
         printed = capsys.readouterr()
         assert (ended.value.code or 0) == status, printed
         assert status or not printed.err
-        return printed.err if status else printed.out
+        return printed.err or printed.out
 
     return invoke
 
@@ -41,11 +41,19 @@ def test_inspect(cli):
     assert (report["runs"], report["ops"]["MatMul"], report["inputs"][0]["shape"]) == (True, 1, [None, 2])
 
 
+def test_inspect_fails_for_a_compiled_model_that_does_not_load(cli):
+    graph = jg.Graph()
+    found = ops.java_function("absent", [graph.constant(1.0)], "float32")
+    jg.compile(graph, feeds={}, fetches={"y": found}).save("bad.jgm")
+    report = json.loads(cli("inspect bad.jgm --json", status=1))
+    assert not report["runs"] and "absent" in report["problems"][0]
+
+
 def test_inspect_lists_every_op_that_stops_a_model(cli, tmp_path):
     (tmp_path / "odd.pbtxt").write_text(
         'node { name: "a" op: "DecodeJpeg" } node { name: "b\\033[2J" op: "Mystery" input: "a" }'
     )
-    report, text = json.loads(cli("inspect odd.pbtxt --json")), cli("inspect odd.pbtxt")
+    report, text = json.loads(cli("inspect odd.pbtxt --json", status=1)), cli("inspect odd.pbtxt", status=1)
     assert (report["runs"], report["unsupported"]) == (False, ["DecodeJpeg", "Mystery"])
     assert "cannot run" in text
     assert "\033" not in text
@@ -219,3 +227,51 @@ def test_a_terminal_sees_progress_and_can_interrupt(tmp_path):
         assert (process.stdout.read(), process.wait()) == (b"", 130)
     assert b"Traceback" not in os.read(screen, 1 << 16)
     os.close(screen)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compile m.pb -o m.pb",
+        "compile link.pb -o ./sub/../m.pb",
+        "freeze m.pb -o link.pb",
+        "optimize m.pb -o hard.pb",
+        "transform --in_graph m.pb --out_graph m.pb --transforms remove_device",
+        "view m.pb -o link.dot",
+        "run m.pb --feed x.npy --engine numpy -o link.json",
+        "run m.pb --feed x=x.npy --engine numpy -o x.npy",
+        "run m.pb --feed - --engine numpy -o x.npy",
+    ],
+)
+def test_no_command_overwrites_its_input(cli, tmp_path, monkeypatch, command):
+    (tmp_path / "sub").mkdir()
+    (tmp_path / "hard.pb").hardlink_to("m.pb")
+    for link in ("link.pb", "link.dot", "link.json"):
+        (tmp_path / link).symlink_to("m.pb")
+    before = {path: path.read_bytes() for path in tmp_path.glob("*.*")}
+    with (tmp_path / "x.npy").open() as redirected:
+        monkeypatch.setattr(sys, "stdin", redirected)
+        assert "it is an input of this command" in cli(command, status=1)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
+def test_no_flag_is_dropped(cli):
+    cli("compile m.pb --fetch y --fetch hidden")
+    for command, message in (
+        ("compile m.pb --metadata a=1 --metadata a=2", "gives 'a' two values"),
+        ("run m.jgm --feed x.npy --engine numpy --fetch a=y --fetch a=hidden", "name of two tensors"),
+        ("run m.jgm --feed x.npy --out y.csv", "End its name in .npz"),
+        ("inspect m.jgm --fetch absent", "Drop --feed and --fetch"),
+    ):
+        assert message in cli(command, status=1)
+
+
+def test_every_path_may_start_with_a_tilde(cli, tmp_path, monkeypatch):
+    (home := tmp_path / "home").mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    cli("freeze m.pb --out=~/a.pb")
+    cli("transform --in_graph=~/a.pb --out_graph=~/b.pb --transforms=remove_device")
+    cli("compile ~/b.pb --out=~/c.jgm")
+    cli("view ~/c.jgm --out=~/d.dot")
+    cli("run ~/c.jgm --feed=x.npy --engine=numpy --out=~/e.npy")
+    assert sorted(os.listdir(home)) == ["a.pb", "b.pb", "c.jgm", "d.dot", "e.npy"]

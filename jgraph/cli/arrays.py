@@ -13,6 +13,8 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array
 
+SUFFIXES = (".npz", ".npy", ".json")
+
 
 def write_results(path: Path, results: Mapping[str, Array]) -> None:
     """One array as .npy, or any number by name as .json or .npz."""

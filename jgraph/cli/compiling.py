@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from jgraph import files
 from jgraph.cli import endpoints
 from jgraph.cli.console import (
     AsJson,
@@ -14,6 +15,7 @@ from jgraph.cli.console import (
     Signatures,
     Tags,
     pairs,
+    path_option,
     progress,
     tell,
     written,
@@ -21,7 +23,7 @@ from jgraph.cli.console import (
 )
 from jgraph.cli.report import ports
 from jgraph.formats.loading import load, model_file
-from jgraph.formats.source import saved_model_folder, source_checksum
+from jgraph.formats.source import saved_model_folder, source_record
 from jgraph.remote.offloading import offload, remote_share
 from jgraph.runtime import compiling
 
@@ -30,7 +32,7 @@ def compile_model(
     model: ModelPath,
     out: Annotated[
         Path | None,
-        typer.Option(
+        path_option(
             "--out", "-o", help="Default: saved_model.jgm in a SavedModel's folder, else the model's name here."
         ),
     ] = None,
@@ -45,11 +47,11 @@ def compile_model(
     """Compile a model to a .jgm file, which Java runs with no Python."""
     notes = pairs("--metadata", metadata)
     folder = saved_model_folder(model_file(model))
-    # Java serves a SavedModel's signatures from the file, if it holds just those of this very model.
-    source = {"sha256": source_checksum(folder), "tags": tags or ""} if folder and not (feed or fetch) else {}
     out = out or (folder / "saved_model.jgm" if folder else Path(f"{model.resolve().stem}.jgm"))
     with progress(f"Loading {model}") as step:
         graph = load(model, tags)
+        # Java serves a SavedModel's signatures from the file, if it holds just those of this very model.
+        source = source_record(folder, tags, files.inputs()) if folder and not (feed or fetch) else {}
         entries = endpoints.entries(graph, feed, fetch, signature)
         step("Compiling")
         fused = offload(graph, executor, signatures=entries) if executor else None

@@ -15,8 +15,21 @@ from jgraph.errors import InvalidArgumentError
 
 FAILED, CLOSED_PIPE = 1, 141  # Typer itself exits with 2 for a misused flag, and 130 for Ctrl-C.
 
+
+def _expanded(text: str) -> Path:
+    """A shell leaves the ~ of --flag=~/file as it is."""
+    return Path(os.path.expanduser(text))
+
+
+def path_option(*flags: str, help: str) -> Any:
+    return typer.Option(*flags, parser=_expanded, metavar="PATH", help=help)
+
+
 ModelPath = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder.")
+    Path,
+    typer.Argument(
+        parser=_expanded, metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder."
+    ),
 ]
 Tags = Annotated[
     str | None, typer.Option("--tags", metavar="TAG,TAG", help="The tags of a SavedModel's graph, with commas.")
@@ -87,4 +100,8 @@ def wrote_line(report: Mapping[str, Any]) -> str:
 def pairs(flag: str, items: list[str] | None) -> dict[str, str]:
     if bare := [item for item in items or [] if "=" not in item]:
         raise InvalidArgumentError(f"{flag} {bare[0]} is not of the form KEY=VALUE.")
-    return dict(item.split("=", 1) for item in items or [])
+    found: dict[str, str] = {}
+    for key, value in (item.split("=", 1) for item in items or []):
+        if found.setdefault(key, value) != value:
+            raise InvalidArgumentError(f"{flag} gives {key!r} two values. Give it one.")
+    return found

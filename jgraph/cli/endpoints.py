@@ -96,7 +96,9 @@ def picked(results: dict[str, Array], fetches: Sequence[str]) -> dict[str, Array
     found = {}
     for flag in fetches:
         name, _, wanted = flag.rpartition("=")
-        found[name or wanted] = results[port_named(list(results), wanted, "output")]
+        result = results[port_named(list(results), wanted, "output")]
+        if found.setdefault(name or wanted, result) is not result:
+            raise InvalidArgumentError(f"{name or wanted!r} is the name of two tensors. Give each its own.")
     return found or results
 
 

@@ -3,7 +3,6 @@
 import io
 import os
 import re
-import sys
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -70,7 +69,7 @@ def by_name(feeds: Sequence[Feed], inputs: Callable[[list[str]], Collection[str]
 
 
 def _read_flag(flag: str) -> list[Feed]:
-    is_bare = "=" not in flag or os.path.isfile(flag) or _LITERAL.match(flag)
+    is_bare = "=" not in flag or os.path.isfile(os.path.expanduser(flag)) or _LITERAL.match(flag)
     name, text = (None, flag) if is_bare else flag.split("=", 1)
     if name == "" or not text:
         raise InvalidArgumentError(f"--feed {flag} is not of the form NAME=VALUE. {_USAGE}")
@@ -98,7 +97,7 @@ def _content(text: str) -> tuple[str, Any]:
     path = Path(os.path.expanduser(text))
     data: str | bytes
     if text == "-":
-        source, data = "standard input", sys.stdin.buffer.read()
+        source, data = "standard input", files.read_standard_input()
     elif os.path.exists(path):
         source, data = text, files.read_bytes(path)
     elif _LITERAL.match(text):

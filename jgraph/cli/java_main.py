@@ -22,7 +22,7 @@ def run_main(arguments: Sequence[str]) -> int:
     if not rest:
         raise InvalidArgumentError("Name a main class: jgraph java [-cp PATH] [-Dname=value] CLASS [ARGUMENT...]")
     machine.waits_for_threads = True
-    machine.start(classpath=class_path.split(os.pathsep), options=options)
+    machine.start(classpath=list(map(os.path.expanduser, class_path.split(os.pathsep))), options=options)
     try:
         main = machine.java_class(rest[0]).main
     except (TypeError, AttributeError):

@@ -8,14 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
+from jgraph import files
 from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, viewing
 from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
-from jgraph.errors import Error
+from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.loading import load
 from jgraph.graph.graph import Signature
 from jgraph.jvm import machine
 from jgraph.runtime.guessing import likely_outputs
-from jgraph.runtime.model import DEFAULT_ENTRY, Model, is_compiled, read_program
+from jgraph.runtime.model import DEFAULT_ENTRY, is_compiled
 from jgraph.spark.jars import spark_jars
 
 
@@ -59,10 +60,12 @@ def common_flags(
 def inspect_model(
     model: ModelPath, feed: Inputs = None, fetch: Fetches = None, tags: Tags = None, as_json: AsJson = False
 ) -> None:
-    """List a model's inputs, outputs and ops, and say whether it will run."""
+    """List a model's inputs, outputs and ops, and say whether it will run. If it will not, the exit code is 1."""
     with progress(f"Loading {model}") as step:
         if is_compiled(model):
-            found = report.model_report(Model(read_program(model)))
+            if feed or fetch:
+                raise InvalidArgumentError("A .jgm's inputs and outputs are fixed. Drop --feed and --fetch.")
+            found = report.model_report(model)
         else:
             graph = load(model, tags)
             step("Checking")
@@ -74,6 +77,8 @@ def inspect_model(
                 graph.signatures = {}
             found = report.graph_report(graph, entries, entries.get(DEFAULT_ENTRY) or next(iter(entries.values())))
     tell(found, report.lines(found), as_json=as_json)
+    if not found["runs"]:
+        raise typer.Exit(FAILED)
 
 
 def print_classpath(
@@ -158,7 +163,8 @@ def _spelled_out(argument: str) -> list[str]:
 def main() -> None:
     warnings.showwarning = lambda message, *where: say(f"jgraph: warning: {message}", error=True)
     try:
-        app([word for given in sys.argv[1:] for word in _spelled_out(given)], prog_name="jgraph")
+        with files.keeping_inputs():
+            app([word for given in sys.argv[1:] for word in _spelled_out(given)], prog_name="jgraph")
     except Error as error:
         say(f"jgraph: {error}", error=True)
         sys.exit(FAILED)

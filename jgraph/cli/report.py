@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, require_complete
@@ -12,7 +13,7 @@ from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Output
 from jgraph.program import dtypes, shapes
 from jgraph.runtime.compiling import require_values
-from jgraph.runtime.model import Model, TensorSpec
+from jgraph.runtime.model import Model, TensorSpec, read_program
 
 _SHOWN_CHARACTERS = 200
 
@@ -37,7 +38,8 @@ def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signat
     }
 
 
-def model_report(model: Model) -> Report:
+def model_report(path: Path) -> Report:
+    model, problems = Model(read_program(path)), _load_problems(path)
     program, entries = model._program, model.entry_points
     steps = [step for entry in program.entries for step in entry.body.walk()]
     operands = {
@@ -55,10 +57,19 @@ def model_report(model: Model) -> Report:
             x.constant.size for x in operands.values() if x.constant is not None and x.dtype.is_floating and x.shape
         ),
         "ops": dict(Counter(step.primitive.name for step in steps).most_common()),
-        "runs": True,
+        "runs": not problems,
         "unsupported": [],
-        "problems": [],
+        "problems": problems,
     }
+
+
+def _load_problems(path: Path) -> list[str]:
+    """Loading finds the model's functions and executors, and runs its initializers, as `jgraph run` would."""
+    try:
+        Model.load(path).close()
+    except Error as error:
+        return [str(error)]
+    return []
 
 
 def ports(inputs: Mapping[str, Output | TensorSpec], outputs: Mapping[str, Output | TensorSpec]) -> Report:

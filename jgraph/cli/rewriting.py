@@ -9,7 +9,19 @@ from google.protobuf import text_format
 
 from jgraph import files
 from jgraph.cli import endpoints
-from jgraph.cli.console import AsJson, Fetches, Inputs, ModelPath, Signatures, Tags, progress, tell, written, wrote_line
+from jgraph.cli.console import (
+    AsJson,
+    Fetches,
+    Inputs,
+    ModelPath,
+    Signatures,
+    Tags,
+    path_option,
+    progress,
+    tell,
+    written,
+    wrote_line,
+)
 from jgraph.cli.report import Report, ports
 from jgraph.formats.exporting import export_message
 from jgraph.formats.loading import load
@@ -21,7 +33,7 @@ from jgraph.runtime.freezing import freeze
 from jgraph.runtime.pinning import VARIABLE_OPS
 from jgraph.transforms.pipeline import run_pipeline
 
-Out = Annotated[Path, typer.Option("--out", "-o", help="The GraphDef to write: as text if it ends in .pbtxt.")]
+Out = Annotated[Path, path_option("--out", "-o", help="The GraphDef to write: as text if it ends in .pbtxt.")]
 
 
 def freeze_model(
@@ -49,7 +61,8 @@ def optimize_model(
     signature: Signatures = None,
     tags: Tags = None,
     config: Annotated[
-        str | None, typer.Option(help="A RewriterConfig as text, such as 'debug_stripper: ON remapping: OFF'.")
+        str | None,
+        typer.Option(help="A RewriterConfig or a ConfigProto as text, such as 'debug_stripper: ON remapping: OFF'."),
     ] = None,
     keep_variables: Annotated[bool, typer.Option("--keep-variables", help="Do not freeze them first.")] = False,
     verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Show each pass, and the costs.")] = False,
@@ -73,8 +86,8 @@ def optimize_model(
 
 
 def transform_model(
-    in_graph: Annotated[Path, typer.Option("--in_graph", "--in-graph", help="A .pb, .pbtxt, .meta or SavedModel.")],
-    out_graph: Annotated[Path, typer.Option("--out_graph", "--out-graph", "-o", help="The GraphDef to write.")],
+    in_graph: Annotated[Path, path_option("--in_graph", "--in-graph", help="A .pb, .pbtxt, .meta or SavedModel.")],
+    out_graph: Annotated[Path, path_option("--out_graph", "--out-graph", "-o", help="The GraphDef to write.")],
     transforms: Annotated[str, typer.Option(help="Such as 'strip_unused_nodes remove_nodes(op=Identity)'.")],
     inputs: Annotated[str, typer.Option(help="Their names, with commas.")] = "",
     outputs: Annotated[str, typer.Option(help="Their names, with commas.")] = "",

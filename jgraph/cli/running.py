@@ -18,6 +18,7 @@ from jgraph.cli.console import (
     OneSignature,
     Tags,
     pairs,
+    path_option,
     progress,
     say,
     written,
@@ -35,7 +36,7 @@ def run_model(
     feed: Feeds = None,
     fetch: Fetches = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "-o", help="A .npz or .json file, or .npy for one output.")
+        Path | None, path_option("--out", "-o", help="A .npz or .json file, or .npy for one output.")
     ] = None,
     signature: OneSignature = None,
     tags: Tags = None,
@@ -53,6 +54,8 @@ def run_model(
     as_json: AsJson = False,
 ) -> None:
     """Run a model once, and print or save its outputs."""
+    if out and out.suffix not in arrays.SUFFIXES:
+        raise InvalidArgumentError(f"Cannot write results as {out}. End its name in {', '.join(arrays.SUFFIXES)}.")
     given = feeds.read(feed or [])
     options: dict[str, Any] = {"executor_options": pairs("--executor-option", executor_option), "fallback": fallback}
     with progress(f"Loading {model}") as step:

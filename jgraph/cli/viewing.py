@@ -13,6 +13,7 @@ from jgraph.cli.console import (
     ModelPath,
     OneSignature,
     Tags,
+    path_option,
     progress,
     tell,
     written,
@@ -28,7 +29,7 @@ def view_model(
     model: ModelPath,
     out: Annotated[
         Path | None,
-        typer.Option("--out", "-o", help="A .svg, .png, .pdf or .dot file. Default: the model's name here, as .svg."),
+        path_option("--out", "-o", help="A .svg, .png, .pdf or .dot file. Default: the model's name here, as .svg."),
     ] = None,
     depth: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Open N levels of scopes. Default: as many as read well.")

@@ -2,29 +2,33 @@
 
 import hashlib
 import os
+import re
+from collections.abc import Mapping
 from pathlib import Path
 
-from jgraph.formats.model_folder import read_inside, require_inside
+from jgraph.errors import FailedPreconditionError
+from jgraph.formats.model_folder import read_inside
 
-_PARTS = ("saved_model.pb", "saved_model.pbtxt", "variables", "assets")
+SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
+_CHECKPOINT_FILE = re.compile(r"variables\.(index|data-[0-9]+-of-[0-9]+)")
 
 
 def saved_model_folder(model_file: Path) -> Path | None:
-    return model_file.parent if model_file.name in _PARTS[:2] else None
+    return model_file.parent if model_file.name in SAVED_MODEL_NAMES else None
 
 
-def source_checksum(folder: Path) -> str:
-    """As docs/file-format.md defines it."""
-    paths = [folder / part for part in _PARTS]
-    walked: set[str] = set()
-    for root, inner, names in (found for part in _PARTS for found in os.walk(folder / part, followlinks=True)):
-        require_inside(folder, root)
-        inner[:] = [] if os.path.realpath(root) in walked else sorted(inner)  # Links may lead in a circle.
-        walked.add(os.path.realpath(root))
-        paths += [Path(root, name) for name in names]
+def source_record(folder: Path, tags: str | None, loaded: Mapping[str, os.stat_result]) -> dict[str, str]:
+    """As docs/file-format.md defines it. `loaded` has the files that the model was read from, as they were then."""
+    read = (Path(os.path.relpath(name, folder)) for name in loaded)
+    assets = sorted({path.as_posix() for path in read if path.parts[0] == "assets"})
+    checkpoint = [
+        f"variables/{path.name}" for path in folder.glob("variables/*") if _CHECKPOINT_FILE.fullmatch(path.name)
+    ]
     whole = hashlib.sha256()
-    for name, path in sorted(
-        (os.fsencode(path.relative_to(folder).as_posix()), path) for path in paths if path.is_file()
-    ):
-        whole.update(name + b"\0" + hashlib.sha256(read_inside(folder, path)).digest())
-    return whole.hexdigest()
+    for name in sorted([*SAVED_MODEL_NAMES, *checkpoint, *assets], key=os.fsencode):
+        if (folder / name).is_file():
+            whole.update(os.fsencode(name) + b"\0" + hashlib.sha256(read_inside(folder, folder / name)).digest())
+    for name, then in loaded.items():
+        if not os.path.exists(name) or os.stat(name).st_mtime_ns != then.st_mtime_ns:
+            raise FailedPreconditionError(f"{name} changed while the model was being read. Compile it again.")
+    return {"sha256": whole.hexdigest(), "tags": tags or "", "assets": "\0".join(assets)}

@@ -1,3 +1,4 @@
+import hashlib
 import os
 import sys
 
@@ -8,6 +9,8 @@ from processes import JAR, run
 
 import jgraph as jg
 from jgraph.jvm.machine import java_class, java_home
+from jgraph.program import writer
+from jgraph.runtime.model import read_program
 
 
 def save(folder, weight):
@@ -77,3 +80,52 @@ def test_state_that_a_compiled_model_holds_is_not_taken_from_the_graph(tmp_path)
     tf.saved_model.save(module, str(tmp_path), add.get_concrete_function(tf.TensorSpec([], name="x")))
     with compiled_bundle(tmp_path) as bundle, pytest.raises(Exception, match="keeps state"):
         bundle.session().compile({}, {})
+
+
+def is_served_compiled(folder):
+    """Only the graph of a model that keeps state can run tensors outside its signatures."""
+    with java_class("dev.jgraph.SavedModelBundle").load(str(folder), "serve") as bundle:
+        assert bundle.run("serving_default", {"x": jg.to_java(np.array(b"b", object))})["output_0"].longValue() == 1
+        try:
+            bundle.session().compile({}, {})
+        except Exception as error:
+            return "keeps state" in str(error)
+        return False
+
+
+@pytest.mark.parametrize("lists_assets", [True, False])
+def test_unrelated_files_are_ignored(tmp_path, lists_assets):
+    folder = tmp_path / "model"
+    (tmp_path / "words").write_text("a\nb\n")
+    module = tf.Module()
+    module.total = tf.Variable(0, dtype=tf.int64)
+    words = tf.lookup.TextFileInitializer(str(tmp_path / "words"), tf.string, -2, tf.int64, -1)
+    module.table = tf.lookup.StaticHashTable(words, -1)
+    add = tf.function(lambda x: module.total.assign_add(module.table.lookup(x)))
+    tf.saved_model.save(module, str(folder), add.get_concrete_function(tf.TensorSpec([], tf.string, name="x")))
+    run("jgraph", "compile", folder, "-o", folder / "z.jgm")
+    if lists_assets:
+        (folder / "assets" / "README").write_text("notes")
+    else:  # As the first release recorded it.
+        names = sorted(x.relative_to(folder).as_posix() for x in [folder / "saved_model.pb", *folder.glob("*/*")])
+        parts = (name.encode() + b"\0" + hashlib.sha256((folder / name).read_bytes()).digest() for name in names)
+        program = read_program(folder / "z.jgm")
+        program.source = {"sha256": hashlib.sha256(b"".join(parts)).hexdigest(), "tags": ""}
+        (folder / "z.jgm").write_bytes(b"".join(writer.write(program)))
+
+    sound = (folder / "z.jgm").read_bytes()
+    others = {"cut.jgm": sound[:100], "flipped.jgm": sound[:-1] + b"?", "newer.jgm": sound[:8] + b"\x09" + sound[9:]}
+    for name in ("._z.jgm", "assets/.DS_Store", "variables/._variables.index", "variables/notes.txt"):
+        others[name] = b"\0\5\x16\7"
+    for name, content in others.items():
+        (folder / name).write_bytes(content)
+    (folder / "folder.jgm").mkdir()
+    (folder / "assets" / ".loop").symlink_to(".")
+    foreign = jg.ops.java_function("absent", [jg.Graph().constant(1.0)], "float32")
+    jg.compile(foreign.graph, feeds={}, fetches={"y": foreign}).save(folder / "foreign.jgm")
+    with pytest.raises(jg.Error, match="absent"):
+        jg.Model.load(folder / "foreign.jgm")
+    assert is_served_compiled(folder)
+
+    (folder / "assets" / "words").write_text("c\nb\n")
+    assert not is_served_compiled(folder)

@@ -13,7 +13,7 @@ from jgraph.engines.jvm_engine import JvmEngine
 from jgraph.formats.checkpoint import Checkpoint
 from jgraph.formats.meta_graph import _Files
 from jgraph.formats.sorted_table import read_table
-from jgraph.formats.source import source_checksum
+from jgraph.formats.source import source_record
 from jgraph.program import reader
 from jgraph.program.values import PRIMITIVES
 
@@ -189,7 +189,8 @@ def test_links_that_lead_out_are_refused(model, tmp_path, way):
         (model.parents[1] / "blobs").symlink_to(tmp_path / "private")
         (model / "assets" / "words").symlink_to(tmp_path / "private/words" if way == "file" else "../../../blobs/words")
     assert (model / "assets" / "words").read_bytes() == b"private"
-    for attempt in (lambda: _Files(model, None).asset("words"), lambda: source_checksum(model)):
+    read = {str(model / "assets" / "words"): (model / "assets" / "words").stat()}
+    for attempt in (lambda: _Files(model, None).asset("words"), lambda: source_record(model, None, read)):
         with pytest.raises(jg.PermissionDeniedError, match="outside its folder"):
             attempt()
 
@@ -210,7 +211,7 @@ def test_a_checkpoint_stays_in_the_folder(model, tmp_path):
 
 
 def test_links_in_a_circle_do_not_hold_up_the_checksum(model):
-    before = source_checksum(model)
+    before = source_record(model, None, {})
     for name in "ab":
         (model / "assets" / name).symlink_to(".")
-    assert source_checksum(model) == before
+    assert source_record(model, None, {}) == before

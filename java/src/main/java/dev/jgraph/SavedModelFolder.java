@@ -1,24 +1,15 @@
 package dev.jgraph;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import dev.jgraph.engine.RecordedSource;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.WireReader;
-import java.io.File;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.file.FileVisitOption;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.DigestOutputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HexFormat;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -31,6 +22,9 @@ import java.util.stream.Stream;
 final class SavedModelFolder {
   /** The tensors that a signature's names stand for. */
   record Signature(Map<String, String> inputs, Map<String, String> outputs) {}
+
+  /** What {@code jgraph compile} writes, which comes before any copy. */
+  private static final String DEFAULT_NAME = "saved_model.jgm";
 
   final Path path;
   final Set<String> tags;
@@ -126,22 +120,29 @@ final class SavedModelFolder {
     }
   }
 
-  /** A .jgm in the folder that was compiled from these very files and tags, or null. */
+  /**
+   * A .jgm in the folder that was compiled from these very files and tags, or null. No other is
+   * loaded.
+   */
   Model compiled(Model.Options options) {
+    SourceChecksum checksum = new SourceChecksum(path);
     try (Stream<Path> files = Files.list(path)) {
-      String checksum = null;
-      for (Path file : files.filter(each -> each.toString().endsWith(".jgm")).sorted().toList()) {
-        checksum = checksum == null ? checksum() : checksum;
-        Model model = Model.load(file, options);
-        Map<String, String> source = model.program().source();
-        String recorded = source.getOrDefault("tags", "");
-        if (checksum.equals(source.get("sha256"))
-            && (recorded.isEmpty()
-                ? isDefaultGraph
-                : tags.equals(Set.copyOf(Arrays.asList(recorded.split(",")))))) {
-          return model;
+      List<Path> candidates =
+          files
+              .filter(file -> file.toString().endsWith(".jgm") && Files.isRegularFile(file))
+              .sorted(
+                  Comparator.comparing((Path file) -> !file.endsWith(DEFAULT_NAME))
+                      .thenComparing(file -> file))
+              .toList();
+      for (Path file : candidates) {
+        Map<String, String> source = sourceOf(file);
+        if (hasTheseTags(source) && checksum.matches(source)) {
+          try {
+            return Model.load(file, options);
+          } catch (UnsupportedOperationException newer) {
+            // A later release made it, with primitives that this one lacks.
+          }
         }
-        model.close();
       }
       return null;
     } catch (UncheckedIOException failure) {
@@ -151,58 +152,19 @@ final class SavedModelFolder {
     }
   }
 
-  /** As docs/file-format.md defines it. */
-  private String checksum() throws IOException {
-    List<String> names = new ArrayList<>();
-    List<Path> homes = homes(path.toRealPath());
-    for (String part : List.of("saved_model.pb", "saved_model.pbtxt", "variables", "assets")) {
-      if (Files.exists(path.resolve(part))) {
-        try (Stream<Path> files = Files.walk(path.resolve(part), FileVisitOption.FOLLOW_LINKS)) {
-          for (Path file : (Iterable<Path>) files.filter(Files::isRegularFile)::iterator) {
-            requireInside(file, homes);
-            names.add(path.relativize(file).toString().replace(File.separatorChar, '/'));
-          }
-        }
-      }
-    }
-    names.sort((a, b) -> Arrays.compareUnsigned(a.getBytes(UTF_8), b.getBytes(UTF_8)));
-    MessageDigest whole = sha256();
-    for (String name : names) {
-      MessageDigest content = sha256();
-      try (InputStream in = Files.newInputStream(path.resolve(name))) {
-        in.transferTo(new DigestOutputStream(OutputStream.nullOutputStream(), content));
-      }
-      whole.update((name + "\0").getBytes(UTF_8));
-      whole.update(content.digest());
-    }
-    return HexFormat.of().formatHex(whole.digest());
-  }
-
-  /** In a Hugging Face cache, models--NAME/snapshots/REVISION links into models--NAME/blobs. */
-  private static List<Path> homes(Path folder) {
-    List<Path> homes = new ArrayList<>(List.of(folder));
-    for (Path each = folder.getParent(); each != null; each = each.getParent()) {
-      if (each.endsWith("snapshots")
-          && String.valueOf(each.getParent().getFileName()).contains("--")) {
-        homes.add(each.resolveSibling("blobs"));
-      }
-    }
-    return homes;
-  }
-
-  private static void requireInside(Path file, List<Path> homes) throws IOException {
-    if (homes.stream().noneMatch(file.toRealPath()::startsWith)) {
-      throw new TensorFlowException(
-          EngineException.PERMISSION_DENIED,
-          file + " is a link that leads outside the model's folder. Put the file itself there.");
-    }
-  }
-
-  private static MessageDigest sha256() {
+  /** Empty for a file that is unreadable, damaged, of a newer format or no model at all. */
+  private static Map<String, String> sourceOf(Path file) {
     try {
-      return MessageDigest.getInstance("SHA-256");
-    } catch (NoSuchAlgorithmException impossible) {
-      throw new AssertionError("Every JVM has SHA-256.", impossible);
+      return ModelFiles.read(file, RecordedSource::of);
+    } catch (EngineException | TensorFlowException | SecurityException unrelated) {
+      return Map.of();
     }
+  }
+
+  private boolean hasTheseTags(Map<String, String> source) {
+    String recorded = source.getOrDefault("tags", "");
+    return recorded.isEmpty()
+        ? isDefaultGraph
+        : tags.equals(Set.copyOf(Arrays.asList(recorded.split(","))));
   }
 }
