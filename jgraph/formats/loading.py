@@ -1,7 +1,6 @@
 """Opens whatever a user has as a TensorFlow model."""
 
 import os
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,57 +9,76 @@ from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.importing import import_message
 from jgraph.formats.meta_graph import import_meta_graph
 from jgraph.formats.sniffing import read_model
+from jgraph.formats.source import SAVED_MODEL_NAMES
+from jgraph.formats.training_folder import (
+    checkpoint_for,
+    checkpoint_named,
+    files_in,
+    graph_for,
+    has_weights,
+    latest_checkpoint,
+)
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph
 from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 
-_SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
-_CHECKPOINT_PART = re.compile(r"\.(index|data-\d+-of-\d+)$")
-_LATEST_CHECKPOINT = re.compile(r'^model_checkpoint_path: "(?:.*[/\\])?([^/\\]+)"', re.MULTILINE)
-
 
 def load(path: files.PathLike, tags: str | Iterable[str] | None = None) -> Graph:
-    """The graph of a GraphDef (binary or text), a SavedModel, or a `.meta` file beside its checkpoint.
+    """The graph of a GraphDef (binary or text), a SavedModel, a training folder, or a checkpoint in one.
 
     Variables and tables are ready in every Session, and a SavedModel's signatures are in `signatures`.
     `tags` chooses among a SavedModel's graphs; the default is the only one, or else "serve".
     """
     require_type(path, str | os.PathLike, "a path (the bytes of a GraphDef go to `Graph.import_graph_def`)")
-    file = model_file(Path(path))
+    file, checkpoint = _located(Path(path))
     data = files.read_bytes(file)
     graph = Graph()
     try:
         message = read_model(data)
-        if isinstance(message, GraphDef):
-            import_message(graph, message)
-        elif isinstance(message, SavedModel):
+        if isinstance(message, SavedModel):
             variables = file.parent / "variables" / "variables"
-            import_meta_graph(graph, _tagged(message, tags), file.parent, _existing(variables))
+            import_meta_graph(graph, _tagged(message, tags), file.parent, variables if has_weights(variables) else None)
+        elif isinstance(message, MetaGraphDef):
+            import_meta_graph(graph, message, file.parent, checkpoint or checkpoint_for(file))
+        elif checkpoint:
+            import_meta_graph(graph, _with_saver(message), file.parent, checkpoint)
         else:
-            import_meta_graph(graph, message, file.parent, _checkpoint_beside(file))
+            import_message(graph, message)
     except Error as error:
         raise error.within(str(file)) from None
     return graph
 
 
 def model_file(path: Path) -> Path:
-    if path.is_dir():
-        return _file_in(path)
-    meta = Path(f"{_CHECKPOINT_PART.sub('', str(path))}.meta")
-    return meta if (not path.exists() or _CHECKPOINT_PART.search(path.name)) and meta.is_file() else path
+    return _located(path)[0]
 
 
-def _file_in(folder: Path) -> Path:
-    """A SavedModel here or in the highest numbered version, the latest checkpoint, or the only graph."""
+def _located(path: Path) -> tuple[Path, Path | None]:
+    """The file that holds the graph, and the checkpoint's prefix if the path chooses one."""
+    if not os.path.isdir(path):
+        checkpoint = checkpoint_named(path)
+        return (graph_for(checkpoint, path.parent), checkpoint) if checkpoint else (_file_or_meta(path), None)
+    if saved_model := _saved_model_in(path):
+        return saved_model, None
+    if checkpoint := latest_checkpoint(path):
+        return graph_for(checkpoint, path), checkpoint
+    return _only_graph(path), None
+
+
+def _file_or_meta(path: Path) -> Path:
+    return Path(f"{path}.meta") if not os.path.exists(path) and os.path.isfile(f"{path}.meta") else path
+
+
+def _saved_model_in(folder: Path) -> Path | None:
+    """Here, or in the highest numbered version."""
     versions = sorted((int(child.name), child) for child in folder.glob("*") if child.name.isdecimal())
-    for candidate in (folder, *(child for _, child in reversed(versions))):
-        for name in _SAVED_MODEL_NAMES:
-            if (candidate / name).is_file():
-                return candidate / name
-    if (latest := _latest_checkpoint(folder)) and Path(f"{latest}.meta").is_file():
-        return Path(f"{latest}.meta")
-    graphs = sorted(child for child in folder.glob("*") if child.suffix in (".pb", ".pbtxt", ".meta"))
+    places = (folder, *(child for _, child in reversed(versions)))
+    return next((place / name for place in places for name in SAVED_MODEL_NAMES if (place / name).is_file()), None)
+
+
+def _only_graph(folder: Path) -> Path:
+    graphs = files_in(folder, ".pb", ".pbtxt", ".meta")
     if len(graphs) > 1:
         raise InvalidArgumentError(f"{folder} holds several graphs: {', '.join(g.name for g in graphs)}. Name one.")
     if not graphs:
@@ -70,24 +88,10 @@ def _file_in(folder: Path) -> Path:
     return graphs[0]
 
 
-def _latest_checkpoint(folder: Path) -> Path | None:
-    """Only the last part of the recorded path counts, since the folder has often been moved."""
-    record = folder / "checkpoint"
-    named = record.is_file() and _LATEST_CHECKPOINT.search(files.read_bytes(record).decode(errors="replace"))
-    return folder / named[1] if named else None
-
-
-def _existing(prefix: Path | None) -> Path | None:
-    return prefix if prefix and Path(f"{prefix}.index").exists() else None
-
-
-def _checkpoint_beside(meta: Path) -> Path | None:
-    own = meta.with_suffix("")
-    if own != meta and own.is_file() and not _existing(own):
-        raise InvalidArgumentError(
-            f"{own} is a checkpoint of the format before TensorFlow 0.12. Restore and save it once with TensorFlow."
-        )
-    return _existing(own) or _existing(_latest_checkpoint(meta.parent))
+def _with_saver(graph_def: GraphDef) -> MetaGraphDef:
+    """A graph's only Saver knows which tensor of a checkpoint is which variable. Without one, names are matched."""
+    restores = [node.name for node in graph_def.node if node.op == "NoOp" and node.name.endswith("/restore_all")]
+    return MetaGraphDef(graph_def=graph_def, saver_def={"restore_op_name": restores[0] if len(restores) == 1 else ""})
 
 
 def _tagged(saved: SavedModel, tags: str | Iterable[str] | None) -> MetaGraphDef:

@@ -1,7 +1,7 @@
 """Parses a protobuf message from bytes that may be binary or text."""
 
-import codecs
 import contextlib
+import io
 import re
 from typing import TypeVar
 
@@ -16,23 +16,23 @@ _Message = TypeVar("_Message", bound=Message)
 # Every binary message of TensorFlow's has one of these among its first tags and lengths.
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _SNIFFED_BYTES = 4096
-_UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 MAX_BYTES = 2**31 - 1
 _LIBRARY_NESTING = 100  # The protobuf library refuses a binary message that is deeper, and does not say why.
 _BRACKET = re.compile(r"""([{<])|([}>])|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*""")
 
 
 def is_text(data: bytes) -> bool:
-    return data.startswith(_UTF16_MARKS) or not _CONTROL.search(data, 0, _SNIFFED_BYTES)
+    return not _CONTROL.search(data, 0, _SNIFFED_BYTES)
 
 
 def as_text(data: bytes | str) -> str:
-    if isinstance(data, bytes):
-        # Bytes that are not UTF-8 can only be in comments: TensorFlow escapes them in strings.
-        data = (
-            data.decode("utf-16", "replace") if data.startswith(_UTF16_MARKS) else data.decode(errors="surrogateescape")
-        )
-    return data.removeprefix("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    """With every line end as a newline, since only a newline ends a comment for protobuf."""
+    if isinstance(data, str):
+        return io.StringIO(data, newline=None).read()
+    try:
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        raise InvalidArgumentError(f"The text is not UTF-8 ({error}). Save it as UTF-8.") from None
 
 
 def _require_depth(depth: int) -> None:

@@ -18,6 +18,7 @@ _OTHERS = (
     (rb"\Z", "empty. Get the file again."),
     (rb"version https://git-lfs", "a Git LFS pointer, not the model itself. Run `git lfs pull` to get the model."),
     (re.escape(MAGIC), "a compiled .jgm model, which holds no graph. Open it with `Model.load` or `jgraph run`."),
+    (rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff", "text in UTF-16 or UTF-32. Save it as UTF-8."),
     (rb"\x89HDF", f"a Keras HDF5 (.h5) file. {_EXPORT_KERAS}"),
     (rb"PK\x03\x04.{26}(metadata|config)\.json", f"a Keras .keras archive. {_EXPORT_KERAS}"),
     (rb"PK\x03\x04", f"a zip archive. {_UNPACK} If it is a .keras file: {_EXPORT_KERAS}"),

@@ -156,6 +156,7 @@ def test_a_sharded_checkpoint_with_sliced_variables(tmp_path, engine):
     for name in ("model.ckpt-5.meta", "model.ckpt-5", "model.ckpt-5.index", "."):
         assert_same(jg.Session(jg.load(tmp_path / name), engine=engine).run("y"), expected)
     (tmp_path / "model.ckpt-5.index").unlink()
+    (tmp_path / "checkpoint").unlink()
     with pytest.raises(jg.FailedPreconditionError, match="with its checkpoint"):
         jg.compile(jg.load(tmp_path), fetches=["y"])
 
@@ -165,8 +166,7 @@ def test_a_sharded_checkpoint_with_sliced_variables(tmp_path, engine):
     [
         lambda text: text.encode(),
         lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
-        lambda text: text.encode("utf-16"),
-        lambda text: ("# café\n" + text).encode("latin-1"),
+        lambda text: ("# café\n" + text).replace("\n", "\r").encode(),
         lambda text: jg.formats.parsing.parse(text, jg.protos.graph_pb2.GraphDef).SerializeToString(),
     ],
 )
@@ -180,6 +180,8 @@ def test_a_graph_is_opened_by_its_content(tmp_path, encode, name):
     ("content", "message"),
     [
         (b"", "empty"),
+        (TEXT.encode("utf-16"), "UTF-16.*Save it as UTF-8"),
+        (("# café\n" + TEXT).encode("latin-1"), "not UTF-8.*0xe9.*Save it as UTF-8"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "git lfs pull"),
         (b"\x89HDF\r\n\x1a\n\0", r"\.h5.*model\.export"),
         (b"PK\x03\x04" + bytes(26) + b"metadata.json", r"\.keras.*model\.export"),
