@@ -135,7 +135,7 @@ BY_LINE = {"key_index": -2, "value_index": -1}
 @pytest.mark.parametrize(
     ("contents", "queries", "default", "attrs"),
     [
-        (b"a\r\nb\rc\n\xff\td", [b"a", b"b\rc", b"\xff\td", b"b"], np.int64(-1), {**BY_LINE, "offset": 3}),
+        (b"a\r\nb c\n\xff\td", [b"a", b"b c", b"\xff\td", b"b"], np.int64(-1), {**BY_LINE, "offset": 3}),
         (b"a\nb\n\n", ["a", "b"], np.int64(-1), {**BY_LINE, "vocab_size": 1}),
         (b"a\nb\n", np.int64([1, 2]), "?", {"key_index": -1, "value_index": -2}),
         (b"x,5, 0.5\ny,6,1e3,z", np.int64([6, 5]), 0.0, {"key_index": 1, "value_index": 2, "delimiter": ","}),

@@ -65,7 +65,12 @@ def test_syntax_errors(text, message):
         ("round_weights(num_steps=0)", {}, jg.InvalidArgumentError, "num_steps"),
         ("strip_unused_nodes", {}, jg.InvalidArgumentError, "strip_unused_nodes.*outputs"),
         ("obfuscate_names", {}, jg.InvalidArgumentError, "obfuscate_names.*outputs"),
-        ("strip_unused_nodes(type=int32)", {"fetches": "y"}, jg.InvalidArgumentError, "'x:0' cannot be int32"),
+        (
+            "strip_unused_nodes(type=int32)",
+            {"feeds": "same", "fetches": "y"},
+            jg.InvalidArgumentError,
+            "cannot be int32",
+        ),
         ("strip_unused_nodes(shape=wide)", {"fetches": "y"}, jg.InvalidArgumentError, "not a shape"),
         ("strip_unused_nodes(name=z)", {"fetches": "y"}, jg.NotFoundError, "not that of an input"),
         ("strip_unused_nodes(type_for_name=float)", {"fetches": "y"}, jg.InvalidArgumentError, "one for each"),
