@@ -8,11 +8,11 @@ for batch in batches:
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from jgraph.autodiff.dependence import is_differentiable, sources
+from jgraph.autodiff.dependence import is_differentiable, passes_gradient, sources
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.building import apply, apply_op, as_output, graph_of
-from jgraph.graph.definition import stops_gradient
+from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
+from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.graph.graph import Graph
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operation, Output, Variable
@@ -49,8 +49,9 @@ class _Trained:
             else:
                 zeros = apply("Fill", list(sizes), graph.constant(0, dtype=variable.dtype))
             if isinstance(variable, Variable):
-                return graph.variable(zeros, name=name)
-            slot = apply("VariableV2", graph=graph, name=name, dtype=variable.dtype, shape=ShapeAttr(variable.shape))
+                return graph.variable(zeros, name=name, trainable=False)
+            attrs = {"dtype": variable.dtype, "shape": ShapeAttr(variable.shape), NOT_TRAINABLE: True}
+            slot = add_op("VariableV2", [], attrs, graph=graph, name=name).output()
             graph._nodes.add_initializer(apply_op("Assign", slot, zeros))
             return slot
 
@@ -95,7 +96,7 @@ class Adam:
     epsilon: float = 1e-7
 
     def _updates(self, graph: Graph, trained: Sequence[_Trained]) -> list[Operation]:
-        steps = graph.variable(0, dtype=dtypes.int64, name="steps").assign_add(1)
+        steps = graph.variable(0, dtype=dtypes.int64, name="steps", trainable=False).assign_add(1)
         types = dict.fromkeys(each.variable.dtype for each in trained)
         powers = {dtype: self._powers(apply("Cast", steps, DstT=dtype)) for dtype in types}
         return [
@@ -122,7 +123,8 @@ def minimize(
 ) -> Operation:
     """An op that takes one step toward a lower `loss` each time it is run. A loss fetched with it is the one before.
 
-    By default it trains every float variable that the loss depends on, other than through `ops.stop_gradient`.
+    By default it trains every float variable that the loss depends on, other than through `ops.stop_gradient`,
+    but for those that are marked as not trainable. `variables` lists the ones to train instead, whatever their marks.
     What the optimizer remembers is kept in new variables, so each Session trains on its own.
     """
     if not isinstance(loss, Output):
@@ -164,16 +166,20 @@ def _as_trainable(x: object) -> Output | None:
 
 def _variables_of(loss: Output) -> list[Output]:
     def feeding(x: Output) -> list[Output]:
-        definition = x.op._definition
-        stopped = definition is not None and definition.gradient is stops_gradient
-        return [] if stopped else list(filter(is_differentiable, sources(x.op)))
+        return list(filter(is_differentiable, sources(x.op))) if passes_gradient(x.op) else []
 
     found = [variable for x in reachable([loss], feeding) if (variable := _as_trainable(x)) is not None]
     if not found:
         raise InvalidArgumentError(
             f"{loss.name!r} has no gradient by any float variable. Make its weights with `graph.variable`."
         )
-    return sorted(found, key=lambda variable: variable.op._id)
+    trainable = [variable for variable in found if not variable.op._attrs.get(NOT_TRAINABLE)]
+    if not trainable:
+        raise InvalidArgumentError(
+            f"{loss.name!r} depends only on variables that are marked as not trainable, such as {found[0].op.name!r}. "
+            "List those to train in `variables`."
+        )
+    return sorted(trainable, key=lambda variable: variable.op._id)
 
 
 def _checked(variables: Sequence[Output]) -> list[Output]:

@@ -1,15 +1,15 @@
 """Carries gradients back through the ops of one graph or function."""
 
-import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from jgraph.autodiff.dependence import dependence, is_differentiable, sources
+from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import inference
 from jgraph.graph.building import apply, as_output
 from jgraph.graph.function import ARGUMENT
+from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import upstream
@@ -97,11 +97,10 @@ def _described(op: Operation) -> str:
 def _input_gradients(
     graph: Graph, op: Operation, grads: Gradients, wanted: Sequence[bool]
 ) -> list[tuple[Output, Output]]:
-    _warn_if_overridden(op)
     if is_raised(op) or op.type == ARGUMENT:
         items: Sequence[Any] = grads
-    elif op.type in RULES:
-        items = RULES[op.type](op, grads, wanted)
+    elif rule := _rule(op):
+        items = rule(op, grads, wanted)
     elif op._definition is not None and op._definition.gradient is not None:
         try:
             items = op._definition.gradient(op, *grads)
@@ -124,12 +123,17 @@ def _input_gradients(
     return results
 
 
-def _warn_if_overridden(op: Operation) -> None:
-    """TensorFlow saves only the name of a custom gradient, which was Python code."""
-    name = op._attrs.get("_gradient_op_type")
-    if name is not None and not str(name).startswith("PartitionedCall"):
-        warnings.warn(
-            f"{op._origin()} had the custom gradient {name!r}, which a GraphDef does not hold. "
-            "The gradient of its forward ops is used instead.",
-            stacklevel=2,
-        )
+def _rule(op: Operation) -> Rule | None:
+    name = None if GRADIENT_FUNCTION in op._attrs else override_of(op)
+    if name is None:
+        return RULES.get(op.type) or (RULES["PartitionedCall"] if is_call(op) else None)
+    if name in RULES:
+        return RULES[name]
+    remedy = f"Write it with `jgraph.register_gradient({name!r})`"
+    if op.type == "IdentityN":
+        remedy += " (the node's inputs are the results, the arguments and the variables)"
+        remedy += ", load a SavedModel that was saved with its custom gradients"
+    raise UnimplementedError(
+        f"{op._origin()} has the custom gradient {name!r}, which was Python code that jgraph cannot get from the file. "
+        f"{remedy}, or cut it off with `ops.stop_gradient`."
+    )

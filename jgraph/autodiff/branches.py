@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
+from jgraph.autodiff.dependence import branches_of, is_call
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
 from jgraph.graph.body import shared_captures
 from jgraph.graph.building import building_graph
 from jgraph.graph.function import Function
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import CALL_OPS, IF_OPS, add_branches, branch_functions
+from jgraph.ops.flow import IF_OPS, add_branches
 from jgraph.structure.raising import stand_by
 
 
@@ -38,10 +39,10 @@ class _Branch:
 
 def branch_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
     base, target = op.graph._nodes.latest(op), building_graph(op.graph)
-    first = int(op.type not in CALL_OPS)
+    first = int(not is_call(op))
     selector, inputs = base.inputs[0] if first else None, base.inputs[first:]
     chosen = [k for k, is_wanted in enumerate(wanted[first:]) if is_wanted]
-    branches = [_Branch(function, base, inputs, target, grads, chosen) for function in branch_functions(base)]
+    branches = [_Branch(function, base, inputs, target, grads, chosen) for function in branches_of(base)]
     flowing = [j for j in range(len(chosen)) if any(branch.results[j] is not None for branch in branches)]
     if not flowing:
         return []

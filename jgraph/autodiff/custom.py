@@ -1,31 +1,33 @@
 """Gradients that users supply: for an op type, or for a whole subgraph."""
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
-from jgraph.autodiff.dependence import CUSTOM_GRADIENT, is_differentiable
+from jgraph.autodiff.dependence import is_differentiable
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.arguments import called
 from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
 from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.ops.flow import add_branches
+from jgraph.program import dtypes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-# The numbers of results, of arguments, and of other tensors that the results depend on.
-_COUNTS = "_jgraph_gradient_counts"
 
 
 def register_gradient(op_type: str) -> Callable[[_Function], _Function]:
     """A decorator that gives an op type a gradient, or a new one, for the whole process.
 
     The function takes the Operation and one gradient for each output, and returns one for each input, or
-    None where nothing flows.
+    None where nothing flows. `op_type` may also be the name that an imported node has for a gradient which its
+    file does not hold, as after `tf.custom_gradient` or `gradient_override_map`.
     """
 
     what = f"The gradient registered for {op_type}"
@@ -102,16 +104,22 @@ def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: 
         dxs = [zeros_for(x) if dx is None else as_output(dx, body, x.dtype) for x, dx in zip(xs, dxs, strict=True)]
         dxs = [body._capture(dx) for dx in dxs]
     captured = list(body.captures)
-    attrs = {CUSTOM_GRADIENT: body.finish("custom_gradient", dxs, captured), _COUNTS: (len(ys), len(xs), len(hidden))}
+    attrs = {
+        GRADIENT_FUNCTION: body.finish("custom_gradient", dxs, captured),
+        GRADIENT_COUNTS: (len(ys), len(xs), len(hidden)),
+        OVERRIDE: OWN_OVERRIDE,
+    }
     op = add_op("IdentityN", [[*ys, *xs, *hidden, *captured]], attrs, name="custom_gradient", graph=graph)
     return list(op.outputs[: len(ys)])
 
 
 def identity_n_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
-    function = op._attrs.get(CUSTOM_GRADIENT)
+    function = op._attrs.get(GRADIENT_FUNCTION)
     if not isinstance(function, Function):
         return grads
-    results, arguments, hidden = op.get_attr(_COUNTS)
+    results, arguments, hidden = op.get_attr(GRADIENT_COUNTS)
+    if GRADIENT_TARGETS in op._attrs:
+        return _imported_gradient(op, function, grads[:results])
     first_captured = results + arguments + hidden
     for k in range(results + arguments, first_captured):
         if wanted[k]:
@@ -125,3 +133,25 @@ def identity_n_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool])
     inputs = [*dys, *(own.get(x, x) for x in op.inputs[first_captured:])]
     call = add_branches(building_graph(op.graph), None, [function], inputs, "custom", boolean=False)
     return [*[None] * results, *call.outputs]
+
+
+def _imported_gradient(op: Operation, function: Function, grads: Gradients) -> list[Output | None]:
+    """As in TensorFlow, a second derivative follows the forward ops behind the tensors that the function captured."""
+    # TensorFlow traced the function with an argument like each result, even where no gradient can flow.
+    dys = [
+        dy if dy is not None else y if y.dtype is dtypes.resource or not is_differentiable(y) else zeros_for(y)
+        for y, dy in zip(op.inputs, grads, strict=False)
+    ]
+    inputs, targets = [*dys, *op.inputs[len(dys) :]], op.get_attr(GRADIENT_TARGETS)
+    if (len(function.code.inputs), len(function.code.outputs)) != (len(inputs), len(targets)):
+        raise InvalidArgumentError(f"The gradient function {function.name!r} does not fit {op._origin()}.")
+    call = add_branches(building_graph(op.graph), None, [function], inputs, "custom", boolean=False)
+    parts = defaultdict(list)
+    for k, output in zip(targets, call.outputs, strict=True):
+        parts[k].append(output)
+    return [_dense(x, *parts[k][:2]) if k in parts else None for k, x in enumerate(op.inputs)]
+
+
+def _dense(x: Output, values: Output, indices: Output | None = None) -> Output:
+    """A gradient that may be given for only some rows of `x`."""
+    return values if indices is None else apply("UnsortedSegmentSum", values, indices, apply("Shape", x)[0])

@@ -6,18 +6,36 @@ from jgraph.errors import UnimplementedError
 from jgraph.graph.body import Body
 from jgraph.graph.definition import stops_gradient
 from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.operation import Operation, Output
 from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program import dtypes
+from jgraph.structure.extents import called_by_type
 from jgraph.structure.in_place import is_raised
 from jgraph.structure.planning import function_plan
 
-CUSTOM_GRADIENT = "_jgraph_gradient"
+_BRANCHING = frozenset((*IF_OPS, *CASE_OPS, *CALL_OPS))
 _DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))
 
 
 def is_differentiable(output: Output) -> bool:
     return output.op._definition is None or output.dtype in _DIFFERENTIABLE
+
+
+def passes_gradient(op: Operation) -> bool:
+    """False if the op's outputs are piecewise constant, and nobody has given it another gradient."""
+    return op._definition is None or op._definition.gradient is not stops_gradient or has_custom_gradient(op)
+
+
+def is_call(op: Operation) -> bool:
+    return op.type in CALL_OPS or called_by_type(op) is not None
+
+
+def branches_of(op: Operation) -> list[Function]:
+    """The functions of an If, a Case or a call of either form. Any other op has none."""
+    if function := called_by_type(op):
+        return [function]
+    return branch_functions(op) if op.type in _BRANCHING else []
 
 
 def sources(op: Operation) -> Sequence[Output]:
@@ -32,11 +50,13 @@ def sources(op: Operation) -> Sequence[Output]:
 def dependence(op: Operation) -> list[int]:
     """For each output, the sources that it varies smoothly with."""
     outputs = op.outputs
-    if op.type in WHILE_OPS:
+    if has_custom_gradient(op) and not is_raised(op):
+        masks = [-1] * len(outputs)
+    elif op.type in WHILE_OPS:
         masks = loop_dependence(op.get_attr("body"))
-    elif op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
+    elif branches_of(op):
         masks = _through_branches(op, dependence)
-    elif is_raised(op) or (op.type == "IdentityN" and CUSTOM_GRADIENT not in op._attrs):
+    elif is_raised(op) or op.type == "IdentityN":
         masks = [1 << k for k in range(len(outputs))]
     elif op.type.startswith("StackPop"):
         # What it gives was pushed by a node that is not among its inputs, so a gradient would miss a term.
@@ -45,7 +65,7 @@ def dependence(op: Operation) -> list[int]:
             "Export the forward graph, and take both derivatives with `add_gradients`."
         )
     else:
-        masks = [0 if op._definition and op._definition.gradient is stops_gradient else -1] * len(outputs)
+        masks = [-1 if passes_gradient(op) else 0] * len(outputs)
     return [mask if is_differentiable(output) else 0 for output, mask in zip(outputs, masks, strict=True)]
 
 
@@ -62,14 +82,14 @@ def influence(op: Operation) -> list[int]:
     if op.type in WHILE_OPS:
         (deciding,) = _through_function(op.get_attr("cond"), influence)
         return _after_any_trips([mask | deciding for mask in _through_function(op.get_attr("body"), influence)])
-    if op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
-        return [mask | (op.type not in CALL_OPS) for mask in _through_branches(op, influence)]
+    if branches_of(op):
+        return [mask | (not is_call(op)) for mask in _through_branches(op, influence)]
     return [-1] * len(op.outputs)
 
 
 def _through_branches(op: Operation, rule: Callable[[Operation], list[int]]) -> list[int]:
-    masks, first = [0] * len(op.outputs), int(op.type not in CALL_OPS)
-    for function in branch_functions(op):
+    masks, first = [0] * len(op.outputs), int(not is_call(op))
+    for function in branches_of(op):
         masks = [a | b << first for a, b in zip(masks, _through_function(function, rule), strict=True)]
     return masks
 

@@ -6,8 +6,9 @@ from jgraph.graph import inference
 from jgraph.graph.body import Body
 from jgraph.graph.building import apply
 from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
+from jgraph.graph.operation import Operation, Output
 from jgraph.structure.copying import Copy
 from jgraph.structure.planning import function_plan
 
@@ -52,7 +53,7 @@ class BackwardBody(Body):
     def _capture(self, output: Output) -> Output:
         if output.op.graph is not self._forward.body:
             return super()._capture(output)
-        while output.op.type == "Identity" and not inference.value_of(output.op.inputs[0]).type.by_reference:
+        while _is_alias(output.op):
             output = output.op.inputs[0]
         if output in self._outside:
             return super()._capture(self._outside[output])
@@ -64,3 +65,10 @@ class BackwardBody(Body):
                 else:
                     self._reached[output] = self._keep(output)
         return self._reached[output]
+
+
+def _is_alias(op: Operation) -> bool:
+    """Whether the op's input can be used in its place, for the next derivative too."""
+    if op.type != "Identity" or has_custom_gradient(op):
+        return False
+    return not inference.value_of(op.inputs[0]).type.by_reference

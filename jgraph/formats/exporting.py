@@ -7,7 +7,7 @@ from collections.abc import Container
 import numpy as np
 from google.protobuf.message import EncodeError
 
-from jgraph.errors import ResourceExhaustedError
+from jgraph.errors import Error, ResourceExhaustedError, UnimplementedError
 from jgraph.formats.attr_values import ImportedAttrs, copy_call_attrs, write_attr
 from jgraph.formats.functions import write_function
 from jgraph.formats.importing import COLOCATION, INIT_MARK, grouped_ops
@@ -16,11 +16,14 @@ from jgraph.graph import inference
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.function import Function
+from jgraph.graph.function import Function, functions_in
+from jgraph.graph.gradient_marks import GRADIENT_FUNCTION
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation
+from jgraph.graph.ordering import reachable
 from jgraph.ops.flow import WHILE_OPS
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
+from jgraph.structure.extents import callees
 from jgraph.structure.merging import merged_graph
 
 PRODUCER = 2474  # TensorFlow 2.21's
@@ -92,17 +95,31 @@ def _redirect_init(message: GraphDef, own: Operation | None, initializers: list[
         next(node for node in message.node if node.name == own.name).input[:] = [f"^{x}" for x in (*others, group)]
 
 
+def _functions_named(op: Operation) -> list[Function]:
+    if GRADIENT_FUNCTION in op._attrs or (op._definition and op._definition.runs_functions):
+        with contextlib.suppress(Error):  # A malformed node is written as it came.
+            return [*callees(op), *functions_in(op._attrs.get(GRADIENT_FUNCTION))]
+    return []
+
+
+def _functions_used(function: Function) -> list[Function]:
+    return [each for op in function.code.graph.operations() for each in _functions_named(op)]
+
+
 class _Writer:
     def __init__(self, message: GraphDef, library: dict[str, Function]) -> None:
         self._message = message
         self._names = {function: name for name, function in library.items()}
-        self._taken = set(library)
+        self._taken = dict(library)
+        self._library = set(self._names)
         self._pending = list(self._names)
 
     def write_node(self, op: Operation, node: NodeDef, *, is_outermost: bool = False) -> None:
         if op._record is not None:
             node.CopyFrom(op._record)
         node.name, node.op, node.device = op.name, op.type, op.device
+        for function in _functions_named(op):
+            self._include(function)
         if isinstance(op._attrs, ImportedAttrs):
             return
         node.ClearField("attr")
@@ -117,6 +134,20 @@ class _Writer:
         if op.type == "Const":
             node.attr["value"].tensor.dtype = node.attr["dtype"].type  # A quantized type is held as its integers.
 
+    def _include(self, function: Function) -> None:
+        """Add an imported function that the library lacks, since its node was copied from another graph.
+
+        It keeps its name, by which imported nodes refer to it.
+        """
+        if function.record is None or function in self._names:
+            return
+        present = self._taken.setdefault(function.name, function)
+        if present.record != function.record:
+            raise UnimplementedError(f"The graph has two functions named {function.name!r}. Export them apart.")
+        self._names[function] = function.name
+        if present is function:
+            self._pending.append(function)
+
     def _name_of(self, function: Function) -> str:
         if function not in self._names:
             # Names are numbered, and cannot be those of op types, which start with a capital.
@@ -124,7 +155,7 @@ class _Writer:
             while name in self._taken:
                 name += "_"
             self._names[function] = name
-            self._taken.add(name)
+            self._taken[name] = function
             self._pending.append(function)
         return self._names[function]
 
@@ -135,3 +166,16 @@ class _Writer:
                 write_function(function, self._names[function], written, self.write_node)
             else:
                 written.CopyFrom(function.record)
+                if function not in self._library:
+                    for callee in reachable([function], _functions_used):
+                        self._include(callee)
+        self._write_gradient_pairs()
+
+    def _write_gradient_pairs(self) -> None:
+        """TensorFlow refuses a library that pairs a function with its gradient, but lacks either."""
+        listed = self._message.library.gradient
+        names = dict.fromkeys([*(pair.function_name for pair in listed), *self._taken])
+        del listed[:]
+        for name in names:
+            if name in self._taken and (gradient := self._taken[name].gradient) in self._taken:
+                listed.add(function_name=name, gradient_func=gradient)

@@ -1,14 +1,16 @@
 """FunctionDefs, to and from Functions."""
 
 import itertools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.formats.attr_values import ImportedAttrs, function_references
 from jgraph.graph.attrs import Attr
 from jgraph.graph.definition import Arg, OpDefinition
 from jgraph.graph.function import ARGUMENT, Code, Function
+from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import dtypes
@@ -21,14 +23,21 @@ def import_library(message: GraphDef, present: Mapping[str, Function]) -> dict[s
     """The message's functions, renamed in it where other functions already have their names."""
     definitions = {definition.signature.name: definition for definition in message.library.function}
     clashes = [name for name in definitions if name in present]
-    if any(present[name].record != definitions[name] for name in clashes):
+    gradients = _gradient_names(message)
+    if any((present[x].record, present[x].gradient) != (definitions[x], gradients.get(x, "")) for x in clashes):
         taken = {*present, *definitions}
         _rename(message, {name: _free_name(name, taken) for name in clashes})
+        gradients = _gradient_names(message)
     library: dict[str, Function] = {}
     for definition in message.library.function:
         name = definition.signature.name
-        library[name] = present.get(name) or Function(name, partial(_read, definition, library), record=definition)
+        read = partial(_read, definition, library)
+        library[name] = present.get(name) or Function(name, read, record=definition, gradient=gradients.get(name, ""))
     return library
+
+
+def _gradient_names(message: GraphDef) -> dict[str, str]:
+    return {pair.function_name: pair.gradient_func for pair in message.library.gradient}
 
 
 def _free_name(name: str, taken: set[str]) -> str:
@@ -79,9 +88,40 @@ def _argument_dtype(arg: ArgDef) -> DType:
 
 def _read(definition: FunctionDef, library: Mapping[str, Function]) -> Code:
     try:
-        return _Reader(definition, library).code()
+        code, gradient = _Reader(definition, library).code(), library[definition.signature.name].gradient
+        return _with_gradient(code, definition, gradient, library.get(gradient)) if gradient and code.outputs else code
     except Error as error:
         raise error.within(f"The function {definition.signature.name!r}") from None
+
+
+def _with_gradient(code: Code, definition: FunctionDef, name: str, gradient: Function | None) -> Code:
+    """Pass the results through a node that carries the function's gradient, so that it stays wherever they go."""
+    results, arguments = [*map(_argument_dtype, definition.signature.output_arg)], [x.dtype for x in code.inputs]
+    attrs: dict[str, Any] = {"T": (*results, *arguments), OVERRIDE: name}
+    if gradient is not None:
+        attrs |= {
+            OVERRIDE: OWN_OVERRIDE,
+            GRADIENT_FUNCTION: Function(name, partial(_gradients_first, gradient, results, arguments)),
+            GRADIENT_COUNTS: (len(results), 0, 0),
+            GRADIENT_TARGETS: tuple(range(len(results), len(attrs["T"]))),
+        }
+    marker = Operation(code.graph, "custom_gradient", "IdentityN", attrs)
+    marker.inputs = (*code.outputs, *code.inputs)
+    code.graph._nodes.add(marker, rename=True)
+    return code._replace(outputs=marker.outputs[: len(results)])
+
+
+def _gradients_first(gradient: Function, results: Sequence[DType], arguments: Sequence[DType]) -> Code:
+    """A call of a Defun's gradient, which takes the Defun's arguments and then the gradients of its results."""
+    graph = Graph()
+    dys, xs = ([Operation(graph, "arg", ARGUMENT, {"T": t})._output(0) for t in side] for side in (results, arguments))
+    types = tuple(map(_argument_dtype, gradient.record.signature.output_arg))
+    call = Operation(
+        graph, "gradient", "StatefulPartitionedCall", {"Tin": (*arguments, *results), "Tout": types, "f": gradient}
+    )
+    call.inputs = (*xs, *dys)
+    graph._nodes.add(*(x.op for x in call.inputs), call, rename=True)
+    return Code(graph, [*dys, *xs], call.outputs)
 
 
 class _Reader:

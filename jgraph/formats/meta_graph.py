@@ -9,9 +9,12 @@ from jgraph.errors import Error
 from jgraph.formats.checkpoint import Checkpoint
 from jgraph.formats.importing import add_initializers, grouped_ops, import_message
 from jgraph.formats.model_folder import read_inside
+from jgraph.formats.object_graph import object_nodes
 from jgraph.formats.parsing import parse_binary
 from jgraph.formats.restoring import Restorer
+from jgraph.formats.saved_gradients import attach_saved_gradients
 from jgraph.formats.tensors import write_tensor
+from jgraph.formats.trainable import mark_not_trainable
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Operation, Output
 from jgraph.program.dtypes import Array
@@ -24,9 +27,8 @@ _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer
 
 
 class _Files:
-    def __init__(self, folder: Path, checkpoint: Path | None) -> None:
-        self._folder = folder
-        self._checkpoint = checkpoint and Checkpoint(checkpoint, folder)
+    def __init__(self, folder: Path, checkpoint: Checkpoint | None) -> None:
+        self._folder, self._checkpoint = folder, checkpoint
 
     def tensor(self, name: str, slice_spec: str) -> Array | None:
         return self._checkpoint.tensor(name, slice_spec) if self._checkpoint else None
@@ -37,11 +39,15 @@ class _Files:
 
 def import_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint: Path | None) -> None:
     has_assets = _name_assets(meta)
+    weights = Checkpoint(checkpoint, folder) if checkpoint else None
+    nodes = object_nodes(meta, weights)
+    mark_not_trainable(meta, nodes)
+    attach_saved_gradients(meta, nodes)
     import_message(graph, meta.graph_def)
     for name, signature in sorted(meta.signature_def.items()):
         if not name.startswith("__saved_model_"):
             graph.signatures[name] = Signature(_tensors(graph, signature.inputs), _tensors(graph, signature.outputs))
-    restorer = Restorer(_Files(folder, checkpoint))
+    restorer = Restorer(_Files(folder, weights))
     if checkpoint and meta.saver_def.restore_op_name:
         restorer.run(_operation(graph, meta.saver_def.restore_op_name))
     elif checkpoint:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.seam import upper
 from jgraph.program.values import Value
 
@@ -25,12 +26,16 @@ class Code(NamedTuple):
 class Function:
     """A graph with inputs and outputs. It never changes, so ops and graphs share it.
 
-    An imported function is read on first use, and `record` is what the importer needs to export it.
+    An imported function is read on first use, and `record` is the FunctionDef that it came from.
+    `gradient` names the imported function that the file pairs with it.
     """
 
-    def __init__(self, name: str, code: Code | Callable[[], Code], *, record: Any = None, scoped: bool = True) -> None:
+    def __init__(
+        self, name: str, code: Code | Callable[[], Code], *, record: Any = None, gradient: str = "", scoped: bool = True
+    ) -> None:
         self.name = name
         self.record = record
+        self.gradient = gradient
         self.scoped = scoped  # False if its nodes' names are already unique outside it
         self._code = code
         self._derived: dict[str, Any] = {}
@@ -69,7 +74,7 @@ class Function:
         unchanged = set()
         for k, (argument, result) in enumerate(zip(self.code.inputs, self.code.outputs, strict=False)):
             seen = set()
-            while result.op.type == "Identity" and result.op.inputs and result.op not in seen:
+            while _only_hands_on(result.op) and result.op not in seen:
                 seen.add(result.op)
                 result = result.op.inputs[0]
             if result == argument:
@@ -83,6 +88,10 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<Function {self.name!r}>"
+
+
+def _only_hands_on(op: "Operation") -> bool:
+    return op.type == "Identity" and bool(op.inputs) and not has_custom_gradient(op)
 
 
 def functions_in(attribute: Any) -> Iterator[Function]:

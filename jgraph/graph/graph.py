@@ -10,6 +10,7 @@ from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.arguments import require_type
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_constant, apply
+from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.graph.nodes import Contexts, Nodes, check_name
 from jgraph.graph.op_builder import OperationBuilder
 from jgraph.graph.operation import Operand, Operation, Output, Variable, control_ops
@@ -107,9 +108,18 @@ class Graph:
         array = dtypes.as_array(value, wanted)
         return add_constant(self, array, wanted or dtypes.dtype_of(array), name)
 
-    def variable(self, value: Any, *, dtype: DTypeLike | None = None, name: str | None = None) -> Variable:
-        """A variable that every Session starts at `value`, which may be an Output."""
-        variable: Variable = upper.variables.create(self._root, value, dtype, name)
+    def variable(
+        self, value: Any, *, dtype: DTypeLike | None = None, name: str | None = None, trainable: bool = True
+    ) -> Variable:
+        """A variable that every Session starts at `value`, which may be an Output.
+
+        `jgraph.train.minimize` changes one that is not `trainable` only if it is listed in `variables`.
+        """
+        require_type(trainable, bool, "True or False for `trainable`")
+        with self._root._nodes.lock:
+            variable: Variable = upper.variables.create(self._root, value, dtype, name)
+            if not trainable:
+                variable.op._attrs = {**variable.op._attrs, NOT_TRAINABLE: True}
         return variable
 
     @contextmanager

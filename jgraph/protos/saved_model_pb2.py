@@ -13,10 +13,11 @@ _sym_db = _symbol_database.Default()
 
 
 from jgraph.protos import graph_pb2 as jgraph_dot_protos_dot_graph__pb2
+from jgraph.protos import object_graph_pb2 as jgraph_dot_protos_dot_object__graph__pb2
 from jgraph.protos import tensor_pb2 as jgraph_dot_protos_dot_tensor__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fjgraph/protos/saved_model.proto\x12\x06jgraph\x1a\x19jgraph/protos/graph.proto\x1a\x1ajgraph/protos/tensor.proto\"e\n\tCooSparse\x12\x1a\n\x12values_tensor_name\x18\x01 \x01(\t\x12\x1b\n\x13indices_tensor_name\x18\x02 \x01(\t\x12\x1f\n\x17\x64\x65nse_shape_tensor_name\x18\x03 \x01(\t\"9\n\x0f\x43ompositeTensor\x12&\n\ncomponents\x18\x02 \x03(\x0b\x32\x12.jgraph.TensorInfo\"\xd7\x01\n\nTensorInfo\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\'\n\ncoo_sparse\x18\x04 \x01(\x0b\x32\x11.jgraph.CooSparseH\x00\x12\x33\n\x10\x63omposite_tensor\x18\x05 \x01(\x0b\x32\x17.jgraph.CompositeTensorH\x00\x12\x1f\n\x05\x64type\x18\x02 \x01(\x0e\x32\x10.jgraph.DataType\x12.\n\x0ctensor_shape\x18\x03 \x01(\x0b\x32\x18.jgraph.TensorShapeProtoB\n\n\x08\x65ncoding\"\x8c\x03\n\x0cSignatureDef\x12\x30\n\x06inputs\x18\x01 \x03(\x0b\x32 .jgraph.SignatureDef.InputsEntry\x12\x32\n\x07outputs\x18\x02 \x03(\x0b\x32!.jgraph.SignatureDef.OutputsEntry\x12\x13\n\x0bmethod_name\x18\x03 \x01(\t\x12\x34\n\x08\x64\x65\x66\x61ults\x18\x04 \x03(\x0b\x32\".jgraph.SignatureDef.DefaultsEntry\x1a\x41\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.jgraph.TensorInfo:\x02\x38\x01\x1a\x42\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.jgraph.TensorInfo:\x02\x38\x01\x1a\x44\n\rDefaultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.jgraph.TensorProto:\x02\x38\x01\"I\n\x0c\x41ssetFileDef\x12\'\n\x0btensor_info\x18\x01 \x01(\x0b\x32\x12.jgraph.TensorInfo\x12\x10\n\x08\x66ilename\x18\x02 \x01(\t\"[\n\x08SaverDef\x12\x1c\n\x14\x66ilename_tensor_name\x18\x01 \x01(\t\x12\x18\n\x10save_tensor_name\x18\x02 \x01(\t\x12\x17\n\x0frestore_op_name\x18\x03 \x01(\t\"\x19\n\x08NodeList\x12\r\n\x05value\x18\x01 \x03(\t\"\x1a\n\tBytesList\x12\r\n\x05value\x18\x01 \x03(\x0c\"0\n\rPackedMessage\x12\x10\n\x08type_url\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c\"/\n\x07\x41nyList\x12$\n\x05value\x18\x01 \x03(\x0b\x32\x15.jgraph.PackedMessage\"\x8c\x01\n\rCollectionDef\x12%\n\tnode_list\x18\x01 \x01(\x0b\x32\x10.jgraph.NodeListH\x00\x12\'\n\nbytes_list\x18\x02 \x01(\x0b\x32\x11.jgraph.BytesListH\x00\x12#\n\x08\x61ny_list\x18\x05 \x01(\x0b\x32\x0f.jgraph.AnyListH\x00\x42\x06\n\x04kind\"a\n\x0bMetaInfoDef\x12(\n\x10stripped_op_list\x18\x02 \x01(\x0b\x32\x0e.jgraph.OpList\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12\x1a\n\x12tensorflow_version\x18\x05 \x01(\t\"\xca\x03\n\x0cMetaGraphDef\x12*\n\rmeta_info_def\x18\x01 \x01(\x0b\x32\x13.jgraph.MetaInfoDef\x12#\n\tgraph_def\x18\x02 \x01(\x0b\x32\x10.jgraph.GraphDef\x12#\n\tsaver_def\x18\x03 \x01(\x0b\x32\x10.jgraph.SaverDef\x12?\n\x0e\x63ollection_def\x18\x04 \x03(\x0b\x32\'.jgraph.MetaGraphDef.CollectionDefEntry\x12=\n\rsignature_def\x18\x05 \x03(\x0b\x32&.jgraph.MetaGraphDef.SignatureDefEntry\x12,\n\x0e\x61sset_file_def\x18\x06 \x03(\x0b\x32\x14.jgraph.AssetFileDef\x1aK\n\x12\x43ollectionDefEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.jgraph.CollectionDef:\x02\x38\x01\x1aI\n\x11SignatureDefEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jgraph.SignatureDef:\x02\x38\x01\"[\n\nSavedModel\x12\"\n\x1asaved_model_schema_version\x18\x01 \x01(\x03\x12)\n\x0bmeta_graphs\x18\x02 \x03(\x0b\x32\x14.jgraph.MetaGraphDef\"\x9f\x01\n\x0f\x43heckpointState\x12\x1d\n\x15model_checkpoint_path\x18\x01 \x01(\t\x12\"\n\x1a\x61ll_model_checkpoint_paths\x18\x02 \x03(\t\x12\'\n\x1f\x61ll_model_checkpoint_timestamps\x18\x03 \x03(\x01\x12 \n\x18last_preserved_timestamp\x18\x04 \x01(\x01\";\n\x11\x42undleHeaderProto\x12\x12\n\nnum_shards\x18\x01 \x01(\x05\x12\x12\n\nendianness\x18\x02 \x01(\x05\"<\n\x0bSliceExtent\x12\r\n\x05start\x18\x01 \x01(\x03\x12\x13\n\x06length\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\t\n\x07_length\"7\n\x10TensorSliceProto\x12#\n\x06\x65xtent\x18\x01 \x03(\x0b\x32\x13.jgraph.SliceExtent\"\xc6\x01\n\x10\x42undleEntryProto\x12\x1f\n\x05\x64type\x18\x01 \x01(\x0e\x32\x10.jgraph.DataType\x12\'\n\x05shape\x18\x02 \x01(\x0b\x32\x18.jgraph.TensorShapeProto\x12\x10\n\x08shard_id\x18\x03 \x01(\x05\x12\x0e\n\x06offset\x18\x04 \x01(\x03\x12\x0c\n\x04size\x18\x05 \x01(\x03\x12\x0e\n\x06\x63rc32c\x18\x06 \x01(\x07\x12(\n\x06slices\x18\x07 \x03(\x0b\x32\x18.jgraph.TensorSliceProtob\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1fjgraph/protos/saved_model.proto\x12\x06jgraph\x1a\x19jgraph/protos/graph.proto\x1a jgraph/protos/object_graph.proto\x1a\x1ajgraph/protos/tensor.proto\"e\n\tCooSparse\x12\x1a\n\x12values_tensor_name\x18\x01 \x01(\t\x12\x1b\n\x13indices_tensor_name\x18\x02 \x01(\t\x12\x1f\n\x17\x64\x65nse_shape_tensor_name\x18\x03 \x01(\t\"9\n\x0f\x43ompositeTensor\x12&\n\ncomponents\x18\x02 \x03(\x0b\x32\x12.jgraph.TensorInfo\"\xd7\x01\n\nTensorInfo\x12\x0e\n\x04name\x18\x01 \x01(\tH\x00\x12\'\n\ncoo_sparse\x18\x04 \x01(\x0b\x32\x11.jgraph.CooSparseH\x00\x12\x33\n\x10\x63omposite_tensor\x18\x05 \x01(\x0b\x32\x17.jgraph.CompositeTensorH\x00\x12\x1f\n\x05\x64type\x18\x02 \x01(\x0e\x32\x10.jgraph.DataType\x12.\n\x0ctensor_shape\x18\x03 \x01(\x0b\x32\x18.jgraph.TensorShapeProtoB\n\n\x08\x65ncoding\"\x8c\x03\n\x0cSignatureDef\x12\x30\n\x06inputs\x18\x01 \x03(\x0b\x32 .jgraph.SignatureDef.InputsEntry\x12\x32\n\x07outputs\x18\x02 \x03(\x0b\x32!.jgraph.SignatureDef.OutputsEntry\x12\x13\n\x0bmethod_name\x18\x03 \x01(\t\x12\x34\n\x08\x64\x65\x66\x61ults\x18\x04 \x03(\x0b\x32\".jgraph.SignatureDef.DefaultsEntry\x1a\x41\n\x0bInputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.jgraph.TensorInfo:\x02\x38\x01\x1a\x42\n\x0cOutputsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12!\n\x05value\x18\x02 \x01(\x0b\x32\x12.jgraph.TensorInfo:\x02\x38\x01\x1a\x44\n\rDefaultsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\"\n\x05value\x18\x02 \x01(\x0b\x32\x13.jgraph.TensorProto:\x02\x38\x01\"I\n\x0c\x41ssetFileDef\x12\'\n\x0btensor_info\x18\x01 \x01(\x0b\x32\x12.jgraph.TensorInfo\x12\x10\n\x08\x66ilename\x18\x02 \x01(\t\"[\n\x08SaverDef\x12\x1c\n\x14\x66ilename_tensor_name\x18\x01 \x01(\t\x12\x18\n\x10save_tensor_name\x18\x02 \x01(\t\x12\x17\n\x0frestore_op_name\x18\x03 \x01(\t\"\x19\n\x08NodeList\x12\r\n\x05value\x18\x01 \x03(\t\"\x1a\n\tBytesList\x12\r\n\x05value\x18\x01 \x03(\x0c\"0\n\rPackedMessage\x12\x10\n\x08type_url\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x0c\"/\n\x07\x41nyList\x12$\n\x05value\x18\x01 \x03(\x0b\x32\x15.jgraph.PackedMessage\"\x8c\x01\n\rCollectionDef\x12%\n\tnode_list\x18\x01 \x01(\x0b\x32\x10.jgraph.NodeListH\x00\x12\'\n\nbytes_list\x18\x02 \x01(\x0b\x32\x11.jgraph.BytesListH\x00\x12#\n\x08\x61ny_list\x18\x05 \x01(\x0b\x32\x0f.jgraph.AnyListH\x00\x42\x06\n\x04kind\"a\n\x0bMetaInfoDef\x12(\n\x10stripped_op_list\x18\x02 \x01(\x0b\x32\x0e.jgraph.OpList\x12\x0c\n\x04tags\x18\x04 \x03(\t\x12\x1a\n\x12tensorflow_version\x18\x05 \x01(\t\"\xfe\x03\n\x0cMetaGraphDef\x12*\n\rmeta_info_def\x18\x01 \x01(\x0b\x32\x13.jgraph.MetaInfoDef\x12#\n\tgraph_def\x18\x02 \x01(\x0b\x32\x10.jgraph.GraphDef\x12#\n\tsaver_def\x18\x03 \x01(\x0b\x32\x10.jgraph.SaverDef\x12?\n\x0e\x63ollection_def\x18\x04 \x03(\x0b\x32\'.jgraph.MetaGraphDef.CollectionDefEntry\x12=\n\rsignature_def\x18\x05 \x03(\x0b\x32&.jgraph.MetaGraphDef.SignatureDefEntry\x12,\n\x0e\x61sset_file_def\x18\x06 \x03(\x0b\x32\x14.jgraph.AssetFileDef\x12\x32\n\x10object_graph_def\x18\x07 \x01(\x0b\x32\x18.jgraph.SavedObjectGraph\x1aK\n\x12\x43ollectionDefEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12$\n\x05value\x18\x02 \x01(\x0b\x32\x15.jgraph.CollectionDef:\x02\x38\x01\x1aI\n\x11SignatureDefEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12#\n\x05value\x18\x02 \x01(\x0b\x32\x14.jgraph.SignatureDef:\x02\x38\x01\"[\n\nSavedModel\x12\"\n\x1asaved_model_schema_version\x18\x01 \x01(\x03\x12)\n\x0bmeta_graphs\x18\x02 \x03(\x0b\x32\x14.jgraph.MetaGraphDef\"\x9f\x01\n\x0f\x43heckpointState\x12\x1d\n\x15model_checkpoint_path\x18\x01 \x01(\t\x12\"\n\x1a\x61ll_model_checkpoint_paths\x18\x02 \x03(\t\x12\'\n\x1f\x61ll_model_checkpoint_timestamps\x18\x03 \x03(\x01\x12 \n\x18last_preserved_timestamp\x18\x04 \x01(\x01\";\n\x11\x42undleHeaderProto\x12\x12\n\nnum_shards\x18\x01 \x01(\x05\x12\x12\n\nendianness\x18\x02 \x01(\x05\"<\n\x0bSliceExtent\x12\r\n\x05start\x18\x01 \x01(\x03\x12\x13\n\x06length\x18\x02 \x01(\x03H\x00\x88\x01\x01\x42\t\n\x07_length\"7\n\x10TensorSliceProto\x12#\n\x06\x65xtent\x18\x01 \x03(\x0b\x32\x13.jgraph.SliceExtent\"\xc6\x01\n\x10\x42undleEntryProto\x12\x1f\n\x05\x64type\x18\x01 \x01(\x0e\x32\x10.jgraph.DataType\x12\'\n\x05shape\x18\x02 \x01(\x0b\x32\x18.jgraph.TensorShapeProto\x12\x10\n\x08shard_id\x18\x03 \x01(\x05\x12\x0e\n\x06offset\x18\x04 \x01(\x03\x12\x0c\n\x04size\x18\x05 \x01(\x03\x12\x0e\n\x06\x63rc32c\x18\x06 \x01(\x07\x12(\n\x06slices\x18\x07 \x03(\x0b\x32\x18.jgraph.TensorSliceProtob\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,52 +34,52 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_METAGRAPHDEF_COLLECTIONDEFENTRY']._serialized_options = b'8\001'
   _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._options = None
   _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._serialized_options = b'8\001'
-  _globals['_COOSPARSE']._serialized_start=98
-  _globals['_COOSPARSE']._serialized_end=199
-  _globals['_COMPOSITETENSOR']._serialized_start=201
-  _globals['_COMPOSITETENSOR']._serialized_end=258
-  _globals['_TENSORINFO']._serialized_start=261
-  _globals['_TENSORINFO']._serialized_end=476
-  _globals['_SIGNATUREDEF']._serialized_start=479
-  _globals['_SIGNATUREDEF']._serialized_end=875
-  _globals['_SIGNATUREDEF_INPUTSENTRY']._serialized_start=672
-  _globals['_SIGNATUREDEF_INPUTSENTRY']._serialized_end=737
-  _globals['_SIGNATUREDEF_OUTPUTSENTRY']._serialized_start=739
-  _globals['_SIGNATUREDEF_OUTPUTSENTRY']._serialized_end=805
-  _globals['_SIGNATUREDEF_DEFAULTSENTRY']._serialized_start=807
-  _globals['_SIGNATUREDEF_DEFAULTSENTRY']._serialized_end=875
-  _globals['_ASSETFILEDEF']._serialized_start=877
-  _globals['_ASSETFILEDEF']._serialized_end=950
-  _globals['_SAVERDEF']._serialized_start=952
-  _globals['_SAVERDEF']._serialized_end=1043
-  _globals['_NODELIST']._serialized_start=1045
-  _globals['_NODELIST']._serialized_end=1070
-  _globals['_BYTESLIST']._serialized_start=1072
-  _globals['_BYTESLIST']._serialized_end=1098
-  _globals['_PACKEDMESSAGE']._serialized_start=1100
-  _globals['_PACKEDMESSAGE']._serialized_end=1148
-  _globals['_ANYLIST']._serialized_start=1150
-  _globals['_ANYLIST']._serialized_end=1197
-  _globals['_COLLECTIONDEF']._serialized_start=1200
-  _globals['_COLLECTIONDEF']._serialized_end=1340
-  _globals['_METAINFODEF']._serialized_start=1342
-  _globals['_METAINFODEF']._serialized_end=1439
-  _globals['_METAGRAPHDEF']._serialized_start=1442
-  _globals['_METAGRAPHDEF']._serialized_end=1900
-  _globals['_METAGRAPHDEF_COLLECTIONDEFENTRY']._serialized_start=1750
-  _globals['_METAGRAPHDEF_COLLECTIONDEFENTRY']._serialized_end=1825
-  _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._serialized_start=1827
-  _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._serialized_end=1900
-  _globals['_SAVEDMODEL']._serialized_start=1902
-  _globals['_SAVEDMODEL']._serialized_end=1993
-  _globals['_CHECKPOINTSTATE']._serialized_start=1996
-  _globals['_CHECKPOINTSTATE']._serialized_end=2155
-  _globals['_BUNDLEHEADERPROTO']._serialized_start=2157
-  _globals['_BUNDLEHEADERPROTO']._serialized_end=2216
-  _globals['_SLICEEXTENT']._serialized_start=2218
-  _globals['_SLICEEXTENT']._serialized_end=2278
-  _globals['_TENSORSLICEPROTO']._serialized_start=2280
-  _globals['_TENSORSLICEPROTO']._serialized_end=2335
-  _globals['_BUNDLEENTRYPROTO']._serialized_start=2338
-  _globals['_BUNDLEENTRYPROTO']._serialized_end=2536
+  _globals['_COOSPARSE']._serialized_start=132
+  _globals['_COOSPARSE']._serialized_end=233
+  _globals['_COMPOSITETENSOR']._serialized_start=235
+  _globals['_COMPOSITETENSOR']._serialized_end=292
+  _globals['_TENSORINFO']._serialized_start=295
+  _globals['_TENSORINFO']._serialized_end=510
+  _globals['_SIGNATUREDEF']._serialized_start=513
+  _globals['_SIGNATUREDEF']._serialized_end=909
+  _globals['_SIGNATUREDEF_INPUTSENTRY']._serialized_start=706
+  _globals['_SIGNATUREDEF_INPUTSENTRY']._serialized_end=771
+  _globals['_SIGNATUREDEF_OUTPUTSENTRY']._serialized_start=773
+  _globals['_SIGNATUREDEF_OUTPUTSENTRY']._serialized_end=839
+  _globals['_SIGNATUREDEF_DEFAULTSENTRY']._serialized_start=841
+  _globals['_SIGNATUREDEF_DEFAULTSENTRY']._serialized_end=909
+  _globals['_ASSETFILEDEF']._serialized_start=911
+  _globals['_ASSETFILEDEF']._serialized_end=984
+  _globals['_SAVERDEF']._serialized_start=986
+  _globals['_SAVERDEF']._serialized_end=1077
+  _globals['_NODELIST']._serialized_start=1079
+  _globals['_NODELIST']._serialized_end=1104
+  _globals['_BYTESLIST']._serialized_start=1106
+  _globals['_BYTESLIST']._serialized_end=1132
+  _globals['_PACKEDMESSAGE']._serialized_start=1134
+  _globals['_PACKEDMESSAGE']._serialized_end=1182
+  _globals['_ANYLIST']._serialized_start=1184
+  _globals['_ANYLIST']._serialized_end=1231
+  _globals['_COLLECTIONDEF']._serialized_start=1234
+  _globals['_COLLECTIONDEF']._serialized_end=1374
+  _globals['_METAINFODEF']._serialized_start=1376
+  _globals['_METAINFODEF']._serialized_end=1473
+  _globals['_METAGRAPHDEF']._serialized_start=1476
+  _globals['_METAGRAPHDEF']._serialized_end=1986
+  _globals['_METAGRAPHDEF_COLLECTIONDEFENTRY']._serialized_start=1836
+  _globals['_METAGRAPHDEF_COLLECTIONDEFENTRY']._serialized_end=1911
+  _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._serialized_start=1913
+  _globals['_METAGRAPHDEF_SIGNATUREDEFENTRY']._serialized_end=1986
+  _globals['_SAVEDMODEL']._serialized_start=1988
+  _globals['_SAVEDMODEL']._serialized_end=2079
+  _globals['_CHECKPOINTSTATE']._serialized_start=2082
+  _globals['_CHECKPOINTSTATE']._serialized_end=2241
+  _globals['_BUNDLEHEADERPROTO']._serialized_start=2243
+  _globals['_BUNDLEHEADERPROTO']._serialized_end=2302
+  _globals['_SLICEEXTENT']._serialized_start=2304
+  _globals['_SLICEEXTENT']._serialized_end=2364
+  _globals['_TENSORSLICEPROTO']._serialized_start=2366
+  _globals['_TENSORSLICEPROTO']._serialized_end=2421
+  _globals['_BUNDLEENTRYPROTO']._serialized_start=2424
+  _globals['_BUNDLEENTRYPROTO']._serialized_end=2622
 # @@protoc_insertion_point(module_scope)

@@ -65,13 +65,13 @@ class Bodies:
             inputs = passed(editor, op)
         except Error:
             return None  # An input's type is unknown.
-        rewritten = {function: self._rewritten(function, inputs) for function in op._functions()}
+        rewritten = {function: self._rewritten(editor, function, inputs) for function in op._functions()}
         return with_functions(op, rewritten.__getitem__) if any(a is not b for a, b in rewritten.items()) else None
 
-    def _rewritten(self, function: Function, inputs: list[Value]) -> Function:
+    def _rewritten(self, editor: Editor, function: Function, inputs: list[Value]) -> Function:
         key = tuple((value.type, key_of(value.constant)) for value in inputs)
         if (function, key) not in self._done:
-            body = opened(function, inputs)
+            body = opened(function, inputs, keeps_gradients=editor._keeps_gradients)
             self._rewrite(body)
             result = body.function(function) if body._edits else function
             self._done[function, key] = self._done[result, key] = result

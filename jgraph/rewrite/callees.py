@@ -2,10 +2,11 @@
 
 from jgraph.errors import ResourceExhaustedError
 from jgraph.graph.function import Function
+from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.structure.extents import Extent, called_by_type, callees, checked_extent
 from jgraph.structure.planning import function_plan
 
-__all__ = ["called_by_type", "callees", "extent", "is_rewritable"]
+__all__ = ["called_by_type", "callees", "extent", "holds_custom_gradient", "is_rewritable"]
 
 
 def extent(function: Function) -> Extent | None:
@@ -15,6 +16,16 @@ def extent(function: Function) -> Extent | None:
     except ResourceExhaustedError:
         return None
     return measured if measured.is_readable else None
+
+
+def holds_custom_gradient(function: Function) -> bool:
+    """For a function that has an extent, which bounds how deep its calls go."""
+
+    def search() -> bool:
+        ops = function_plan(function).ops
+        return any(has_custom_gradient(op) or any(map(holds_custom_gradient, callees(op))) for op in ops)
+
+    return function.derived("holds_custom_gradient", search)
 
 
 def is_rewritable(function: Function) -> bool:

@@ -74,7 +74,7 @@ class Editor(Knowledge):
         """Take an Identity out, unless that would change when anything runs or is read."""
         (x,) = op.inputs
         followers, reads = self._followers[op], self._reads[op]
-        if op in self._kept or may_be_reference(x) or (followers and x.op.type in SWITCH):
+        if op in self._kept or self._guards_gradient(op) or may_be_reference(x) or (followers and x.op.type in SWITCH):
             return
         if op.control_inputs:
             user = next(iter(reads))[0] if self.is_used_once(op) else None

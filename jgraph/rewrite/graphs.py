@@ -9,7 +9,6 @@ from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Operation, Output, edge
 from jgraph.graph.ordering import reachable
 from jgraph.program.values import NOTHING, Value
-from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.rewrite.callees import callees, extent
 from jgraph.rewrite.editor import Editor
 from jgraph.structure.copying import Copy
@@ -73,7 +72,7 @@ class GraphEditor(Editor):
         copy = Copy(graph, self.nodes(), {})
         graph._nodes.initializers = [copy.ops[op] for op in self._initializers]
         graph._nodes.library, graph._nodes.record = dict(self._library), self._record
-        _trim_library(graph)
+        drop_unused_functions(graph)
         for name, signature in self._signatures.items():
             graph.signatures[name] = Signature(*({k: copy.output(x) for k, x in side.items()} for side in signature))
         return graph
@@ -87,21 +86,6 @@ class GraphEditor(Editor):
 
     def _named(self) -> list[Operation]:
         return [*(x.op for x in (*self.feeds, *self.fetches)), *self._targets]
-
-
-def _trim_library(graph: Graph) -> None:
-    """TensorFlow refuses a library that pairs a function with its gradient, but lacks either."""
-    nodes, library = graph._nodes, graph._nodes.library
-    drop_unused_functions(graph)
-    record = GraphDef.FromString(nodes.record or b"")
-    if not record.library.gradient:
-        return
-    pairs = [x for x in record.library.gradient if x.function_name in nodes.library and x.gradient_func in library]
-    if pairs:
-        nodes.library = library  # A gradient may call any other function.
-    record.library.ClearField("gradient")
-    record.library.gradient.extend(pairs)
-    nodes.record = record.SerializeToString()
 
 
 def _fed_value(x: Output) -> Value:

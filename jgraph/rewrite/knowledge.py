@@ -5,13 +5,14 @@ from typing import TypeVar
 
 from jgraph.errors import Error
 from jgraph.graph import inference
+from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import tracing
 from jgraph.program.dtypes import Array
 from jgraph.program.primitives.control import check
 from jgraph.program.shapes import Shape
 from jgraph.program.values import NOTHING, Value
-from jgraph.rewrite.callees import callees, extent
+from jgraph.rewrite.callees import callees, extent, holds_custom_gradient
 from jgraph.rewrite.op_kinds import VIEWS
 from jgraph.rewrite.wiring import Wiring
 from jgraph.structure.scopes import FRAME_OPS
@@ -26,6 +27,7 @@ class Knowledge(Wiring):
 
     def __init__(self) -> None:
         super().__init__()
+        self._keeps_gradients = True  # False for a plan that will only be run
         self._fed: dict[Output, Value] = {}
         self._values: dict[Operation, list[Value] | None] = {}  # None where the op is not understood
         self._pure: dict[Operation, bool] = {}
@@ -56,7 +58,11 @@ class Knowledge(Wiring):
         return op in self._kept and any(x in self._fed for x in op._outputs.values())
 
     def _is_replaceable(self, op: Operation) -> bool:
-        return op in self._reads and not self._is_fed(op) and self.is_pure(op)
+        return op in self._reads and not self._is_fed(op) and self.is_pure(op) and not self._guards_gradient(op)
+
+    def _guards_gradient(self, op: Operation) -> bool:
+        """Whether the node must stay as it is, because a gradient could pass through it and would not be its own."""
+        return self._keeps_gradients and has_custom_gradient(op) and any(self.value(x) is None for x in op.inputs)
 
     def _follows_effects(self, op: Operation) -> bool:
         """Whether running the node runs any that is not pure. TF1's loops and conds count, so edges keep to them."""
@@ -116,9 +122,17 @@ class Knowledge(Wiring):
         try:
             if any(extent(function) is None for function in callees(op)):
                 return None
-            return evaluated(op, self._operands(op), tracing.Trace(op._origin(), False))
+            values = evaluated(op, self._operands(op), tracing.Trace(op._origin(), False))
         except Error:
             return None
+        # A constant result can still have a gradient, which folding its users would cut off.
+        return [Value(x.type) for x in values] if values and self._hides_gradient(op) else values
+
+    def _hides_gradient(self, op: Operation) -> bool:
+        """Whether the node, or one in the functions that it runs, has a custom gradient that must be kept."""
+        if not self._keeps_gradients or not (has_custom_gradient(op) or any(map(holds_custom_gradient, callees(op)))):
+            return False
+        return any(self.value(x) is None for x in op.inputs)
 
     def _operands(self, op: Operation) -> list[Value]:
         return list(map(self._fact, op.inputs))

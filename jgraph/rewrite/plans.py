@@ -18,9 +18,10 @@ RESULTS = "_Results"
 class PlanEditor(Editor):
     """No name matters here. The inputs are argument nodes, and one last node reads the results."""
 
-    def __init__(self, steps: Plan, inputs: Sequence[Value]) -> None:
-        """`inputs` has what is known of each input."""
+    def __init__(self, steps: Plan, inputs: Sequence[Value], *, keeps_gradients: bool = False) -> None:
+        """`inputs` has what is known of each input. A plan that will only be run need not keep custom gradients."""
         super().__init__()
+        self._keeps_gradients = keeps_gradients
         ending = Operation(self._graph, "results", RESULTS, {})
         ending.inputs, ending.control_inputs = tuple(steps.outputs), tuple(steps.targets)
         ops = [*(op for op in steps.ops if op.type != ARGUMENT), ending]
@@ -61,6 +62,7 @@ class PlanEditor(Editor):
         return Function(like.name, code, scoped=like.scoped)
 
 
-def opened(function: Function, inputs: Sequence[Value] | None = None) -> PlanEditor:
+def opened(function: Function, inputs: Sequence[Value] | None = None, *, keeps_gradients: bool = True) -> PlanEditor:
     steps = function_plan(function)
-    return PlanEditor(steps, [inference.unknown(x.dtype) for x in steps.inputs] if inputs is None else inputs)
+    known = [inference.unknown(x.dtype) for x in steps.inputs] if inputs is None else inputs
+    return PlanEditor(steps, known, keeps_gradients=keeps_gradients)

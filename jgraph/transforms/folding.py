@@ -51,5 +51,6 @@ def _settle(editor: Editor, rewrite: Rewrite) -> None:
     functions = {op: list(op._functions()) for op in editor.nodes(*WHILE_OPS, *IF_OPS, *CASE_OPS)}
     run_passes(editor, [Pass("", rewrite)])
     for op, before in functions.items():
-        if op in editor and list(op._functions()) not in ([], before) and runs_rewritable_functions(editor, op):
+        is_changed = op in editor and list(op._functions()) not in ([], before)
+        if is_changed and runs_rewritable_functions(editor, op) and not editor._guards_gradient(op):
             (trim_loop if op.type in WHILE_OPS else trim_branches)(editor, op)

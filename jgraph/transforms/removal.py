@@ -22,7 +22,7 @@ def remove_nodes(editor: Editor, *, op: list[str], max_inputs: int = 1) -> None:
     def remove(target: Editor) -> None:
         variables = _possible_variables(target)
         for node in written_nodes(target, *op):
-            if 1 <= len(node.inputs) <= max_inputs and not target.is_kept(node):
+            if 1 <= len(node.inputs) <= max_inputs and not target.is_kept(node) and not target._guards_gradient(node):
                 _remove(target, node, variables)
 
     everywhere(editor, remove)

@@ -203,15 +203,6 @@ def test_calls_nest_and_differentiate():
     check(tf.function(lambda x: doubling(inner(inner(x)[0])[0], 2)), sample((3,)), known=("nothing", "shapes"))
 
 
-def test_a_lost_custom_gradient_is_replaced_with_a_warning(either, engine):
-    x = tf.constant(3.0)
-    y = tf.custom_gradient(lambda x: (x * x, lambda grad: grad * 100.0))(x)
-    graph = imported(either)
-    with pytest.warns(UserWarning, match="'IdentityN'.*custom gradient"):
-        (slope,) = graph.add_gradients([graph.output(y.name)], [graph.output(x.name)])
-    assert jg.Session(graph, engine=engine).run(slope) == 6
-
-
 def test_tensorflow_runs_a_custom_gradient_of_ours():
     graph = jg.Graph()
     x = graph.constant(3.0)

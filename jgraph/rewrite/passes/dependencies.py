@@ -18,7 +18,7 @@ def simplify_dependencies(editor: Editor) -> None:
         if op in editor and op.control_inputs and op.type not in _LENIENT:
             _drop_idle_controls(editor, op)
         if editor._is_replaceable(op):
-            if op.type in ("Identity", "Snapshot") and not _has_custom_gradient(op):
+            if op.type in ("Identity", "Snapshot"):
                 editor._bypass(op)
             elif op.type == "IdentityN":
                 split_identities(editor, op)
@@ -40,13 +40,9 @@ def _drop_idle_controls(editor: Editor, op: Operation) -> None:
         editor.change(op, controls=needed)
 
 
-def _has_custom_gradient(op: Operation) -> bool:
-    return any("gradient" in name for name in op._attrs)
-
-
 def split_identities(editor: Editor, op: Operation) -> None:
     """Let each user of an IdentityN read the input itself, and wait for the effects behind the others."""
-    if _has_custom_gradient(op) or any(map(may_be_reference, op.inputs)) or not editor._reads[op]:
+    if any(map(may_be_reference, op.inputs)) or not editor._reads[op]:
         return
     controls = [*op.control_inputs, *editor._awaiting_all(op.inputs, op)]
     if len(controls) > 1:

@@ -61,7 +61,7 @@ def _can_inline(editor: Editor, op: Operation, function: Function, arguments: Se
     size = extent(function)
     if size is None or size.nodes + len(editor._live) > _MOST_NODES or not is_rewritable(function):
         return False
-    if op not in editor or any(map(is_reference_output, arguments)):
+    if op not in editor or editor._guards_gradient(op) or any(map(is_reference_output, arguments)):
         return False
     try:
         given, taken = ([x.dtype for x in side] for side in (arguments, function.code.inputs))

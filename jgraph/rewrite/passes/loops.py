@@ -18,7 +18,7 @@ def simplify_control_flow(editor: Editor) -> None:
     raise_frames(editor)
     decided = False
     for op in editor.nodes(*IF_OPS, *CASE_OPS, *WHILE_OPS):
-        if op not in editor or editor._is_fed(op):
+        if op not in editor or editor._is_fed(op) or editor._guards_gradient(op):
             continue
         if op.type not in WHILE_OPS and _take_branch(editor, op):
             decided = True

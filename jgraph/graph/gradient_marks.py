@@ -1,0 +1,34 @@
+"""Attributes that change how a node is differentiated or trained, and never what it computes."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jgraph.graph.operation import Operation
+
+# TensorFlow's name for the Python function that takes the place of a node's own gradient.
+OVERRIDE = "_gradient_op_type"
+# The name for a gradient that jgraph attached. TensorFlow does not know it, so it refuses to differentiate the node.
+OWN_OVERRIDE = "JGraphCustomGradient"
+# On an IdentityN, a function that is its gradient. It takes one gradient for each of the node's results, which are its
+# first inputs, and then its last inputs, which are the tensors that the function captured.
+GRADIENT_FUNCTION = "_jgraph_gradient"
+# The numbers of results, of the arguments after them, and of further inputs that the function leaves out.
+GRADIENT_COUNTS = "_jgraph_gradient_counts"
+# For an imported function, the input that each of its outputs is the gradient of. Several outputs for one input
+# are the parts of an IndexedSlices.
+GRADIENT_TARGETS = "_jgraph_gradient_targets"
+# On a variable that `minimize` leaves alone.
+NOT_TRAINABLE = "_jgraph_not_trainable"
+
+
+def override_of(op: "Operation") -> str | None:
+    """The name of the gradient that takes the place of the op's own, if any."""
+    if OVERRIDE not in op._attrs:
+        return None
+    name = str(op._attrs[OVERRIDE])
+    # TensorFlow gives the ordinary gradient of every call such a name.
+    return None if name == op.type or name.startswith("PartitionedCall") else name
+
+
+def has_custom_gradient(op: "Operation") -> bool:
+    return GRADIENT_FUNCTION in op._attrs or override_of(op) is not None
