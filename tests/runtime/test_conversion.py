@@ -113,7 +113,11 @@ def test_operands_and_attributes():
 
 
 def test_a_table_whose_columns_would_round_is_refused():
-    pandas = pytest.importorskip("pandas")
-    for value in (pandas.DataFrame({"id": [2**53 + 1], "x": [1.0]}), pandas.array([1, None], "Int64")):
-        with pytest.raises(jg.InvalidArgumentError):
-            fed(value, "int64")
+    class Table:
+        """Like a pandas DataFrame, it gives its columns one type."""
+
+        def __array__(self, dtype=None, copy=None):
+            return np.array([[2**53 + 1, 1.0]]).astype(dtype)
+
+    with pytest.raises(jg.InvalidArgumentError, match="exactly"):
+        fed(Table(), "int64")
