@@ -5,8 +5,10 @@ from jgraph.graph.building import apply, apply_all
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import conj, or_zeros, shape_of
-from jgraph.ops.linalg.matrices import batch_product, diagonal_of, distances, in_double, triangle
+from jgraph.ops.linalg.matrices import batch_product, diagonal_of, distances, in_double, nan_where, triangle
+from jgraph.ops.linalg.singularity import has_singular_cholesky, has_singular_lu
 from jgraph.ops.linalg.solvers import NOT_INVERTIBLE, inv, triangular_solve
+from jgraph.ops.math import formulas
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
@@ -18,7 +20,9 @@ __all__ = ["cholesky", "det", "lu", "slogdet"]
 
 @define("Cholesky", "input: T -> output: T", T=INEXACT)
 def _cholesky(matrix: Value) -> Value:
-    return p.cast(linalg.cholesky(in_double(matrix)), matrix.dtype)
+    factor, order = linalg.cholesky(in_double(matrix)), p.dim(matrix, -1)
+    checked = nan_where(has_singular_cholesky(factor, matrix.dtype), factor)
+    return p.cast(p.select(distances(order, order) > 0, 0, checked), matrix.dtype)
 
 
 def _identity_like(matrix: Output) -> Output:
@@ -43,7 +47,7 @@ def cholesky(input: Operand, *, name: str | None = None) -> Output:
 @define("Lu", "input: T -> lu: T, p: output_idx_type", T=INEXACT, output_idx_type=INDEX)
 def _lu(matrix: Value, *, output_idx_type: DType) -> list[Value]:
     factors, rows = linalg.lu(in_double(matrix))
-    p.require(p.not_equal(diagonal_of(factors), 0), NOT_INVERTIBLE)
+    p.require(~has_singular_lu(factors, matrix.dtype), NOT_INVERTIBLE)
     return [p.cast(factors, matrix.dtype), p.cast(rows, output_idx_type)]
 
 
@@ -77,7 +81,7 @@ def _sign_and_log(matrix: Value) -> tuple[Value, Value]:
     inversions = (p.expand_dims(rows, -1) > p.expand_dims(rows, -2)) & (distances(order, order) > 0)
     parity = p.reduce_sum(p.cast(inversions, dtypes.int32), [-2, -1]) & 1
     if pivots.dtype.is_complex:
-        sizes = p.sqrt(p.real(pivots) * p.real(pivots) + p.imag(pivots) * p.imag(pivots))
+        sizes = formulas.hypot(p.real(pivots), p.imag(pivots))
         directions = p.select(p.equal(sizes, 0), 0, pivots / p.cast(sizes, pivots.dtype))
     else:
         sizes = p.absolute(pivots)

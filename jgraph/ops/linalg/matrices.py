@@ -46,6 +46,11 @@ def diagonal_matrices(x: Value) -> Value:
     return p.select(is_diagonal(p.dim(x, -1)), p.expand_dims(x, -1), p.zeros([], x.dtype))
 
 
+def nan_where(fails: Value, matrices: Value) -> Value:
+    """The matrices, with NaN throughout each one that fails."""
+    return p.select(p.expand_dims(p.expand_dims(fails, -1), -1), float("nan"), matrices)
+
+
 def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool = False) -> Output:
     return apply("BatchMatMulV2", x, y, adj_x=adjoint_x, adj_y=adjoint_y)
 

@@ -9,11 +9,12 @@ from jgraph.ops.linalg.matrices import (
     adjoint_of,
     batch_product,
     batch_sizes,
-    diagonal_of,
     in_double,
     is_diagonal,
+    nan_where,
     triangle,
 )
+from jgraph.ops.linalg.singularity import has_singular_lu, is_singular_tridiagonal
 from jgraph.program import prims as p
 from jgraph.program.dtypes import INEXACT
 from jgraph.program.primitives import linalg
@@ -22,7 +23,7 @@ from jgraph.program.values import Value
 __all__ = ["inv", "solve", "triangular_solve", "tridiagonal_solve"]
 
 SYSTEM = "matrix: T, rhs: T -> output: T"
-NOT_INVERTIBLE = "The matrix is not invertible."
+NOT_INVERTIBLE = "The matrix is not invertible: it is singular, at least to within rounding."
 
 
 def _with_batch_of(matrix: Value, rhs: Value) -> Value:
@@ -33,7 +34,7 @@ def _with_batch_of(matrix: Value, rhs: Value) -> Value:
 def _solve(matrix: Value, rhs: Value, *, adjoint: bool) -> Value:
     factors, rows = linalg.lu(in_double(adjoint_of(matrix) if adjoint else matrix))
     rhs = p.expect_shape(rhs, [p.shape(rows), None], "the right-hand side")
-    p.require(p.not_equal(diagonal_of(factors), 0) | p.equal(p.size(rhs), 0), NOT_INVERTIBLE)
+    p.require(~has_singular_lu(factors, matrix.dtype) | p.equal(p.size(rhs), 0), NOT_INVERTIBLE)
     x = p.gather(in_double(rhs), rows, -2, batch_dims=-1)
     x = linalg.solve_triangular(factors, x, lower=True, unit=True)
     return p.cast(linalg.solve_triangular(factors, x, lower=False, unit=False), matrix.dtype)
@@ -59,7 +60,8 @@ def _tridiagonal_solve(diagonals: Value, rhs: Value, *, partial_pivoting: bool, 
     if perturb_singular:
         raise UnimplementedError("perturb_singular=True is not supported. Without it, a singular system gives NaN.")
     rhs = _with_batch_of(diagonals, rhs)
-    return p.cast(linalg.solve_tridiagonal(in_double(diagonals), in_double(rhs), pivoting=partial_pivoting), rhs.dtype)
+    x = linalg.solve_tridiagonal(in_double(diagonals), in_double(rhs), pivoting=partial_pivoting)
+    return p.cast(nan_where(is_singular_tridiagonal(in_double(diagonals)), x), rhs.dtype)
 
 
 @gradient("MatrixInverse")
