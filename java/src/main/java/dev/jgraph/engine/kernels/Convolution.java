@@ -35,17 +35,39 @@ final class Convolution extends Plans<Convolution.Plan> implements Kernel {
         || plan.shortcut.packed(filters).length == 0) {
       return Gemm.multiply(call, plan.products, padded, finish);
     }
-    boolean[] areSpoiled = new boolean[x.shape[0]];
-    NdArray result = plan.shortcut.convolve(call, padded, finish, areSpoiled), direct = null;
-    for (int image = 0, size = result.size / areSpoiled.length;
-        image < areSpoiled.length;
-        image++) {
-      if (areSpoiled[image]) {
-        direct = direct != null ? direct : Gemm.multiply(call, plan.products, padded, finish);
-        System.arraycopy(direct.data, image * size, result.data, image * size, size);
+    boolean[] areSpoiled = plan.shortcut.unsuitedSquares(padded);
+    if (areSpoiled == null) {
+      return Gemm.multiply(call, plan.products, padded, finish);
+    }
+    NdArray result = plan.shortcut.convolve(call, padded, finish, areSpoiled);
+    int[] positions = plan.shortcut.positions(areSpoiled);
+    if (positions.length > 0) {
+      NdArray direct = Gemm.multiply(call, only(plan.products, positions), padded, finish);
+      for (int k = 0, columns = result.dim(-1); k < positions.length; k++) {
+        System.arraycopy(direct.data, k * columns, result.data, positions[k] * columns, columns);
       }
     }
     return result;
+  }
+
+  /** The plan of an ungrouped convolution, for the windows at some positions alone. */
+  private static Gemm.Plan only(Gemm.Plan whole, int[] positions) {
+    Gemm.Left all = whole.left();
+    int[] rows = new int[positions.length];
+    for (int k = 0; k < rows.length; k++) {
+      rows[k] = all.rows()[positions[k]];
+    }
+    Gemm.Left some =
+        new Gemm.Left(
+            rows,
+            all.segments(),
+            all.length(),
+            rows.length,
+            all.firstRows(),
+            all.matrices(),
+            all.step(),
+            all.stride());
+    return new Gemm.Plan(some, whole.right(), new int[] {rows.length, all.stride()});
   }
 
   @Override

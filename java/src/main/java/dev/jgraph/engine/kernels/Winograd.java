@@ -17,8 +17,8 @@ import java.util.Arrays;
 /**
  * A 3x3 convolution by Winograd's F(2x2, 3x3): each square of four results costs 16 products in
  * place of 36. Its error follows the largest input of a window, even where the weight for that
- * input is small. So filters with many zeros, which are masked or pruned, are left to the direct
- * sum.
+ * input is small. So the squares that {@link WinogradGuard} refuses are left to the direct sum, and
+ * so are filters with many zeros, which are masked or pruned.
  */
 final class Winograd {
   private static final FloatLoops LOOPS = FloatLoops.ACTIVE;
@@ -71,9 +71,34 @@ final class Winograd {
     return suits && sweep.shape[0] > 0 ? new Winograd(sweep, filters[3]) : null;
   }
 
+  /** Marks the squares of a padded input that need a direct sum, or gives null if all do. */
+  boolean[] unsuitedSquares(NdArray padded) {
+    boolean[] areUnsuited = new boolean[squares];
+    boolean anySuits = false;
+    int each = squaresHigh * squaresWide, size = (height + 2) * (width + 2) * channels;
+    for (int image = 0; image < shape[0]; image++) {
+      WinogradGuard guard =
+          new WinogradGuard(padded.floats(), image * size, height + 2, width + 2, channels);
+      int count = 0;
+      for (int top = 0, square = image * each; top < height; top += 2) {
+        for (int left = 0; left < width; left += 2, square++) {
+          areUnsuited[square] = !guard.allows(Math.min(top, height - 2), Math.min(left, width - 2));
+          count += areUnsuited[square] ? 1 : 0;
+        }
+      }
+      // Doing most of an image twice would cost more than summing all of it directly.
+      if (count > each / 2) {
+        Arrays.fill(areUnsuited, image * each, (image + 1) * each, true);
+      } else {
+        anySuits = true;
+      }
+    }
+    return anySuits ? areUnsuited : null;
+  }
+
   /**
-   * The convolution of a padded input with the call's second operand. It marks the images that have
-   * a result which is not finite: its differences turn an infinity into NaN.
+   * The convolution of a padded input with the call's second operand. It also marks the squares
+   * that have a result which is not finite: its sums may overflow where direct ones do not.
    */
   NdArray convolve(Call call, NdArray padded, Epilogue epilogue, boolean[] areSpoiled) {
     NdArray result = call.result(0, DType.FLOAT32, shape);
@@ -81,6 +106,25 @@ final class Winograd {
     long cost = 2L * PRODUCTS * mostRows * channels * columns / pass.shares;
     call.workers().forRange(blocks * pass.shares, cost, pass);
     return result;
+  }
+
+  /** The positions in the result, counted in pixels, that the marked squares cover. */
+  int[] positions(boolean[] areMarked) {
+    int marked = 0, count = 0;
+    for (boolean isMarked : areMarked) {
+      marked += isMarked ? 1 : 0;
+    }
+    int[] positions = new int[4 * marked];
+    for (int square = 0; marked > 0 && square < squares; square++) {
+      int image = square / squaresWide / squaresHigh;
+      int top = square / squaresWide % squaresHigh * 2, left = square % squaresWide * 2;
+      for (int row = top; areMarked[square] && row < Math.min(top + 2, height); row++) {
+        for (int column = left; column < Math.min(left + 2, width); column++) {
+          positions[count++] = (image * height + row) * width + column;
+        }
+      }
+    }
+    return Arrays.copyOf(positions, count);
   }
 
   /** The constant filters in the new basis, or no panels if they have many zeros. */
@@ -198,7 +242,7 @@ final class Winograd {
       for (int row = down == 0 ? 1 : 0; row < 2; row++) {
         int from = at + 4 * row * productGap, to = corner + row * down, sign = 1 - 2 * row;
         if (!LOOPS.gather(scratch, from, productGap, sign, count, out, to, to + across, finish)) {
-          areSpoiled[image] = true;
+          areSpoiled[square] = true;
         }
       }
     }

@@ -151,6 +151,9 @@ public interface FloatLoops {
   /** The greatest of one or more elements. A NaN among them may or may not be the result. */
   float greatest(float[] values, int at, int count);
 
+  /** The greatest absolute value of a whole number of vectors, or NaN if one is NaN. */
+  float magnitude(float[] values, int at, int count);
+
   /** The output must not overlap the input. */
   void unary(Operation operation, Input a, float[] out, int at, int count);
 

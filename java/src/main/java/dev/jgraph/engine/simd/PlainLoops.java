@@ -147,6 +147,15 @@ final class PlainLoops implements FloatLoops {
   }
 
   @Override
+  public float magnitude(float[] values, int at, int count) {
+    int most = 0;
+    for (int k = at; k < at + count; k++) {
+      most = Math.max(most, Float.floatToRawIntBits(values[k]) & Integer.MAX_VALUE);
+    }
+    return Float.intBitsToFloat(most);
+  }
+
+  @Override
   public float greatest(float[] values, int at, int count) {
     return greatestOf(values, at, count);
   }

@@ -113,6 +113,11 @@ final class VectorLoops implements FloatLoops {
   }
 
   @Override
+  public float magnitude(float[] values, int at, int count) {
+    return VectorReductions.magnitude(values, at, count);
+  }
+
+  @Override
   public float greatest(float[] values, int at, int count) {
     return count < 2 * LANES
         ? PlainLoops.greatestOf(values, at, count)
