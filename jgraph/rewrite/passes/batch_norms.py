@@ -7,6 +7,8 @@ import numpy as np
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array
+from jgraph.rewrite import affine
+from jgraph.rewrite.affine import Step
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.patterns import Match, Pattern, Rule
 from jgraph.rewrite.registry import register
@@ -14,6 +16,8 @@ from jgraph.rewrite.registry import register
 _TRANSPOSES_WEIGHTS = {"MatMul": "transpose_b", "BatchMatMul": "adj_y", "BatchMatMulV2": "adj_y"}
 _PRODUCTS = (*_TRANSPOSES_WEIGHTS, "Conv2D", "Conv3D", "DepthwiseConv2dNative", "Conv2DBackpropInput")
 _SHIFTS = ("BiasAdd", "Add", "AddV2", "Sub")
+_ARITHMETIC = ("Mul", "RealDiv", *_SHIFTS)
+_MOST_STEPS = 8
 _FUSED = ("FusedBatchNorm", "FusedBatchNormV2", "FusedBatchNormV3")
 _FIRST_OP = "BatchNormWithGlobalNormalization"
 
@@ -26,38 +30,48 @@ class _Channels(NamedTuple):
     size: int
 
 
-class _Affine(NamedTuple):
-    """x * scale + shift, in float64."""
-
-    scale: Array | None
-    shift: Array | None
-
-
 class _Layer(NamedTuple):
     product: Operation
     weights: Array
     unbiased: Output  # the product's result, perhaps rearranged
     channels: _Channels
-    bias: Array | None
 
 
 def _fold(editor: Editor, match: Match) -> None:
+    """Folds all the steps from a product up to this one. Those that were refused may be safe together with it."""
     op = match.op
     if match.output.dtype not in (dtypes.float32, dtypes.float64) or _has_other_outputs_in_use(editor, op):
         return
-    x = _operand(editor, op)
-    layer = _layer(editor, x)
-    step = layer and _affine(editor, op, x, layer.channels)
-    if not (layer and step) or (step.scale is None and layer.bias is None):
+    chain, x = [op], _operand(editor, op)
+    while x.op.type in _ARITHMETIC and len(chain) < _MOST_STEPS and _is_private(editor, x.op):
+        chain.insert(0, x.op)
+        x = _operand(editor, x.op)
+    if not (layer := _layer(editor, x)) or (len(chain) == 1 and op.type in _SHIFTS):
         return
-    with np.errstate(all="ignore"):
-        bias = layer.bias if layer.bias is None or step.scale is None else layer.bias * step.scale
-        bias = step.shift if bias is None else bias if step.shift is None else bias + step.shift
-        weights = None if step.scale is None else _scaled(layer.product, layer.weights, step.scale)
-        weights, bias = (None if a is None else a.astype(layer.weights.dtype) for a in (weights, bias))
-    # An infinite weight would turn a zero into NaN, where the original gives a number or an infinity.
-    if all(array is None or np.isfinite(array).all() for array in (weights, bias)):
-        _rebuild(editor, op, layer, weights, bias)
+    steps = [step for each in chain if (step := _step(editor, each, layer.channels))]
+    if len(steps) < len(chain) or _shows_rounding(editor, op):
+        return
+    if folded := affine.fold(steps, layer.weights, lambda vector: _spread(layer, vector)):
+        bias = None if folded.bias is None else folded.bias.astype(layer.weights.dtype)
+        _rebuild(editor, op, layer, folded.weights, bias)
+
+
+def _shows_rounding(editor: Editor, start: Operation) -> bool:
+    """Whether a last digit of the node's result may matter, before another product rounds it anyway."""
+
+    def users(op: Operation) -> list[Operation]:
+        outputs = () if op.type in _PRODUCTS else op._outputs.values()
+        return [user for x in outputs if x.dtype in dtypes.INEXACT for user in editor.users(x)]
+
+    def magnifies(op: Operation) -> bool:
+        if op.type == "Cast":
+            return op.get_attr("DstT") not in dtypes.INEXACT
+        if op.type in (*_SHIFTS, _FIRST_OP, *_FUSED):
+            shifts = op.inputs[3:4] if op.type in _FUSED else op.inputs[:2]
+            return any(affine.is_large(editor.value(x)) for x in shifts)
+        return op.type in affine.STEP_OPS or any(op._functions())
+
+    return affine.reaches(start, users, magnifies)
 
 
 def _rebuild(editor: Editor, op: Operation, layer: _Layer, weights: Array | None, bias: Array | None) -> None:
@@ -91,9 +105,8 @@ def _is_private(editor: Editor, op: Operation) -> bool:
 
 
 def _layer(editor: Editor, x: Output) -> _Layer | None:
-    """The product with constant weights, and the bias, that give `x` and nothing else."""
-    shift = x.op if x.op.type in _SHIFTS and _is_private(editor, x.op) else None
-    unbiased = product = _operand(editor, shift) if shift else x
+    """The product with constant weights that gives `x` and nothing else."""
+    unbiased = product = x
     # These are how one-dimensional and dilated convolutions end. They must leave the last axis alone.
     while product.op.type in ("Squeeze", "BatchToSpaceND") and _is_private(editor, product.op):
         if not _keeps_last_axis(editor, product.op):
@@ -108,9 +121,7 @@ def _layer(editor: Editor, x: Output) -> _Layer | None:
     axis = 1 if is_first else len(shape) - 1
     if not (size := shape[axis]):
         return None
-    channels = _Channels(len(shape), axis, size)
-    bias = _affine(editor, shift, unbiased, channels) if shift else _Affine(None, None)
-    return bias and _Layer(product.op, weights, unbiased, channels, bias.shift)
+    return _Layer(product.op, weights, unbiased, _Channels(len(shape), axis, size))
 
 
 def _keeps_last_axis(editor: Editor, op: Operation) -> bool:
@@ -128,9 +139,9 @@ def _channels_first(op: Operation) -> bool:
     return "data_format" in op._definition.attrs and str(op.get_attr("data_format")).startswith("NC")
 
 
-def _affine(editor: Editor, op: Operation, x: Output, channels: _Channels) -> _Affine | None:
-    """What the node does to `x`, if that is a constant scale and shift for each channel."""
-    others = op.inputs[1:] if op.inputs[0] is x else op.inputs[:1]
+def _step(editor: Editor, op: Operation, channels: _Channels) -> Step | None:
+    """What the node does to its operand, if that is a constant scale and shift for each channel."""
+    others = op.inputs[1:] if op.inputs[0] is _operand(editor, op) else op.inputs[:1]
     arrays = [array.astype(np.float64) for array in map(editor.value, others) if array is not None]
     if len(arrays) < len(others):
         return None
@@ -143,13 +154,13 @@ def _affine(editor: Editor, op: Operation, x: Output, channels: _Channels) -> _A
         return None
     if op.type in ("Mul", "RealDiv"):
         with np.errstate(all="ignore"):
-            return _Affine(vector if op.type == "Mul" else 1 / vector, None)
-    return _Affine(None, -vector if op.type == "Sub" else vector)
+            return Step(vector if op.type == "Mul" else 1 / vector)
+    return Step(shift=-vector if op.type == "Sub" else vector)
 
 
-def _by_vectors(op: Operation, vectors: list[Array]) -> _Affine | None:
+def _by_vectors(op: Operation, vectors: list[Array]) -> Step | None:
     if op.type == "BiasAdd":
-        return _Affine(None, vectors[0])
+        return Step(shift=vectors[0])
     if op.type == _FIRST_OP:
         mean, variance, offset, gain = vectors
         gain = gain if op.get_attr("scale_after_normalization") else np.ones_like(gain)
@@ -159,8 +170,7 @@ def _by_vectors(op: Operation, vectors: list[Array]) -> _Affine | None:
     else:
         (gain, offset, mean, variance), epsilon = vectors, op.get_attr("epsilon")
     with np.errstate(all="ignore"):
-        scale = gain / np.sqrt(variance + epsilon)
-        return _Affine(scale, offset - mean * scale)
+        return Step(gain / np.sqrt(variance + epsilon), offset, mean, deviation=gain)
 
 
 def _per_channel(array: Array, channels: _Channels) -> Array | None:
@@ -170,7 +180,9 @@ def _per_channel(array: Array, channels: _Channels) -> Array | None:
     return np.broadcast_to(array.reshape(-1), (channels.size,))
 
 
-def _scaled(product: Operation, weights: Array, scale: Array) -> Array:
+def _spread(layer: _Layer, scale: Array) -> Array:
+    """A vector of channels, shaped to broadcast against the weights."""
+    product, weights = layer.product, layer.weights
     if product.type == "DepthwiseConv2dNative":
         scale = scale.reshape(weights.shape[-2:])
     elif product.type == "Conv2DBackpropInput":
@@ -178,10 +190,10 @@ def _scaled(product: Operation, weights: Array, scale: Array) -> Array:
         scale = np.repeat(groups.T, weights.shape[-1] // len(groups), axis=1)
     elif product.type in _TRANSPOSES_WEIGHTS and product.get_attr(_TRANSPOSES_WEIGHTS[product.type]):
         scale = scale[:, None]
-    return np.asarray(weights * scale)
+    return scale
 
 
-SPELLED_OUT: Rule = (Pattern("|".join(("Mul", "RealDiv", *_SHIFTS))), _fold)
+SPELLED_OUT: Rule = (Pattern("|".join(_ARITHMETIC)), _fold)
 AS_ONE_OP: Rule = (Pattern("|".join((_FIRST_OP, *_FUSED))), _fold)
 
 
