@@ -1,9 +1,10 @@
 """Attributes that change how a node is differentiated or trained, and never what it computes."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from jgraph.graph.operation import Operation
+    from jgraph.graph.operation import Operation, Output
 
 # TensorFlow's name for the Python function that takes the place of a node's own gradient.
 OVERRIDE = "_gradient_op_type"
@@ -27,8 +28,29 @@ def override_of(op: "Operation") -> str | None:
         return None
     name = str(op._attrs[OVERRIDE])
     # TensorFlow gives the ordinary gradient of every call such a name.
-    return None if name == op.type or name.startswith("PartitionedCall") else name
+    is_ordinary = name == op.type or name.startswith("PartitionedCall")
+    return None if is_ordinary or (name.startswith("CustomGradient") and _is_tensorflows_silu(op)) else name
 
 
 def has_custom_gradient(op: "Operation") -> bool:
     return GRADIENT_FUNCTION in op._attrs or override_of(op) is not None
+
+
+def _is_tensorflows_silu(op: "Operation") -> bool:
+    """Whether `tf.nn.silu` built the node. Its custom gradient is the ordinary one, written to save memory.
+
+    It is known by its exact ops and arguments, and by the name that TensorFlow gives its constant.
+    """
+    if op.type != "IdentityN" or len(op.inputs) != 3:
+        return False
+    y, x, beta = op.inputs
+    match _operands(y, "Mul"):
+        case [first, gate] if first is x and len(scaled := _operands(gate, "Sigmoid")) == 1:
+            constant = (_operands(beta, "Cast") or [beta])[0].op
+            is_named = constant.type == "Const" and re.fullmatch(r"(.*/)?beta(_\d+)?", constant.name)
+            return bool(is_named) and _operands(scaled[0], "Mul") == [beta, x]
+    return False
+
+
+def _operands(x: "Output", op_type: str) -> list["Output"]:
+    return list(x.op.inputs) if x.op.type == op_type else []

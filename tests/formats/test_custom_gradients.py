@@ -276,6 +276,21 @@ def test_an_override_is_refused_until_its_name_is_registered(kind, change):
         del RULES["Sevenfold"]
 
 
+@pytest.mark.parametrize("change", ["loaded", "frozen and optimized"])
+def test_tensorflows_silu_needs_no_saved_gradient_but_a_lookalike_does(change):
+    def silus(x):
+        return tf.nn.silu(x) + tf.cast(tf.nn.silu(tf.cast(x, "float64"), 2.0), "float32")
+
+    tensor = tf.constant(X)
+    with tf.GradientTape() as tape:
+        tape.watch(tensor)
+        y = silus(tensor)
+    np.testing.assert_allclose(slope(CHANGES[change](built(silus), **ENDS)), tape.gradient(y, tensor), rtol=1e-5)
+    lookalike = tf.custom_gradient(lambda a, b: (a * tf.sigmoid(b * a), lambda dy: (dy, None)))
+    with pytest.raises(jg.UnimplementedError, match="custom gradient"):
+        slope(CHANGES[change](built(lambda x: lookalike(x, tf.constant(1.0))), **ENDS))
+
+
 def test_an_override_that_the_gradient_does_not_pass_is_no_obstacle():
     graph = built(lambda x: tf.stop_gradient(overridden("Round", tf.round, x)) * x)
     np.testing.assert_array_equal(slope(graph), np.round(X))
