@@ -12,7 +12,18 @@ import numpy as np
 import typer
 
 from jgraph.cli import endpoints, feeds
-from jgraph.cli.console import AsJson, EngineName, Feeds, Fetches, ModelPath, OneSignature, Tags, progress, tell
+from jgraph.cli.console import (
+    AsJson,
+    EngineName,
+    Executors,
+    Feeds,
+    Fetches,
+    ModelPath,
+    OneSignature,
+    Tags,
+    progress,
+    tell,
+)
 from jgraph.cli.feeds import Feed
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
@@ -21,6 +32,7 @@ from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
 from jgraph.runtime import compiling
+from jgraph.runtime.binding import Binding
 from jgraph.runtime.model import Model, TensorSpec, is_compiled, port_named, read_program
 
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
@@ -37,6 +49,7 @@ def bench_model(
     signature: OneSignature = None,
     tags: Tags = None,
     engine: EngineName = "auto",
+    executor: Executors = None,
     threads: Annotated[int | None, typer.Option(help="The most that work on one run. Default: all cores.")] = None,
     seconds: Annotated[float, typer.Option(help="How long to measure.")] = 3,
     warm_up: Annotated[float, typer.Option(help="The seconds to run before that.")] = 3,
@@ -53,7 +66,9 @@ def bench_model(
     fed, sizes = feeds.read(feed or []), dict(map(_named_sizes, shape or []))
     with progress(f"Compiling {model}") as step:
         program, given = _program(model, fed, list(sizes), fetch or [], signature, tags)
-        with Model(program, engine=engine, threads=threads) as compiled:
+        with Model(
+            program, engine=engine, threads=threads, binding=Binding(executor or [], threads=threads)
+        ) as compiled:
             entry = endpoints.entry_of(compiled, signature)
             specs = compiled.entry_points[entry].inputs
             inputs, made_up = _inputs(

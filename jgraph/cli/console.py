@@ -50,6 +50,10 @@ Feeds = Annotated[
 ]
 OneSignature = Annotated[str | None, typer.Option("--signature", metavar="NAME", help="A signature or entry point.")]
 EngineName = Annotated[str, typer.Option("--engine", metavar="NAME", help="auto, jvm or numpy.")]
+Executors = Annotated[
+    list[str] | None,
+    typer.Option("--executor", metavar="NAME", help="Let a native executor, such as onnxruntime, run fused nodes."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 

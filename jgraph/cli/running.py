@@ -12,6 +12,7 @@ from jgraph.cli import arrays, endpoints, feeds, json_values
 from jgraph.cli.console import (
     AsJson,
     EngineName,
+    Executors,
     Feeds,
     Fetches,
     ModelPath,
@@ -45,6 +46,7 @@ def run_model(
     check_numerics: Annotated[
         bool, typer.Option("--check-numerics", help="Name the node that makes the first NaN.")
     ] = False,
+    executor: Executors = None,
     executor_option: Annotated[
         list[str] | None, typer.Option(metavar="KEY=VALUE", help="For fused nodes, such as provider=CUDA. Repeatable.")
     ] = None,
@@ -57,7 +59,8 @@ def run_model(
     if out and out.suffix not in arrays.SUFFIXES:
         raise InvalidArgumentError(f"Cannot write results as {out}. End its name in {', '.join(arrays.SUFFIXES)}.")
     given = feeds.read(feed or [])
-    options: dict[str, Any] = {"executor_options": pairs("--executor-option", executor_option), "fallback": fallback}
+    options: dict[str, Any] = {"executors": executor or [], "fallback": fallback}
+    options["executor_options"] = pairs("--executor-option", executor_option)
     with progress(f"Loading {model}") as step:
         if is_compiled(model):
             if check_numerics:

@@ -4,9 +4,11 @@ import pickle
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.cli.main import app
 from jgraph.jvm.machine import java_class
 
 
@@ -81,3 +83,17 @@ def test_java_needs_no_onnx_runtime_unless_it_is_asked_for(tmp_path):
     for options in (defaults.withExecutor("onnxruntime"), defaults.withExecutorOption("provider", "CPU")):
         with pytest.raises(java_class("dev.jgraph.TensorFlowException"), match="jgraph-onnxruntime"):
             model.load(tmp_path / "model.jgm", options)
+
+
+def test_the_commands_ask_with_a_flag(prepared, tmp_path):
+    jg.compile(fused("negating")).save(tmp_path / "model.jgm")
+
+    def printed(*words):
+        return CliRunner().invoke(app, [words[0], str(tmp_path / "model.jgm"), "--feed=x=3", *words[1:]]).output
+
+    assert "9." in printed("run")
+    assert "First run" in printed("bench", "--seconds=0.01", "--warm-up=0")
+    assert not prepared
+    assert "-3." in printed("run", "--executor=negating")
+    printed("bench", "--seconds=0.01", "--warm-up=0", "--executor=negating")
+    assert len(prepared) == 2

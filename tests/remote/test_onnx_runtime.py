@@ -152,8 +152,8 @@ def test_real_models_from_python_and_plain_java(name, cases, class_path, tmp_pat
     flags = [*(f"--feed={x}" for x in feeds), *(f"--fetch={x}" for x in case.fetches), "--executor=onnxruntime"]
     printed = run(sys.executable, "-m", "jgraph", "compile", case.model, *flags, "-o", tmp_path / "model.jgm").stdout
     assert float(printed.partition("onnxruntime runs ")[2].partition("%")[0]) > 50
-    for engine in ("numpy", "jvm"):
-        results = list(jg.Model.load(tmp_path / "model.jgm", engine=engine).run(feeds).values())
+    for engine, executors in (("numpy", ["onnxruntime"]), ("jvm", ["onnxruntime"]), ("jvm", [])):
+        results = list(jg.Model.load(tmp_path / "model.jgm", engine=engine, executors=executors).run(feeds).values())
         case.check(results)
     for k, array in enumerate(feeds.values()):
         (tmp_path / f"in{k}").write_bytes(array.item() if array.dtype.hasobject else array.tobytes())

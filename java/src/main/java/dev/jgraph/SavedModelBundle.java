@@ -7,6 +7,7 @@ import dev.jgraph.engine.core.NdArray;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,7 @@ public final class SavedModelBundle implements AutoCloseable {
     private final String folder;
     private String[] tags = {};
     private byte[] config;
+    private Model.Options options = Model.Options.defaults();
 
     private Loader(String folder) {
       this.folder = folder;
@@ -48,10 +50,16 @@ public final class SavedModelBundle implements AutoCloseable {
       return this;
     }
 
+    /** As {@link Model.Options#withExecutor}, for the compiled signatures. */
+    public Loader withExecutor(String name) {
+      options = options.withExecutor(name);
+      return this;
+    }
+
     /** Loads the model. */
     public SavedModelBundle load() {
       return new SavedModelBundle(
-          new SavedModelFolder(Path.of(folder), tags), Session.Config.parse(config));
+          new SavedModelFolder(Path.of(folder), tags), Session.Config.parse(config), options);
     }
   }
 
@@ -61,9 +69,8 @@ public final class SavedModelBundle implements AutoCloseable {
   private Graph graph;
   private boolean closed;
 
-  private SavedModelBundle(SavedModelFolder folder, Session.Config config) {
+  private SavedModelBundle(SavedModelFolder folder, Session.Config config, Model.Options options) {
     this.folder = folder;
-    Model.Options options = Model.Options.defaults();
     compiled =
         folder.compiled(config.threads() == 0 ? options : options.withThreads(config.threads()));
     session =
@@ -159,21 +166,27 @@ public final class SavedModelBundle implements AutoCloseable {
   }
 
   /**
-   * The compiled signature that takes just these feeds and has these fetches, or null to use the
-   * graph.
+   * The compiled signature that takes these feeds and can give these fetches from them, or null to
+   * use the graph.
    */
   private Session.Plan fromSignature(Session.Request request) {
     List<Executable> entries = compiled.program().entries();
     for (Executable entry :
         request.targets().isEmpty() && !request.checkNumerics() ? entries : List.<Executable>of()) {
       Signature signature = folder.signatures.get(entry.name());
-      int[] feeds =
-          positions(tensorsOf(entry.inputs(), signature.inputs()), namesOf(request.feeds()));
-      int[] fetches =
-          positions(namesOf(request.fetches()), tensorsOf(entry.outputs(), signature.outputs()));
-      if (feeds != null && fetches != null && feeds.length == request.feeds().size()) {
+      List<String> fed = namesOf(request.feeds()), fetched = namesOf(request.fetches());
+      int[] wanted = positions(fetched, tensorsOf(entry.outputs(), signature.outputs()));
+      if (wanted == null || !tensorsOf(entry.inputs(), signature.inputs()).containsAll(fed)) {
+        continue;
+      }
+      BitSet outputs = new BitSet();
+      Arrays.stream(wanted).forEach(outputs::set);
+      Executable part = entry.only(outputs);
+      int[] feeds = positions(tensorsOf(part.inputs(), signature.inputs()), fed);
+      int[] fetches = positions(fetched, tensorsOf(part.outputs(), signature.outputs()));
+      if (feeds != null) {
         return (arguments, timeout) ->
-            picked(entry.run(picked(arguments, feeds), timeout, null), fetches);
+            picked(part.run(picked(arguments, feeds), timeout, null), fetches);
       }
     }
     return null;

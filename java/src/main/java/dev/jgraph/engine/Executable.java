@@ -86,7 +86,8 @@ public final class Executable {
   public Executable only(BitSet wanted) {
     Executable part = parts.get(wanted);
     if (part == null) {
-      part = linked(new Slicer(entry).forOutputs(wanted));
+      Header.Entry slice = new Slicer(entry).forOutputs(wanted);
+      part = slice.isAsLargeAs(entry) ? this : linked(slice);
       parts.put((BitSet) wanted.clone(), part);
     }
     return part;

@@ -184,6 +184,13 @@ final class Header {
       return part;
     }
 
+    /** Whether this part has left nothing of the whole out. */
+    boolean isAsLargeAs(Entry whole) {
+      return inputs.equals(whole.inputs)
+          && outputs.equals(whole.outputs)
+          && subgraphs.get(0).instructions.equals(whole.subgraphs.get(0).instructions);
+    }
+
     Entry(WireReader in) {
       for (int field; (field = in.next()) != 0; ) {
         switch (field) {
