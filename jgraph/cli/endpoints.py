@@ -93,7 +93,7 @@ def _only_output(graph: Graph) -> dict[str, Output]:
 
 def picked(results: dict[str, Array], fetches: Sequence[str]) -> dict[str, Array]:
     """The results of a compiled model that flags name, or all of them."""
-    found = {}
+    found: dict[str, Array] = {}
     for flag in fetches:
         name, _, wanted = flag.rpartition("=")
         result = results[port_named(list(results), wanted, "output")]

@@ -38,10 +38,7 @@ class Feed(NamedTuple):
         try:
             if not isinstance(self.value, np.ndarray):
                 return json_values.as_array(self.value, dtype)
-            array = dtypes.as_array(self.value, dtype)
-            if dtype in dtypes.INEXACT and (np.isinf(array) & np.isfinite(self.value)).any():
-                raise InvalidArgumentError(f"It holds a number that is too large for {dtype}.")
-            return array
+            return dtypes.as_array(self.value, dtype)
         except Error as error:
             raise error.within(f"The value fed to {self.name!r} from {self.source}") from None
 

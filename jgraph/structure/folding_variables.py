@@ -8,6 +8,7 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.graph.building import apply
 from jgraph.graph.function import ARGUMENT, Code, Function
+from jgraph.graph.gradient_marks import OVERRIDE, override_of
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
@@ -62,11 +63,12 @@ class FoldedCopy:
         if op.type == "IdentityN":
             attrs = {key: _retyped_captures(x, types) if isinstance(x, Function) else x for key, x in op._attrs.items()}
             return replacement(op, graph, op.type, {**attrs, "T": types}, inputs)
+        marks = {OVERRIDE: name} if (name := override_of(op)) else {}
         if op.type in WHILE_OPS:
             attrs = {key: _retyped(op.get_attr(key), types) for key in ("cond", "body")}
-            return replacement(op, graph, op.type, {"T": types, **attrs}, inputs)
+            return replacement(op, graph, op.type, {"T": types, **attrs, **marks}, inputs)
         if op.type in (*IF_OPS, *CASE_OPS, *CALL_OPS):
-            return replacement(op, graph, op.type, _retyped_branches(op, types), inputs)
+            return replacement(op, graph, op.type, _retyped_branches(op, types) | marks, inputs)
         match op.type:
             case "ResourceGather":
                 batch_dims = op.get_attr("batch_dims")

@@ -5,6 +5,13 @@ import re
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import REQUIRED, converted
 from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph.gradient_marks import (
+    GRADIENT_COUNTS,
+    GRADIENT_FUNCTION,
+    GRADIENT_TARGETS,
+    OVERRIDE,
+    has_custom_gradient,
+)
 from jgraph.graph.operation import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
@@ -16,6 +23,14 @@ _ANY = "*"
 
 def _of_type(editor: Editor, op_type: str) -> list[Operation]:
     return written_nodes(editor) if op_type == _ANY else written_nodes(editor, op_type)
+
+
+def _require_gradient_kept(op: Operation, attribute: str) -> None:
+    if attribute in (OVERRIDE, GRADIENT_FUNCTION, GRADIENT_COUNTS, GRADIENT_TARGETS) and has_custom_gradient(op):
+        raise InvalidArgumentError(
+            f"{op._origin()} needs {attribute!r} for its custom gradient, and would be differentiated wrongly "
+            "without it. Leave the attribute, which costs nothing in a run."
+        )
 
 
 @register("add_default_attributes")
@@ -33,6 +48,7 @@ def add_default_attributes(editor: Editor) -> None:
 def remove_attribute(editor: Editor, *, attribute_name: str, op_name: str = _ANY) -> None:
     def remove(target: Editor) -> None:
         for op in _of_type(target, op_name):
+            _require_gradient_kept(op, attribute_name)
             edit_attrs(target, op, without=[attribute_name])
 
     everywhere(editor, remove)
@@ -49,6 +65,7 @@ def rename_attribute(editor: Editor, *, old_attribute_name: str, new_attribute_n
                 raise InvalidArgumentError(
                     f"{op._origin()} already has the attribute {new_attribute_name!r}. Use remove_attribute first."
                 )
+            _require_gradient_kept(op, old_attribute_name)
             edit_attrs(target, op, renamed={old_attribute_name: new_attribute_name})
 
     if old_attribute_name != new_attribute_name:

@@ -323,3 +323,28 @@ def test_tensorflow_refuses_to_differentiate_past_a_custom_gradient_of_ours():
     ops.identity(jg.custom_gradient(lambda a: (a * a, lambda dy: dy))(x), name="y")
     with exported(graph).graph.as_default() as theirs, pytest.raises(LookupError):
         tf.gradients(theirs.get_tensor_by_name("y:0"), theirs.get_tensor_by_name("x:0"))
+
+
+@pytest.mark.parametrize(
+    "pipeline",
+    [
+        "remove_attribute(attribute_name=_gradient_op_type)",
+        "rename_attribute(old_attribute_name=_gradient_op_type, new_attribute_name=_old)",
+    ],
+)
+def test_no_transform_erases_an_override(pipeline):
+    with pytest.raises(jg.InvalidArgumentError, match="for its custom gradient"):
+        jg.transform(built(OVERRIDES["identity"][0]), pipeline, **ENDS)
+
+
+def test_freezing_keeps_the_override_of_a_loop_that_reads_a_variable():
+    g = jg.Graph()
+    x, w = g.placeholder("float32", [2, 2], name="x"), g.variable(2.0)
+    _, y = g.while_loop([0, x], lambda _, v: v[0] < 2, lambda _, v: [v[0] + 1, v[1] * w])
+    jg.ops.identity(y, name="y")
+    message = tf1.GraphDef.FromString(g.to_graph_def())
+    next(node for node in message.node if node.op.endswith("While")).attr["_gradient_op_type"].s = b"Sevenfold"
+    marked = jg.Graph()
+    marked.import_graph_def(message.SerializeToString())
+    with pytest.raises(jg.UnimplementedError, match="Sevenfold"):
+        slope(jg.freeze(marked, **ENDS))
