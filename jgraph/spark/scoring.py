@@ -34,17 +34,25 @@ def predict(
 ) -> "DataFrame":
     """`df` with a new column for each of `outputs`. The model is a Model, or a `.jgm` file on the driver.
 
-    `inputs` and `outputs` map the model's names to the names of columns.
+    `inputs` and `outputs` map the model's names to the names of columns. A model is refused if its rows affect each
+    other, or if a run changes its state.
     """
     _check(df, model, {"inputs": inputs, "outputs": outputs}, entry_point, batch_size)
     from pyspark.sql import DataFrame
 
     model = model if isinstance(model, Model) else Model(read_program(model))
     call = _new_call(df.sparkSession)
-    for add, pairs in ((call.input, inputs), (call.output, outputs), (call.executorOption, model._binding._options)):
+    settings = model._binding.settings(model._program)
+    for add, pairs in (
+        (call.input, inputs),
+        (call.output, outputs),
+        (call.executorOption, settings["executor_options"]),
+    ):
         for key, value in pairs.items():
             add(key, value)
-    if model._binding._fallback:
+    for name in settings["executors"]:
+        call.executor(name)
+    if settings["fallback"]:
         call.fallback()
     with tempfile.TemporaryDirectory() as scratch:
         model.save(file := Path(scratch, "model.jgm"))

@@ -117,7 +117,6 @@ def test_spark_knows_what_the_result_reads(spark):
     scored = squared(df)
     with pytest.raises(pyspark.errors.AnalysisException, match="also being read from"):
         scored.write.mode("overwrite").saveAsTable("source")
-    assert "Union" not in scored._jdf.queryExecution().executedPlan().toString()
     assert column(scored, df.id) == [2]
     assert column(scored.cache(), "y") == [4]
     spark.range(3, 4, 1, 1).write.insertInto("source")
@@ -201,6 +200,236 @@ def test_a_bad_value_names_its_column(spark, value, message):
     model = model_of(lambda x: {"y": x}, x=("int8", [None, 2, 1]))
     with pytest.raises(Exception, match=message):
         predict(table(spark, f"({value}) AS t(ids)"), model, inputs={"x": "ids"}, outputs={"y": "y"}).collect()
+
+
+def scores(df, model, source="id", **options):
+    return predict(df, model, inputs={"x": source}, outputs={"y": "y"}, **options)
+
+
+def batch_size_of(x):
+    return ops.cast(ops.shape(x)[0], x.dtype)
+
+
+def training_batch_norm(x):
+    mean, variance = ops.moments(x, [0])
+    return ops.batch_normalization(x, mean, variance, 0.0, 1.0, 1e-3)
+
+
+def occurrences(x):
+    _, positions, counts = ops.unique_with_counts(x)
+    return ops.gather(counts, positions)
+
+
+MIXING = {
+    "mean": (lambda x: x - ops.reduce_mean(x), "other rows"),
+    "maximum": (lambda x: x / ops.reduce_max(x), "other rows"),
+    "softmax": (ops.softmax, "other rows"),
+    "cumsum": (ops.cumsum, "other rows|position"),
+    "sort": (ops.sort, "other rows"),
+    "reverse": (lambda x: ops.reverse(x, [0]), "other rows"),
+    "roll": (lambda x: ops.roll(x, 1, 0), "other rows"),
+    "gather": (lambda x: x + x[0], "other rows"),
+    "second row": (lambda x: x + x[1], "fails without the others"),
+    "product": (lambda x: ((x[:, None] @ x[None, :]) @ x[:, None])[:, 0], "other rows"),
+    "batch norm": (training_batch_norm, "other rows"),
+    "batch size": (lambda x: x / batch_size_of(x), "size of its batch"),
+    "position": (lambda x: x + ops.cast(ops.range(ops.shape(x)[0]), "float32"), "position"),
+    "label": (lambda x: ops.as_string(x > ops.reduce_mean(x)), "other rows"),
+    "width": (lambda x: x[:, None] + ops.zeros_like(x), "other rows|size of its batch"),
+    "missing values only": (lambda x: ops.where(ops.is_nan(x), x[0], x), "other rows"),
+    "repeated values only": (occurrences, "other rows|size of its batch"),
+    "large values only": (lambda x: ops.where(x > 1000.0, x - ops.reduce_mean(x), x), "other rows"),
+}
+
+
+@pytest.mark.parametrize("kind", MIXING)
+def test_a_model_whose_rows_affect_each_other_is_refused(spark, kind):
+    build, evidence = MIXING[kind]
+    with pytest.raises(jg.InvalidArgumentError, match=f"rows affect each other.*({evidence}).*batch size to 1"):
+        scores(spark.range(1), model_of(lambda x: {"y": build(x)}, x=("float32", [None])))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        pytest.param(lambda x: ops.where(ops.equal(x, 777.0), x - x[0], x), id="one early row"),
+        pytest.param(lambda x: ops.where(ops.reduce_any(ops.equal(x, 4321.0)), x + 1.0, x), id="one late batch"),
+        pytest.param(lambda x: ops.where(ops.equal(x, 4321.0), -ops.reduce_mean(x), x), id="one extreme row"),
+    ],
+)
+def test_mixing_that_only_the_real_data_shows_fails_the_task(spark, build):
+    scored = scores(spark.range(0, 5000, 1, 1), model_of(lambda x: {"y": build(x)}, x=("float32", [None])))
+    with pytest.raises(Exception, match="rows affect each other"):
+        scored.collect()
+
+
+def test_a_batch_size_of_one_scores_each_row_alone(spark):
+    model = model_of(lambda x: {"y": x + ops.reduce_sum(x)}, x=("int64", [None]))
+    assert column(scores(spark.range(4), model, batch_size=1), "y") == [0, 2, 4, 6]
+
+
+def test_a_difference_that_could_be_rounding_gives_way_to_the_rows_alone(spark):
+    model = model_of(lambda x: {"y": x * (1.0 + 1e-9 * batch_size_of(x))}, x=("float64", [None]))
+    assert column(scores(spark.range(100, 110), model), "y") == [k * (1 + 1e-9) for k in range(100, 110)]
+
+
+def test_only_the_chosen_outputs_must_keep_rows_apart(spark):
+    model = model_of(lambda x: {"y": x * 2, "running": ops.cumsum(x)}, x=("int64", [None]))
+    assert column(scores(spark.range(3), model), "y") == [0, 2, 4]
+
+
+def counted(x):
+    return x + x.graph.variable(0.0).assign_add(1.0)
+
+
+def counted_but_not_yet_shown(x):
+    return ops.where(x.graph.variable(0.0).assign_add(1.0) > 1e6, -x, x)
+
+
+def seeded_noise(x):
+    return x + ops.random_uniform(ops.shape(x), seed=1)
+
+
+@pytest.mark.parametrize("batch_size", [1, 256])
+@pytest.mark.parametrize("build", [counted, counted_but_not_yet_shown, seeded_noise])
+def test_a_model_that_changes_its_state_is_refused(spark, build, batch_size):
+    with pytest.raises(jg.InvalidArgumentError, match="changes its state"):
+        scores(spark.range(1), model_of(lambda x: {"y": build(x)}, x=("float32", [None])), batch_size=batch_size)
+
+
+def test_state_that_only_the_real_data_changes_fails_the_task(spark):
+    def build(x):
+        seen = x.graph.variable(0.0)
+        (count,) = x.graph.cond(ops.reduce_any(ops.equal(x, 777.0)), lambda _: [seen.assign_add(1.0)], lambda _: [0.0])
+        return {"y": ops.where(count > 1e6, -x, x)}
+
+    scored = scores(spark.range(1000), model_of(build, x=("float32", [None])))
+    with pytest.raises(Exception, match="changes its state"):
+        scored.collect()
+
+
+def weights(*shape):
+    return (np.random.default_rng(0).normal(size=shape) / np.sqrt(shape[0])).astype("f4")
+
+
+def recurrent(x):
+    steps = ops.transpose(ops.reshape(x, [ops.shape(x)[0], 4, 8]), [1, 0, 2])
+    start = [0, ops.zeros([ops.shape(x)[0], 16])]
+    _, state = x.graph.while_loop(
+        start,
+        lambda _, loop: loop[0] < 4,
+        lambda _, loop: [loop[0] + 1, ops.tanh(steps[loop[0]] @ weights(8, 16) + loop[1] @ weights(16, 16))],
+    )
+    return ops.ensure_shape(state, [None, 16])
+
+
+def attention(x):
+    tokens = ops.reshape(ops.reshape(x, [-1, 8]) @ weights(8, 8), [-1, 4, 8])
+    return ops.softmax(tokens @ ops.transpose(tokens, [0, 2, 1])) @ tokens
+
+
+def cancelling(x):
+    return (x @ weights(32, 64) + 1e4) @ weights(64, 3) - 1e4 * weights(64, 3).sum(0)
+
+
+@pytest.mark.parametrize("build", [recurrent, attention, cancelling, lambda x: ops.argmax(x @ weights(32, 9), 1)])
+def test_ordinary_models_are_accepted(spark, build):
+    model = model_of(lambda x: {"y": build(x)}, x=("float32", [None, 32]))
+    df = spark.range(0, 1500, 1, 1).select(F.array(*(F.randn(k).cast("float") for k in range(32))).alias("x"))
+    x, y = map(np.array, zip(*scores(df, model, "x").collect(), strict=True))
+    np.testing.assert_allclose(y, model.run({"x": x.astype("f4")})["y"], rtol=1e-5, atol=1e-6)
+
+
+def test_a_text_model_with_sparse_ops_is_accepted(spark):
+    def build(x):
+        indices, words, _ = ops.string_split(x)
+        lengths = ops.cast(ops.string_length(words), "float32")
+        return {"y": ops.unsorted_segment_sum(lengths, indices[:, 0], ops.shape(x)[0])}
+
+    df = spark.range(0, 600, 1, 1).select(F.expr("repeat('abc ', id % 5)").alias("text"))
+    assert column(scores(df, model_of(build, x=("string", [None])), "text"), "y") == [k % 5 * 3 for k in range(600)]
+
+
+@pytest.fixture
+def files(spark, tmp_path):
+    """Several files to a partition, none of which ends where a batch does."""
+    for k in range(6):
+        (tmp_path / f"{k}.csv").write_text("".join(f"{k * 1000 + row}\n" for row in range(100 + 77 * k)))
+    return spark.read.schema("id long").csv(str(tmp_path))
+
+
+def by_spark(df):
+    return df.withColumn("y", F.col("id") * F.col("id"))
+
+
+def with_origin(df, prefix):
+    parts = {"name": F.input_file_name(), "start": F.input_file_block_start(), "length": F.input_file_block_length()}
+    parts["metadata"] = F.col("_metadata.file_name")
+    return df.withColumns({prefix + name: part for name, part in parts.items()})
+
+
+def test_a_row_keeps_its_file_before_and_after(files):
+    got, expected = (with_origin(step(with_origin(files, "a")), "b").collect() for step in (squared, by_spark))
+    assert got == expected
+    assert all(row.aname == row.bname and row.bname.endswith(f"/{row.id // 1000}.csv") for row in got)
+
+
+def test_rows_keep_their_ids_and_order(spark):
+    df = (
+        spark.range(0, 700, 1, 3)
+        .withColumn("before", F.monotonically_increasing_id())
+        .sortWithinPartitions(-F.col("id"))
+    )
+    got, expected = (step(df).withColumn("after", F.monotonically_increasing_id()) for step in (squared, by_spark))
+    assert got.collect() == expected.collect()
+
+
+@pytest.mark.parametrize(("action", "count"), [(lambda df: df.collect(), 600), (lambda df: df.take(3), 3)])
+def test_observed_metrics_arrive(spark, action, count):
+    seen = pyspark.sql.Observation()
+    action(squared(spark.range(0, 600, 1, 1).observe(seen, F.count("id").alias("n"))))
+    assert seen.get == {"n": count}
+
+
+def plan_of(df):
+    return df._jdf.queryExecution().executedPlan().toString()
+
+
+def test_hints_partitioning_and_column_metadata_are_kept(spark):
+    df = spark.range(10**9).select(F.col("id").alias("id", metadata={"unit": "m"}))
+    assert squared(df).schema["id"].metadata == {"unit": "m"}
+    assert "BroadcastHashJoin" in plan_of(squared(df.hint("broadcast")).join(spark.range(10**9), "id"))
+    assert plan_of(squared(df.repartition("id")).groupBy("id").sum("y")).count("Exchange") == 1
+
+
+def test_the_data_is_read_when_an_action_runs_and_from_its_cache(spark):
+    df = spark.range(3).withColumn("n", F.col("id") + 1)
+    scored = squared(df)
+    df.cache()
+    assert "InMemoryTableScan" in plan_of(scored.select("y", "n"))
+    assert column(scored, "y") == [0, 1, 4]
+    df.unpersist()
+
+
+def test_rows_and_outputs_that_are_not_used_are_not_scored(spark, tmp_path):
+    """The ids from 128 on do not fit the model."""
+    spark.range(0, 300, 1, 1).withColumn("part", F.col("id") % 2).write.parquet(str(tmp_path / "data"))
+    scored = scores(spark.read.parquet(str(tmp_path / "data")), model_of(lambda x: {"y": x}, x=("int8", [None])))
+    filtered = scored.where("y > 125").where("id < 128")
+    assert column(filtered, "y") == [126, 127]
+    assert re.search(r"PushedFilters: .*LessThan\(id,128\)", plan_of(filtered))
+    assert [row.y for row in scored.take(2)] == [0, 1]
+    assert scored.count() == len(scored.drop("y").collect()) == 300
+
+
+def test_a_result_can_be_joined_united_and_scored_again(spark):
+    scored = squared(spark.range(4))
+    pairs = scored.alias("a").join(scored.alias("b"), F.col("a.y") == F.col("b.id")).select("a.id", "b.y")
+    assert sorted(pairs.collect()) == [(0, 0), (1, 1)]
+    assert column(scored.union(scored).where("y > 1"), "y") == [4, 9, 4, 9]
+    assert column(squared(scored.select(F.col("y").alias("id"))).where("id > 1"), "y") == [16, 81]
+    scored.createOrReplaceTempView("scored")
+    assert spark.sql("SELECT id FROM scored WHERE y = (SELECT max(y) FROM scored)").collect() == [(3,)]
 
 
 def executors(spark):

@@ -68,14 +68,18 @@ record OutputColumn(String port, String column, Element element, int depth)
     return type;
   }
 
-  /** A value for each row, as Spark holds it. */
-  Object[] values(Tensor<?> tensor, int rows) {
-    int[] shape = Arrays.stream(tensor.shape()).mapToInt(Math::toIntExact).toArray();
+  void requireRows(Tensor<?> tensor, int rows) {
+    long[] shape = tensor.shape();
     if (shape.length != depth + 1 || shape[0] != rows) {
       throw new IllegalArgumentException(
           "The output '%s' for the column '%s' has the shape %s for %d rows. It needs one entry a row."
               .formatted(port, column, Arrays.toString(shape), rows));
     }
+  }
+
+  /** A value for each row, as Spark holds it. */
+  Object[] values(Tensor<?> tensor) {
+    int[] shape = Arrays.stream(tensor.shape()).mapToInt(Math::toIntExact).toArray();
     if (tensor.dataType() == dev.jgraph.DataType.UINT8) {
       tensor = widened(tensor);
     }

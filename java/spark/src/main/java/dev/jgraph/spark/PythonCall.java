@@ -26,6 +26,10 @@ public final class PythonCall {
     outputs.put(port, column);
   }
 
+  public void executor(String name) {
+    options = options.withExecutor(name);
+  }
+
   public void executorOption(String key, String value) {
     options = options.withExecutorOption(key, value);
   }

@@ -1,7 +1,5 @@
 package dev.jgraph.spark;
 
-import dev.jgraph.Model;
-import dev.jgraph.Tensor;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -9,105 +7,145 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.catalyst.expressions.JoinedRow;
+import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
+import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
+import org.apache.spark.sql.types.StructType;
+import org.slf4j.LoggerFactory;
 
-/**
- * Scores one partition, whose rows start with the inputs. Column k of a result, which is of {@code
- * types[k]}, is the row's own column {@code sources[k]}, or the output {@code ~sources[k]}.
- */
-record Scorer(
-    SharedModel shared,
-    List<InputColumn> inputs,
-    List<OutputColumn> outputs,
-    int[] sources,
-    DataType[] types,
-    int batchSize)
-    implements FlatMapFunction<Iterator<InternalRow>, InternalRow> {
+/** The rows of one partition, each followed by its outputs. */
+final class Scorer implements Iterator<InternalRow> {
+  /**
+   * A batch of large rows ends early, at about so many elements, or so many bytes of any column.
+   */
+  private static final int MOST_ELEMENTS = 1 << 20, MOST_BYTES = 1 << 25;
 
-  /** A batch of large rows ends early, at about so many elements. */
-  private static final int MOST_ELEMENTS = 1 << 20;
+  /** Fewer rows run sooner one by one than as a batch that must be checked. */
+  private static final int SMALLEST_BATCH = 4;
 
-  private record Pending(InternalRow row, InternalRow result) {}
+  private record Pending(InternalRow row, InternalRow outputs, FileBlock block) {}
+
+  private final Scoring scoring;
+  private final int[] ordinals;
+  private final Iterator<InternalRow> rows;
+  private final UnsafeProjection projection;
+  private final JoinedRow joined = new JoinedRow();
+  private final ArrayDeque<Pending> ready = new ArrayDeque<>();
+  private final RowCheck check;
+  private final Sampler sampler = new Sampler();
+
+  /** Null until a row needs it, and again once its state has been checked. */
+  private SharedModel.Loaded loaded;
+
+  /** The block that the source has reached, and the one that Spark is being shown. */
+  private FileBlock reached = FileBlock.current(), shown = reached;
+
+  /** Input k is the rows' column {@code ordinals[k]}. The schema is that of the result. */
+  Scorer(Scoring scoring, int[] ordinals, StructType schema, Iterator<InternalRow> rows) {
+    this.scoring = scoring;
+    this.ordinals = ordinals;
+    this.rows = rows;
+    projection = UnsafeProjection.create(schema);
+    check = new RowCheck(scoring.outputs(), inputs -> scoring.runner(loaded.model(), inputs).run());
+  }
 
   @Override
-  public Iterator<InternalRow> call(Iterator<InternalRow> rows) {
-    Model model = outputs.isEmpty() ? null : shared.model();
-    ArrayDeque<InternalRow> ready = new ArrayDeque<>();
-    return new Iterator<>() {
-      @Override
-      public boolean hasNext() {
-        if (ready.isEmpty()) {
-          scoreBatch(model, rows, ready);
-        }
-        return !ready.isEmpty();
+  public boolean hasNext() {
+    if (ready.isEmpty()) {
+      show(reached);
+      scoreBatch();
+      shown = reached = FileBlock.current();
+      if (ready.isEmpty() && loaded != null) {
+        loaded.requireUnchanged();
+        loaded = null;
       }
+    }
+    return !ready.isEmpty();
+  }
 
-      @Override
-      public InternalRow next() {
-        hasNext();
-        return ready.remove();
-      }
-    };
+  @Override
+  public InternalRow next() {
+    hasNext();
+    Pending next = ready.remove();
+    show(next.block);
+    return projection.apply(joined.apply(next.row, next.outputs));
+  }
+
+  private void show(FileBlock block) {
+    if (block != shown) {
+      block.restore();
+      shown = block;
+    }
   }
 
   /** Rows keep their order, though only those of the same shapes can run together. */
-  private void scoreBatch(Model model, Iterator<InternalRow> rows, ArrayDeque<InternalRow> ready) {
+  private void scoreBatch() {
     Map<long[][], List<Pending>> groups =
         new TreeMap<>((a, b) -> Arrays.compare(a, b, Arrays::compare));
-    for (long elements = 0;
-        ready.size() < batchSize && elements < MOST_ELEMENTS && rows.hasNext(); ) {
+    long elements = 0, bytes = 0;
+    while (ready.size() < scoring.batchSize()
+        && elements < MOST_ELEMENTS
+        && bytes < MOST_BYTES
+        && rows.hasNext()) {
       // Spark writes the next row over this one.
-      InternalRow row = rows.next().copy(), result = passedThrough(row);
-      ready.add(result);
-      long[][] shapes = outputs.isEmpty() ? null : shapes(row);
+      InternalRow row = rows.next().copy();
+      reached = FileBlock.current(reached);
+      Pending pending = new Pending(row, new GenericInternalRow(scoring.outputs().size()), reached);
+      ready.add(pending);
+      bytes += row instanceof UnsafeRow packed ? packed.getSizeInBytes() : 0;
+      long[][] shapes = shapes(row);
       if (shapes != null) {
-        groups.computeIfAbsent(shapes, any -> new ArrayList<>()).add(new Pending(row, result));
+        groups.computeIfAbsent(shapes, any -> new ArrayList<>()).add(pending);
         for (long[] shape : shapes) {
           elements += InputColumn.size(shape);
         }
       }
     }
-    groups.forEach((shapes, group) -> score(model, shapes, group));
-  }
-
-  private InternalRow passedThrough(InternalRow row) {
-    Object[] values = new Object[sources.length];
-    for (int k = 0; k < values.length; k++) {
-      values[k] = sources[k] < 0 ? null : row.get(sources[k], types[k]);
-    }
-    return new GenericInternalRow(values);
+    groups.forEach(this::score);
   }
 
   /** Null if an input is or holds null. */
   private long[][] shapes(InternalRow row) {
-    long[][] shapes = new long[inputs.size()][];
+    long[][] shapes = new long[ordinals.length][];
     for (int k = 0; k < shapes.length; k++) {
-      if ((shapes[k] = inputs.get(k).shapeIn(row, k)) == null) {
+      if ((shapes[k] = scoring.inputs().get(k).shapeIn(row, ordinals[k])) == null) {
         return null;
       }
     }
     return shapes;
   }
 
-  private void score(Model model, long[][] shapes, List<Pending> group) {
-    Model.Runner runner =
-        shared.entryPoint() == null ? model.runner() : model.runner(shared.entryPoint());
-    List<InternalRow> rows = group.stream().map(Pending::row).toList();
-    for (int k = 0; k < shapes.length; k++) {
-      runner.feed(inputs.get(k).port(), inputs.get(k).tensor(rows, k, shapes[k]));
+  private void score(long[][] shapes, List<Pending> group) {
+    if (group.size() > 1 && group.size() < SMALLEST_BATCH) {
+      scoreAlone(shapes, group);
+      return;
     }
-    outputs.forEach(output -> runner.fetch(output.port()));
-    List<Tensor<?>> results = runner.run();
-    for (int k = 0; k < sources.length; k++) {
-      if (sources[k] < 0) {
-        Object[] values = outputs.get(~sources[k]).values(results.get(~sources[k]), rows.size());
-        for (int row = 0; row < values.length; row++) {
-          group.get(row).result.update(k, values[row]);
-        }
+    if (loaded == null) {
+      loaded = scoring.model().shared();
+    }
+    List<InternalRow> members = group.stream().map(Pending::row).toList();
+    List<Rows> inputs = new ArrayList<>();
+    for (int k = 0; k < shapes.length; k++) {
+      inputs.add(new Rows(scoring.inputs().get(k).tensor(members, ordinals[k], shapes[k])));
+    }
+    List<Rows> results = check.run(inputs);
+    if (group.size() > 1 && !check.agrees(inputs, results, sampler.choose(inputs, results))) {
+      LoggerFactory.getLogger(SparkModels.class)
+          .info("Scoring {} rows one by one, since their batch gave other results", group.size());
+      scoreAlone(shapes, group);
+      return;
+    }
+    for (int k = 0; k < results.size(); k++) {
+      Object[] values = scoring.outputs().get(k).values(results.get(k).tensor());
+      for (int row = 0; row < values.length; row++) {
+        group.get(row).outputs.update(k, values[row]);
       }
     }
+  }
+
+  private void scoreAlone(long[][] shapes, List<Pending> group) {
+    group.forEach(pending -> score(shapes, List.of(pending)));
   }
 }

@@ -6,10 +6,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructField;
 
 /** Scores the rows of a Dataset with a model, in batches, inside the executors' JVMs. */
@@ -22,9 +20,13 @@ public final class SparkModels {
    * The data with a column added for each chosen output. A run takes up to 256 rows. The model may
    * be closed afterwards.
    *
+   * <p>A model is refused if its rows affect each other, or if a run changes its state. This method
+   * tries it on made-up rows, and each task checks its real batches, and fails for the same
+   * reasons.
+   *
    * @param inputs for each of the model's inputs, the column that feeds it
    * @param outputs for each output that is wanted, the name of its new column
-   * @throws IllegalArgumentException if the schema does not fit the model
+   * @throws IllegalArgumentException if the schema does not fit the model, or the model is refused
    */
   public static Dataset<Row> predict(
       Dataset<?> data, Model model, Map<String, String> inputs, Map<String, String> outputs) {
@@ -56,21 +58,14 @@ public final class SparkModels {
       fetched.add(OutputColumn.of(port, ports.outputs().get(port), column, takesOneRow));
     }
     SharedModel shared = SharedModel.broadcast(data.sparkSession(), model, entryPoint);
-    Predictions relation = new Predictions(data, shared, fed, fetched, takesOneRow ? 1 : batchSize);
-    return heading(data, fetched).union(data.sparkSession().baseRelationToDataFrame(relation));
-  }
-
-  /**
-   * The result's columns, with no rows. The optimizer drops it, but until then it shows Spark what
-   * Predictions hides: that the result reads the data. So Spark refuses to overwrite the source,
-   * refreshes a cached result when that changes, and finds the data's Columns in the result.
-   */
-  private static Dataset<Row> heading(Dataset<?> data, List<OutputColumn> outputs) {
-    List<Column> columns = new ArrayList<>(List.of(functions.col("*")));
-    for (OutputColumn output : outputs) {
-      columns.add(functions.lit(null).cast(output.sparkType()).as(output.column()));
+    Scoring scoring = new Scoring(shared, fed, fetched, takesOneRow ? 1 : batchSize);
+    try {
+      Trial.run(scoring);
+    } catch (RuntimeException refusal) {
+      shared.content().destroy();
+      throw refusal;
     }
-    return data.limit(0).select(columns.toArray(new Column[0]));
+    return Planning.withPredictions(data, scoring);
   }
 
   private static Model.EntryPoint ports(Model model, String entryPoint) {

@@ -1,0 +1,110 @@
+package dev.jgraph.spark;
+
+import dev.jgraph.DataType;
+import dev.jgraph.Model;
+import dev.jgraph.Tensor;
+import dev.jgraph.TensorFlowException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Random;
+import java.util.function.IntToDoubleFunction;
+
+/**
+ * Tries a copy of the model on made-up rows, so that most models whose rows affect each other are
+ * refused on the driver, whatever the data and its partitions are.
+ */
+final class Trial {
+  private static final int ROWS = 5, UNKNOWN_SIZE = 3;
+
+  /** Values that often stand for a missing one, which a model might fill in from other rows. */
+  private static final double[] MARKERS = {0, 1, -1, Double.NaN, 2};
+
+  /** A made-up value may keep a loop from ending. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
+  private Trial() {}
+
+  /** Throws IllegalArgumentException if the model is refused. */
+  static void run(Scoring scoring) {
+    SharedModel.Loaded copy = scoring.model().load();
+    try (Model model = copy.model()) {
+      RowCheck check =
+          new RowCheck(
+              scoring.outputs(), inputs -> scoring.runner(model, inputs).timeout(TIMEOUT).run());
+      Random random = new Random(0);
+      int count = scoring.batchSize() == 1 ? 1 : ROWS;
+      // Models that look up an integer take only small ones that are not negative.
+      List<IntToDoubleFunction> kinds =
+          List.of(
+              row -> random.nextDouble(2),
+              row -> random.nextDouble(100),
+              row -> random.nextDouble(-1e6, 1e6),
+              row -> MARKERS[row],
+              row -> row / 2);
+      for (IntToDoubleFunction kind : kinds) {
+        tryBatch(
+            check,
+            scoring.inputs().stream().map(input -> madeUp(input, count, kind)).toList(),
+            copy);
+      }
+    }
+  }
+
+  private static void tryBatch(RowCheck check, List<Rows> inputs, SharedModel.Loaded copy) {
+    List<Rows> results;
+    try {
+      results = check.run(inputs);
+    } catch (RuntimeException unfit) {
+      // The model need not accept made-up rows. The tasks check it on real ones.
+      return;
+    }
+    copy.requireUnchanged();
+    BitSet all = new BitSet();
+    all.set(0, inputs.get(0).count());
+    try {
+      check.agrees(inputs, results, all);
+    } catch (TensorFlowException timedOut) {
+      // That shows nothing about its rows.
+    }
+  }
+
+  /** Each element is what {@code kind} gives for the number of its row. */
+  private static Rows madeUp(InputColumn input, int count, IntToDoubleFunction kind) {
+    int rank = input.pattern() == null ? input.depth() : input.pattern().length;
+    long[] shape = new long[1 + rank];
+    shape[0] = count;
+    for (int axis = 0; axis < rank; axis++) {
+      boolean isKnown = input.pattern() != null && input.pattern()[axis] >= 0;
+      shape[1 + axis] = isKnown ? input.pattern()[axis] : UNKNOWN_SIZE;
+    }
+    int size = Math.toIntExact(InputColumn.size(shape));
+    double[] values = new double[size];
+    Arrays.setAll(values, k -> kind.applyAsDouble(k / (size / count)));
+    DataType type = input.conversion().target();
+    if (type == DataType.STRING) {
+      // Numerals suit both a model that parses its text and one that looks it up.
+      byte[][] strings = new byte[size][];
+      Arrays.setAll(strings, k -> Long.toString((long) values[k]).getBytes(StandardCharsets.UTF_8));
+      return new Rows(Tensor.create(shape, strings));
+    }
+    ByteBuffer bytes = ByteBuffer.allocate(size * type.byteSize()).order(ByteOrder.LITTLE_ENDIAN);
+    for (double value : values) {
+      switch (type) {
+        case FLOAT -> bytes.putFloat((float) value);
+        case DOUBLE -> bytes.putDouble(value);
+        case BOOL -> bytes.put((byte) ((long) value & 1));
+        default -> {
+          for (int k = 0; k < type.byteSize(); k++) {
+            bytes.put((byte) ((long) value >> Byte.SIZE * k));
+          }
+        }
+      }
+    }
+    return new Rows(Tensor.create(type, shape, bytes.flip()));
+  }
+}
