@@ -2,6 +2,7 @@
 
 After one line of greeting, each frame is a big-endian 32-bit size, a 32-bit lane, a byte that is 0 for a
 request and 1 for a reply, and a message. A lane has one thread here, and calls nest on it both ways.
+An empty request says that the JVM is about to exit, and is answered once Python has cleaned up.
 """
 
 import os
@@ -16,6 +17,7 @@ from typing import BinaryIO
 
 from jgraph.bridge.host import Host
 from jgraph.graph.graph import new_handle
+from jgraph.jvm.exits import clean_up_python
 
 _HEAD = struct.Struct(">iiB")
 _REQUEST, _REPLY = 0, 1
@@ -41,7 +43,9 @@ class _Lane(threading.Thread):
             kind, content = self.arrivals.get()
             if kind == _REPLY:
                 return content
-            self._server.send(self._number, _REPLY, self._server.host.call(content))
+            if not content:
+                clean_up_python()
+            self._server.send(self._number, _REPLY, content and self._server.host.call(content))
 
 
 def _call_java(request: bytes) -> bytes:
@@ -93,5 +97,9 @@ def serve() -> None:
         replies.flush()
         try:
             _Server(replies).receive(requests)
+            # A JVM that was killed gave no notice, and a handler that printed to it would now fail.
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+            clean_up_python()
         finally:
             os._exit(0)  # Threads of user code must not keep it alive.

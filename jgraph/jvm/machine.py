@@ -1,13 +1,10 @@
 """Starts or joins the JVM, and translates the engine's exceptions."""
 
-import atexit
 import functools
-import gc
 import os
 import re
 import shutil
 import sys
-import threading
 import types
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -21,14 +18,18 @@ from jgraph.errors import (
     error_for,
 )
 from jgraph.files import PathLike
+from jgraph.jvm import exits, forks
 
 VECTOR_OPTION = "--add-modules=jdk.incubator.vector"
 _LEAST_JAVA = 17
 _GET_JAVA = f"Install a JDK of version {_LEAST_JAVA} or later, and put it on PATH or in JAVA_HOME."
 
-_lock = threading.RLock()
-_owner: int | None = None  # the process that the JVM runs in
-waits_for_threads = False  # at exit, as `java` does
+_ONE_TRY = "A process has only one try at starting a JVM, so start a new process (in a notebook, restart the kernel)."
+
+_is_joined = False
+_launch_failure: str | None = None
+# At exit, as `java` does. The JVM then also handles Ctrl-C and SIGTERM, which Python would not hear meanwhile.
+waits_for_threads = False
 on_start: list[Callable[[], None]] = []
 
 
@@ -90,54 +91,42 @@ def start(*, classpath: Sequence[PathLike] = (), options: Sequence[str] = ()) ->
 
     Jars can be added to a running JVM, but options cannot.
     """
-    global _owner
+    global _is_joined
     import jpype
 
     if isinstance(classpath, str | os.PathLike) or isinstance(options, str):
         raise InvalidArgumentError("classpath and options are lists. Put a single item in brackets.")
-    with _lock:
-        _require_not_forked()
+    forks.require_own_jvm()
+    with forks.starting:
         paths = [str(jar_path()), *(os.path.abspath(path) for path in classpath)]
         if not jpype.isJVMStarted():
-            if _owner is not None:
+            if _is_joined:
                 raise FailedPreconditionError("The JVM has been shut down, and cannot restart. Start a new process.")
             _launch(paths, options)
         else:
             _require_in_effect(options)
-            for path in paths[_owner is not None :]:
+            for path in paths[_is_joined:]:
                 jpype.addClassPath(path)
             for path in paths[1:]:
                 _loaded_class("dev.jgraph.bridge.HostFunctions").addClassPath(path)
-        if _owner is None:
-            _owner = os.getpid()
+        if not _is_joined:
+            _is_joined = True
             for hook in on_start:
                 hook()
 
 
-def _unlink_collectors() -> None:
-    """JPype has Python's collector call Java's, which in a forked child would wait for ever."""
-    gc.callbacks[:] = [each for each in gc.callbacks if getattr(each, "__module__", None) != "_jpype"]
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_unlink_collectors)
-
-
-def _require_not_forked() -> None:
-    if _owner not in (None, os.getpid()):
-        raise FailedPreconditionError(
-            "The JVM does not survive a fork. Start processes with multiprocessing's 'spawn', or use engine='numpy'."
-        )
-
-
 def _launch(paths: list[str], options: Sequence[str]) -> None:
+    global _launch_failure
     import jpype
 
+    if _launch_failure:
+        raise FailedPreconditionError(f"An earlier start failed. {_launch_failure}")
     home = java_home()
     if (library := _library(home)) is None:
         raise FailedPreconditionError(f"{home} has no JVM library. {_GET_JAVA}")
     # -Xrs with interrupt=True leaves Ctrl-C and SIGTERM to Python.
-    arguments = ["-Xrs", "--enable-native-access=ALL-UNNAMED", *runtime_options(home), *options]
+    signals = [] if waits_for_threads else ["-Xrs"]
+    arguments = [*signals, exits.OPTION, "--enable-native-access=ALL-UNNAMED", *runtime_options(home), *options]
     # The JVM uses SIGSEGV for its own ends, which Python's fault handler would report as a crash.
     if faulthandler := sys.modules.get("faulthandler"):
         faulthandler.disable()
@@ -146,24 +135,9 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
             str(library), *arguments, classpath=[*paths, *jpype.getClassPath().split(os.pathsep)], interrupt=True
         )
     except (OSError, RuntimeError) as error:
-        raise FailedPreconditionError(f"The JVM at {home} did not start with {list(options)}: {error}") from None
-    atexit.register(_exit_past_java_threads)
-
-
-def _exit_past_java_threads() -> None:
-    """JPype's shutdown waits for Java's threads that are not daemons, which a library may never end."""
-    import jpype.config
-
-    running = _owner == os.getpid() and jpype.isJVMStarted()
-    jpype.config.onexit = running and (waits_for_threads or _only_daemons())
-    if running and not jpype.config.onexit:
-        # This thread of JPype's takes the GIL, which aborts the process once Python is finalizing.
-        java_class("org.jpype.ref.JPypeReferenceQueue").getInstance().stop()
-
-
-def _only_daemons() -> bool:
-    thread = java_class("java.lang.Thread")
-    return all(each.isDaemon() or each == thread.currentThread() for each in thread.getAllStackTraces())
+        _launch_failure = f"The JVM at {home} did not start with {list(options)}: {error}. {_ONE_TRY}"
+        raise FailedPreconditionError(_launch_failure) from None
+    exits.take_charge(waits_for_threads=waits_for_threads)
 
 
 def _require_in_effect(options: Sequence[str]) -> None:
@@ -180,7 +154,7 @@ def _require_in_effect(options: Sequence[str]) -> None:
 
 def java_class(name: str) -> Any:
     """A Java class, by JClass: a folder named java/ in the working directory would shadow an import."""
-    if _owner != os.getpid() or not sys.modules["jpype"].isJVMStarted():
+    if not _is_joined or forks.is_inherited() or not sys.modules["jpype"].isJVMStarted():
         start()
     return _loaded_class(name)
 
@@ -210,7 +184,7 @@ class translated:  # noqa: N801 (it is used like a function)
     """Raises the Java engine's exceptions as jgraph's errors."""
 
     def __enter__(self) -> None:
-        _require_not_forked()
+        forks.require_own_jvm()
 
     def __exit__(self, kind: object, error: Any, traceback: object) -> None:
         if error is None or not isinstance(error, java_class("java.lang.Throwable")):

@@ -11,6 +11,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /**
@@ -23,6 +24,12 @@ final class ChildPython implements Transport {
   private static final byte REQUEST = 0;
   private static final byte REPLY = 1;
   private static final Frame DEATH = new Frame(REPLY, null);
+
+  /** How long the JVM's exit waits for Python's handlers. Slower ones finish after it. */
+  private static final int CLEAN_UP_SECONDS = 10;
+
+  /** What those handlers print comes through another pipe, and may trail their reply. */
+  private static final int LAST_OUTPUT_MILLIS = 20;
 
   private record Frame(byte kind, byte[] content) {}
 
@@ -51,7 +58,44 @@ final class ChildPython implements Transport {
     PythonProcess.startDaemon("jgraph-python-replies", () -> python.receive(in));
     // A process that the child forked may keep the pipe open.
     process.child.onExit().thenRun(python::die);
+    python.cleanUpAtExit();
     return python;
+  }
+
+  private void cleanUpAtExit() {
+    Thread hook = new Thread(null, this::announceExit, "jgraph-python-exit", 0, false);
+    hook.setContextClassLoader(null);
+    changeHooks(() -> Runtime.getRuntime().addShutdownHook(hook));
+    process
+        .child
+        .onExit()
+        .thenRun(() -> changeHooks(() -> Runtime.getRuntime().removeShutdownHook(hook)));
+  }
+
+  private static void changeHooks(Runnable change) {
+    try {
+      change.run();
+    } catch (IllegalStateException exiting) {
+      // The child also cleans up when its pipe closes.
+    }
+  }
+
+  /**
+   * Has Python run its atexit handlers and flush its files. It goes on serving, because the
+   * program's own hooks, which run at the same time as this one, may still use a Graph.
+   */
+  private void announceExit() {
+    Lane lane = freeLane();
+    // On another thread, since a child that has stopped reading blocks the sender.
+    PythonProcess.startDaemon("jgraph-python-notice", () -> send(lane, REQUEST, new byte[0]));
+    try {
+      if (alive) {
+        lane.arrivals.poll(CLEAN_UP_SECONDS, TimeUnit.SECONDS);
+        Thread.sleep(LAST_OUTPUT_MILLIS);
+      }
+    } catch (InterruptedException hurried) {
+      Thread.currentThread().interrupt();
+    }
   }
 
   boolean isAlive() {
