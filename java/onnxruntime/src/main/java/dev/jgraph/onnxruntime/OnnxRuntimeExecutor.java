@@ -10,13 +10,16 @@ import ai.onnxruntime.OrtSession;
 import dev.jgraph.DataType;
 import dev.jgraph.RemoteExecutor;
 import dev.jgraph.Tensor;
+import java.lang.ref.WeakReference;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.concurrent.ConcurrentLinkedDeque;
 
 /**
  * The executor "onnxruntime". It runs the ONNX model that Python stored when it fused the nodes.
@@ -29,6 +32,14 @@ public final class OnnxRuntimeExecutor implements RemoteExecutor {
           DataType.INT32, OnnxJavaType.INT32,
           DataType.INT64, OnnxJavaType.INT64,
           DataType.BOOL, OnnxJavaType.BOOL);
+
+  private static final int ALIGNMENT = 64, MOST_BYTES = Integer.MAX_VALUE - ALIGNMENT;
+
+  /**
+   * The direct buffers of ended runs. Only a collection frees one, and their size does not bring a
+   * collection on, so they would pile up. Held weakly, each serves again until it is freed.
+   */
+  private static final Deque<WeakReference<ByteBuffer>> IDLE = new ConcurrentLinkedDeque<>();
 
   private OrtSession session;
 
@@ -102,9 +113,10 @@ public final class OnnxRuntimeExecutor implements RemoteExecutor {
   @Override
   public List<Tensor<?>> run(List<Tensor<?>> inputs) {
     Map<String, OnnxTensor> feeds = new HashMap<>();
+    ByteBuffer buffer = bufferOf(inputs.stream().mapToLong(OnnxRuntimeExecutor::roomFor).sum());
     try {
       for (Tensor<?> input : inputs) {
-        feeds.put("input" + feeds.size(), toOnnx(input));
+        feeds.put("input" + feeds.size(), toOnnx(input, buffer));
       }
       try (OrtSession.Result result = session.run(feeds)) {
         List<Tensor<?>> outputs = new ArrayList<>();
@@ -117,13 +129,37 @@ public final class OnnxRuntimeExecutor implements RemoteExecutor {
       throw new IllegalArgumentException("ONNX Runtime failed: " + failure.getMessage(), failure);
     } finally {
       feeds.values().forEach(OnnxTensor::close);
+      IDLE.push(new WeakReference<>(buffer));
     }
   }
 
-  private static OnnxTensor toOnnx(Tensor<?> tensor) throws OrtException {
-    // It needs an address even for no elements.
+  /** One buffer has all the inputs of a run, so there are no more than runs have been at once. */
+  private static ByteBuffer bufferOf(long size) {
+    for (WeakReference<ByteBuffer> idle; (idle = IDLE.poll()) != null; ) {
+      ByteBuffer buffer = idle.get();
+      if (buffer != null && buffer.capacity() >= size) {
+        return buffer.clear();
+      }
+    }
+    if (size > MOST_BYTES) {
+      throw new IllegalStateException(
+          "The inputs for ONNX Runtime have "
+              + size
+              + " bytes, past the limit of 2 GiB. Use smaller batches.");
+    }
+    // With room to spare, so that inputs which grow leave few buffers behind.
+    return ByteBuffer.allocateDirect((int) Math.min(size + size / 2, MOST_BYTES));
+  }
+
+  /** Never zero, since ONNX Runtime needs an address even for no elements. */
+  private static long roomFor(Tensor<?> tensor) {
+    return tensor.numBytes() + (long) ALIGNMENT & -ALIGNMENT;
+  }
+
+  private static OnnxTensor toOnnx(Tensor<?> tensor, ByteBuffer buffer) throws OrtException {
     ByteBuffer bytes =
-        ByteBuffer.allocateDirect(tensor.numBytes() + 1).order(ByteOrder.nativeOrder());
+        buffer.slice(buffer.position(), (int) roomFor(tensor)).order(ByteOrder.nativeOrder());
+    buffer.position(buffer.position() + bytes.capacity());
     tensor.writeTo(bytes);
     return OnnxTensor.createTensor(
         OrtEnvironment.getEnvironment(),
