@@ -10,7 +10,7 @@ import numpy as np
 
 from jgraph import limits
 from jgraph.errors import DataLossError, ResourceExhaustedError
-from jgraph.program import dtypes, encoding
+from jgraph.jvm import tensor_frames
 
 _LONG, _DOUBLE, _SIZE = struct.Struct("<cq"), struct.Struct("<cd"), struct.Struct("<ci")
 MAX_BYTES = 2**31 - 64
@@ -43,7 +43,7 @@ def _encoded(value: Any) -> bytes:
     if isinstance(value, bytes | memoryview):
         return _SIZE.pack(b"B", _checked(len(value))) + value
     if isinstance(value, np.ndarray):
-        return b"T" + _encoded([dtypes.dtype_of(value).code, value.shape, encoding.encode(value)])
+        return b"".join([b"T", *tensor_frames.encode(value)])
     return b"".join([_SIZE.pack(b"A", len(value)), *map(_encoded, value)])
 
 
@@ -67,11 +67,11 @@ def _read(data: bytes, start: int, depth: int) -> tuple[Any, int]:
         return None, start + 1
     if tag in (b"L", b"D"):
         return (_LONG if tag == b"L" else _DOUBLE).unpack_from(data, start)[1], start + _LONG.size
-    if tag in (b"T", b"A"):
-        limits.require("message_nesting", depth + 1, "The depth of nested messages")
     if tag == b"T":
-        parts, start = _read(data, start + 1, depth + 1)
-        return _tensor(parts), start
+        view, end = tensor_frames.decode(memoryview(data), start + 1)
+        return view.copy(), end  # The view may be unaligned, and would keep the whole message alive.
+    if tag == b"A":
+        limits.require("message_nesting", depth + 1, "The depth of nested messages")
     size, start = _SIZE.unpack_from(data, start)[1], start + _SIZE.size
     if tag not in (b"S", b"B", b"A") or not 0 <= size <= len(data) - start:
         raise _damaged()
@@ -83,11 +83,3 @@ def _read(data: bytes, start: int, depth: int) -> tuple[Any, int]:
         item, start = _read(data, start, depth + 1)
         items.append(item)
     return items, start
-
-
-def _tensor(parts: Any) -> dtypes.Array:
-    match parts:
-        case [int(code), list(shape), bytes(content)] if all(type(size) is int for size in shape):
-            limits.require_rank(len(shape))
-            return encoding.decode(memoryview(content), dtypes.from_code(code), tuple(shape))
-    raise _damaged()

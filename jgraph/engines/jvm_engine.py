@@ -1,13 +1,13 @@
 """Runs programs on the Java engine, in this process's JVM."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import partial
 from typing import Any
 
 from jgraph import limits
 from jgraph.engines.engine import Executable
 from jgraph.errors import FailedPreconditionError
-from jgraph.jvm import channel, machine
+from jgraph.jvm import channel, forks, machine
+from jgraph.jvm.interrupts import interruptibly
 from jgraph.program import writer
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
@@ -25,13 +25,15 @@ class JvmEngine:
     def load(self, program: Program) -> Mapping[str, Executable]:
         names = (step.attrs.get("name") for step in program.walk())
         self._callables.update(name for name in names if isinstance(name, PythonName))
-        held = self.workspace.weights()
+        with machine.translated():
+            held = self.workspace.weights()
         return self.load_file(writer.write(program, set(map(str, held.keySet()))), held)
 
     def load_file(self, chunks: Sequence[writer.Chunk], held: Any = None) -> Mapping[str, Executable]:
         """`held` is Java's map of the weights that the file leaves out."""
         with machine.translated(), channel.borrowed() as buffer:
-            self.last_loaded = loaded = self.workspace.load(buffer.copied(chunks), held or {}, _java_limits())
+            file = buffer.copied(chunks)
+            self.last_loaded = loaded = interruptibly(self.workspace.load, file, held or {}, _java_limits())
         return executables(loaded)
 
     def profile(self, entry_name: str, inputs: Sequence[Array]) -> dict[tuple[str, str], float]:
@@ -39,7 +41,7 @@ class JvmEngine:
         entry = next(entry for entry in self.last_loaded.entries() if str(entry.name()) == entry_name)
         with machine.translated(), channel.borrowed() as buffer:
             buffer.put(inputs)
-            times = buffer.java.profile(entry)
+            times = interruptibly(buffer.java.profile, entry)
         return {(str(node), str(op_type)): int(nanos) / 1e9 for (node, op_type), nanos in times.items()}
 
     def configure_executors(self, options: Mapping[str, str], requested: Iterable[str], *, fallback: bool) -> None:
@@ -59,7 +61,8 @@ class JvmEngine:
 
     def close(self) -> None:
         self._callables.clear()
-        self.workspace.close()
+        if not forks.is_inherited():
+            self.workspace.close()
 
 
 def _java_limits() -> Any:
@@ -69,7 +72,7 @@ def _java_limits() -> Any:
 
 
 def executables(loaded: Any) -> Mapping[str, Executable]:
-    return {str(entry.name()): partial(channel.run, entry) for entry in loaded.entries()}
+    return {str(entry.name()): channel.runner(entry) for entry in loaded.entries()}
 
 
 def java_executor(name: str) -> Any:
@@ -87,4 +90,4 @@ def call_java(name: str, arrays: Sequence[Array]) -> list[Array]:
     with machine.translated(), channel.borrowed() as buffer:
         function = machine.java_class("dev.jgraph.bridge.HostFunctions").find(name)
         buffer.put(arrays)
-        return buffer.take(buffer.java.apply(function))
+        return buffer.take(interruptibly(buffer.java.apply, function))

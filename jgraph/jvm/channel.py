@@ -1,22 +1,24 @@
 """Carries arrays to and from Java through reused direct buffers, one for each direction.
 
 Java allocates the memory and Python copies in and out, so no array is ever pinned or freed under Java.
-A message is a count, then for each tensor its dtype, rank, byte size, sizes and bytes, padded to 8.
+A message is a count, and then a frame for each tensor (see `tensor_frames`).
 While types and shapes repeat, the last message's array views serve again, and only elements move.
 """
 
 import os
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from jgraph.jvm import machine
-from jgraph.program import dtypes, encoding
+from jgraph.jvm import machine, tensor_frames
+from jgraph.jvm.interrupts import interruptibly
 from jgraph.program.dtypes import Array
 from jgraph.program.writer import Chunk
 
-_COUNT, _TENSOR = struct.Struct("<q"), struct.Struct("<iiq")
+_COUNT = struct.Struct("<q")
 _KEPT_BYTES, _PIECE_BYTES = 64 << 20, 400_000
+_MOST_IDLE = 32
 _idle: list["Channel"] = []
 _inherited: list["Channel"] = []
 
@@ -40,11 +42,8 @@ class _Memory:
         """The tensors of the message: views, but for strings."""
         view, start, arrays = self.view, _COUNT.size, []
         for _ in range(_COUNT.unpack_from(view)[0]):
-            code, rank, size = _TENSOR.unpack_from(view, start)
-            shape = struct.unpack_from(f"<{rank}q", view, start + _TENSOR.size)
-            start += _TENSOR.size + 8 * rank
-            arrays.append(encoding.decode(view[start : start + size], dtypes.from_code(code), shape))
-            start += size + -size % 8
+            array, start = tensor_frames.decode(view, start)
+            arrays.append(array)
         return arrays
 
 
@@ -61,8 +60,14 @@ class Channel:
         return self
 
     def __exit__(self, kind: object, *details: object) -> None:
-        if kind is None and self._is_small:
+        self.release(has_failed=kind is not None)
+
+    def release(self, *, has_failed: bool) -> None:
+        """After a failure, the two sides may disagree on what the buffers hold."""
+        if self._is_small and not has_failed and len(_idle) < _MOST_IDLE:
             _idle.append(self)
+        else:
+            self.java.close()
 
     def copied(self, chunks: Sequence[Chunk]) -> Any:
         """The chunks as a file in Java's heap. They cross in pieces, so it may be of any size."""
@@ -99,9 +104,7 @@ class Channel:
                 return
         chunks: list[Chunk] = [_COUNT.pack(len(arrays))]
         for array in arrays:
-            data = encoding.encode(array)
-            head = struct.pack(f"<iiq{array.ndim}q", dtypes.dtype_of(array).code, array.ndim, len(data), *array.shape)
-            chunks += (head, data, bytes(-len(data) % 8))
+            chunks += tensor_frames.encode(array)
         self._fill(chunks)
         self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._inbound.arrays()
 
@@ -130,7 +133,14 @@ def run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Arra
         outputs = channel.take(channel._call(entry, -1.0 if timeout is None else float(timeout)))
     except Exception:
         with machine.translated():
+            channel.release(has_failed=True)
             raise
-    if channel._is_small:
-        _idle.append(channel)
+    channel.release(has_failed=False)
     return outputs
+
+
+def runner(entry: Any) -> Callable[[Sequence[Array], float | None], list[Array]]:
+    """`run` for that entry. The engine polls for Ctrl-C, but users' code that it calls needs an interrupt."""
+    if machine.java_class("dev.jgraph.bridge.HostFunctions").isInUse():
+        return partial(interruptibly, run, entry)
+    return partial(run, entry)

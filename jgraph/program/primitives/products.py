@@ -1,5 +1,6 @@
 """Matrix products. A compiler may give them, and convolutions, a bias and a clamp to finish with."""
 
+import math
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -10,6 +11,9 @@ from jgraph.program.dtypes import NUMBERS, Array
 from jgraph.program.primitive import primitive
 from jgraph.program.primitives.checks import common_dtype, require_rank, widened
 from jgraph.program.values import Value, ValueType
+
+# A few tenths of a second each. NumPy multiplies integers without BLAS.
+_FLOAT_TERMS_AT_ONCE, _INTEGER_TERMS_AT_ONCE = 1 << 33, 1 << 27
 
 
 class Clamp(TypedDict, total=False):
@@ -22,6 +26,20 @@ def finished(result: Array, bias: tuple[Array, ...], low: float = -np.inf, high:
     if bias:
         result = result + bias[0]
     return result if (low, high) == (-np.inf, np.inf) else np.clip(result, low, high)
+
+
+def multiply_in_pieces(left: Array, right: Array) -> Array:
+    """`left @ right`. A long one is done some rows at a time, since Python hears Ctrl-C only between NumPy's calls."""
+    at_once = _INTEGER_TERMS_AT_ONCE if left.dtype.kind in "iu" else _FLOAT_TERMS_AT_ONCE
+    if left.size * right.size <= at_once:
+        whole: Array = left @ right
+        return whole
+    batch, (rows, depth) = np.broadcast_shapes(left.shape[:-2], right.shape[:-2]), left.shape[-2:]
+    result = np.empty((*batch, rows, right.shape[-1]), np.result_type(left, right))
+    step = max(at_once // (math.prod(batch) * depth * right.shape[-1]), 1)
+    for first in range(0, rows, step):
+        np.matmul(left[..., first : first + step, :], right, out=result[..., first : first + step, :])
+    return result
 
 
 def require_bias(bias: tuple[Value, ...], columns: int | None) -> None:
@@ -52,4 +70,4 @@ def matmul(a: Array, b: Array, *bias: Array, transpose_a: bool, transpose_b: boo
     left, right = (
         widened(x).swapaxes(-1, -2) if flip else widened(x) for x, flip in ((a, transpose_a), (b, transpose_b))
     )
-    return finished(left @ right, bias, **clamp).astype(a.dtype, copy=False)
+    return finished(multiply_in_pieces(left, right), bias, **clamp).astype(a.dtype, copy=False)

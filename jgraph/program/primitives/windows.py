@@ -18,7 +18,7 @@ from jgraph.program.dtypes import NUMBERS, REALS, Array, dtype_of
 from jgraph.program.primitive import primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
 from jgraph.program.primitives.conversion import cast
-from jgraph.program.primitives.products import Clamp, finished, require_bias
+from jgraph.program.primitives.products import Clamp, finished, multiply_in_pieces, require_bias
 from jgraph.program.primitives.shaping import described
 from jgraph.program.shapes import Dims
 from jgraph.program.values import Value, ValueType
@@ -122,7 +122,8 @@ def convolve(
     groups, rows = x.shape[-1] // depth, math.prod(sweep.positions)
     taps = widened(filters).reshape(math.prod(filters.shape[:-2]), depth, groups, count // groups).swapaxes(1, 2)
     views = sweep.taps(sweep.padded(widened(x), 0))
-    total = sum(view.reshape(rows, groups, depth).swapaxes(0, 1) @ tap for view, tap in zip(views, taps, strict=True))
+    lefts = (view.reshape(rows, groups, depth).swapaxes(0, 1) for view in views)
+    total = sum(multiply_in_pieces(left, tap) for left, tap in zip(lefts, taps, strict=True))
     result = np.swapaxes(total, 0, 1).reshape(*sweep.positions, count)
     return finished(result, bias, **clamp).astype(x.dtype, copy=False)
 

@@ -23,7 +23,14 @@ public final class HostFunctions {
   private static final Map<String, UnaryOperator<NdArray[]>> GIVEN = new ConcurrentHashMap<>();
   private static volatile ClassLoader added = HostFunctions.class.getClassLoader();
 
+  private static volatile boolean isInUse;
+
   private HostFunctions() {}
+
+  /** False until a function or an executor has been looked up, so until a program may call one. */
+  public static boolean isInUse() {
+    return isInUse;
+  }
 
   /** Keeps the function until Python says that no node names it. */
   public static String register(UnaryOperator<NdArray[]> function) {
@@ -45,6 +52,7 @@ public final class HostFunctions {
 
   /** The function of a node whose outputs have those dtype codes. */
   public static UnaryOperator<NdArray[]> find(String name, long[] dtypes) {
+    isInUse = true;
     if (name.matches(PYTHON + "\\d{1,19}:.*")) {
       Transport python = Bridge.pythonOf(Long.parseUnsignedLong(name.split(":")[1]));
       return inputs ->
@@ -56,6 +64,7 @@ public final class HostFunctions {
 
   /** A new dev.jgraph.RemoteExecutor of that name, or null. */
   public static Object executor(String name) {
+    isInUse = true;
     Object found = Bridge.peers().executor(name, Thread.currentThread().getContextClassLoader());
     return found != null ? found : Bridge.peers().executor(name, added);
   }

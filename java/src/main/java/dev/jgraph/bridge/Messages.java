@@ -1,10 +1,9 @@
 package dev.jgraph.bridge;
 
-import dev.jgraph.engine.core.Codec;
-import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.TensorFrames;
 import java.io.ByteArrayOutputStream;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -31,12 +30,10 @@ final class Messages {
     if (value == null) {
       out.write('N');
     } else if (value instanceof NdArray tensor) {
-      ByteBuffer content = ByteBuffer.allocate(Shapes.checked(Codec.byteSize(tensor)));
-      Codec.write(tensor, content);
+      ByteBuffer frame = ByteBuffer.allocate(Shapes.checked(TensorFrames.byteSize(tensor)));
+      TensorFrames.write(tensor, frame.order(ByteOrder.LITTLE_ENDIAN));
       out.write('T');
-      write(
-          List.of(tensor.dtype.code, Arrays.stream(tensor.shape).boxed().toList(), content.array()),
-          out);
+      out.writeBytes(frame.array());
     } else if (value instanceof Boolean flag) {
       writeNumber('L', flag ? 1 : 0, Long.BYTES, out);
     } else if (value instanceof Float || value instanceof Double) {
@@ -70,7 +67,7 @@ final class Messages {
       Object value = read(in, 0);
       require(!in.hasRemaining());
       return value;
-    } catch (BufferUnderflowException | ClassCastException misfit) {
+    } catch (BufferUnderflowException misfit) {
       throw damaged();
     }
   }
@@ -98,7 +95,7 @@ final class Messages {
       case 'D':
         return in.getDouble();
       case 'T':
-        return tensor((List<?>) read(in, depth + 1));
+        return TensorFrames.read(in).tensor();
       case 'A':
         List<Object> items = new ArrayList<>();
         for (int count = size(in); count > 0; count--) {
@@ -118,13 +115,5 @@ final class Messages {
     int size = in.getInt();
     require(size >= 0 && size <= in.remaining());
     return size;
-  }
-
-  private static NdArray tensor(List<?> parts) {
-    require(parts != null && parts.size() == 3 && !parts.contains(null));
-    List<?> sizes = (List<?>) parts.get(1);
-    require(!sizes.contains(null));
-    int[] shape = sizes.stream().mapToInt(size -> Shapes.checked((Long) size)).toArray();
-    return Codec.read(DType.of((Long) parts.get(0)), shape, ByteBuffer.wrap((byte[]) parts.get(2)));
   }
 }

@@ -1,11 +1,12 @@
 package dev.jgraph.engine;
 
 import dev.jgraph.engine.core.Buffers;
-import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.TensorFrames;
+import dev.jgraph.engine.core.TensorFrames.Frame;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -15,22 +16,39 @@ import java.util.function.UnaryOperator;
 
 /**
  * The two direct buffers through which one Python thread passes tensors. jgraph/jvm/channel.py
- * gives the layout.
+ * gives the layout. A channel is not used again after a failure.
  */
 public final class Channel {
   private static final int FIRST_CAPACITY = 1 << 16;
-  private static final int MAX_CAPACITY = Integer.MAX_VALUE - 63;
+  static final int MAX_CAPACITY = Integer.MAX_VALUE - 63;
 
   private final Runnable watch;
   private ByteBuffer inbound = allocate(FIRST_CAPACITY);
   private ByteBuffer outbound = allocate(FIRST_CAPACITY);
+  private RuntimeException watchFailure;
   private float[][] reused = {};
   private DType[] lastTypes = {};
   private int[][] lastShapes = {};
 
-  /** {@code watch} is run about ten times a second during loops. */
+  /** {@code watch} is run about ten times a second during a run, and may throw to end it. */
   public Channel(Runnable watch) {
-    this.watch = watch;
+    this.watch =
+        () -> {
+          try {
+            watch.run();
+          } catch (RuntimeException thrown) {
+            // A kernel's caller would take any other exception for a fault of the operands.
+            watchFailure = thrown;
+            throw new EngineException(EngineException.CANCELLED, "The run was interrupted.");
+          }
+        };
+  }
+
+  /** Gives up the buffers, which Python must not touch again. */
+  public void close() {
+    DirectBufferPool.give(inbound);
+    DirectBufferPool.give(outbound);
+    inbound = outbound = null;
   }
 
   private static ByteBuffer allocate(long size) {
@@ -39,8 +57,7 @@ public final class Channel {
           EngineException.RESOURCE_EXHAUSTED,
           size + " bytes cannot cross between Python and Java at once: the limit is 2 GiB.");
     }
-    return ByteBuffer.allocateDirect((int) Math.min(size + size / 4, MAX_CAPACITY))
-        .order(ByteOrder.LITTLE_ENDIAN);
+    return DirectBufferPool.take((int) size);
   }
 
   /** The buffer that Python writes, replaced if it cannot hold that many bytes. */
@@ -62,12 +79,20 @@ public final class Channel {
 
   /** Runs on the inbound tensors. See {@link #put} for the result. */
   public boolean call(Executable entry, double timeout) {
-    return put(entry.run(take(entry), timeout, watch));
+    try {
+      return put(entry.run(take(entry), timeout, watch));
+    } catch (EngineException failure) {
+      throw watchFailure != null ? watchFailure : failure;
+    }
   }
 
   /** As {@link Executable#profile}, on the inbound tensors. */
   public Map<List<String>, Long> profile(Executable entry) {
-    return entry.profile(take(entry), watch);
+    try {
+      return entry.profile(take(entry), watch);
+    } catch (EngineException failure) {
+      throw watchFailure != null ? watchFailure : failure;
+    }
   }
 
   public boolean apply(UnaryOperator<NdArray[]> function) {
@@ -82,16 +107,9 @@ public final class Channel {
   private NdArray[] take(Executable entry) {
     NdArray[] tensors = new NdArray[(int) inbound.clear().getLong()];
     for (int k = 0; k < tensors.length; k++) {
-      DType dtype = DType.of(inbound.getInt());
-      int[] shape = new int[inbound.getInt()];
-      int size = (int) inbound.getLong();
-      for (int axis = 0; axis < shape.length; axis++) {
-        shape[axis] = Shapes.checked(inbound.getLong());
-      }
-      ByteBuffer bytes = inbound.slice(inbound.position(), size);
-      boolean lends = entry != null && dtype == DType.FLOAT32 && entry.borrows(k);
-      tensors[k] = lends ? lent(k, shape, bytes) : Codec.read(dtype, shape, bytes);
-      inbound.position(inbound.position() + (int) padded(size));
+      Frame frame = TensorFrames.read(inbound);
+      boolean lends = entry != null && frame.dtype() == DType.FLOAT32 && entry.borrows(k);
+      tensors[k] = lends ? lent(k, frame.shape(), frame.bytes()) : frame.tensor();
     }
     return tensors;
   }
@@ -117,7 +135,7 @@ public final class Channel {
     boolean asBefore = tensors.length == lastTypes.length;
     for (int k = 0; k < tensors.length; k++) {
       NdArray tensor = tensors[k];
-      size += Long.BYTES * (2L + tensor.rank()) + padded(Codec.byteSize(tensor));
+      size += TensorFrames.byteSize(tensor);
       asBefore =
           asBefore
               && tensor.dtype != DType.STRING
@@ -131,17 +149,8 @@ public final class Channel {
     }
     outbound.clear().putLong(tensors.length);
     for (NdArray tensor : tensors) {
-      outbound.putInt(tensor.dtype.code).putInt(tensor.rank()).putLong(Codec.byteSize(tensor));
-      for (int length : tensor.shape) {
-        outbound.putLong(length);
-      }
-      Codec.write(tensor, outbound);
-      outbound.position((int) padded(outbound.position()));
+      TensorFrames.write(tensor, outbound);
     }
     return asBefore;
-  }
-
-  private static long padded(long size) {
-    return (size + Long.BYTES - 1) & -Long.BYTES;
   }
 }

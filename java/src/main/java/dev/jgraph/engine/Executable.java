@@ -163,7 +163,7 @@ public final class Executable {
     if (usesRemotes && !workspace.remotes.enter()) {
       workspace.requireOpen();
     }
-    budget.enter();
+    budget.enter(run::poll);
     try {
       if (commits) {
         workspace.exclusively(

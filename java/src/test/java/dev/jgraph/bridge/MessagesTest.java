@@ -29,7 +29,8 @@ class MessagesTest {
 
   @Test
   void deepNestingIsRefused() {
-    assertThrows(EngineException.class, () -> Messages.decode("T".repeat(1 << 20).getBytes()));
+    assertThrows(
+        EngineException.class, () -> Messages.decode("A\1\0\0\0".repeat(1 << 20).getBytes()));
   }
 
   @Test

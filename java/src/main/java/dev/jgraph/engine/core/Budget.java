@@ -6,8 +6,8 @@ import java.util.IdentityHashMap;
 import java.util.Set;
 
 /**
- * Holds one run to its limits on memory. It adds up all that the run makes, and counts what the run
- * still holds only when that sum passes the limit.
+ * Holds one run to its limits on memory and time. It adds up all that the run makes, and counts
+ * what the run still holds only when that sum passes the limit.
  */
 public final class Budget {
   /** Kernels allocate in static helpers, far from their call. */
@@ -24,6 +24,7 @@ public final class Budget {
   private final Limits limits;
   private final Object[] values;
   private final Object[] constants;
+  private Runnable poll;
   private Budget outer;
   private long atMost;
 
@@ -33,14 +34,26 @@ public final class Budget {
     this.constants = constants;
   }
 
-  /** A function that a run calls may start another run. */
-  public void enter() {
+  /**
+   * A function that a run calls may start another run.
+   *
+   * @param poll throws if the run must end
+   */
+  public void enter(Runnable poll) {
+    this.poll = poll;
     outer = OF_THREAD.get();
     OF_THREAD.set(this);
   }
 
   public void leave() {
     OF_THREAD.set(outer);
+  }
+
+  /** Throws if this thread's run, or one that started it, must end. */
+  static void poll() {
+    for (Budget budget = OF_THREAD.get(); budget != null; budget = budget.outer) {
+      budget.poll.run();
+    }
   }
 
   /** The length of an array that is about to be made, if the limits allow it. */

@@ -12,6 +12,8 @@ public final class Strided {
   /** So many lines fit in the nearest cache even if they all fall on one of its sets. */
   private static final int STRIP = 12;
 
+  private static final int ELEMENTS_PER_POLL = 1 << 22;
+
   private Strided() {}
 
   /** Axes that every view crosses evenly are merged, so runs are as long as they can be. */
@@ -48,7 +50,12 @@ public final class Strided {
   private static void walk(int[] sizes, int[][] steps, int top, int[] at, Visitor visitor) {
     int[] index = new int[top + 1];
     int level;
+    long unpolled = 0;
     do {
+      if ((unpolled += sizes[0]) > ELEMENTS_PER_POLL) {
+        unpolled = 0;
+        Workers.poll();
+      }
       visitor.visit(at, steps[0], sizes[0]);
       for (level = 1; level <= top; level++) {
         boolean wraps = ++index[level] == sizes[level];

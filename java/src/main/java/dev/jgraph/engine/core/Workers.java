@@ -15,6 +15,14 @@ public final class Workers {
   /** About 3 microseconds of arithmetic: less does not repay moving data to another core. */
   private static final long LEAST_COST = 1 << 18;
 
+  /** A few tenths of a second. Smaller pieces of a large product would read its weights more. */
+  private static final long MOST_COST = 1L << 33;
+
+  private static final long POLL_NANOS = 50_000_000;
+
+  /** On a helper's thread, the job that it works on. */
+  private static final ThreadLocal<Job> HELPED = new ThreadLocal<>();
+
   private static final int PIECES_PER_THREAD = 4;
   private static final int SPINS = 20_000;
 
@@ -32,15 +40,42 @@ public final class Workers {
     return threads;
   }
 
-  /** Runs {@code count} items that each cost about {@code cost} floating-point operations. */
+  /**
+   * Runs {@code count} items that each cost about {@code cost} floating-point operations. Long work
+   * is cut into pieces, between which the run may be ended.
+   */
   public void forRange(int count, long cost, Range range) {
+    share(count, cost, (long) ((double) count * cost / MOST_COST), range);
+  }
+
+  /** As {@link #forRange}, for a range that calls {@link #poll} itself and is costly to start. */
+  public void forPollingRange(int count, long cost, Range range) {
+    share(count, cost, 0, range);
+  }
+
+  /**
+   * Throws if the run that this thread works for must end: it was interrupted, passed its timeout
+   * or failed on another thread. It takes under 100 nanoseconds.
+   */
+  public static void poll() {
+    Job helped = HELPED.get();
+    if (helped == null) {
+      Budget.poll();
+    } else {
+      helped.throwFailure();
+    }
+  }
+
+  private void share(int count, long cost, long leastPieces, Range range) {
     long worth = threads == 1 ? 1 : (long) ((double) count * cost / LEAST_COST);
-    int pieces = (int) Math.min(Math.min(count, threads * PIECES_PER_THREAD), worth);
+    long wanted = Math.max(Math.min(threads * PIECES_PER_THREAD, worth), leastPieces);
+    int pieces = (int) Math.min(count, wanted);
     if (pieces < 2) {
       range.run(0, 0, count);
       return;
     }
-    Job job = new Job(count, pieces, Math.min(threads, pieces), range);
+    boolean isLong = (double) count * cost > MOST_COST;
+    Job job = new Job(count, pieces, Math.min(threads, pieces), isLong, range);
     Helpers.offer(job, job.shares - 1);
     job.work(0);
     job.await();
@@ -59,11 +94,13 @@ public final class Workers {
     private final int count;
     private final int pieces;
     private final int shares;
+    private final boolean isLong;
     private final Range range;
     private volatile Throwable failure;
     private volatile boolean isParked;
 
-    Job(int count, int pieces, int shares, Range range) {
+    Job(int count, int pieces, int shares, boolean isLong, Range range) {
+      this.isLong = isLong;
       this.count = count;
       this.pieces = pieces;
       this.shares = shares;
@@ -77,22 +114,31 @@ public final class Workers {
 
     @Override
     public void run() {
+      HELPED.set(this);
       work(joined.getAndIncrement());
+      HELPED.set(null);
     }
 
     void work(int worker) {
       for (int turn = 0; turn < shares; turn++) {
         int share = (worker + turn) % shares;
-        int first = share * pieces / shares, length = (share + 1) * pieces / shares - first;
+        int first = (int) ((long) share * pieces / shares);
+        int length = (int) ((share + 1L) * pieces / shares) - first;
         for (int k; (k = claimed[share].getAndIncrement()) < length; ) {
           run(worker, first + k);
         }
       }
     }
 
+    /** After a failure, the remaining pieces are only counted off. */
     private void run(int worker, long piece) {
+      if (worker == 0) {
+        pollRun();
+      }
       try {
-        range.run(worker, (int) (piece * count / pieces), (int) ((piece + 1) * count / pieces));
+        if (failure == null) {
+          range.run(worker, (int) (piece * count / pieces), (int) ((piece + 1) * count / pieces));
+        }
       } catch (RuntimeException | Error thrown) {
         failure = thrown;
       }
@@ -101,21 +147,39 @@ public final class Workers {
       }
     }
 
+    /** Only the caller knows if the run must end, and it must outwait the helpers all the same. */
+    private void pollRun() {
+      try {
+        if (isLong && failure == null) {
+          poll();
+        }
+      } catch (RuntimeException | Error thrown) {
+        failure = thrown;
+      }
+    }
+
     void await() {
-      for (int spin = 0; unfinished.get() > 0; spin++) {
+      for (int spin = 0; unfinished.get() > 0; ) {
         if (spin < SPINS) {
+          spin++;
           Thread.onSpinWait();
         } else if (isParked) {
-          LockSupport.park(this);
+          LockSupport.parkNanos(this, POLL_NANOS);
+          pollRun();
         } else {
           isParked = true;
         }
       }
-      if (failure instanceof Error error) {
+      throwFailure();
+    }
+
+    void throwFailure() {
+      Throwable thrown = failure;
+      if (thrown instanceof Error error) {
         throw error;
       }
-      if (failure != null) {
-        throw (RuntimeException) failure;
+      if (thrown != null) {
+        throw (RuntimeException) thrown;
       }
     }
   }

@@ -2,6 +2,7 @@ package dev.jgraph.engine.kernels;
 
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Workers;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -11,6 +12,9 @@ import java.util.PriorityQueue;
  * overlaps a chosen one too much; but with a positive sigma, its score decays instead.
  */
 record BoxSelection(NdArray boxes, NdArray scores, float mostOverlap, float least, float sigma) {
+  /** Each candidate meets every chosen box, so past this many the selection may take long. */
+  private static final int MANY_BOXES = 1000;
+
   /** A box that has been compared with the first {@code met} of the chosen ones. */
   private record Candidate(int box, float score, int met) implements Comparable<Candidate> {
     @Override
@@ -48,6 +52,9 @@ record BoxSelection(NdArray boxes, NdArray scores, float mostOverlap, float leas
     PriorityQueue<Candidate> waiting = candidates(row);
     List<Box> chosen = new ArrayList<>();
     while (chosen.size() < limit && !waiting.isEmpty()) {
+      if (chosen.size() > MANY_BOXES) {
+        Workers.poll();
+      }
       Candidate best = waiting.poll();
       Box box = Box.at(boxes.floats(), firstBox + best.box);
       float score = remainingScore(best, box, chosen);

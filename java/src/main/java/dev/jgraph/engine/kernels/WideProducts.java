@@ -9,6 +9,8 @@ import java.util.Arrays;
 
 /** Products and depthwise convolutions of doubles, integers and complex numbers. */
 final class WideProducts {
+  private static final int TERMS_PER_POLL = 1 << 20;
+
   private final Gemm.Left left;
   private final Gemm.Right right;
   private final DType dtype;
@@ -16,9 +18,14 @@ final class WideProducts {
   private final Object b;
   private final Object out;
 
+  /** A power of two. */
+  private final int rowsPerPoll;
+
   private WideProducts(Gemm.Plan plan, NdArray x, NdArray weights) {
     left = plan.left();
     right = plan.right();
+    rowsPerPoll =
+        Integer.highestOneBit(TERMS_PER_POLL / (right.depth() | 1) / (right.columns() | 1) | 1);
     dtype = x.dtype;
     a = Arithmetic.widen(x);
     b = Arithmetic.widen(weights);
@@ -27,7 +34,7 @@ final class WideProducts {
 
   static NdArray multiply(Gemm.Plan plan, NdArray x, NdArray weights, Workers workers) {
     WideProducts products = new WideProducts(plan, x, weights);
-    workers.forRange(
+    workers.forPollingRange(
         Shapes.checked((long) plan.left().matrices().length * plan.left().height()),
         16L * plan.right().depth() * plan.right().columns(),
         (worker, from, to) -> products.multiplyRows(from, to));
@@ -44,6 +51,7 @@ final class WideProducts {
     Object terms = Arithmetic.zeros(dtype, right.columns());
     for (int item = from; item < to; item++) {
       int product = item / left.height(), row = item % left.height();
+      pollNowAndThen(item);
       int[] segments = left.segments()[product % left.segments().length];
       int start = left.rows()[left.firstRows()[product] + row];
       int target = product * left.step() + row * left.stride();
@@ -53,6 +61,12 @@ final class WideProducts {
         multiply.run(a, i, 0, b, j, right.columnStep(), terms, 0, 1, right.columns());
         add.run(out, target, 1, terms, 0, 1, out, target, 1, right.columns());
       }
+    }
+  }
+
+  private void pollNowAndThen(int row) {
+    if ((row & rowsPerPoll - 1) == 0) {
+      Workers.poll();
     }
   }
 
@@ -69,6 +83,7 @@ final class WideProducts {
           Strided.copyRun(b, start, right.columnStep(), rows[k], 0, 1, sums.length);
         }
       }
+      pollNowAndThen(item);
       Arrays.fill(sums, 0);
       int start = left.rows()[left.firstRows()[product] + row], k = 0;
       for (int segment : left.segments()[product % left.segments().length]) {
@@ -120,7 +135,12 @@ final class WideProducts {
     Object terms = Arithmetic.zeros(dtype, channels);
     Object out = Arithmetic.zeros(dtype, Shapes.size(shape));
     int at = 0;
+    long unpolled = 0;
     for (int corner : sweep.corners()) {
+      if ((unpolled += filters.size) > TERMS_PER_POLL) {
+        unpolled = 0;
+        Workers.poll();
+      }
       for (int tap = 0; tap < taps.length; tap++) {
         multiply.run(
             values, corner + taps[tap], 1, weights, tap * channels, 1, terms, 0, 1, channels);
