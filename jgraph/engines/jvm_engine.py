@@ -1,6 +1,7 @@
 """Runs programs on the Java engine, in this process's JVM."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from jgraph import limits
@@ -32,9 +33,9 @@ class JvmEngine:
     def load_file(self, chunks: Sequence[writer.Chunk], held: Any = None) -> Mapping[str, Executable]:
         """`held` is Java's map of the weights that the file leaves out."""
         with machine.translated(), channel.borrowed() as buffer:
-            file = buffer.copied(chunks)
+            file, look_ups = buffer.copied(chunks), _look_ups()
             self.last_loaded = loaded = interruptibly(self.workspace.load, file, held or {}, _java_limits())
-        return executables(loaded)
+        return executables(loaded, look_ups)
 
     def profile(self, entry_name: str, inputs: Sequence[Array]) -> dict[tuple[str, str], float]:
         """Run an entry point of the last program, and give the seconds spent on each node, by name and op type."""
@@ -71,8 +72,14 @@ def _java_limits() -> Any:
     return make(ours.instructions, ours.nesting, ours.rank, ours.tensor_bytes, ours.run_bytes)
 
 
-def executables(loaded: Any) -> Mapping[str, Executable]:
-    return {str(entry.name()): channel.runner(entry) for entry in loaded.entries()}
+def _look_ups() -> int:
+    return int(machine.java_class("dev.jgraph.bridge.HostFunctions").lookUps())
+
+
+def executables(loaded: Any, look_ups_before: int = 0) -> Mapping[str, Executable]:
+    """The engine polls for Ctrl-C. Only if loading sought a function or an executor does a run pay for more."""
+    run = partial(interruptibly, channel.run) if _look_ups() > look_ups_before else partial(channel.run)
+    return {str(entry.name()): partial(run, entry) for entry in loaded.entries()}
 
 
 def java_executor(name: str) -> Any:

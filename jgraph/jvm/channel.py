@@ -7,12 +7,10 @@ While types and shapes repeat, the last message's array views serve again, and o
 
 import os
 import struct
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Sequence
 from typing import Any
 
 from jgraph.jvm import machine, tensor_frames
-from jgraph.jvm.interrupts import interruptibly
 from jgraph.program.dtypes import Array
 from jgraph.program.writer import Chunk
 
@@ -137,10 +135,3 @@ def run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Arra
             raise
     channel.release(has_failed=False)
     return outputs
-
-
-def runner(entry: Any) -> Callable[[Sequence[Array], float | None], list[Array]]:
-    """`run` for that entry. The engine polls for Ctrl-C, but users' code that it calls needs an interrupt."""
-    if machine.java_class("dev.jgraph.bridge.HostFunctions").isInUse():
-        return partial(interruptibly, run, entry)
-    return partial(run, entry)

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 
 /**
@@ -23,13 +24,15 @@ public final class HostFunctions {
   private static final Map<String, UnaryOperator<NdArray[]>> GIVEN = new ConcurrentHashMap<>();
   private static volatile ClassLoader added = HostFunctions.class.getClassLoader();
 
-  private static volatile boolean isInUse;
+  private static final AtomicLong LOOK_UPS = new AtomicLong();
 
   private HostFunctions() {}
 
-  /** False until a function or an executor has been looked up, so until a program may call one. */
-  public static boolean isInUse() {
-    return isInUse;
+  /**
+   * Counts the functions and executors that were sought. Loading a program seeks all that it calls.
+   */
+  public static long lookUps() {
+    return LOOK_UPS.get();
   }
 
   /** Keeps the function until Python says that no node names it. */
@@ -52,7 +55,7 @@ public final class HostFunctions {
 
   /** The function of a node whose outputs have those dtype codes. */
   public static UnaryOperator<NdArray[]> find(String name, long[] dtypes) {
-    isInUse = true;
+    LOOK_UPS.incrementAndGet();
     if (name.matches(PYTHON + "\\d{1,19}:.*")) {
       Transport python = Bridge.pythonOf(Long.parseUnsignedLong(name.split(":")[1]));
       return inputs ->
@@ -64,7 +67,7 @@ public final class HostFunctions {
 
   /** A new dev.jgraph.RemoteExecutor of that name, or null. */
   public static Object executor(String name) {
-    isInUse = true;
+    LOOK_UPS.incrementAndGet();
     Object found = Bridge.peers().executor(name, Thread.currentThread().getContextClassLoader());
     return found != null ? found : Bridge.peers().executor(name, added);
   }
