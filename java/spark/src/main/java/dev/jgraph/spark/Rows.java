@@ -109,6 +109,19 @@ final class Rows {
     return sizes.length == 0 ? 0 : sizes[(sizes.length - 1) / 2];
   }
 
+  /** The first index, from this one on, of an element outside the range or a NaN; or else -1. */
+  int nextOutside(int from, double least, double greatest) {
+    // Every element of every batch passes through here, and most are float32.
+    ByteBuffer floats = tensor.dataType() == DataType.FLOAT ? bytes() : null;
+    for (int k = from, size = count() * width; k < size; k++) {
+      double value = floats == null ? number(k) : floats.getFloat(k * Float.BYTES);
+      if (!(value >= least && value <= greatest)) {
+        return k;
+      }
+    }
+    return -1;
+  }
+
   /** An element as a number. A string counts as its length, and an integer is read as signed. */
   double number(int index) {
     return switch (tensor.dataType()) {

@@ -47,8 +47,8 @@ final class Sampler {
 
     /** Chooses the rows with the new least and greatest values, and one with a NaN. */
     void widen(Rows tensor, BitSet chosen) {
-      int lowest = -1, highest = -1, missing = -1, size = tensor.count() * tensor.width();
-      for (int k = 0; k < size; k++) {
+      int lowest = -1, highest = -1, missing = -1;
+      for (int k = -1; (k = tensor.nextOutside(k + 1, least, greatest)) >= 0; ) {
         double value = tensor.number(k);
         if (value < least) {
           least = value;
