@@ -5,6 +5,7 @@ import static dev.jgraph.engine.simd.FloatLoops.TILE_ROWS;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.simd.FloatLoops;
 import dev.jgraph.engine.simd.FloatLoops.Panels;
 import dev.jgraph.engine.simd.FloatLoops.Rows;
@@ -185,6 +186,9 @@ final class Gemm {
       panels.multiply(
           rows, offset + first, offset + end, panel, endPanel, out, at, left.stride, scratch);
       epilogue.clamp(out, at + column, end - first, width, left.stride);
+      if (end < to) {
+        Workers.poll();
+      }
     }
   }
 

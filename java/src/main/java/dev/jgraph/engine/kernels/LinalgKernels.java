@@ -7,11 +7,14 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.core.Workers;
 import java.util.Arrays;
 import java.util.function.BiConsumer;
 
 /** Decompositions and solvers, of the matrices in the last two axes, in double precision. */
 final class LinalgKernels {
+  private static final int ROWS_BETWEEN_POLLS = 16;
+
   private LinalgKernels() {}
 
   static Kernel create(String name, Attributes attributes) {
@@ -68,6 +71,7 @@ final class LinalgKernels {
     for (int first = 0; first < rows.length; first += order) {
       a.load(out, first / order);
       for (int k = 0; k < order; k++) {
+        pollAt(k);
         int best = pivotRow(a, k);
         a.swapRows(k, best);
         long held = rows[first + k];
@@ -119,6 +123,7 @@ final class LinalgKernels {
   /** Gives up, with false, if the matrix is not positive definite. */
   private static boolean factorLowerTriangle(WorkMatrix a) {
     for (int row = 0; row < a.rows; row++) {
+      pollAt(row);
       for (int k = 0; k < row; k++) {
         a.subtractDot(a.at(row, k), a.at(row, 0), a.at(k, 0), k);
         a.divide(a.at(row, k), 1, a, a.at(k, k));
@@ -164,6 +169,7 @@ final class LinalgKernels {
 
   private static void substitute(WorkMatrix a, WorkMatrix x, boolean lower, boolean unit) {
     for (int step = 0; step < a.rows; step++) {
+      pollAt(step);
       int row = lower ? step : a.rows - 1 - step, first = lower ? 0 : row + 1;
       for (int k = first; k < first + step; k++) {
         x.subtractMultiple(x.at(row, 0), x.at(k, 0), x.columns, a, a.at(row, k));
@@ -206,6 +212,13 @@ final class LinalgKernels {
         x.subtractMultiple(x.at(k, 0), x.at(later, 0), x.columns, band, band.at(k, later - k));
       }
       x.divide(x.at(k, 0), x.columns, band, band.at(k, 0));
+    }
+  }
+
+  /** Lets a run end during a large factorization, and costs a small one nothing. */
+  private static void pollAt(int row) {
+    if (row % ROWS_BETWEEN_POLLS == ROWS_BETWEEN_POLLS - 1) {
+      Workers.poll();
     }
   }
 }
