@@ -6,6 +6,7 @@ from jgraph.autodiff.gradients import add_gradients as _add_gradients
 from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
 from jgraph.bridge.crossing import from_java, to_java
 from jgraph.bridge.crossing import java_function_name as _java_function_name
+from jgraph.control_flow.lowering import lower_function as _lower_function
 from jgraph.errors import (
     CancelledError,
     DataLossError,
@@ -20,16 +21,15 @@ from jgraph.errors import (
     ResourceExhaustedError,
     UnimplementedError,
 )
-from jgraph.formats.exporting import export_graph_def as _export_graph_def
-from jgraph.formats.importing import import_graph_def as _import_graph_def
-from jgraph.formats.loading import load
+from jgraph.formats.tensorflow.exporting import export_graph_def as _export_graph_def
+from jgraph.formats.tensorflow.importing import import_graph_def as _import_graph_def
+from jgraph.formats.tensorflow.loading import load
+from jgraph.graph import operators as _operators
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.op_builder import OperationBuilder
 from jgraph.graph.operation import Operation, Output, Variable
 from jgraph.graph.seam import upper as _upper
-from jgraph.lowering.walker import lower_function as _lower_function
-from jgraph.ops import flow as _flow
-from jgraph.ops import operators as _operators
+from jgraph.ops import control_flow as _flow
 from jgraph.ops import variables as _variables
 from jgraph.optimizer.optimizing import optimize
 from jgraph.program.dtypes import DType

@@ -6,10 +6,10 @@ from collections import defaultdict
 
 from jgraph import ops
 from jgraph.autodiff.backprop import RULES
+from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.graph.definition import DEFINITIONS, OpDefinition, stops_gradient
 from jgraph.graph.function import ARGUMENT
 from jgraph.program.values import PRIMITIVES
-from jgraph.structure.scopes import FRAME_OPS
 
 
 def _gradient(definition: OpDefinition) -> str:

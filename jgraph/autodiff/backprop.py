@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
+from jgraph.control_flow.substitution import chosen_stand_ins
+from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import inference
 from jgraph.graph.building import apply, as_output
@@ -14,8 +16,6 @@ from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import upstream
 from jgraph.program import dtypes
-from jgraph.structure.in_place import is_raised
-from jgraph.structure.merging import chosen_stand_ins
 
 Gradients = Sequence[Output | None]
 # Takes the op, its outputs' gradients, and which of its inputs' gradients are wanted.

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
 from jgraph.autodiff.dependence import branches_of, is_call
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
+from jgraph.control_flow.tf1.raising import stand_by
 from jgraph.graph.body import shared_captures
 from jgraph.graph.building import building_graph
 from jgraph.graph.function import Function
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import IF_OPS, add_branches
-from jgraph.structure.raising import stand_by
+from jgraph.ops.control_flow import IF_OPS, add_branches
 
 
 class _Branch:

@@ -16,7 +16,7 @@ from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
-from jgraph.ops.flow import add_branches
+from jgraph.ops.control_flow import add_branches
 from jgraph.program import dtypes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

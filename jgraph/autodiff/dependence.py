@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.planning import function_plan
+from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import UnimplementedError
 from jgraph.graph.body import Body
 from jgraph.graph.definition import stops_gradient
 from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program import dtypes
-from jgraph.structure.extents import called_by_type
-from jgraph.structure.in_place import is_raised
-from jgraph.structure.planning import function_plan
 
 _BRANCHING = frozenset((*IF_OPS, *CASE_OPS, *CALL_OPS))
 _DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))

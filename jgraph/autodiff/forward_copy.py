@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 
+from jgraph.control_flow.planning import function_plan
 from jgraph.graph import inference
 from jgraph.graph.body import Body
 from jgraph.graph.building import apply
+from jgraph.graph.copying import Copy
 from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.structure.copying import Copy
-from jgraph.structure.planning import function_plan
 
 
 class ForwardCopy:

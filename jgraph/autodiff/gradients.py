@@ -9,6 +9,8 @@ from jgraph.autodiff.branches import branch_gradient
 from jgraph.autodiff.custom import identity_n_gradient
 from jgraph.autodiff.dependence import influence, sources
 from jgraph.autodiff.loops import loop_gradient
+from jgraph.control_flow.tf1.in_place import raise_in_place
+from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, building_graph
 from jgraph.graph.collector import collector_paused
@@ -16,10 +18,8 @@ from jgraph.graph.graph import Graph, new_handle
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operand, Output, edge
 from jgraph.graph.ordering import reachable
-from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.program import dtypes, shapes
-from jgraph.structure.in_place import raise_in_place
-from jgraph.structure.scopes import loop_depth
 
 RULES.update(dict.fromkeys(WHILE_OPS, loop_gradient))
 RULES.update(dict.fromkeys((*IF_OPS, *CASE_OPS, *CALL_OPS), branch_gradient))

@@ -8,7 +8,7 @@ from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
 from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, apply_all, building_graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import add_loop
+from jgraph.ops.control_flow import add_loop
 from jgraph.program import dtypes
 
 _ANY_SHAPE = _NO_LIMIT = -1

@@ -6,12 +6,12 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from jgraph.bridge.in_process import HOST, peers
-from jgraph.engines.jvm_engine import JvmEngine, executables
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output, Variable
 from jgraph.jvm import channel, machine
 from jgraph.program import dtypes, reader
+from jgraph.runtime.engines.jvm_engine import JvmEngine, executables
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 

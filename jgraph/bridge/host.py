@@ -14,7 +14,6 @@ from jgraph import files
 from jgraph.bridge import messages, user_code
 from jgraph.bridge.handles import Handles
 from jgraph.compiler.state import Initializers
-from jgraph.engines.numpy_engine import NumpyEngine
 from jgraph.errors import (
     CancelledError,
     Error,
@@ -23,9 +22,9 @@ from jgraph.errors import (
     OutOfRangeError,
     ResourceExhaustedError,
 )
-from jgraph.formats.loading import load
-from jgraph.formats.op_list import op_list
-from jgraph.formats.parsing import parse
+from jgraph.formats.tensorflow.loading import load
+from jgraph.formats.tensorflow.op_list import op_list
+from jgraph.formats.tensorflow.parsing import parse
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op
 from jgraph.graph.graph import Graph
@@ -39,6 +38,7 @@ from jgraph.program.primitives.functions import JAVA, call_python
 from jgraph.protos.saved_model_pb2 import SavedModel
 from jgraph.runtime.binding import executors_fused_here
 from jgraph.runtime.compiling import compile
+from jgraph.runtime.engines.numpy_engine import NumpyEngine
 from jgraph.runtime.session import Session, run_program
 from jgraph.transforms.pipeline import transform
 

@@ -27,7 +27,7 @@ from jgraph.cli.console import (
 from jgraph.cli.feeds import Feed
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.loading import load
+from jgraph.formats.tensorflow.loading import load
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program

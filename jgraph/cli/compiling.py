@@ -22,8 +22,8 @@ from jgraph.cli.console import (
     wrote_line,
 )
 from jgraph.cli.report import ports
-from jgraph.formats.loading import load, model_file
-from jgraph.formats.source import saved_model_folder, source_record
+from jgraph.formats.tensorflow.loading import load, model_file
+from jgraph.formats.tensorflow.source import saved_model_folder, source_record
 from jgraph.remote.offloading import offload, remote_share
 from jgraph.runtime import compiling
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
+from jgraph.formats.tensorflow.guessing import default_signature, likely_outputs
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Output
 from jgraph.graph.ordering import reachable
 from jgraph.program.dtypes import Array
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 from jgraph.runtime.compiling import signature_named
-from jgraph.runtime.guessing import default_signature, likely_outputs
 from jgraph.runtime.model import DEFAULT_ENTRY, Model, port_named
 
 _SHOWN = 8

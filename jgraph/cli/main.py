@@ -12,10 +12,10 @@ from jgraph import files
 from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, viewing
 from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.loading import load
+from jgraph.formats.tensorflow.guessing import likely_outputs
+from jgraph.formats.tensorflow.loading import load
 from jgraph.graph.graph import Signature
 from jgraph.jvm import machine
-from jgraph.runtime.guessing import likely_outputs
 from jgraph.runtime.model import DEFAULT_ENTRY, is_compiled
 from jgraph.spark.jars import spark_jars
 

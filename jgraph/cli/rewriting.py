@@ -23,14 +23,14 @@ from jgraph.cli.console import (
     wrote_line,
 )
 from jgraph.cli.report import Report, ports
-from jgraph.formats.exporting import export_message
-from jgraph.formats.loading import load
+from jgraph.formats.tensorflow.exporting import export_message
+from jgraph.formats.tensorflow.loading import load
 from jgraph.graph.graph import Graph
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.pinning import VARIABLE_OPS
+from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.transforms.pipeline import run_pipeline
 
 Out = Annotated[Path, path_option("--out", "-o", help="The GraphDef to write: as text if it ends in .pbtxt.")]

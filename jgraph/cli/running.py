@@ -25,7 +25,7 @@ from jgraph.cli.console import (
     written,
 )
 from jgraph.errors import InvalidArgumentError
-from jgraph.formats.loading import load
+from jgraph.formats.tensorflow.loading import load
 from jgraph.program import shapes
 from jgraph.program.dtypes import Array, dtype_of
 from jgraph.runtime.model import Model, is_compiled, port_named

@@ -4,16 +4,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from jgraph.compiler.conditions import hoist_from_conditions
-from jgraph.compiler.dead_code import remove_dead_code
-from jgraph.compiler.epilogues import fold_epilogues
-from jgraph.compiler.padding import fold_padding
-from jgraph.compiler.repeats import merge_repeats
+from jgraph.compiler.passes.common_subexpressions import merge_repeats
+from jgraph.compiler.passes.dead_code import remove_dead_code
+from jgraph.compiler.passes.epilogues import fold_epilogues
+from jgraph.compiler.passes.loop_invariant_motion import hoist_from_conditions
+from jgraph.compiler.passes.padding import fold_padding
+from jgraph.control_flow.lowering import lower_entry
+from jgraph.control_flow.planning import Plan
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
-from jgraph.lowering.walker import lower_entry
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Origin
 from jgraph.program.primitives.control import MISSING
@@ -21,7 +22,6 @@ from jgraph.program.values import Value
 from jgraph.rewrite.fixpoint import run_passes
 from jgraph.rewrite.passes import STANDARD
 from jgraph.rewrite.plans import PlanEditor
-from jgraph.structure.planning import Plan
 
 _SHOWN_NODES = 3
 

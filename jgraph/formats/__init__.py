@@ -1,1 +1,1 @@
-"""TensorFlow's file formats: GraphDef, SavedModel, MetaGraph and checkpoints."""
+"""The files of other libraries, to and from graphs."""

@@ -7,7 +7,7 @@ from jgraph.ops import reductions  # isort: skip
 from jgraph.ops import (
     arrays,
     basic,
-    flow,
+    control_flow,
     frames,
     functions,
     images,
@@ -17,7 +17,6 @@ from jgraph.ops import (
     nn,
     quantization,
     random,
-    remote,
     restoring,
     signal,
     sparse,

@@ -12,7 +12,7 @@ from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operand, Operation, Output, Variable
 from jgraph.graph.ordering import upstream
 from jgraph.ops.basic import with_shape
-from jgraph.ops.flow import cond
+from jgraph.ops.control_flow import cond
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType, DTypeLike

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from jgraph.compiler.dead_code import remove_dead_code
+from jgraph.compiler.passes.dead_code import remove_dead_code
+from jgraph.control_flow.lowering import traced_as_written
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Output
-from jgraph.lowering.walker import traced_as_written
 from jgraph.optimizer.ends import ends_of, with_placeholders
 from jgraph.program import costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.formats.parsing import as_text, is_text, parse, parse_binary
+from jgraph.formats.tensorflow.parsing import as_text, is_text, parse, parse_binary
 from jgraph.program import wire
 from jgraph.protos.config_pb2 import ConfigProto
 from jgraph.protos.optimizer_pb2 import RewriterConfig

@@ -6,8 +6,8 @@ from typing import TypeVar
 from google.protobuf.message import DecodeError, Message
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.importing import import_message
-from jgraph.formats.meta_graph import assets_of, tensor_names
+from jgraph.formats.tensorflow.importing import import_message
+from jgraph.formats.tensorflow.meta_graph import assets_of, tensor_names
 from jgraph.graph.arguments import require_type
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output

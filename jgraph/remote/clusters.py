@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from jgraph.control_flow.tf1.scopes import NEXT, Scope, Scopes
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.operation import Operation
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
-from jgraph.structure.scopes import NEXT, Scope, Scopes
 
 
 def is_free_constant(op: Operation) -> bool:

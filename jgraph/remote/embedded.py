@@ -9,15 +9,14 @@ from google.protobuf.message import EncodeError
 from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, finish
 from jgraph.compiler.state import used_state
 from jgraph.errors import Error, InvalidArgumentError, ResourceExhaustedError, UnimplementedError
-from jgraph.formats.exporting import export_message
-from jgraph.formats.importing import import_message
-from jgraph.formats.parsing import parse_binary
-from jgraph.formats.tensors import write_shape
+from jgraph.formats.tensorflow.exporting import export_message
+from jgraph.formats.tensorflow.importing import import_message
+from jgraph.formats.tensorflow.parsing import parse_binary
+from jgraph.formats.tensorflow.tensors import write_shape
 from jgraph.graph import inference
 from jgraph.graph.attrs import as_bytes
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Output
-from jgraph.ops.remote import FUSED_OP
 from jgraph.program import costs, dtypes, tracing, writer
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType
@@ -26,6 +25,7 @@ from jgraph.program.primitives.remote import REMOTE
 from jgraph.program.shapes import Shape
 from jgraph.program.values import Value, ValueType, constant
 from jgraph.protos.remote_pb2 import RemoteFusedGraphExecuteInfo
+from jgraph.remote.op import FUSED_OP
 from jgraph.runtime.executors import FusedHere, Subgraph
 
 

@@ -3,18 +3,18 @@
 from collections.abc import Container, Sequence
 
 from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph.copying import Copy
 from jgraph.graph.function import ARGUMENT
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.remote import FUSED_OP, INFO
 from jgraph.program import dtypes
 from jgraph.program.values import ValueType
 from jgraph.remote.clusters import is_free_constant
 from jgraph.remote.embedded import Embedded
+from jgraph.remote.op import FUSED_OP, INFO
 from jgraph.rewrite.editor import Editor
 from jgraph.runtime.binding import as_executor
 from jgraph.runtime.executors import FusedHere, python_executor
-from jgraph.structure.copying import Copy
 
 
 class Cluster:

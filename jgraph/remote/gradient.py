@@ -8,9 +8,9 @@ from jgraph.graph import inference
 from jgraph.graph.building import building_graph
 from jgraph.graph.function import Code, Function
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import add_branches
-from jgraph.ops.remote import FUSED_OP, INFO
+from jgraph.ops.control_flow import add_branches
 from jgraph.remote.embedded import Embedded
+from jgraph.remote.op import FUSED_OP, INFO
 
 
 def _gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:

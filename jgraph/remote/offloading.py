@@ -20,7 +20,7 @@ from jgraph.rewrite.graphs import GraphEditor
 from jgraph.runtime.compiling import Tensors
 from jgraph.runtime.executors import check_executor_name
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.pinning import VARIABLE_OPS
+from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.transforms.pipeline import transform
 
 _HEAVY = ("Conv", "DepthwiseConv", "MatMul", "BatchMatMul", "Einsum")

@@ -2,21 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from jgraph.engines.jvm_engine import java_executor
+from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, SWITCH
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.graph.function import ARGUMENT
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.ops.functions import FUNCTION_OPS
-from jgraph.ops.remote import FUSED_OP
 from jgraph.program import dtypes
-from jgraph.rewrite.callees import callees
+from jgraph.remote.op import FUSED_OP
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.runtime.binding import as_executor
+from jgraph.runtime.engines.jvm_engine import java_executor
 from jgraph.runtime.executors import python_executor
-from jgraph.structure.scopes import ENTER, FRAME_OPS, SWITCH
 
 
 def is_input(editor: Editor, op: Operation) -> bool:

@@ -3,8 +3,8 @@
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import upstream
-from jgraph.ops.remote import FUSED_OP, INFO
 from jgraph.remote.embedded import Embedded
+from jgraph.remote.op import FUSED_OP, INFO
 from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor

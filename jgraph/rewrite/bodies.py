@@ -6,7 +6,7 @@ from typing import Any
 from jgraph.errors import Error
 from jgraph.graph.function import Function
 from jgraph.graph.operation import Operation
-from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.program.values import Value
 from jgraph.rewrite.callees import is_rewritable
 from jgraph.rewrite.contents import key_of

@@ -1,10 +1,10 @@
 """What can safely be asked of the functions that a node runs."""
 
+from jgraph.control_flow.call_graph import Extent, called_by_type, callees, checked_extent
+from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
 from jgraph.graph.function import Function
 from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.structure.extents import Extent, called_by_type, callees, checked_extent
-from jgraph.structure.planning import function_plan
 
 __all__ = ["called_by_type", "callees", "extent", "holds_custom_gradient", "is_rewritable"]
 

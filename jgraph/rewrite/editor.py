@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH
 from jgraph.graph.operation import Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array, DType
 from jgraph.rewrite.knowledge import Knowledge, may_be_reference
 from jgraph.rewrite.patterns import Rule
-from jgraph.structure.scopes import FRAME_OPS, SWITCH
 
 _SEARCHED_NODES = 16  # Past this many, an edge to a pure node stands for the effects behind it.
 _MOST_CONTROLS = 8  # More are gathered under one NoOp, or a chain of replacements would copy ever more edges.

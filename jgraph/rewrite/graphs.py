@@ -3,18 +3,19 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.substitution import first_of_line, merged_graph
+from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.graph import inference
+from jgraph.graph.copying import Copy
 from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.library import drop_unused_functions
 from jgraph.graph.operation import Operation, Output, edge
 from jgraph.graph.ordering import reachable
 from jgraph.program.values import NOTHING, Value
-from jgraph.rewrite.callees import callees, extent
+from jgraph.rewrite.callees import extent
 from jgraph.rewrite.editor import Editor
-from jgraph.structure.copying import Copy
-from jgraph.structure.library import drop_unused_functions
-from jgraph.structure.merging import first_of_line, merged_graph
-from jgraph.structure.scopes import loop_depth
 
 
 class Ends(NamedTuple):

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
 from jgraph.graph import inference
 from jgraph.graph.gradient_marks import has_custom_gradient
@@ -12,10 +14,9 @@ from jgraph.program.dtypes import Array
 from jgraph.program.primitives.control import check
 from jgraph.program.shapes import Shape
 from jgraph.program.values import NOTHING, Value
-from jgraph.rewrite.callees import callees, extent, holds_custom_gradient
+from jgraph.rewrite.callees import extent, holds_custom_gradient
 from jgraph.rewrite.op_kinds import VIEWS
 from jgraph.rewrite.wiring import Wiring
-from jgraph.structure.scopes import FRAME_OPS
 
 _Fact = TypeVar("_Fact")
 _UNKNOWN = Value(NOTHING)

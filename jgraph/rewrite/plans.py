@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.graph import inference
+from jgraph.graph.copying import Copy
 from jgraph.graph.function import ARGUMENT, Code, Function
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.program.dtypes import DType
 from jgraph.program.values import Value
 from jgraph.rewrite.editor import Editor
-from jgraph.structure.copying import Copy
-from jgraph.structure.planning import Plan, function_plan
 
 RESULTS = "_Results"
 

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from jgraph.control_flow.tf1.scopes import NEXT
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.graph.copying import clone
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.graph import Graph
 from jgraph.graph.nodes import check_name
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable, topological
-from jgraph.structure.copying import clone
-from jgraph.structure.scopes import NEXT
 
 _LAST = float("inf")
 _SHOWN_USERS = 3

@@ -8,9 +8,6 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from typing import Any
 
-from jgraph.engines.engine import Engine
-from jgraph.engines.jvm_engine import JvmEngine, java_executor
-from jgraph.engines.numpy_engine import NumpyEngine
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, from_user_code
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import new_handle
@@ -22,6 +19,9 @@ from jgraph.program.primitives.functions import PYTHON, PythonName, call_functio
 from jgraph.program.primitives.remote import BLOBS, REMOTE
 from jgraph.program.values import Value
 from jgraph.runtime.calls import feed_checks
+from jgraph.runtime.engines.engine import Engine
+from jgraph.runtime.engines.jvm_engine import JvmEngine, java_executor
+from jgraph.runtime.engines.numpy_engine import NumpyEngine
 from jgraph.runtime.executors import ONNX_RUNTIME, Executor, FusedHere, Subgraph, python_executor, register
 
 _REMEDIES = {ONNX_RUNTIME: "Install it with `pip install onnx onnxruntime`"}

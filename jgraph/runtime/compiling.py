@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from jgraph.compiler.entries import Request, draft, finish, require_complete
-from jgraph.compiler.paths import remove_paths
+from jgraph.compiler.passes.paths import remove_paths
 from jgraph.compiler.state import assigning, used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
 from jgraph.graph.arguments import listed, require_type

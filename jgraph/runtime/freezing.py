@@ -4,21 +4,21 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from jgraph.compiler.entries import Request, draft
 from jgraph.compiler.state import used_state, written_cells
+from jgraph.control_flow.lowering import traced_as_written
+from jgraph.control_flow.planning import plan
 from jgraph.errors import Error, FailedPreconditionError
 from jgraph.graph import inference
 from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.library import drop_unused_functions
 from jgraph.graph.operation import Operation, Output, Variable, edge
 from jgraph.graph.ordering import reachable
-from jgraph.lowering.walker import traced_as_written
 from jgraph.program.ir import Entry
 from jgraph.runtime.compiling import Tensors, entry_requests
-from jgraph.runtime.pinning import TABLE_OPS, VARIABLE_OPS, cell_name, pin_state
+from jgraph.runtime.initial_state import TABLE_OPS, VARIABLE_OPS, cell_name, pin_state
 from jgraph.runtime.session import Session
-from jgraph.structure.copying import clone, forwarding
-from jgraph.structure.folding_variables import FoldedCopy
-from jgraph.structure.library import drop_unused_functions
-from jgraph.structure.planning import plan
+from jgraph.runtime.variable_folding import FoldedCopy
 
 
 def freeze(

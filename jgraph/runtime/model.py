@@ -9,9 +9,6 @@ from typing import Any, NamedTuple, Self
 
 from jgraph import files
 from jgraph.compiler.state import assigning, written_cells
-from jgraph.engines.choice import check_options, new_engine
-from jgraph.engines.engine import Engine, Executable
-from jgraph.engines.jvm_engine import JvmEngine
 from jgraph.errors import (
     Error,
     FailedPreconditionError,
@@ -29,6 +26,9 @@ from jgraph.program.shapes import Shape
 from jgraph.program.values import Value
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.calls import check_timeout, feed_checks
+from jgraph.runtime.engines.choice import check_options, new_engine
+from jgraph.runtime.engines.engine import Engine, Executable
+from jgraph.runtime.engines.jvm_engine import JvmEngine
 
 DEFAULT_ENTRY = "serving_default"
 

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple, Self, overload
 
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.compiler.state import Initializers, used_state
-from jgraph.engines.choice import new_engine
-from jgraph.engines.engine import Engine, Executable
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
@@ -16,6 +14,8 @@ from jgraph.program.ir import Entry, Program, Subgraph
 from jgraph.program.primitives.cells import owner_name
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, feed_checks
+from jgraph.runtime.engines.choice import new_engine
+from jgraph.runtime.engines.engine import Engine, Executable
 
 Fetch = Output | Operation | str
 _ONE_FETCH = (Output, Operation, str)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scopes
 from jgraph.errors import Error
 from jgraph.graph.operation import Operation
 from jgraph.graph.ordering import reachable
@@ -9,7 +10,6 @@ from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
-from jgraph.structure.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scopes
 from jgraph.transforms.node_attrs import known_dtype
 
 _READERS = ("ReadVariableOp", "ResourceGather", "VariableShape", "VarIsInitialized", "IsVariableInitialized")

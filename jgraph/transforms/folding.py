@@ -1,6 +1,6 @@
 """Transforms that compute ahead of time, or only once."""
 
-from jgraph.ops.flow import CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.ops.control_flow import CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.fixpoint import Pass, run_passes

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from jgraph.errors import Error
-from jgraph.formats.attr_values import ImportedAttrs, write_attr
+from jgraph.formats.tensorflow.attr_values import ImportedAttrs, write_attr
 from jgraph.graph.operation import Operation, Output
 from jgraph.program.dtypes import DType
 from jgraph.protos.graph_pb2 import NodeDef

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
+from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
-from jgraph.structure.scopes import EXIT, FRAME_OPS
 from jgraph.transforms.node_attrs import known_dtype
 from jgraph.transforms.reach import everywhere, written_nodes
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Container
 
+from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.operation import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
-from jgraph.structure.scopes import FRAME_OPS
 from jgraph.transforms.node_attrs import known_dtype
 from jgraph.transforms.reach import everywhere, written_nodes
 

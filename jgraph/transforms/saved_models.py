@@ -1,12 +1,12 @@
 """Makes one flat, frozen graph of a SavedModel, with nodes named as its signature names them."""
 
+from jgraph.control_flow.call_graph import called_by_type
 from jgraph.errors import Error
 from jgraph.graph.graph import Signature
 from jgraph.graph.operation import Output
-from jgraph.ops.flow import CALL_OPS
-from jgraph.rewrite.callees import called_by_type
+from jgraph.ops.control_flow import CALL_OPS
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.pinning import VARIABLE_OPS
+from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.transforms.calls import inline_partitionedcall
 from jgraph.transforms.ports import Ports
 from jgraph.transforms.stage import Stage, StageEditor

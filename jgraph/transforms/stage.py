@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jgraph.control_flow.substitution import merged_graph
+from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output, Variable, edge
@@ -10,8 +12,6 @@ from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.graphs import Ends, GraphEditor
 from jgraph.rewrite.op_kinds import PLACEHOLDERS, REQUIRED_PLACEHOLDERS
-from jgraph.structure.merging import merged_graph
-from jgraph.structure.scopes import loop_depth
 
 
 class Stage(NamedTuple):

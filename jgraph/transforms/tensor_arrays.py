@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
+from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
 from jgraph.graph.function import Function
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
-from jgraph.ops.flow import CALL_OPS, WHILE_OPS
+from jgraph.ops.control_flow import CALL_OPS, WHILE_OPS
 from jgraph.program import dtypes
 from jgraph.rewrite.bodies import RUNNERS, with_functions
-from jgraph.rewrite.callees import callees, extent, is_rewritable
+from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.plans import PlanEditor, opened
 from jgraph.rewrite.registry import register
-from jgraph.structure.scopes import SWITCH
 from jgraph.transforms.node_attrs import OUTPUT_SHAPES
 from jgraph.transforms.reach import written_nodes
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.attr_values import ImportedAttrs
+from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.graph.operation import Operation
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from jgraph.control_flow.tf1.scopes import MERGE, SWITCH, Branch, Frame, Scope, Scopes, is_loop_merge, is_loop_switch
 from jgraph.errors import Error
 from jgraph.graph.operation import Operation
-from jgraph.structure.scopes import MERGE, SWITCH, Branch, Frame, Scope, Scopes, is_loop_merge, is_loop_switch
 from jgraph.view.diagram import Kind, Node, parts_of
 
 

@@ -5,20 +5,21 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.tf1.scopes import MERGE, NEXT, SWITCH, is_loop_merge
 from jgraph.errors import Error
 from jgraph.graph import inference
 from jgraph.graph.function import ARGUMENT, Code, Function
 from jgraph.graph.graph import Signature
 from jgraph.graph.operation import Operation, Output, edge
 from jgraph.graph.ordering import reachable, upstream
-from jgraph.ops.flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
-from jgraph.ops.remote import FUSED_OP, INFO
+from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program.values import NOTHING, Value
 from jgraph.remote.embedded import Embedded
-from jgraph.rewrite.callees import called_by_type, extent
+from jgraph.remote.op import FUSED_OP, INFO
+from jgraph.rewrite.callees import extent
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
-from jgraph.runtime.pinning import VARIABLE_OPS
-from jgraph.structure.scopes import MERGE, NEXT, SWITCH, is_loop_merge
+from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.view.diagram import Kind, Node, Tensor, constant_of
 from jgraph.view.frames import Places, side_name
 from jgraph.view.shapes import WIRING, Known, outputs_of

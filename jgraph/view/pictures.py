@@ -6,12 +6,12 @@ from pathlib import Path
 
 from jgraph import files
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
+from jgraph.formats.tensorflow.guessing import default_signature, likely_outputs
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.graph import Graph, Signature
 from jgraph.graph.operation import Operation, Output
 from jgraph.runtime.calls import as_items, as_tensor
 from jgraph.runtime.compiling import signature_named
-from jgraph.runtime.guessing import default_signature, likely_outputs
 from jgraph.runtime.model import DEFAULT_ENTRY, Model
 from jgraph.view import dot, folding
 from jgraph.view.diagram import Node

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from jgraph.control_flow.tf1.scopes import ENTER, EXIT, MERGE, NEXT, SWITCH
 from jgraph.errors import Error
 from jgraph.graph import inference
 from jgraph.graph.operation import Operation, Output
 from jgraph.program.values import NOTHING, Value, ValueType, join
-from jgraph.structure.scopes import ENTER, EXIT, MERGE, NEXT, SWITCH
 
 WIRING = ENTER | EXIT | NEXT | SWITCH
 

@@ -15,7 +15,7 @@ from differential import (  # noqa: F401 (they declare the steps)
 )
 from differential.builder import RUNS, Builder
 
-from jgraph.compiler.dead_code import remove_dead_code
+from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.program import tracing
 from jgraph.program.ir import Entry, Origin, Program, Subgraph
 

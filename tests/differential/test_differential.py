@@ -17,7 +17,7 @@ from differential.comparison import EXACT, SAME_NUMBER, difference, ulps
 from differential.programs import trial
 from processes import JAR, jdks, run
 
-from jgraph.compiler.dead_code import remove_dead_code
+from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.jvm.machine import java_home
 from jgraph.program import dtypes, writer
 from jgraph.program.values import PRIMITIVES

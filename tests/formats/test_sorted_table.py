@@ -2,7 +2,7 @@ import struct
 
 import cramjam
 
-from jgraph.formats.sorted_table import MAGIC, checksum, read_table
+from jgraph.formats.tensorflow.sorted_table import MAGIC, checksum, read_table
 
 
 def compressed_block(entries):

@@ -186,7 +186,7 @@ def test_check_numerics_names_a_gradients_forward_op(g, engine):
 
 
 def test_weights_cross_to_the_jvm_once(g, monkeypatch):
-    from jgraph.engines.jvm_engine import JvmEngine
+    from jgraph.runtime.engines.jvm_engine import JvmEngine
 
     sizes, load_file = [], JvmEngine.load_file
     monkeypatch.setattr(

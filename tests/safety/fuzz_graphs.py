@@ -8,7 +8,7 @@ from google.protobuf import text_format
 from mutations import NUMBERS, REALS, mutate, mutated_bytes
 
 import jgraph as jg
-from jgraph.formats.attr_values import write_attr
+from jgraph.formats.tensorflow.attr_values import write_attr
 from jgraph.graph.attrs import REQUIRED, ShapeAttr
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.program import dtypes

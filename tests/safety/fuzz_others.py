@@ -13,8 +13,8 @@ from mutations import mutate, mutated_bytes
 
 import jgraph as jg
 from jgraph.bridge import child, messages
-from jgraph.formats import checkpoint
-from jgraph.formats.sorted_table import MAGIC, checksum
+from jgraph.formats.tensorflow import checkpoint
+from jgraph.formats.tensorflow.sorted_table import MAGIC, checksum
 from jgraph.protos.saved_model_pb2 import BundleEntryProto, BundleHeaderProto
 from jgraph.transforms import syntax
 

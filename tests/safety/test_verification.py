@@ -9,13 +9,13 @@ from processes import run
 
 import jgraph as jg
 from jgraph.bridge import messages
-from jgraph.engines.jvm_engine import JvmEngine
-from jgraph.formats.checkpoint import Checkpoint
-from jgraph.formats.meta_graph import _Files
-from jgraph.formats.sorted_table import read_table
-from jgraph.formats.source import source_record
+from jgraph.formats.tensorflow.checkpoint import Checkpoint
+from jgraph.formats.tensorflow.meta_graph import _Files
+from jgraph.formats.tensorflow.sorted_table import read_table
+from jgraph.formats.tensorflow.source import source_record
 from jgraph.program import reader
 from jgraph.program.values import PRIMITIVES
+from jgraph.runtime.engines.jvm_engine import JvmEngine
 
 HERE = Path(__file__).parent
 FUZZ = (sys.executable, HERE / "fuzz.py")

@@ -8,9 +8,9 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.definition import define, gradient
 from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.graph.operators import matrix_product
 from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
-from jgraph.ops.operators import matrix_product
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p
 from jgraph.program.dtypes import NUMBERS, REALS, DType

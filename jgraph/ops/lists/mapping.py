@@ -9,7 +9,7 @@ from jgraph.graph.body import Body
 from jgraph.graph.building import apply, as_output, graph_of
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Output
-from jgraph.ops.flow import add_loop
+from jgraph.ops.control_flow import add_loop
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.lists.parts import ANY_SHAPE, length_of, pattern, row_shape_of
 from jgraph.program import dtypes, shapes

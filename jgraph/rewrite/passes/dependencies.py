@@ -1,11 +1,11 @@
 """Removes nodes that only hand a value on, and control edges that order nothing."""
 
+from jgraph.control_flow.tf1.scopes import MERGE, SWITCH
 from jgraph.graph.operation import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
 from jgraph.rewrite.plans import RESULTS
 from jgraph.rewrite.registry import register
-from jgraph.structure.scopes import MERGE, SWITCH
 
 # These run although an input is dead, so moving their edges changes which branches they wait for.
 _LENIENT = MERGE | {"ControlTrigger"}

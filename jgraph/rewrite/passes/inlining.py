@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error
 from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import CALL_OPS
-from jgraph.rewrite.callees import called_by_type, extent, is_rewritable
+from jgraph.ops.control_flow import CALL_OPS
+from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
-from jgraph.structure.planning import function_plan
 
 _MOST_NODES = 1_000_000  # Functions that each call the next twice would spell out to more than memory holds.
 

@@ -1,7 +1,7 @@
 """Moves work that is the same on every trip out of a loop."""
 
 from jgraph.graph.operation import Operation, Output
-from jgraph.ops.flow import WHILE_OPS
+from jgraph.ops.control_flow import WHILE_OPS
 from jgraph.program import dtypes, shapes
 from jgraph.rewrite.bodies import passed
 from jgraph.rewrite.editor import Editor

@@ -2,7 +2,7 @@
 
 from jgraph.errors import Error
 from jgraph.graph.operation import Operation
-from jgraph.ops.flow import CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.ops.control_flow import CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program import tracing
 from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor

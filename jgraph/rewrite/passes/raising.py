@@ -1,14 +1,14 @@
 """Turns TF1's loops and conds into While and If nodes, whose bodies the other passes can see into."""
 
+from jgraph.control_flow.tf1.raising import Raiser
+from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH, Scopes
 from jgraph.errors import Error
+from jgraph.graph.copying import argument_for
 from jgraph.graph.graph import Graph
 from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
-from jgraph.structure.copying import argument_for
-from jgraph.structure.raising import Raiser
-from jgraph.structure.scopes import FRAME_OPS, SWITCH, Scopes
 
 # A While or an If has all its effects, whichever result a run needs. These leave nothing for a later run to see.
 _HARMLESS = ("TensorArray", "Stack", "ReadVariableOp", "ResourceGather", "LookupTableFind", "Assert", "CheckNumerics")

@@ -1,0 +1,1 @@
+"""The optimizations of a Program, one to a file."""

@@ -1,0 +1,76 @@
+"""How large and how deep functions are once every call is spelled out, found without spelling any out."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from jgraph import limits
+from jgraph.control_flow.planning import function_plan
+from jgraph.errors import Error, ResourceExhaustedError
+from jgraph.graph.function import Function
+from jgraph.graph.operation import Operation
+
+
+class Extent(NamedTuple):
+    nodes: int
+    depth: int
+    is_readable: bool  # with all that it calls. What is not fails only if it is needed.
+
+
+def called_by_type(op: Operation) -> Function | None:
+    """The function that a node calls by having its name as a type."""
+    lower = op._definition.lower if op._definition else None
+    return lower if isinstance(lower, Function) else None
+
+
+def callees(op: Operation) -> Iterator[Function]:
+    yield from op._functions()
+    if function := called_by_type(op):
+        yield function
+
+
+def checked_extent(function: Function) -> Extent:
+    """Raises if the function is recursive, or passes the limit on nodes or on nesting."""
+    measured = _measured(function, ())
+    limits.require_nesting(measured.depth, f"The depth of loops, branches and calls in {function.name!r}")
+    limits.require("nodes", measured.nodes, f"With every call spelled out, the nodes of {function.name!r}")
+    return measured
+
+
+def checked_depth(ops: Iterable[Operation]) -> int:
+    """How deeply the ops nest. Raises if they pass the limit on nodes or on nesting."""
+    total = depth = 0
+    for op in ops:
+        total += 1
+        if op._definition is not None and op._definition.runs_functions:
+            try:
+                for each in map(checked_extent, callees(op)):
+                    total, depth = total + each.nodes, max(depth, each.depth)
+            except ResourceExhaustedError as error:
+                raise error.within(str(op._origin())) from None
+            except Error:
+                pass  # The node's own lowering says what is wrong with it.
+    limits.require("nodes", total, "With every call spelled out, the nodes of the run")
+    return depth
+
+
+def _measured(function: Function, callers: tuple[Function, ...]) -> Extent:
+    def measure() -> Extent:
+        if function in callers:
+            raise ResourceExhaustedError(
+                f"The function {function.name!r} calls itself, so its depth would pass the limit 'nesting' of "
+                f"{limits.current().nesting:,}. Recursion is not supported: use a loop."
+            )
+        path = (*callers, function)
+        limits.require_nesting(len(path), f"The depth of loops, branches and calls in {path[0].name!r}")
+        try:
+            ops = function_plan(function).ops
+            inner = [callee for op in ops for callee in callees(op)]
+        except ResourceExhaustedError:
+            raise
+        except Error:
+            return Extent(1, 1, False)
+        parts = [_measured(callee, path) for callee in inner]
+        nodes, depth = sum(part.nodes for part in parts), max((part.depth for part in parts), default=0)
+        return Extent(len(ops) + nodes, 1 + depth, all(part.is_readable for part in parts))
+
+    return function.derived("extent", measure)

@@ -1,0 +1,66 @@
+"""Decides which ops a run needs, and in what order."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from jgraph.control_flow.substitution import Merged, chosen_stand_ins
+from jgraph.control_flow.tf1.raising import Raiser
+from jgraph.control_flow.tf1.references import stale_reads
+from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph.building import apply, apply_op
+from jgraph.graph.copying import argument_for
+from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable, upstream
+
+
+class Plan(NamedTuple):
+    """Structured ops in running order. They are a copy if the graph had TF1 frames, stale reads or stand-ins."""
+
+    ops: list[Operation]
+    inputs: Sequence[Output]
+    outputs: Sequence[Output]
+    targets: Sequence[Operation]
+
+
+def plan(inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[Operation]) -> Plan:
+    """What the outputs and targets need, when the graph is cut at the inputs."""
+    fed = set(inputs)
+    roots = [*(x.op for x in outputs if x not in fed), *targets]
+    needs = reachable(roots, lambda op: op._dependencies(fed))
+    for op in needs:
+        if op.type == ARGUMENT and op._record is not None and op._output(0) not in fed:
+            raise InvalidArgumentError(f"{op._origin()}: The run needs a value for it. Feed '{op.name}:0'.")
+    chosen = chosen_stand_ins(needs)
+    if not chosen and not any(op.type in FRAME_OPS for op in needs) and not stale_reads(needs, fed):
+        return Plan(upstream(roots, needs.__getitem__), inputs, outputs, targets)
+    copy = Graph()
+    supplied = {x: argument_for(x, copy) for x in inputs}
+    arguments = [supplied[x] for x in inputs]
+    if chosen:
+        merged = Merged(copy, roots, chosen, supplied)
+        return plan(arguments, [merged.output(x) for x in outputs], [merged.operation(op) for op in targets])
+    scopes = Scopes(roots, fed)
+    for op in roots:
+        if any(isinstance(level, Frame) for level in scopes.of[op]):
+            raise InvalidArgumentError(f"{op.name!r} is inside a while loop. Fetch one of the loop's Exit nodes.")
+    raiser = Raiser(scopes, copy, supplied)
+    raiser.run(outputs)
+    taken = [
+        _assert_taken(x, level, raiser) for x in outputs for level in scopes.of_output(x) if isinstance(level, Branch)
+    ]
+    return plan(arguments, [raiser.top.tensors[x] for x in outputs], [*raiser.top.following(targets), *taken])
+
+
+def _assert_taken(output: Output, branch: Branch, raiser: Raiser) -> Operation:
+    selector = raiser.top.tensors.get(branch.selector)
+    if selector is None:
+        raise InvalidArgumentError(f"{output.name!r} is inside nested branches. Fetch a Merge that follows it.")
+    is_taken = apply("Equal", selector, branch.side)
+    return apply_op("Assert", is_taken, [f"{output.name!r} has no value, because its branch was not taken."])
+
+
+def function_plan(function: Function) -> Plan:
+    return function.derived("plan", lambda: plan(*function.code[1:]))

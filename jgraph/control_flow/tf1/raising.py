@@ -1,0 +1,241 @@
+"""Rebuilds TF1 frames and conds as While, If and Case ops with functions, and renews stale reads of variables."""
+
+from collections import ChainMap
+from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field
+
+from jgraph.control_flow.tf1.references import stale_reads
+from jgraph.control_flow.tf1.regions import Cond, Item, Loop, Regions
+from jgraph.control_flow.tf1.scopes import ENTER, MERGE, NEXT, SWITCH, Branch, Scopes, is_loop_switch, refusal
+from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph.body import Body, shared_captures
+from jgraph.graph.building import add_op, apply
+from jgraph.graph.copying import clone, forwarding
+from jgraph.graph.function import ARGUMENT
+from jgraph.graph.graph import Graph
+from jgraph.graph.operation import Operation, Output
+from jgraph.ops.control_flow import add_branches, add_loop
+from jgraph.program import dtypes
+from jgraph.program.dtypes import DType
+
+
+@dataclass
+class Level:
+    """A graph being filled, and what the old graph's tensors and nodes have become in or around it."""
+
+    graph: Graph
+    tensors: MutableMapping[Output, Output]
+    nodes: MutableMapping[Item, Sequence[Operation]]
+    effects: list[Operation] = field(default_factory=list)
+
+    def inner(self) -> tuple["Level", Body]:
+        body = Body(self.graph, ordered=False)
+        return Level(body, ChainMap({}, self.tensors), ChainMap({}, self.nodes)), body
+
+    def following(self, controls: Iterable[Item]) -> list[Operation]:
+        return [op for control in controls for op in self.nodes.get(control, ())]
+
+    def keep(self, op: Operation) -> None:
+        if op._has_effects():
+            self.effects.append(op)
+
+
+def stand_by(graph: Graph, dtype: DType) -> Output:
+    """A branch's result in a place that only another branch fills."""
+    if dtype is dtypes.variant:
+        # TensorFlow cannot take the zeros of a FakeParam variant, which second derivatives ask for.
+        return apply("EmptyTensorList", -1, -1, graph=graph, element_dtype=dtypes.float32)
+    return apply("FakeParam", graph=graph, dtype=dtype, shape=ShapeAttr(None))
+
+
+class Raiser:
+    """Copies the ops of `scopes` into a graph, in structured form."""
+
+    def __init__(self, scopes: Scopes, graph: Graph, supplied: Mapping[Output, Output]) -> None:
+        self._scopes, self._regions = scopes, Regions(scopes)
+        self.top = Level(graph, dict(supplied), {})
+        self._used = {x for op in scopes.ops for x in op.inputs}
+        self._stale = stale_reads({op: scopes.needs(op) for op in scopes.ops}, scopes.supplied)
+
+    def run(self, wanted: Collection[Output] = ()) -> None:
+        self._used.update(wanted)
+        items = self._regions.top
+        with self.top.graph._nodes.contexts.changed(body=None, scope="", controls=(), unchecked=True):
+            self._fill(self.top, self._regions.ordered(items, set(items)), 0, wanted)
+
+    def _fill(self, level: Level, items: Sequence[Item], depth: int, wanted: Collection[Output]) -> None:
+        merged: dict[Operation, list[Output]] = {}
+        for step in self._regions.schedule(items, depth, wanted):
+            if isinstance(step, Cond):
+                merged |= self._cond(level, step, depth)
+            elif isinstance(step, Loop):
+                self._loop(level, step)
+            elif self._regions.is_exit(step):
+                loop = self._regions.loop_of(step)
+                (raised,) = level.nodes[loop]
+                self._close(level, step, [raised._output(loop.merges.index(step.inputs[0].op.inputs[0].op))], [])
+            elif step in merged:
+                self._close(level, step, merged[step], level.following(step.control_inputs))
+            elif step.type == "ControlTrigger":
+                self._close(level, step, [], level.following(step.control_inputs))
+            elif step.type in SWITCH:
+                self._bypass(level, step)
+            elif step.type in (MERGE | NEXT) and not self._scopes.is_settled(step):
+                taken = self._scopes.forwarded.get(step, 0)
+                value = level.tensors[step.inputs[taken]] if step.type in MERGE else self._input(level, step, 0)
+                values = [value, *[level.graph.constant(taken)] * (step.type in MERGE)]
+                self._close(level, step, values, level.following(step.control_inputs))
+            elif step.type == "LoopCond":
+                raise refusal(step, "it lies outside any loop")
+            else:
+                self._copy(level, step)
+
+    def _input(self, level: Level, op: Operation, position: int) -> Output:
+        """The tensor for one of an op's inputs. A variable that has been assigned meanwhile is read again."""
+        value, alias = level.tensors[op.inputs[position]], self._stale.get((op, op.inputs[position]))
+        if alias is None:
+            return value
+        sources = [level.tensors[x].op for x in op.inputs]
+        controls = [*(source for source in sources if source.type != ARGUMENT), *level.following(op.control_inputs)]
+        # Unlike an Identity, a DeepCopy is never moved or merged.
+        read = add_op(
+            "DeepCopy",
+            [level.tensors[alias.variable]],
+            {},
+            name=f"{op.name}/read",
+            graph=level.graph,
+            controls=controls,
+        )._output(0)
+        return apply("Reshape", read, apply("Shape", value, graph=level.graph)) if alias.is_reshaped else read
+
+    def _add(self, level: Level, op: Operation, new: Operation, controls: Sequence[Operation]) -> None:
+        new.inputs = tuple(map(level.graph._capture, new.inputs))
+        new.control_inputs = level.graph._controls_for(new, controls)
+        level.graph._nodes.add(new, rename=True)
+        level.keep(new)
+        self._became(level, op, new)
+
+    def _became(self, level: Level, op: Operation, new: Operation) -> None:
+        level.nodes[op] = [new]
+        for index, output in list(op._outputs.items()):
+            if output not in self._scopes.supplied:
+                level.tensors[output] = new._output(index)
+
+    def _copy(self, level: Level, op: Operation) -> None:
+        new = clone(op, level.graph)
+        new.inputs = tuple(self._input(level, op, k) for k in range(len(op.inputs)))
+        self._add(level, op, new, level.following(op.control_inputs))
+
+    def _close(self, level: Level, op: Operation, values: Sequence[Output], controls: Sequence[Operation]) -> None:
+        """Let an Exit, a Merge or a ControlTrigger pass on what the structured op gives."""
+        self._add(level, op, forwarding(op, level.graph, values), controls)
+
+    def _bypass(self, level: Level, op: Operation) -> None:
+        """A Switch only marks where its input is used, which the structure now says."""
+        value = self._input(level, op, 0)
+        if controls := level.following(op.control_inputs):
+            with level.graph.control_dependencies(controls):
+                value = apply("RefIdentity" if op.type == "RefSwitch" else "Identity", value, graph=level.graph)
+        level.tensors.update({x: value for x in op.outputs if x not in self._scopes.supplied})
+        level.nodes[op] = [*controls, *level.following([op.inputs[0].op])]
+
+    def _cond(self, level: Level, cond: Cond, depth: int) -> dict[Operation, list[Output]]:
+        """Add an If or a Case, and return what it gives for each Merge."""
+        exported, selector = list(dict.fromkeys(cond.exported)), level.tensors[cond.branch.selector]
+        counted = [merge for merge in cond.merges if merge._output(1) in self._used]
+        parts = []
+        for side in range(cond.branch.sides):
+            inner, body = level.inner()
+            here = [x for x in exported if self._side(self._scopes.of[x.op][depth]) == side]
+            taken = {
+                merge: next(k for k, x in enumerate(merge.inputs) if self._side(self._scopes.of_output(x)[-1]) == side)
+                for merge in cond.merges
+            }
+            members = [item for item in cond.members if self._side(self._regions.scope(item)[depth]) == side]
+            self._fill(inner, members, depth + 1, here)
+            results = [inner.tensors[merge.inputs[k]] for merge, k in taken.items()]
+            results += [body.constant(taken[merge]) for merge in counted]
+            results += [inner.tensors[x] if x in here else stand_by(body, x.dtype) for x in exported]
+            parts.append((body, [body._capture(result) for result in results], inner.effects))
+        name = f"{(cond.merges or [cond.branch.selector.op])[0].name}/raised"
+        captured = shared_captures(*(body for body, *_ in parts))
+        functions = [body.finish(name, results, captured, effects, scoped=False) for body, results, effects in parts]
+        controls = [control for body, *_ in parts for control in body.outer_controls]
+        controls += level.following(control for merge in cond.merges for control in merge.control_inputs)
+        boolean = selector.dtype is dtypes.bool_
+        raised = add_branches(level.graph, selector, functions, captured, name, controls, boolean=boolean)
+        level.keep(raised)
+        outputs = iter(raised.outputs)
+        merged = {merge: [next(outputs)] for merge in cond.merges}
+        for merge in counted:
+            merged[merge].append(next(outputs))
+        level.tensors.update(zip(exported, outputs, strict=True))
+        level.nodes.update({item: [raised] for item in cond.members})
+        return merged
+
+    @staticmethod
+    def _side(level: object) -> int:
+        assert isinstance(level, Branch)
+        return level.side
+
+    def _loop(self, level: Level, loop: Loop) -> None:
+        starts, nexts = self._variables(loop)
+        (condition,) = loop.conditions
+        among = set(loop.items)
+        tested = self._regions.ordered(self._regions.sources(condition, among), among)
+        only_tested = set(tested)
+        stepped = self._regions.ordered([item for item in loop.items if item not in only_tested], among)
+        for item in only_tested.intersection(stepped):
+            if isinstance(item, Operation) and item._has_effects():
+                raise refusal(item, "it has an effect, and both the condition and the body use it")
+        entered = {enter: self._input(level, enter, 0) for enter in loop.enters}
+        parts = []
+        for items in (tested, stepped):
+            inner, body = level.inner()
+            for enter in loop.enters:
+                inner.tensors[enter._output(0)] = entered[enter]
+            for merge in loop.merges:
+                inner.tensors[merge._output(0)] = body.add_argument(merge._output(0).dtype)
+            for switch in loop.switches:
+                inner.tensors[switch._output(1)] = inner.tensors[switch.inputs[0]]
+            inner.tensors[condition._output(0)] = body.constant(True)
+            self._fill(inner, items, len(loop.scope) + 1, ())
+            parts.append((inner, body))
+        (testing, test), (stepping, step) = parts
+        raised = add_loop(
+            f"{condition.name.rpartition('/')[0] or 'while'}/raised",
+            [entered[start] for start in starts],
+            test,
+            testing.tensors[condition.inputs[0]],
+            step,
+            [stepping.tensors[following._output(0)] for following in nexts],
+            controls=level.following(self._regions.needs(loop).controls),
+            effects=(testing.effects, stepping.effects),
+            scoped=False,
+        )
+        level.keep(raised)
+        level.nodes[loop] = [raised]
+
+    def _variables(self, loop: Loop) -> tuple[list[Operation], list[Operation]]:
+        """The Enter and the NextIteration of each variable, once the frame is seen to be a plain loop."""
+        if len(loop.conditions) != 1:
+            raise refusal(loop.enters[0], f"its frame has {len(loop.conditions)} LoopCond nodes")
+        scope, starts, nexts = self._scopes.of[loop.enters[0]], [], []
+        for merge in loop.merges:
+            start, following = sorted((x.op for x in merge.inputs[:2]), key=lambda op: op.type in NEXT)
+            if len(merge.inputs) != 2 or start.type not in ENTER or merge._output(1) in self._used:
+                raise refusal(merge, "it is not a plain merge of an Enter and a NextIteration")
+            if self._scopes.of[following] != scope:
+                raise refusal(following, "it does not run on every trip of its loop")
+            starts.append(start)
+            nexts.append(following)
+        for switch in loop.switches:
+            if switch.inputs[0].op not in loop.merges:
+                raise refusal(switch, "it does not follow the Merge of a loop variable")
+        for enter in set(loop.enters).difference(starts):
+            if not enter.get_attr("is_constant"):
+                raise refusal(enter, "it is neither constant nor the start of a loop variable")
+        for item in loop.items:
+            if any(is_loop_switch(x.op) and x.index == 0 for x in self._regions.needs(item).tensors):
+                raise refusal(item.enters[0] if isinstance(item, Loop) else item, "it runs between a loop and its Exit")
+        return starts, nexts

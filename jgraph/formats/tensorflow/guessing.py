@@ -1,0 +1,53 @@
+"""What a model is likely to be run for, when nobody has said."""
+
+import re
+
+from jgraph.control_flow.tf1.scopes import FRAME_OPS
+from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.operation import Operation, Output
+from jgraph.graph.ordering import reachable
+from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
+from jgraph.runtime.compiling import signature_named
+from jgraph.runtime.model import DEFAULT_ENTRY
+
+_NEVER_OUTPUTS = frozenset(
+    (*REQUIRED_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS - {"Exit", "Merge"})
+)
+_BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
+_OUTPUT_NAME = re.compile(r"outputs?|logits|predictions?")
+
+
+def likely_outputs(graph: Graph) -> list[Output]:
+    """The last results that follow from an input, leaving out training and saving."""
+    ops = graph.operations()
+    users: dict[Operation, list[Operation]] = {op: [] for op in ops}
+    for op in ops:
+        for source in op._dependencies():
+            users[source].append(op)
+    bookkeeping = reachable(filter(_is_bookkeeping, ops), users.__getitem__)
+    inputs = [op for op in ops if op.type.startswith("Placeholder")]
+    downstream = reachable(inputs, users.__getitem__) if inputs else users
+    results = [op for op in ops if op in downstream and op.type not in _NEVER_OUTPUTS and op.outputs]
+    results = [op for op in results if op not in bookkeeping]
+    if any("Apply" in op.type for op in ops):
+        # Such a graph ends in its loss and the gradients of that, so what it predicts is known only by name.
+        backward = reachable(filter(_is_gradient, ops), users.__getitem__)
+        results = [op for op in results if op not in backward]
+        return [op.output() for op in results if _OUTPUT_NAME.fullmatch(op.name) or all(map(_is_gradient, users[op]))]
+    ends = [op for op in results if not users[op]]
+    # A TF1 loop has an Exit for each variable, most of which nobody wants.
+    return [op.output() for op in [op for op in ends if op.type != "Exit" and not _is_gradient(op)] or ends]
+
+
+def _is_bookkeeping(op: Operation) -> bool:
+    return any(word in op.type for word in _BOOKKEEPING)
+
+
+def _is_gradient(op: Operation) -> bool:
+    return "gradients/" in op.name
+
+
+def default_signature(graph: Graph, name: str | None) -> Signature | None:
+    if name is None and len(graph.signatures) == 1:
+        return next(iter(graph.signatures.values()))
+    return graph.signatures.get(DEFAULT_ENTRY) if name is None else signature_named(graph, name)

@@ -1,0 +1,67 @@
+"""Tells by its content what a model file is."""
+
+import contextlib
+import re
+from typing import Any
+
+from jgraph.errors import InvalidArgumentError
+from jgraph.formats.tensorflow import sorted_table
+from jgraph.formats.tensorflow.parsing import as_text, is_text, parse, parse_binary
+from jgraph.program.writer import MAGIC
+from jgraph.protos.graph_pb2 import GraphDef
+from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
+
+_EXPORT_KERAS = "Load it in Keras, call `model.export('folder')`, and give jgraph that folder."
+_USE_SOURCE = "Give jgraph the SavedModel or GraphDef that it was converted from."
+_UNPACK = "Unpack it, and give jgraph the model inside."
+_OTHERS = (
+    (rb"\Z", "empty. Get the file again."),
+    (rb"version https://git-lfs", "a Git LFS pointer, not the model itself. Run `git lfs pull` to get the model."),
+    (re.escape(MAGIC), "a compiled .jgm model, which holds no graph. Open it with `Model.load` or `jgraph run`."),
+    (rb"\xff\xfe|\xfe\xff|\0\0\xfe\xff", "text in UTF-16 or UTF-32. Save it as UTF-8."),
+    (rb"\x89HDF", f"a Keras HDF5 (.h5) file. {_EXPORT_KERAS}"),
+    (rb"PK\x03\x04.{26}(metadata|config)\.json", f"a Keras .keras archive. {_EXPORT_KERAS}"),
+    (rb"PK\x03\x04", f"a zip archive. {_UNPACK} If it is a .keras file: {_EXPORT_KERAS}"),
+    (rb"\x1f\x8b|.{257}ustar", f"a gzip or tar archive. {_UNPACK}"),
+    (rb".{4}TFL3", f"a TensorFlow Lite (.tflite) model. {_USE_SOURCE}"),
+    (rb"\x08[\x03-\x20][\x12\x1a\x22\x28\x32\x3a]", f"an ONNX model. {_USE_SOURCE}"),
+    (rb"\s*<(?i:!doctype|html|\?xml)", "a web page, not a model. The download may have failed: get the file again."),
+    (rb"\s*[{\[]", "JSON, not a TensorFlow graph. Give jgraph a SavedModel or a GraphDef."),
+)
+_FIRST_FIELD = re.compile(r"(?:\s|#.*\n)*+(\w+)")
+_OP_TYPE = re.compile(r"[\w.>-]+\Z")
+
+
+def read_model(data: bytes) -> GraphDef | MetaGraphDef | SavedModel:
+    for pattern, what in _OTHERS:
+        if re.match(pattern, data, re.DOTALL) and (is_text(data) or not pattern.startswith(rb"\s")):
+            raise InvalidArgumentError(f"The file is {what}")
+    if data.endswith(sorted_table.MAGIC):
+        raise InvalidArgumentError(
+            "The file is part of a checkpoint, which holds no graph. Give jgraph the .meta file."
+        )
+    message = _from_text(as_text(data)) if is_text(data) else _from_binary(data)
+    if isinstance(message, GraphDef) and not message.node and not message.HasField("versions"):
+        raise InvalidArgumentError("The file has no nodes. Give jgraph a GraphDef, a .meta file or a SavedModel.")
+    return message
+
+
+def _from_text(text: str) -> GraphDef | MetaGraphDef | SavedModel:
+    first = _FIRST_FIELD.match(text)
+    if first and first[1] in SavedModel.DESCRIPTOR.fields_by_name:
+        return parse(text, SavedModel, partial=True)
+    if first and first[1] in MetaGraphDef.DESCRIPTOR.fields_by_name:
+        return parse(text, MetaGraphDef, partial=True)
+    return parse(text, GraphDef)
+
+
+def _from_binary(data: bytes) -> GraphDef | MetaGraphDef | SavedModel:
+    """The three share field numbers, so each is known by holding nodes where it should."""
+    for kind in (GraphDef, SavedModel, MetaGraphDef):
+        with contextlib.suppress(InvalidArgumentError):
+            message: Any = parse_binary(data, kind)
+            metas = message.meta_graphs if kind is SavedModel else [message]
+            nodes = message.node if kind is GraphDef else [node for meta in metas for node in meta.graph_def.node]
+            if nodes and all(_OP_TYPE.match(node.op) for node in nodes):
+                return message  # type: ignore[no-any-return]
+    return parse_binary(data, GraphDef)

@@ -1,1 +1,0 @@
-"""Turns the ops of a graph into instructions."""
