@@ -12,14 +12,14 @@ from jgraph.autodiff.dependence import is_differentiable, passes_gradient, sourc
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
+from jgraph.graph.core import BaseGraph, Operation, Output, Variable
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operation, Output, Variable
+from jgraph.graph.names import check_name
 from jgraph.graph.ordering import reachable
 from jgraph.ops.basic import group
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import DType
+from jgraph.public_graph import Graph, public
 
 __all__ = ["SGD", "Adam", "Momentum", "minimize"]
 
@@ -43,16 +43,16 @@ class _Trained:
         variable, graph = self.variable, self.variable.graph
         name = f"{variable.op.name}/{name}"
         # It is set up once, whatever loop or control dependencies the step is in.
-        with graph._nodes.contexts.changed(body=None, controls=()):
+        with graph.store.contexts.changed(body=None, controls=()):
             if (sizes := shapes.known(variable.shape)) is None:
                 zeros = apply("ZerosLike", variable)
             else:
                 zeros = apply("Fill", list(sizes), graph.constant(0, dtype=variable.dtype))
             if isinstance(variable, Variable):
-                return graph.variable(zeros, name=name, trainable=False)
+                return public(graph).variable(zeros, name=name, trainable=False)
             attrs = {"dtype": variable.dtype, "shape": ShapeAttr(variable.shape), NOT_TRAINABLE: True}
             slot = add_op("VariableV2", [], attrs, graph=graph, name=name).output()
-            graph._nodes.add_initializer(apply_op("Assign", slot, zeros))
+            graph.store.add_initializer(apply_op("Assign", slot, zeros))
             return slot
 
 
@@ -133,24 +133,26 @@ def minimize(
         raise InvalidArgumentError(f"The optimizer must be such as `jgraph.train.Adam()`, but is {optimizer!r:.80}.")
     check_name(name := "train" if name is None else name)
     graph = graph_of(loss)
-    contexts = graph._nodes.contexts
-    with contexts.transaction():
-        scope = graph._nodes.claim_scope(contexts.current().scope + name, exact=False)
+    contexts = graph.store.contexts
+    with graph.store.transaction():
+        scope = graph.store.claim_scope(contexts.current().scope + name, exact=False)
         with contexts.changed(scope=f"{scope}/"):
             loss = as_output(loss, graph)
             chosen = _variables_of(loss) if variables is None else _checked(variables)
-            gradients = graph.add_gradients([loss], chosen, unconnected="zeros" if variables is None else "error")
+            gradients = public(graph).add_gradients(
+                [loss], chosen, unconnected="zeros" if variables is None else "error"
+            )
             types = dict.fromkeys(variable.dtype for variable in chosen)
             rates = {dtype: _rate(optimizer.learning_rate, graph, dtype) for dtype in types}
             trained = [_Trained(x, dx, rates[x.dtype]) for x, dx in zip(chosen, gradients, strict=True)]
             # No variable may change while anything that this step uses has yet to read it.
             with graph.control_dependencies([group(loss, *gradients, *rates.values(), name="ready")]):
-                updates = optimizer._updates(graph, trained)
+                updates = optimizer._updates(public(graph), trained)
         with contexts.changed(scope=""):
             return group(*updates, name=scope)
 
 
-def _rate(given: float | Output, graph: Graph, dtype: DType) -> Output:
+def _rate(given: float | Output, graph: BaseGraph, dtype: DType) -> Output:
     rate = as_output(given, graph, dtype)
     if not rate.dtype.is_floating or rate.shape not in (None, ()):
         raise InvalidArgumentError(f"The learning rate must be one float, but is {given!r:.80}.")
@@ -173,13 +175,13 @@ def _variables_of(loss: Output) -> list[Output]:
         raise InvalidArgumentError(
             f"{loss.name!r} has no gradient by any float variable. Make its weights with `graph.variable`."
         )
-    trainable = [variable for variable in found if not variable.op._attrs.get(NOT_TRAINABLE)]
+    trainable = [variable for variable in found if not variable.op.stored_attrs.get(NOT_TRAINABLE)]
     if not trainable:
         raise InvalidArgumentError(
             f"{loss.name!r} depends only on variables that are marked as not trainable, such as {found[0].op.name!r}. "
             "List those to train in `variables`."
         )
-    return sorted(trainable, key=lambda variable: variable.op._id)
+    return sorted(trainable, key=lambda variable: variable.op.id)
 
 
 def _checked(variables: Sequence[Output]) -> list[Output]:

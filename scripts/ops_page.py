@@ -7,8 +7,8 @@ from collections import defaultdict
 from jgraph import ops
 from jgraph.autodiff.backprop import RULES
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
+from jgraph.graph.core import ARGUMENT
 from jgraph.graph.definition import DEFINITIONS, OpDefinition, stops_gradient
-from jgraph.graph.function import ARGUMENT
 from jgraph.program.values import PRIMITIVES
 
 

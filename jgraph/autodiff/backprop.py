@@ -5,15 +5,13 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
-from jgraph.control_flow.substitution import chosen_stand_ins
+from jgraph.control_flow.substitution import chosen_substitutes
 from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import inference
 from jgraph.graph.building import apply, as_output
-from jgraph.graph.function import ARGUMENT
+from jgraph.graph.core import ARGUMENT, BaseGraph, Operation, Output
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import upstream
 from jgraph.program import dtypes
 
@@ -41,11 +39,13 @@ def data_upstream(outputs: Iterable[Output]) -> list[Operation]:
     return upstream((x.op for x in outputs), lambda op: [x.op for x in sources(op)])
 
 
-def backpropagate(graph: Graph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]) -> list[Output | None]:
+def backpropagate(
+    graph: BaseGraph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]
+) -> list[Output | None]:
     """The gradient of each x, given that of each y. New ops go to `graph`. None where nothing flows."""
     # An op hands its gradients to a twin that is differentiated too, so that one backward op serves both.
-    stand_ins = chosen_stand_ins(set(data_upstream(y for y, _ in seeds)))
-    twinned = {op: stand_in.outputs for op, stand_in in stand_ins.items() if not is_raised(op)}
+    substitutes = chosen_substitutes(set(data_upstream(y for y, _ in seeds)))
+    twinned = {op: substitute.outputs for op, substitute in substitutes.items() if not is_raised(op)}
 
     def sources_of(op: Operation) -> Sequence[Output]:
         return twinned.get(op) or sources(op)
@@ -66,21 +66,18 @@ def backpropagate(graph: Graph, seeds: Sequence[tuple[Output, Output]], xs: Sequ
             terms[x] = [apply("AddN", terms[x], graph=graph)]
         return terms[x][0] if x in terms else None
 
-    contexts = graph._nodes.contexts
-    outer = contexts.current()
-    try:
-        for op in reversed(ops):
-            wanted = [x in active for x in sources_of(op)]
-            if op in twinned:
-                for x, y in zip(twinned[op], op.outputs, strict=True):
-                    if x in active and (gradient := total(y)) is not None:
-                        terms[x].append(gradient)
-            elif any(wanted) and any(x in terms for x in op.outputs):
-                contexts.set(outer._replace(scope=f"{outer.scope}{_label(op)}_grad/", forward=_described(op)))
+    contexts = graph.store.contexts
+    scope = contexts.current().scope
+    for op in reversed(ops):
+        wanted = [x in active for x in sources_of(op)]
+        if op in twinned:
+            for x, y in zip(twinned[op], op.outputs, strict=True):
+                if x in active and (gradient := total(y)) is not None:
+                    terms[x].append(gradient)
+        elif any(wanted) and any(x in terms for x in op.outputs):
+            with contexts.changed(scope=f"{scope}{_label(op)}_grad/", forward=_described(op)):
                 for x, gradient in _input_gradients(graph, op, list(map(total, op.outputs)), wanted):
                     terms[x].append(gradient)
-    finally:
-        contexts.set(outer)
     return list(map(total, xs))
 
 
@@ -90,25 +87,25 @@ def _label(op: Operation) -> str:
 
 
 def _described(op: Operation) -> str:
-    place = f", {op._source.file}:{op._source.line}" if op._source else ""
+    place = f", {op.source.file}:{op.source.line}" if op.source else ""
     return f"{op.name!r} ({op.type}{place})"
 
 
 def _input_gradients(
-    graph: Graph, op: Operation, grads: Gradients, wanted: Sequence[bool]
+    graph: BaseGraph, op: Operation, grads: Gradients, wanted: Sequence[bool]
 ) -> list[tuple[Output, Output]]:
     if is_raised(op) or op.type == ARGUMENT:
         items: Sequence[Any] = grads
     elif rule := _rule(op):
         items = rule(op, grads, wanted)
-    elif op._definition is not None and op._definition.gradient is not None:
+    elif op.definition is not None and op.definition.gradient is not None:
         try:
-            items = op._definition.gradient(op, *grads)
+            items = op.definition.gradient(op, *grads)
         except Error as error:
-            raise error.within(f"The gradient of {op._origin()}") from None
+            raise error.within(f"The gradient of {op.origin()}") from None
     else:
         raise UnimplementedError(
-            f"{op._origin()} has no gradient. Give it one with `jgraph.register_gradient({op.type!r})`, "
+            f"{op.origin()} has no gradient. Give it one with `jgraph.register_gradient({op.type!r})`, "
             "or cut it off with `ops.stop_gradient`."
         )
     results = []
@@ -117,14 +114,14 @@ def _input_gradients(
             gradient = as_output(item, graph, x.dtype)
             if x.dtype is not dtypes.resource and gradient.dtype is not x.dtype:
                 raise InvalidArgumentError(
-                    f"The gradient of {op._origin()} gives {gradient.dtype} for {x.name!r}, which is {x.dtype}."
+                    f"The gradient of {op.origin()} gives {gradient.dtype} for {x.name!r}, which is {x.dtype}."
                 )
             results.append((x, gradient))
     return results
 
 
 def _rule(op: Operation) -> Rule | None:
-    name = None if GRADIENT_FUNCTION in op._attrs else override_of(op)
+    name = None if GRADIENT_FUNCTION in op.stored_attrs else override_of(op)
     if name is None:
         return RULES.get(op.type) or (RULES["PartitionedCall"] if is_call(op) else None)
     if name in RULES:
@@ -134,6 +131,6 @@ def _rule(op: Operation) -> Rule | None:
         remedy += " (the node's inputs are the results, the arguments and the variables)"
         remedy += ", load a SavedModel that was saved with its custom gradients"
     raise UnimplementedError(
-        f"{op._origin()} has the custom gradient {name!r}, which was Python code that jgraph cannot get from the file. "
+        f"{op.origin()} has the custom gradient {name!r}, which was Python code that jgraph cannot get from the file. "
         f"{remedy}, or cut it off with `ops.stop_gradient`."
     )

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
 from jgraph.autodiff.dependence import branches_of, is_call
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
-from jgraph.control_flow.tf1.raising import stand_by
+from jgraph.control_flow.builders import add_branches
+from jgraph.control_flow.op_types import IF_OPS
+from jgraph.control_flow.substitution import add_twin, latest_twin
+from jgraph.control_flow.tf1.raising import filler
 from jgraph.graph.body import shared_captures
 from jgraph.graph.building import building_graph
-from jgraph.graph.function import Function
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import IF_OPS, add_branches
+from jgraph.graph.core import BaseGraph, Function, Operation, Output
 
 
 class _Branch:
@@ -22,7 +22,7 @@ class _Branch:
         function: Function,
         base: Operation,
         inputs: Sequence[Output],
-        target: Graph,
+        target: BaseGraph,
         grads: Gradients,
         chosen: list[int],
     ) -> None:
@@ -30,15 +30,15 @@ class _Branch:
         self.kept: dict[Output, Output] = {}  # from forward tensors to the backward body's arguments
         self.backward = body = BackwardBody(target, forward, dict(zip(forward.inputs, inputs, strict=True)), self._keep)
         with body.building():
-            seeds = [(y, body._capture(dy)) for y, dy in zip(forward.outputs, grads, strict=False) if dy is not None]
-            self.results = backpropagate(body, seeds, [forward.inputs[k] for k in chosen])
+            seeds = [(y, body.capture(dy)) for y, dy in zip(forward.outputs, grads, strict=False) if dy is not None]
+            self.results = backpropagate(body.graph, seeds, [forward.inputs[k] for k in chosen])
 
     def _keep(self, value: Output) -> Output:
         return self.kept.setdefault(value, self.backward.new_argument(value.dtype))
 
 
 def branch_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
-    base, target = op.graph._nodes.latest(op), building_graph(op.graph)
+    base, target = latest_twin(op), building_graph(op.graph)
     first = int(not is_call(op))
     selector, inputs = base.inputs[0] if first else None, base.inputs[first:]
     chosen = [k for k, is_wanted in enumerate(wanted[first:]) if is_wanted]
@@ -52,7 +52,7 @@ def branch_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> 
     for branch in branches:
         with branch.backward.building():
             found = [(branch.results[j], inputs[chosen[j]]) for j in flowing]
-            results.append([branch.backward._capture(zeros_for(x) if dx is None else dx) for dx, x in found])
+            results.append([branch.backward.capture(zeros_for(x) if dx is None else dx) for dx, x in found])
     captured = shared_captures(*(branch.backward for branch in branches))
     functions = [
         branch.backward.finish("gradient", each, captured) for branch, each in zip(branches, results, strict=True)
@@ -68,12 +68,12 @@ def _add_twin(base: Operation, selector: Output | None, inputs: Sequence[Output]
     for branch in branches:
         body = branch.forward.body
         with body.building():
-            more = [x if other is branch else stand_by(body, x.dtype) for other in branches for x in other.kept]
+            more = [x if other is branch else filler(body.graph, x.dtype) for other in branches for x in other.kept]
         functions.append(branch.forward.finish(more))
-    with graph._nodes.contexts.changed(body=None, controls=()):
+    with graph.store.contexts.changed(body=None, controls=()):
         twin = add_branches(graph, selector, functions, inputs, "keeping", boolean=base.type in IF_OPS, like=base)
-    graph._nodes.add_twin(base, twin)
+    add_twin(base, twin)
     kept = iter(twin.outputs[len(base.outputs) :])
     for branch in branches:
         for argument in branch.kept.values():
-            branch.backward.captures[branch.backward.parent._capture(next(kept))] = argument
+            branch.backward.captures[branch.backward.parent.store.capture(next(kept))] = argument

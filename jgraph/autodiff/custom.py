@@ -7,16 +7,15 @@ from typing import Any, TypeVar
 
 from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
 from jgraph.autodiff.dependence import is_differentiable
+from jgraph.control_flow.builders import add_branches
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.arguments import called
 from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
-from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.core import ARGUMENT, Function, Operation, Output
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
-from jgraph.graph.operation import Operation, Output
 from jgraph.graph.ordering import reachable
-from jgraph.ops.control_flow import add_branches
 from jgraph.program import dtypes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -34,7 +33,7 @@ def register_gradient(op_type: str) -> Callable[[_Function], _Function]:
 
     def register(function: _Function) -> _Function:
         def rule(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
-            with op.graph._nodes.contexts.changed(unchecked=False):
+            with op.graph.store.contexts.changed(unchecked=False):
                 results = called(
                     function, what, "the op and a gradient for each output", op, *_filled(op.outputs, grads)
                 )
@@ -67,8 +66,8 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
     @functools.wraps(function)
     def wrapper(*arguments: Any, **options: Any) -> Any:
         graph = graph_of(*arguments)
-        with graph._nodes.contexts.transaction():
-            first_new = len(graph._nodes.by_id)
+        with graph.store.transaction():
+            first_new = len(graph.store.by_id)
             xs = [apply("Identity", as_output(argument, graph), graph=graph) for argument in arguments]
             returned = function(*xs, **options)
             if not (isinstance(returned, tuple) and len(returned) == 2 and callable(returned[1])):
@@ -77,7 +76,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
                 )
             results, backward = returned
             many = isinstance(results, list | tuple)
-            ys = [graph._capture(as_output(y, graph)) for y in (results if many else [results])]
+            ys = [graph.store.capture(as_output(y, graph)) for y in (results if many else [results])]
             outputs = _attach(ys, xs, _hidden_inputs(ys, xs, first_new), backward)
         return outputs if many else outputs[0]
 
@@ -88,7 +87,7 @@ def _hidden_inputs(ys: Sequence[Output], xs: Sequence[Output], first_new: int) -
     """Older tensors that the results depend on, but not through the arguments."""
 
     def is_older(x: Output) -> bool:
-        return x.op._id < first_new or x.op.type in (ARGUMENT, "Placeholder", "VarHandleOp")
+        return x.op.id < first_new or x.op.type in (ARGUMENT, "Placeholder", "VarHandleOp")
 
     found = reachable(ys, lambda x: () if x in xs or is_older(x) or x.op.type == "StopGradient" else x.op.inputs)
     return [x for x in found if x not in xs and is_older(x) and is_differentiable(x)]
@@ -101,8 +100,10 @@ def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: 
     with body.building():
         returned = called(backward, "A custom gradient", "one gradient for each result", *dys)
         dxs = _one_each(returned, len(xs), "A custom gradient")
-        dxs = [zeros_for(x) if dx is None else as_output(dx, body, x.dtype) for x, dx in zip(xs, dxs, strict=True)]
-        dxs = [body._capture(dx) for dx in dxs]
+        dxs = [
+            zeros_for(x) if dx is None else as_output(dx, body.graph, x.dtype) for x, dx in zip(xs, dxs, strict=True)
+        ]
+        dxs = [body.capture(dx) for dx in dxs]
     captured = list(body.captures)
     attrs = {
         GRADIENT_FUNCTION: body.finish("custom_gradient", dxs, captured),
@@ -114,17 +115,17 @@ def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: 
 
 
 def identity_n_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
-    function = op._attrs.get(GRADIENT_FUNCTION)
+    function = op.stored_attrs.get(GRADIENT_FUNCTION)
     if not isinstance(function, Function):
         return grads
     results, arguments, hidden = op.get_attr(GRADIENT_COUNTS)
-    if GRADIENT_TARGETS in op._attrs:
+    if GRADIENT_TARGETS in op.stored_attrs:
         return _imported_gradient(op, function, grads[:results])
     first_captured = results + arguments + hidden
     for k in range(results + arguments, first_captured):
         if wanted[k]:
             raise InvalidArgumentError(
-                f"{op._origin()} depends on {op.inputs[k].name!r}, which its custom gradient leaves out. "
+                f"{op.origin()} depends on {op.inputs[k].name!r}, which its custom gradient leaves out. "
                 "Pass that tensor as a positional argument, or through `ops.stop_gradient`."
             )
     # Where the gradient uses a result, it gets the op's own, so that a second derivative is custom too.
@@ -144,7 +145,7 @@ def _imported_gradient(op: Operation, function: Function, grads: Gradients) -> l
     ]
     inputs, targets = [*dys, *op.inputs[len(dys) :]], op.get_attr(GRADIENT_TARGETS)
     if (len(function.code.inputs), len(function.code.outputs)) != (len(inputs), len(targets)):
-        raise InvalidArgumentError(f"The gradient function {function.name!r} does not fit {op._origin()}.")
+        raise InvalidArgumentError(f"The gradient function {function.name!r} does not fit {op.origin()}.")
     call = add_branches(building_graph(op.graph), None, [function], inputs, "custom", boolean=False)
     parts = defaultdict(list)
     for k, output in zip(targets, call.outputs, strict=True):

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.control_flow.planning import function_plan
 from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import UnimplementedError
 from jgraph.graph.body import Body
+from jgraph.graph.core import ARGUMENT, Function, Operation, Output
 from jgraph.graph.definition import stops_gradient
-from jgraph.graph.function import ARGUMENT, Function
 from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program import dtypes
 
 _BRANCHING = frozenset((*IF_OPS, *CASE_OPS, *CALL_OPS))
@@ -19,12 +18,12 @@ _DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))
 
 
 def is_differentiable(output: Output) -> bool:
-    return output.op._definition is None or output.dtype in _DIFFERENTIABLE
+    return output.op.definition is None or output.dtype in _DIFFERENTIABLE
 
 
 def passes_gradient(op: Operation) -> bool:
     """False if the op's outputs are piecewise constant, and nobody has given it another gradient."""
-    return op._definition is None or op._definition.gradient is not stops_gradient or has_custom_gradient(op)
+    return op.definition is None or op.definition.gradient is not stops_gradient or has_custom_gradient(op)
 
 
 def is_call(op: Operation) -> bool:
@@ -41,9 +40,9 @@ def branches_of(op: Operation) -> list[Function]:
 def sources(op: Operation) -> Sequence[Output]:
     """The tensors that a gradient flows back to: the inputs, or what the op stands for."""
     if is_raised(op):
-        return op.graph._nodes.stand_ins[op].outputs
-    if op.type == ARGUMENT and isinstance(op.graph, Body):
-        return [outer for outer, argument in op.graph.captures.items() if argument.op is op]
+        return op.graph.store.substitutes[op].outputs
+    if op.type == ARGUMENT and isinstance(op.graph.store, Body):
+        return [outer for outer, argument in op.graph.store.captures.items() if argument.op is op]
     return op.inputs
 
 
@@ -61,7 +60,7 @@ def dependence(op: Operation) -> list[int]:
     elif op.type.startswith("StackPop"):
         # What it gives was pushed by a node that is not among its inputs, so a gradient would miss a term.
         raise UnimplementedError(
-            f"{op._origin()} belongs to a backward loop that TensorFlow 1 made, which cannot be differentiated. "
+            f"{op.origin()} belongs to a backward loop that TensorFlow 1 made, which cannot be differentiated. "
             "Export the forward graph, and take both derivatives with `add_gradients`."
         )
     else:
@@ -104,7 +103,7 @@ def _through_function(function: Function, rule: Callable[[Operation], list[int]]
                 masks.update((x, union(given, chosen)) for x, chosen in zip(op.outputs, rule(op), strict=True))
         return [masks.get(x, 0) for x in steps.outputs]
 
-    return function.derived(rule.__name__, compute)
+    return function.cached(rule.__name__, compute)
 
 
 def _after_any_trips(step: Sequence[int]) -> list[int]:

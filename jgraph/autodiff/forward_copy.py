@@ -7,16 +7,14 @@ from jgraph.graph import inference
 from jgraph.graph.body import Body
 from jgraph.graph.building import apply
 from jgraph.graph.copying import Copy
-from jgraph.graph.function import ARGUMENT, Function
+from jgraph.graph.core import ARGUMENT, BaseGraph, Function, Operation, Output
 from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
 
 
 class ForwardCopy:
     """A function's ops in a new body, whose arguments are typed like the tensors in `like`."""
 
-    def __init__(self, function: Function, parent: Graph, like: Sequence[Output]) -> None:
+    def __init__(self, function: Function, parent: BaseGraph, like: Sequence[Output]) -> None:
         steps = function_plan(function)
         self._function = function
         self.body = body = Body(parent, ordered=False)
@@ -25,7 +23,9 @@ class ForwardCopy:
             for x, outer in zip(steps.inputs, like, strict=True)
         ]
         copy = Copy(
-            body, [op for op in steps.ops if op.type != ARGUMENT], dict(zip(steps.inputs, self.inputs, strict=True))
+            body.graph,
+            [op for op in steps.ops if op.type != ARGUMENT],
+            dict(zip(steps.inputs, self.inputs, strict=True)),
         )
         self.outputs = [copy.output(x) for x in steps.outputs]
         self._effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
@@ -44,24 +44,26 @@ class BackwardBody(Body):
     """
 
     def __init__(
-        self, parent: Graph, forward: ForwardCopy, outside: dict[Output, Output], keep: Callable[[Output], Output]
+        self, parent: BaseGraph, forward: ForwardCopy, outside: dict[Output, Output], keep: Callable[[Output], Output]
     ) -> None:
         super().__init__(parent, ordered=False)
         self._forward, self._outside, self._keep = forward, outside, keep
         self._reached: dict[Output, Output] = {}
 
-    def _capture(self, output: Output) -> Output:
-        if output.op.graph is not self._forward.body:
-            return super()._capture(output)
+    def capture(self, output: Output) -> Output:
+        if output.op.graph is not self._forward.body.graph:
+            return super().capture(output)
         while _is_alias(output.op):
             output = output.op.inputs[0]
         if output in self._outside:
-            return super()._capture(self._outside[output])
+            return super().capture(self._outside[output])
         if output not in self._reached:
             with self.building():
                 op = output.op
                 if op.type == "Const":
-                    self._reached[output] = apply("Const", graph=self, value=op.get_attr("value"), dtype=output.dtype)
+                    self._reached[output] = apply(
+                        "Const", graph=self.graph, value=op.get_attr("value"), dtype=output.dtype
+                    )
                 else:
                     self._reached[output] = self._keep(output)
         return self._reached[output]

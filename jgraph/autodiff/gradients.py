@@ -9,16 +9,16 @@ from jgraph.autodiff.branches import branch_gradient
 from jgraph.autodiff.custom import identity_n_gradient
 from jgraph.autodiff.dependence import influence, sources
 from jgraph.autodiff.loops import loop_gradient
+from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.control_flow.tf1.in_place import raise_in_place
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, building_graph
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.graph import Graph, new_handle
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operand, Output, edge
+from jgraph.graph.core import BaseGraph, Operand, Output, edge
+from jgraph.graph.names import check_name
 from jgraph.graph.ordering import reachable
-from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.handles import new_handle
 from jgraph.program import dtypes, shapes
 
 RULES.update(dict.fromkeys(WHILE_OPS, loop_gradient))
@@ -27,7 +27,7 @@ RULES["IdentityN"] = identity_n_gradient
 
 
 def add_gradients(
-    graph: Graph,
+    graph: BaseGraph,
     ys: Output | Sequence[Output],
     xs: Output | Sequence[Output],
     dx: Sequence[Operand] | None,
@@ -37,18 +37,18 @@ def add_gradients(
     if unconnected not in ("error", "zeros"):
         raise InvalidArgumentError(f"unconnected must be 'error' or 'zeros', but is {unconnected!r}.")
     graph = building_graph(graph)
-    graph._require_building()
-    contexts = graph._nodes.contexts
+    graph.store.require_building()
+    contexts = graph.store.contexts
     if prefix:
         check_name(prefix)
     # One at a time, because each call extends the twins that the one before it made.
-    with graph._root._nodes.differentiating, collector_paused(), contexts.transaction():
+    with graph.store.root.store.differentiating, collector_paused(), graph.store.transaction():
         outputs, inputs = _tensors(graph, ys, "ys"), _tensors(graph, xs, "xs")
-        scope = graph._nodes.claim_scope(
+        scope = graph.store.claim_scope(
             (prefix or f"{contexts.current().scope}gradients").rstrip("/"), exact=bool(prefix)
         )
         with contexts.changed(scope=f"{scope}/"):
-            outputs = [graph._capture(as_output(y, graph)) for y in outputs]
+            outputs = [graph.store.capture(as_output(y, graph)) for y in outputs]
             seeds = _seeds(graph, outputs, dx)
         with contexts.changed(scope=f"{scope}/", unchecked=True, gradient_pass=f"{scope}@{new_handle():x}"):
             raise_in_place(graph, outputs)
@@ -58,18 +58,18 @@ def add_gradients(
             return [zeros_for(x) if gradient is None else gradient for x, gradient in zip(inputs, found, strict=True)]
 
 
-def _tensors(graph: Graph, given: Output | Sequence[Output], what: str) -> list[Output]:
+def _tensors(graph: BaseGraph, given: Output | Sequence[Output], what: str) -> list[Output]:
     items = [given] if isinstance(given, Output) else given
     if not isinstance(items, list | tuple) or not all(isinstance(item, Output) for item in items):
         raise InvalidArgumentError(f"{what} must be a list of Outputs, but is {given!r:.80}.")
     for item in items:
-        graph._capture(edge(item))
+        graph.store.capture(edge(item))
         if gradient_dtype(edge(item)) not in dtypes.INEXACT:
             raise InvalidArgumentError(f"{item.name!r} is {item.dtype}, but {what} must be floats. Cast it first.")
     return list(items)
 
 
-def _seeds(graph: Graph, ys: Sequence[Output], dx: Sequence[Operand] | None) -> list[tuple[Output, Output]]:
+def _seeds(graph: BaseGraph, ys: Sequence[Output], dx: Sequence[Operand] | None) -> list[tuple[Output, Output]]:
     weights: Sequence[Any] = [None] * len(ys) if dx is None else dx if isinstance(dx, list | tuple) else [dx]
     if len(weights) != len(ys):
         raise InvalidArgumentError(f"dx has {len(weights)} items, but must have one for each of the {len(ys)} ys.")
@@ -89,7 +89,7 @@ def _check_inputs(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) 
     masks = functools.cache(influence)
     reached = reachable(ys, lambda y: (x for k, x in enumerate(sources(y.op)) if masks(y.op)[y.index] >> k & 1))
     for x in xs:
-        if x.op in x.graph._nodes.superseded or (x not in reached and loop_depth(x) > 0):
+        if x.op in x.graph.store.superseded or (x not in reached and loop_depth(x) > 0):
             raise InvalidArgumentError(
                 f"{x.name!r} is inside a TF1 loop or branch. Differentiate by a tensor outside it."
             )

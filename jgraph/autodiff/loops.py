@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
 from jgraph.autodiff.dependence import loop_dependence, union
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
+from jgraph.control_flow.builders import add_loop
+from jgraph.control_flow.op_types import loop_invariants
+from jgraph.control_flow.substitution import add_twin, latest_twin
 from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, apply_all, building_graph
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import add_loop
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes
 
 _ANY_SHAPE = _NO_LIMIT = -1
@@ -16,7 +18,7 @@ _ANY_SHAPE = _NO_LIMIT = -1
 
 def loop_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
     # Extending the latest twin keeps one line of loops, of which only the last need run.
-    base = op.graph._nodes.latest(op)
+    base = latest_twin(op)
     target, function = building_graph(op.graph), base.get_attr("body")
     depends = loop_dependence(function)
     useful = union(depends, sum(1 << k for k, grad in enumerate(grads) if grad is not None))
@@ -43,15 +45,17 @@ def loop_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> li
         return item
 
     def outer(k: int) -> Output:
-        return base.inputs[k] if k in function.invariants else base._output(k)
+        return base.inputs[k] if k in loop_invariants(function) else base.output_at(k)
 
     initial = [grad if k < len(grads) and (grad := grads[k]) is not None else zeros_for(outer(k)) for k in carried]
-    step = BackwardBody(target, forward, {forward.inputs[k]: base.inputs[k] for k in function.invariants}, pop)
+    step = BackwardBody(target, forward, {forward.inputs[k]: base.inputs[k] for k in loop_invariants(function)}, pop)
     trips_left, *incoming = (step.add_argument(dtype) for dtype in (dtypes.int32, *(x.dtype for x in initial)))
     with step.building():
         xs = [forward.inputs[k] for k in carried]
-        outgoing = backpropagate(step, [(forward.outputs[k], dy) for k, dy in zip(carried, incoming, strict=True)], xs)
-        results = [step._capture(zeros_for(x) if dx is None else dx) for x, dx in zip(xs, outgoing, strict=True)]
+        outgoing = backpropagate(
+            step.graph, [(forward.outputs[k], dy) for k, dy in zip(carried, incoming, strict=True)], xs
+        )
+        results = [step.capture(zeros_for(x) if dx is None else dx) for x, dx in zip(xs, outgoing, strict=True)]
         results = [trips_left - 1, *results, *rewound]
 
     trips, *tapes = _add_twin(base, forward, taped)
@@ -74,10 +78,10 @@ def _add_twin(base: Operation, forward: ForwardCopy, taped: Sequence[Output]) ->
         more += [apply("TensorListPushBack", body.add_argument(dtypes.variant), value) for value in taped]
     for result in more:
         test.body.add_argument(result.dtype)
-    with graph._nodes.contexts.changed(body=None, controls=()):
+    with graph.store.contexts.changed(body=None, controls=()):
         starts = [graph.constant(0)]
         starts += [apply("EmptyTensorList", _ANY_SHAPE, _NO_LIMIT, graph=graph, element_dtype=x.dtype) for x in taped]
         attrs = {"cond": test.finish([]), "body": forward.finish(more)}
         twin = add_op("While", [[*base.inputs, *starts]], attrs, name="taping", graph=graph, like=base)
-    graph._nodes.add_twin(base, twin)
+    add_twin(base, twin)
     return twin.outputs[len(base.inputs) :]

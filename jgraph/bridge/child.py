@@ -16,7 +16,7 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from jgraph.bridge.host import Host
-from jgraph.graph.graph import new_handle
+from jgraph.handles import new_handle
 from jgraph.jvm.exits import clean_up_python
 
 _HEAD = struct.Struct(">iiB")

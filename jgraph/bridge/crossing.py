@@ -7,10 +7,10 @@ import numpy as np
 
 from jgraph.bridge.in_process import HOST, peers
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output, Variable
+from jgraph.graph.core import Operation, Output, Variable
 from jgraph.jvm import channel, machine
 from jgraph.program import dtypes, reader
+from jgraph.public_graph import Graph
 from jgraph.runtime.engines.jvm_engine import JvmEngine, executables
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
@@ -22,7 +22,7 @@ _counterparts: WeakValueDictionary[Any, Session | Model] = WeakValueDictionary()
 def to_java(value: Any) -> Any:
     """The Java object for a Graph, Operation, Output, Session or Model, or a Tensor with a copy of an array."""
     if isinstance(value, Graph):
-        value._root._nodes.require_open()
+        value.store.root.store.require_open()
         return peers().graph(HOST.handles.give(value))
     if isinstance(value, Operation):
         return peers().operation(*HOST.handles.give_operation(value))
@@ -59,15 +59,6 @@ def _java_session(session: Session) -> Any:
 def _java_model(model: Model) -> Any:
     model._loaded()
     return peers().model(_on_jvm(model._engine, "Model").last_loaded)
-
-
-def java_function_name(function: Any) -> str:
-    """The name under which nodes can call a Java TensorFunction."""
-    if not isinstance(function, machine.java_class("dev.jgraph.TensorFunction")):
-        raise InvalidArgumentError(f"{function!r:.80} is neither a dev.jgraph.TensorFunction nor a function's name.")
-    for unused in HOST.unused_functions():
-        machine.java_class("dev.jgraph.bridge.HostFunctions").forget(unused)
-    return HOST.function_name(str(peers().functionName(function)))
 
 
 def from_java(value: Any) -> Any:

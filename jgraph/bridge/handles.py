@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.graph import Graph, is_own_handle
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
+from jgraph.handles import is_own_handle
+from jgraph.public_graph import Graph, public
 
 
 class Handles:
@@ -36,7 +37,7 @@ class Handles:
 
     def close(self, handle: int) -> None:
         graph = self._graphs.get(handle)
-        if graph is not None and graph._root is graph:
+        if graph is not None and graph.store.root is graph:
             graph.close()
             with self._lock:
                 self._graphs.pop(handle, None)
@@ -48,12 +49,12 @@ class Handles:
             if not is_own_handle(handle):
                 raise InvalidArgumentError("An operand belongs to a graph of another Python process, which has ended.")
             raise FailedPreconditionError("close() has been called on the Graph. Build or load a new one.")
-        graph._root._nodes.require_open()
+        graph.store.root.store.require_open()
         return graph
 
     def operation(self, reference: Sequence[int]) -> Operation:
         """From a graph's handle and the op's number in it."""
-        op = self.graph(reference[0])._nodes.by_id[reference[1]]
+        op = self.graph(reference[0]).store.by_id[reference[1]]
         if op is None:
             raise InvalidArgumentError("The operation was added by a change that failed, and is gone. Build it again.")
         return op
@@ -65,8 +66,8 @@ class Handles:
         return [self.output(reference) for reference in references]
 
     def give_operation(self, op: Operation) -> list[int]:
-        op.graph._require_own(op)
-        return [self.give(op.graph), op._id]
+        op.graph.store.require_own(op)
+        return [self.give(public(op.graph)), op.id]
 
     def give_output(self, output: Output) -> list[int]:
         return [*self.give_operation(output.op), output.index]

@@ -1,11 +1,8 @@
 """Answers the calls of Java's Graph, Operation and Session. It knows nothing of how the bytes travel."""
 
-import contextlib
 import traceback
-import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import numpy as np
@@ -22,23 +19,24 @@ from jgraph.errors import (
     OutOfRangeError,
     ResourceExhaustedError,
 )
-from jgraph.formats.tensorflow.loading import load
 from jgraph.formats.tensorflow.op_list import op_list
 from jgraph.formats.tensorflow.parsing import parse
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
+from jgraph.jvm.functions import tracked, unused_names
 from jgraph.ops.functions import add_function
 from jgraph.optimizer.optimizing import optimize
 from jgraph.program import dtypes, shapes, writer
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
-from jgraph.program.primitives.functions import JAVA, call_python
+from jgraph.program.primitives.functions import call_python
 from jgraph.protos.saved_model_pb2 import SavedModel
+from jgraph.public_graph import Graph
 from jgraph.runtime.binding import executors_fused_here
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
+from jgraph.runtime.loading import load
 from jgraph.runtime.session import Session, run_program
 from jgraph.transforms.pipeline import transform
 
@@ -60,10 +58,6 @@ class _JavaCallbackError(Exception):
     """Java's own code threw. Java keeps the exception, to throw again once Python has undone its changes."""
 
 
-class _JavaName(str):
-    """The name of a Java object, which Java may drop once no node holds the name."""
-
-
 class Host:
     """A request is [method, released handles, arguments...].
 
@@ -73,7 +67,6 @@ class Host:
     def __init__(self, call_java: Callable[[bytes], bytes]) -> None:
         self.handles = Handles()
         self._call_java = call_java
-        self._unused: SimpleQueue[str] = SimpleQueue()
 
     def call(self, request: bytes) -> bytes:
         """Never raises, since Java waits for a reply."""
@@ -97,19 +90,7 @@ class Host:
         return self._reply(status, result)
 
     def _reply(self, status: int, result: Any) -> bytes:
-        return messages.encode([status, result, list(self.unused_functions())])
-
-    def function_name(self, name: str) -> str:
-        if not name.startswith(JAVA):
-            return name
-        held = _JavaName(name)
-        weakref.finalize(held, self._unused.put, name).atexit = False
-        return held
-
-    def unused_functions(self) -> Iterator[str]:
-        with contextlib.suppress(Empty):
-            while not self._unused.empty():
-                yield self._unused.get_nowait()
+        return messages.encode([status, result, list(unused_names())])
 
     def _on_new_graph(self) -> int:
         return self.handles.give(Graph())
@@ -125,7 +106,7 @@ class Host:
         return None if op is None else self.handles.give_operation(op)
 
     def _on_operations(self, graph: int) -> list[int]:
-        return [op._id for op in self.handles.graph(graph).operations()]
+        return [op.id for op in self.handles.graph(graph).operations()]
 
     def _on_name(self, op: Reference) -> str:
         return self.handles.operation(op).name
@@ -138,11 +119,11 @@ class Host:
 
     def _on_list_length(self, reference: Reference, name: str, is_input: int) -> int:
         op = self.handles.operation(reference)
-        definition = op._definition
+        definition = op.definition
         for arg in () if definition is None else definition.inputs if is_input else definition.outputs:
             if definition and arg.name == name:
-                return definition.length(arg, op._attrs)
-        raise InvalidArgumentError(f"{op._origin()} has no {'input' if is_input else 'output'} named {name!r}.")
+                return definition.length(arg, op.stored_attrs)
+        raise InvalidArgumentError(f"{op.origin()} has no {'input' if is_input else 'output'} named {name!r}.")
 
     def _on_dtype(self, output: Reference) -> int:
         return self.handles.output(output).dtype.code
@@ -230,7 +211,7 @@ class Host:
         pure: int,
         name: str,
     ) -> Sequence[Reference]:
-        handles, names = self.handles, (self.function_name(function), self.function_name(gradient))
+        handles, names = self.handles, (tracked(function), tracked(gradient))
         types = [dtypes.from_code(code) for code in codes]
         return handles.give_outputs(
             add_function(handles.graph(graph), names, handles.outputs(inputs), types, sizes, bool(pure), name)
@@ -258,7 +239,7 @@ class Host:
     ) -> list[Any]:
         fed, fetched = ({name: self.handles.output(x) for name, x in group} for group in (feeds, fetches))
         session = Session._on(self.handles.graph(graph), NumpyEngine(state, initialized))
-        return _for_java(compile(session, feeds=fed, fetches=fetched)._program)
+        return _for_java(compile(session, feeds=fed, fetches=fetched).program)
 
     def _on_optimize(self, graph: int, feeds: list[str], fetches: list[str], config: bytes) -> int:
         return self.handles.give(optimize(self.handles.graph(graph), feeds=feeds, fetches=fetches, config=config))

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from jgraph.bridge.host import Host
-from jgraph.graph.graph import new_handle
+from jgraph.handles import new_handle
 from jgraph.jvm import machine
 
 

@@ -9,15 +9,15 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, from_user_code, suggestion
 from jgraph.graph.building import as_output, building_graph
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
+from jgraph.public_graph import Graph
 
 
 def build(
     graph: Graph, name: str, inputs: Sequence[Output], options: Mapping[str, Any], folders: Iterable[str]
 ) -> list[Output]:
     function = _find(name, folders)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         try:
             returned = function(graph, list(inputs), **options)
         except (Exception, SystemExit) as error:
@@ -32,7 +32,7 @@ def build(
         if returned is not None and not all(isinstance(item, Output) for item in items):
             raise InvalidArgumentError(f"{name} must return Outputs, but returned {returned!r:.100}.")
         target = building_graph(graph)
-        return [] if returned is None else [target._capture(as_output(item, target)) for item in items]
+        return [] if returned is None else [target.store.capture(as_output(item, target)) for item in items]
 
 
 def _find(name: str, folders: Iterable[str]) -> Callable[..., Any]:

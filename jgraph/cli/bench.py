@@ -27,12 +27,12 @@ from jgraph.cli.console import (
 from jgraph.cli.feeds import Feed
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.formats.tensorflow.loading import load
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Program
 from jgraph.runtime import compiling
 from jgraph.runtime.binding import Binding
+from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, TensorSpec, is_compiled, port_named, read_program
 
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
@@ -128,7 +128,7 @@ def _program(
 
     named = feeds.by_name(fed, unsized_inputs)
     entry = endpoints.chosen(graph, [*named, *sized], fetches, signature)
-    return compiling.compile(graph, signatures={signature or "bench": entry})._program, list(named.values())
+    return compiling.compile(graph, signatures={signature or "bench": entry}).program, list(named.values())
 
 
 def _inputs(

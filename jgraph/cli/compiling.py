@@ -22,10 +22,11 @@ from jgraph.cli.console import (
     wrote_line,
 )
 from jgraph.cli.report import ports
-from jgraph.formats.tensorflow.loading import load, model_file
+from jgraph.formats.tensorflow.locating import model_file
 from jgraph.formats.tensorflow.source import saved_model_folder, source_record
 from jgraph.remote.offloading import offload, remote_share
 from jgraph.runtime import compiling
+from jgraph.runtime.loading import load
 
 
 def compile_model(
@@ -56,14 +57,14 @@ def compile_model(
         step("Compiling")
         fused = offload(graph, executor, signatures=entries) if executor else None
         compiled = compiling.compile(fused or graph, signatures=fused.signatures if fused else entries, metadata=notes)
-        compiled._program.source = source if graph.signatures else {}
+        compiled.program.source = source if graph.signatures else {}
         step(f"Writing {out}")
         compiled.save(out)
     report = written(out) | {"signatures": {name: ports(*entry) for name, entry in compiled.entry_points.items()}}
     lines = [wrote_line(report)]
     lines += [f"  {name}({', '.join(e.inputs)}) -> {', '.join(e.outputs)}" for name, e in compiled.entry_points.items()]
     if executor:
-        count, share = remote_share(compiled._program)
+        count, share = remote_share(compiled.program)
         report["executor"] = {"name": executor, "fused_nodes": count, "share_of_flops": share}
         lines.append(f"{executor} runs {share:.1%} of the FLOPs, in {count} fused node{'s' * (count != 1)}")
     tell(report, lines, as_json=as_json)

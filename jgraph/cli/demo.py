@@ -7,11 +7,11 @@ from pathlib import Path
 
 from jgraph.bridge.crossing import to_java
 from jgraph.errors import InternalError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 from jgraph.jvm import machine
 from jgraph.ops.basic import identity
 from jgraph.ops.reductions.functions import reduce_any
+from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.session import Session
 

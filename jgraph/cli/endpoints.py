@@ -4,14 +4,15 @@ import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
-from jgraph.formats.tensorflow.guessing import default_signature, likely_outputs
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Output
+from jgraph.formats.tensorflow.guessing import likely_outputs
+from jgraph.graph.core import Output, Signature
+from jgraph.graph.lookup import default_signature, signature_named
 from jgraph.graph.ordering import reachable
 from jgraph.program.dtypes import Array
+from jgraph.program.ir import DEFAULT_ENTRY
+from jgraph.public_graph import Graph
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
-from jgraph.runtime.compiling import signature_named
-from jgraph.runtime.model import DEFAULT_ENTRY, Model, port_named
+from jgraph.runtime.model import Model, port_named
 
 _SHOWN = 8
 
@@ -19,10 +20,10 @@ _SHOWN = 8
 def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
     """Those that the outputs need, when the graph is cut at `fed`."""
     roots = [x.op for x in outputs if x not in fed]
-    needed = reachable(roots, lambda op: op._dependencies(fed))
+    needed = reachable(roots, lambda op: op.dependencies(fed))
     return [
         op.output()
-        for op in sorted(needed, key=lambda op: op._id)
+        for op in sorted(needed, key=lambda op: op.id)
         if op.type in REQUIRED_PLACEHOLDERS and op.output() not in fed
     ]
 
@@ -111,4 +112,4 @@ def require_signatures(names: Iterable[str | None], known: Collection[str], word
 
 def entry_of(model: Model, signature: str | None) -> str:
     require_signatures([signature], model.entry_points, "entry point")
-    return model._entry(signature).name
+    return model.program.entry(signature).name

@@ -9,9 +9,9 @@ from typing import Any
 from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, require_complete
 from jgraph.compiler.state import Initializers, used_state, written_cells
 from jgraph.errors import Error
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output, Signature
 from jgraph.program import dtypes, shapes
+from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import require_values
 from jgraph.runtime.model import Model, TensorSpec, read_program
 
@@ -24,7 +24,7 @@ _WEIGHT_TYPES = (*dtypes.INEXACT, *dtypes.QUANTIZED)
 def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signature) -> Report:
     """`entries` are checked for whether they will run, and `default` gives the inputs and outputs."""
     nodes = [op.type for op in graph.operations()]
-    nodes += [node.op for function in graph._nodes.library.values() for node in function.record.node_def]
+    nodes += [node.op for function in graph.store.library.values() for node in function.record.node_def]
     checks = {name: _verdict(graph, name, signature) for name, signature in entries.items()}
     return {
         **ports(default.inputs, default.outputs),
@@ -40,7 +40,7 @@ def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signat
 
 def model_report(path: Path) -> Report:
     model, problems = Model(read_program(path)), _load_problems(path)
-    program, entries = model._program, model.entry_points
+    program, entries = model.program, model.entry_points
     steps = [step for entry in program.entries for step in entry.body.walk()]
     operands = {
         id(x.constant): x
@@ -86,9 +86,9 @@ def _port(name: str, tensor: Output | TensorSpec) -> Report:
 
 def _parameters(graph: Graph) -> int:
     """The elements of float and quantized constants, other than scalars. Restored variables are among them."""
-    nodes = [op._record for op in graph.operations() if op.type == "Const" and op._record is not None]
+    nodes = [op.record for op in graph.operations() if op.type == "Const" and op.record is not None]
     nodes += [
-        node for function in graph._nodes.library.values() for node in function.record.node_def if node.op == "Const"
+        node for function in graph.store.library.values() for node in function.record.node_def if node.op == "Const"
     ]
     stored = [node.attr["value"].tensor for node in nodes]
     total = sum(
@@ -96,7 +96,7 @@ def _parameters(graph: Graph) -> int:
         for tensor in stored
         if tensor.tensor_shape.dim and dtypes.from_code(tensor.dtype) in _WEIGHT_TYPES
     )
-    restored = (op.output() for op in graph.operations() if op.type == "Const" and op._record is None)
+    restored = (op.output() for op in graph.operations() if op.type == "Const" and op.record is None)
     return total + sum(shapes.size(x.shape) or 0 for x in restored if x.dtype in _WEIGHT_TYPES)
 
 

@@ -24,13 +24,13 @@ from jgraph.cli.console import (
 )
 from jgraph.cli.report import Report, ports
 from jgraph.formats.tensorflow.exporting import export_message
-from jgraph.formats.tensorflow.loading import load
-from jgraph.graph.graph import Graph
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
+from jgraph.public_graph import Graph
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.initial_state import VARIABLE_OPS
+from jgraph.runtime.loading import load
 from jgraph.transforms.pipeline import run_pipeline
 
 Out = Annotated[Path, path_option("--out", "-o", help="The GraphDef to write: as text if it ends in .pbtxt.")]

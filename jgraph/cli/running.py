@@ -25,9 +25,9 @@ from jgraph.cli.console import (
     written,
 )
 from jgraph.errors import InvalidArgumentError
-from jgraph.formats.tensorflow.loading import load
 from jgraph.program import shapes
 from jgraph.program.dtypes import Array, dtype_of
+from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, is_compiled, port_named
 from jgraph.runtime.session import Session
 

@@ -20,7 +20,7 @@ from jgraph.cli.console import (
     wrote_line,
 )
 from jgraph.errors import InvalidArgumentError
-from jgraph.formats.tensorflow.loading import load
+from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, is_compiled, read_program
 from jgraph.view.pictures import checked_suffix, draw, graph_picture
 

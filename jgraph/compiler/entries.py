@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from jgraph.compiler.passes.common_subexpressions import merge_repeats
+from jgraph.compiler.lowering import lower_entry
+from jgraph.compiler.passes.common_subexpressions import eliminate_common_subexpressions
 from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.compiler.passes.epilogues import fold_epilogues
 from jgraph.compiler.passes.loop_invariant_motion import hoist_from_conditions
 from jgraph.compiler.passes.padding import fold_padding
-from jgraph.control_flow.lowering import lower_entry
 from jgraph.control_flow.planning import Plan
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Origin
@@ -66,7 +66,9 @@ def draft(request: Request, *, settled: Mapping[str, Array] | None = None, check
 
 
 def _optimized(steps: Plan, inputs: Sequence[Value]) -> Plan:
-    editor = PlanEditor(steps, inputs)
+    if not steps.ops:
+        return steps
+    editor = PlanEditor(type(steps.ops[0].graph), steps, inputs)
     run_passes(editor, STANDARD)
     return editor.plan()
 
@@ -76,7 +78,7 @@ def finish(entry: Entry) -> Entry:
     """The draft, tidied; or an error that lists all that it lacks."""
     require_complete(entry)
     hoist_from_conditions(entry.body)
-    merge_repeats(entry.body)
+    eliminate_common_subexpressions(entry.body)
     fold_padding(entry.body)
     remove_dead_code(entry.body)
     fold_epilogues(entry.body)
@@ -96,12 +98,12 @@ def _unknown_ops(request: Request) -> list[Lack]:
     fed = set(request.feeds.values())
 
     def needs(op: Operation) -> list[Operation]:
-        codes = [function.code for function in op._functions()]
+        codes = [function.code for function in op.functions()]
         inside = [each for code in codes for each in (*(x.op for x in code.outputs), *code.effects)]
-        return [*op._dependencies(fed), *inside]
+        return [*op.dependencies(fed), *inside]
 
     ops = reachable([*(x.op for _, x in request.fetches if x not in fed), *request.targets], needs)
-    return [Lack(op._origin(), "", bool(op._outputs)) for op in ops if op._definition is None]
+    return [Lack(op.origin(), "", bool(op.outputs_by_index)) for op in ops if op.definition is None]
 
 
 def _refusal(lacks: Sequence[Lack]) -> UnsupportedOpsError:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import BaseGraph, Operation
 from jgraph.program import tracing
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Instruction, Origin
@@ -49,7 +48,7 @@ def _finished(initializer: Entry) -> Entry:
 class Initializers:
     """Picks a graph's init ops by the state that they touch, so that a run pays only for its own."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: BaseGraph) -> None:
         self.graph = graph
         self._touched: dict[Operation, set[str]] = {}
 
@@ -57,7 +56,7 @@ class Initializers:
         """The compiled init ops for the state, and for whatever those use, in order; less those named `done`."""
         if not state:
             return []
-        ops = [op for op in list(self.graph._nodes.initializers) if op.name not in done]
+        ops = [op for op in list(self.graph.store.initializers) if op.name not in done]
         drafts = {op: self._draft(op) for op in ops if op not in self._touched}
         self._touched.update((op, used_state([entry])) for op, entry in drafts.items())
         wanted, chosen = set(state), set[Operation]()

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from jgraph import limits
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error, ResourceExhaustedError
-from jgraph.graph.function import Function
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Function, Operation
 
 
 class Extent(NamedTuple):
@@ -18,12 +17,12 @@ class Extent(NamedTuple):
 
 def called_by_type(op: Operation) -> Function | None:
     """The function that a node calls by having its name as a type."""
-    lower = op._definition.lower if op._definition else None
-    return lower if isinstance(lower, Function) else None
+    function = op.definition and op.definition.function
+    return function if isinstance(function, Function) else None
 
 
 def callees(op: Operation) -> Iterator[Function]:
-    yield from op._functions()
+    yield from op.functions()
     if function := called_by_type(op):
         yield function
 
@@ -41,12 +40,12 @@ def checked_depth(ops: Iterable[Operation]) -> int:
     total = depth = 0
     for op in ops:
         total += 1
-        if op._definition is not None and op._definition.runs_functions:
+        if op.definition is not None and op.definition.runs_functions:
             try:
                 for each in map(checked_extent, callees(op)):
                     total, depth = total + each.nodes, max(depth, each.depth)
             except ResourceExhaustedError as error:
-                raise error.within(str(op._origin())) from None
+                raise error.within(str(op.origin())) from None
             except Error:
                 pass  # The node's own lowering says what is wrong with it.
     limits.require("nodes", total, "With every call spelled out, the nodes of the run")
@@ -73,4 +72,4 @@ def _measured(function: Function, callers: tuple[Function, ...]) -> Extent:
         nodes, depth = sum(part.nodes for part in parts), max((part.depth for part in parts), default=0)
         return Extent(len(ops) + nodes, 1 + depth, all(part.is_readable for part in parts))
 
-    return function.derived("extent", measure)
+    return function.cached("extent", measure)

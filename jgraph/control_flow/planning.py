@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jgraph.control_flow.substitution import Merged, chosen_stand_ins
+from jgraph.control_flow.substitution import Merged, chosen_substitutes
 from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, apply_op
 from jgraph.graph.copying import argument_for
-from jgraph.graph.function import ARGUMENT, Function
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import ARGUMENT, Function, Operation, Output
 from jgraph.graph.ordering import reachable, upstream
 
 
 class Plan(NamedTuple):
-    """Structured ops in running order. They are a copy if the graph had TF1 frames, stale reads or stand-ins."""
+    """Structured ops in running order. They are a copy if the graph had TF1 frames, stale reads or substitutes."""
 
     ops: list[Operation]
     inputs: Sequence[Output]
@@ -29,14 +27,14 @@ def plan(inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[
     """What the outputs and targets need, when the graph is cut at the inputs."""
     fed = set(inputs)
     roots = [*(x.op for x in outputs if x not in fed), *targets]
-    needs = reachable(roots, lambda op: op._dependencies(fed))
+    needs = reachable(roots, lambda op: op.dependencies(fed))
     for op in needs:
-        if op.type == ARGUMENT and op._record is not None and op._output(0) not in fed:
-            raise InvalidArgumentError(f"{op._origin()}: The run needs a value for it. Feed '{op.name}:0'.")
-    chosen = chosen_stand_ins(needs)
+        if op.type == ARGUMENT and op.record is not None and op.output_at(0) not in fed:
+            raise InvalidArgumentError(f"{op.origin()}: The run needs a value for it. Feed '{op.name}:0'.")
+    chosen = chosen_substitutes(needs)
     if not chosen and not any(op.type in FRAME_OPS for op in needs) and not stale_reads(needs, fed):
         return Plan(upstream(roots, needs.__getitem__), inputs, outputs, targets)
-    copy = Graph()
+    copy = type(roots[0].graph)()
     supplied = {x: argument_for(x, copy) for x in inputs}
     arguments = [supplied[x] for x in inputs]
     if chosen:
@@ -63,4 +61,4 @@ def _assert_taken(output: Output, branch: Branch, raiser: Raiser) -> Operation:
 
 
 def function_plan(function: Function) -> Plan:
-    return function.derived("plan", lambda: plan(*function.code[1:]))
+    return function.cached("plan", lambda: plan(*function.code[1:]))

@@ -1,4 +1,4 @@
-"""Lets a stand-in take the place of the node it stands in for, so that their effects happen once.
+"""Lets a substitute take the place of the node it stands in for, so that their effects happen once.
 
 A gradient cannot change the loop or branch that it differentiates. It adds a twin that also keeps what
 the backward pass needs, and TF1 frames get a structured twin in the same way.
@@ -8,41 +8,59 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.graph.copying import clone, forwarding
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import StandIn
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
 from jgraph.graph.ordering import reachable
 
 
-def chosen_stand_ins(ops: Collection[Operation]) -> dict[Operation, StandIn]:
-    """For each op that has one, its last stand-in among `ops`."""
+def add_substitute(op: Operation, substitute: Substitute) -> None:
+    store = op.graph.store
+    store.substitutes[op] = substitute
+    store.undo.on_failure(lambda: store.substitutes.pop(op, None))
+
+
+def add_twin(op: Operation, twin: Operation) -> None:
+    """Record that the first outputs of `twin` are those of `op`."""
+    op.graph.store.originals[twin] = original_of(op)
+    add_substitute(op, Substitute(twin, twin.outputs[: len(op.outputs)]))
+
+
+def latest_twin(op: Operation) -> Operation:
+    """The end of an op's chain of substitutes, or the op itself if it has none."""
+    substitutes = op.graph.store.substitutes
+    while op in substitutes:
+        op = substitutes[op].op
+    return op
+
+
+def chosen_substitutes(ops: Collection[Operation]) -> dict[Operation, Substitute]:
+    """For each op that has one, its last substitute among `ops`."""
     chosen = {}
     for op in ops:
-        stand_ins = op.graph._nodes.stand_ins
-        step = stand_ins.get(op)
+        substitutes = op.graph.store.substitutes
+        step = substitutes.get(op)
         while step is not None:
             if step.op in ops:
                 chosen[op] = step
-            following = stand_ins.get(step.op)
-            step = following and StandIn(following.op, tuple(following.outputs[x.index] for x in step.outputs))
+            following = substitutes.get(step.op)
+            step = following and Substitute(following.op, tuple(following.outputs[x.index] for x in step.outputs))
     return chosen
 
 
 class Merged:
-    """A copy, in `graph`, of what the roots need, in which each chosen stand-in does the work of both.
+    """A copy, in `graph`, of what the roots need, in which each chosen substitute does the work of both.
 
     A twin takes the name of the first of its line. A TF1 Exit or Merge becomes an Identity.
     """
 
     def __init__(
         self,
-        graph: Graph,
+        graph: BaseGraph,
         roots: Iterable[Operation],
-        chosen: Mapping[Operation, StandIn],
+        chosen: Mapping[Operation, Substitute],
         supplied: Mapping[Output, Output],
     ) -> None:
         self._supplied = supplied
-        self._replaced = {op: stand_in.op for op, stand_in in chosen.items() if op.type not in FRAME_OPS}
+        self._replaced = {op: substitute.op for op, substitute in chosen.items() if op.type not in FRAME_OPS}
 
         def inputs(op: Operation) -> Sequence[Output]:
             return chosen[op].outputs if op in chosen else op.inputs
@@ -53,15 +71,15 @@ class Merged:
         def needs(op: Operation) -> Iterable[Operation]:
             return map(self._survivor, (*(x.op for x in inputs(op) if x not in supplied), *controls(op)))
 
-        ops = sorted(reachable(map(self._survivor, roots), needs), key=lambda op: first_of_line(op)._id)
+        ops = sorted(reachable(map(self._survivor, roots), needs), key=lambda op: original_of(op).id)
         self._copies = {
-            op: forwarding(op, graph, inputs(op)) if op in chosen else clone(op, graph, first_of_line(op).name)
+            op: forwarding(op, graph, inputs(op)) if op in chosen else clone(op, graph, original_of(op).name)
             for op in ops
         }
         for op, copy in self._copies.items():
             copy.inputs = tuple(map(self.output, inputs(op)))
             copy.control_inputs = tuple(dict.fromkeys(map(self.operation, controls(op))))
-        graph._nodes.add(*self._copies.values(), rename=True)
+        graph.store.add(*self._copies.values(), rename=True)
 
     def _survivor(self, op: Operation) -> Operation:
         return self._replaced.get(op, op)
@@ -71,22 +89,22 @@ class Merged:
 
     def output(self, output: Output) -> Output:
         supplied = self._supplied.get(output)
-        return self.operation(output.op)._output(output.index) if supplied is None else supplied
+        return self.operation(output.op).output_at(output.index) if supplied is None else supplied
 
 
-def first_of_line(op: Operation) -> Operation:
-    return op.graph._nodes.originals.get(op, op)
+def original_of(op: Operation) -> Operation:
+    return op.graph.store.originals.get(op, op)
 
 
-def merged_graph(graph: Graph) -> Graph:
-    """The whole graph with its stand-ins merged; the graph itself if it has none."""
-    nodes = graph._nodes
+def merged_graph(graph: BaseGraph) -> BaseGraph:
+    """The whole graph with its substitutes merged; the graph itself if it has none."""
+    nodes = graph.store
     with nodes.lock:
-        if not nodes.stand_ins:
+        if not nodes.substitutes:
             return graph
-        ops, copy = graph.operations(), Graph()
+        ops, copy = graph.operations(), type(graph)()
         kept = [op for op in ops if op not in nodes.superseded]
-        merged = Merged(copy, kept, chosen_stand_ins(set(ops)), {})
-        copy._nodes.initializers = [merged.operation(op) for op in nodes.initializers]
-        copy._nodes.library, copy._nodes.record = nodes.library, nodes.record
+        merged = Merged(copy, kept, chosen_substitutes(set(ops)), {})
+        copy.store.initializers = [merged.operation(op) for op in nodes.initializers]
+        copy.store.library, copy.store.record = nodes.library, nodes.record
         return copy

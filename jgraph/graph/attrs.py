@@ -13,7 +13,6 @@ import numpy as np
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.function import Function
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import DType
 from jgraph.program.shapes import Shape
@@ -28,6 +27,10 @@ class ShapeAttr:
     """Tells a shape from a list of ints. A lowering is given the shape itself."""
 
     dims: Shape
+
+
+class FunctionAttr:
+    """The base of `Function`, by which a function is known among the attributes."""
 
 
 class Attr(NamedTuple):
@@ -47,7 +50,7 @@ def types(allowed: Sequence[DType], default: DType = REQUIRED) -> Attr:
 
 
 INDEX = types(dtypes.INDICES, dtypes.int32)
-_KINDS = {bool: "bool", int: "int", float: "float", str: "string", DType: "type", ShapeAttr: "shape", Function: "func"}
+_KINDS = {bool: "bool", int: "int", float: "float", str: "string", DType: "type", ShapeAttr: "shape"}
 
 
 def declared(shorthand: Any) -> Attr:
@@ -57,7 +60,7 @@ def declared(shorthand: Any) -> Attr:
     if isinstance(shorthand, tuple):
         return types(shorthand)
     if isinstance(shorthand, type):
-        return Attr(_KINDS[shorthand])
+        return Attr("func" if issubclass(shorthand, FunctionAttr) else _KINDS[shorthand])
     kind = _KINDS[type(shorthand)]
     return Attr(kind, _CONVERTERS[kind](shorthand))
 
@@ -95,13 +98,15 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "type": dtypes.as_dtype,
     "shape": lambda value: value if isinstance(value, ShapeAttr) else ShapeAttr(shapes.as_shape(value)),
     "tensor": lambda value: frozen(dtypes.as_array(value)),
-    "func": _only(Function),
+    "func": _only(FunctionAttr),
 }
 
 
 def _kind_of(value: Any) -> str:
     if isinstance(value, list | tuple):
         return f"list({_kind_of(value[0]) if value else 'int'})"
+    if isinstance(value, FunctionAttr):
+        return "func"
     item = value.item() if isinstance(value, np.generic) else value
     return _KINDS.get(type(item)) or ("string" if isinstance(item, bytes) else "tensor")
 

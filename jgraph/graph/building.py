@@ -4,22 +4,19 @@ import functools
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph import attrs as attributes
 from jgraph.graph import inference
+from jgraph.graph.core import BaseGraph, Context, Operation, Output, Source, Variable, edge
 from jgraph.graph.definition import DEFINITIONS, Arg, OpDefinition
-from jgraph.graph.nodes import Context, check_name
-from jgraph.graph.operation import Operation, Output, Source, Variable, edge
+from jgraph.graph.names import check_name
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.values import Value, ValueType
-
-if TYPE_CHECKING:
-    from jgraph.graph.graph import Graph
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _BRIDGE = _PACKAGE + "bridge" + os.sep
@@ -29,38 +26,38 @@ _ONLY_OUTPUTS = frozenset([Output])
 
 
 def apply(
-    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+    op_type: str, /, *operands: Any, name: str | None = None, graph: BaseGraph | None = None, **attrs: Any
 ) -> Output:
     """Add an op and return its first output. See `add_op`."""
-    return add_op(op_type, operands, attrs, name=name, graph=graph)._output(0)
+    return add_op(op_type, operands, attrs, name=name, graph=graph).output_at(0)
 
 
 def apply_all(
-    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+    op_type: str, /, *operands: Any, name: str | None = None, graph: BaseGraph | None = None, **attrs: Any
 ) -> list[Output]:
     """Add an op and return all its outputs."""
     return list(add_op(op_type, operands, attrs, name=name, graph=graph).outputs)
 
 
 def apply_op(
-    op_type: str, /, *operands: Any, name: str | None = None, graph: "Graph | None" = None, **attrs: Any
+    op_type: str, /, *operands: Any, name: str | None = None, graph: BaseGraph | None = None, **attrs: Any
 ) -> Operation:
     """Add an op and return it."""
     return add_op(op_type, operands, attrs, name=name, graph=graph)
 
 
-def graph_of(*operands: Any) -> "Graph":
+def graph_of(*operands: Any) -> BaseGraph:
     """The graph in which an op on these operands is built."""
     return building_graph(_innermost_graph(operands))
 
 
-def _innermost_graph(operands: Sequence[Any]) -> "Graph":
+def _innermost_graph(operands: Sequence[Any]) -> BaseGraph:
     innermost = None
     stack = list(operands)
     while stack:
         operand = stack.pop()
         if isinstance(operand, Output):
-            if innermost is None or operand.op.graph._depth > innermost._depth:
+            if innermost is None or operand.op.graph.store.depth > innermost.store.depth:
                 innermost = operand.op.graph
         elif isinstance(operand, (list, tuple)):
             stack += operand
@@ -71,17 +68,17 @@ def _innermost_graph(operands: Sequence[Any]) -> "Graph":
     return innermost
 
 
-def building_graph(graph: "Graph") -> "Graph":
+def building_graph(graph: BaseGraph) -> BaseGraph:
     """Where an op asked of `graph` goes: in a builder, one on outer tensors alone still belongs to the body."""
-    return _moved(graph, graph._nodes.contexts.current())
+    return _moved(graph, graph.store.contexts.current())
 
 
-def _moved(graph: "Graph", context: Context) -> "Graph":
+def _moved(graph: BaseGraph, context: Context) -> BaseGraph:
     body = context.body
-    return body if body is not None and body._depth >= graph._depth else graph
+    return body if body is not None and body.store.depth >= graph.store.depth else graph
 
 
-def as_output(value: Any, graph: "Graph", dtype: DType | None = None) -> Output:
+def as_output(value: Any, graph: BaseGraph, dtype: DType | None = None) -> Output:
     """An operand as a tensor. Python numbers and lists take `dtype`; arrays keep their own."""
     if isinstance(value, Output):
         return value.read() if isinstance(value, Variable) else edge(value)
@@ -93,19 +90,19 @@ def as_output(value: Any, graph: "Graph", dtype: DType | None = None) -> Output:
     return add_constant(graph, array, dtype if dtype and quantized else held)
 
 
-def add_constant(graph: "Graph", array: Array, dtype: DType, name: str | None = None) -> Output:
+def add_constant(graph: BaseGraph, array: Array, dtype: DType, name: str | None = None) -> Output:
     """What `add_op` would do for a Const, whose array is known to be of that type. A third of most graphs are these."""
-    graph._require_building()
-    context = graph._nodes.contexts.current()
+    graph.store.require_building()
+    context = graph.store.contexts.current()
     if name is not None:
         check_name(name)
     array = attributes.frozen(array)
     op = Operation(graph, context.scope + (name or "Const"), "Const", {"value": array, "dtype": dtype})
-    op._source, op._dtypes = _source(context), [dtype]
+    op.source, op.dtypes = _source(context), [dtype]
     if not context.unchecked:
-        op._values = [Value(ValueType(dtypes.dtype_of(array), array.shape), array)]
-    graph._nodes.add(op, rename=True)
-    return op._output(0)
+        op.inferred = [Value(ValueType(dtypes.dtype_of(array), array.shape), array)]
+    graph.store.add(op, rename=True)
+    return op.output_at(0)
 
 
 def _holds_output(items: Sequence[Any]) -> bool:
@@ -124,7 +121,7 @@ def add_op(
     attrs: Mapping[str, Any],
     *,
     name: str | None = None,
-    graph: "Graph | None" = None,
+    graph: BaseGraph | None = None,
     controls: Iterable[Operation] = (),
     device: str = "",
     exact_name: bool = False,
@@ -139,25 +136,25 @@ def add_op(
     definition = definition_of(op_type)
     stays = graph is not None and op_type in _UNMOVED
     graph = _innermost_graph(operands) if graph is None else graph
-    contexts = graph._nodes.contexts
+    contexts = graph.store.contexts
     context = contexts.current()
     if not stays:
         graph = _moved(graph, context)
-    graph._require_building()
+    graph.store.require_building()
     if name is not None:
         check_name(name)
     op = Operation(graph, name if name and exact_name else context.scope + (name or op_type), op_type, {}, device)
-    op._source = _source(context) if like is None else like._source
+    op.source = _source(context) if like is None else like.source
     ordering = None if like else (*controls, *(() if op_type in _UNMOVED else context.controls))
     op.control_inputs = like.control_inputs if like else ()
     try:
-        if graph._depth == 0 and _ONLY_OUTPUTS.issuperset(map(type, operands)):
+        if graph.store.depth == 0 and _ONLY_OUTPUTS.issuperset(map(type, operands)):
             _complete(op, definition, operands, attrs, ordering, context, exact_name)
         else:
-            with contexts.transaction():
+            with graph.store.transaction():
                 _complete(op, definition, operands, attrs, ordering, context, exact_name)
     except Error as error:
-        raise error.within(str(op._origin())) from None
+        raise error.within(str(op.origin())) from None
     return op
 
 
@@ -186,19 +183,19 @@ def _complete(
 ) -> None:
     graph = op.graph
     attrs: dict[str, Any] = {}
-    op._attrs = attrs
+    op.stored_attrs = attrs
     for key, value in given.items():
         if value is not None:
             attrs[key] = attributes.converted(key, value, _declaration(definition, key))
-    op.inputs = tuple(map(graph._capture, _bound(definition, operands, attrs, graph)))
+    op.inputs = tuple(map(graph.store.capture, _bound(definition, operands, attrs, graph)))
     for key in definition.required_attrs:
         if key not in attrs:
             definition.attr(attrs, key)
     if controls is not None:
-        op.control_inputs = graph._controls_for(op, controls)
+        op.control_inputs = graph.store.controls_for(op, controls)
     if not context.unchecked:
         inference.check(op)
-    graph._nodes.add(op, rename=not exact_name)
+    graph.store.add(op, rename=not exact_name)
 
 
 def _declaration(definition: OpDefinition, key: str) -> attributes.Attr | None:
@@ -207,7 +204,7 @@ def _declaration(definition: OpDefinition, key: str) -> attributes.Attr | None:
     return definition.attrs.get(key)
 
 
-def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: "Graph") -> list[Output]:
+def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: BaseGraph) -> list[Output]:
     """The op's flat inputs. Fills in the attributes that they decide."""
     if len(operands) != len(definition.inputs):
         names = ", ".join(arg.name for arg in definition.inputs)
@@ -230,7 +227,7 @@ def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, A
 
 
 def _flattened(
-    definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: "Graph"
+    definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: BaseGraph
 ) -> tuple[tuple[Arg, ...], list[Any]]:
     """Each tensor's argument, and each tensor. Fills in the lengths and types of lists."""
     slots: list[tuple[Arg, Any]] = []
@@ -255,7 +252,7 @@ def _is_loose(operand: Any) -> bool:
     return not (isinstance(operand, np.ndarray) or (isinstance(operand, list | tuple) and _holds_output(operand)))
 
 
-def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand: Any, graph: "Graph") -> Output:
+def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand: Any, graph: BaseGraph) -> Output:
     if arg.is_type_list:
         return as_output(operand, graph)
     expected: DType | None = arg.dtype or attrs.get(arg.type_attr or "")

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from jgraph import limits
 from jgraph.errors import InternalError, InvalidArgumentError
 from jgraph.graph import attrs as attributes
-from jgraph.graph.attrs import REQUIRED, Attr
-from jgraph.graph.function import Function
+from jgraph.graph.attrs import REQUIRED, Attr, FunctionAttr
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType
 
@@ -44,6 +43,7 @@ class OpDefinition:
     keeps_references: bool  # it hands TF1 variables on to functions, unread
     removed_in: int | None  # the GraphDef version from which TensorFlow refuses it
     gradient: Callable[..., Any] | None = None
+    function: FunctionAttr | None = None  # the imported function that a node of this type calls
 
     def attr(self, attrs: Mapping[str, Any], name: str) -> Any:
         """A node's value of an attribute, or the default."""
@@ -121,7 +121,7 @@ class OpDefinition:
 
     @cached_property
     def runs_functions(self) -> bool:
-        return isinstance(self.lower, Function) or any("func" in attr.kind for attr in self.attrs.values())
+        return self.function is not None or any("func" in attr.kind for attr in self.attrs.values())
 
     def output_dtypes(self, attrs: Mapping[str, Any]) -> list[DType]:
         if self.has_list_output:

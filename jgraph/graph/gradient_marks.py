@@ -1,10 +1,8 @@
 """Attributes that change how a node is differentiated or trained, and never what it computes."""
 
 import re
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 
 # TensorFlow's name for the Python function that takes the place of a node's own gradient.
 OVERRIDE = "_gradient_op_type"
@@ -22,21 +20,21 @@ GRADIENT_TARGETS = "_jgraph_gradient_targets"
 NOT_TRAINABLE = "_jgraph_not_trainable"
 
 
-def override_of(op: "Operation") -> str | None:
+def override_of(op: Operation) -> str | None:
     """The name of the gradient that takes the place of the op's own, if any."""
-    if OVERRIDE not in op._attrs:
+    if OVERRIDE not in op.stored_attrs:
         return None
-    name = str(op._attrs[OVERRIDE])
+    name = str(op.stored_attrs[OVERRIDE])
     # TensorFlow gives the ordinary gradient of every call such a name.
     is_ordinary = name == op.type or name.startswith("PartitionedCall")
     return None if is_ordinary or (name.startswith("CustomGradient") and _is_tensorflows_silu(op)) else name
 
 
-def has_custom_gradient(op: "Operation") -> bool:
-    return GRADIENT_FUNCTION in op._attrs or override_of(op) is not None
+def has_custom_gradient(op: Operation) -> bool:
+    return GRADIENT_FUNCTION in op.stored_attrs or override_of(op) is not None
 
 
-def _is_tensorflows_silu(op: "Operation") -> bool:
+def _is_tensorflows_silu(op: Operation) -> bool:
     """Whether `tf.nn.silu` built the node. Its custom gradient is the ordinary one, written to save memory.
 
     It is known by its exact ops and arguments, and by the name that TensorFlow gives its constant.
@@ -52,5 +50,5 @@ def _is_tensorflows_silu(op: "Operation") -> bool:
     return False
 
 
-def _operands(x: "Output", op_type: str) -> list["Output"]:
+def _operands(x: Output, op_type: str) -> list[Output]:
     return list(x.op.inputs) if x.op.type == op_type else []

@@ -1,16 +1,14 @@
 """Applies an op's lowering: to find static shapes here, and to emit instructions in the compiler."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from jgraph.errors import Error, InternalError, InvalidArgumentError
+from jgraph.errors import Error, InternalError, InvalidArgumentError, UnimplementedError
 from jgraph.graph import attrs as attributes
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes, tracing
 from jgraph.program.primitives.cells import read_cell
 from jgraph.program.values import MAX_HINT_SIZE, Value, ValueType
-
-if TYPE_CHECKING:
-    from jgraph.graph.operation import Operation, Output
 
 # A constant of so few floats may be a setting that a lowering checks, such as a rate or a range.
 _MOST_SETTINGS = 4
@@ -26,11 +24,11 @@ def _all_dereferenced(given: Value | list[Value]) -> Value | list[Value]:
     return list(map(dereferenced, given)) if isinstance(given, list) else dereferenced(given)
 
 
-def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
+def lowered(op: Operation, inputs: Sequence[Value]) -> list[Value]:
     """The values of the op's outputs."""
-    definition, attrs = op._definition, op._attrs
+    definition, attrs = op.definition, op.stored_attrs
     assert definition is not None and definition.lower is not None
-    if op._record is not None:
+    if op.record is not None:
         _check_imported(op, inputs)
     arguments: Sequence[Any]
     if definition.is_flat and len(inputs) == len(definition.inputs) and not definition.keeps_references:
@@ -49,19 +47,19 @@ def lowered(op: "Operation", inputs: Sequence[Value]) -> list[Value]:
         if [] not in arguments:
             raise
         raise InvalidArgumentError("One of its lists of inputs is empty, but needs at least one tensor.") from None
-    declared = op._output_dtypes()
+    declared = op.output_dtypes()
     if len(results) != len(declared):
         raise InvalidArgumentError(f"It declares {len(declared)} outputs, but gives {len(results)}.")
     for result, dtype in zip(results, declared, strict=True):
         if result.dtype is not dtype and result.dtype not in (dtypes.resource, dtypes.plain(dtype)):
-            kind = InvalidArgumentError if op._record is not None or definition.keeps_references else InternalError
+            kind = InvalidArgumentError if op.record is not None or definition.keeps_references else InternalError
             raise kind(f"It declares an output of {dtype}, but gives {result.dtype}.")
     return results
 
 
-def _check_imported(op: "Operation", inputs: Sequence[Value]) -> None:
+def _check_imported(op: Operation, inputs: Sequence[Value]) -> None:
     """Importing is lenient, so an imported node is checked when it is first needed."""
-    definition, attrs = op._definition, op._attrs
+    definition, attrs = op.definition, op.stored_attrs
     assert definition is not None
     for name, attr in definition.attrs.items():
         if name in attrs and attr.kind != "tensor":
@@ -82,23 +80,23 @@ def unknown(dtype: dtypes.DType) -> Value:
     return Value(ValueType(dtypes.plain(dtype), () if dtype in (dtypes.resource, dtypes.variant) else None))
 
 
-def check(op: "Operation") -> None:
+def check(op: Operation) -> None:
     """Infer a new op's shapes, raising if its inputs do not fit."""
-    assert op._definition is not None
-    if op._definition.lower is None:
+    assert op.definition is not None
+    if op.definition.lower is None:
         return
     inputs = [value_of(output) for output in op.inputs]
-    types = _remembered_types(op, inputs) if op._definition.is_plain else None
-    op._values = _untraced(op, inputs) if types is None else list(map(Value, types))
+    types = _remembered_types(op, inputs) if op.definition.is_plain else None
+    op.inferred = _untraced(op, inputs) if types is None else list(map(Value, types))
 
 
-def _remembered_types(op: "Operation", inputs: list[Value]) -> list[ValueType] | None:
+def _remembered_types(op: Operation, inputs: list[Value]) -> list[ValueType] | None:
     """Models repeat their layers, so ops that differ only in their weights are lowered once, without the weights.
 
     None if more than types may be known of the results.
     """
-    assert op._definition is not None
-    key: list[Hashable] = [op._definition, *map(op._attrs.get, op._definition.attrs)]
+    assert op.definition is not None
+    key: list[Hashable] = [op.definition, *map(op.stored_attrs.get, op.definition.attrs)]
     folds = True
     for value in inputs:
         folds = folds and value.constant is not None
@@ -110,7 +108,7 @@ def _remembered_types(op: "Operation", inputs: list[Value]) -> list[ValueType] |
             return None
     if folds:
         return None
-    known, problem = op.graph._root._nodes.inferred, tuple(key)
+    known, problem = op.graph.store.root.store.inferred_types, tuple(key)
     try:
         return known[problem]
     except KeyError:
@@ -126,7 +124,7 @@ def _is_weight(value: Value) -> bool:
     return value.constant is not None and value.dtype.is_floating and value.constant.size > _MOST_SETTINGS
 
 
-def _untraced(op: "Operation", inputs: list[Value]) -> list[Value]:
+def _untraced(op: Operation, inputs: list[Value]) -> list[Value]:
     token = tracing.active.set(None)
     try:
         return lowered(op, inputs)
@@ -134,30 +132,41 @@ def _untraced(op: "Operation", inputs: list[Value]) -> list[Value]:
         tracing.active.reset(token)
 
 
-def value_of(output: "Output") -> Value:
+def value_of(output: Output) -> Value:
     """What is known of an output. Whatever cannot be inferred is unknown, not an error."""
-    if output.op._values is None:
+    if output.op.inferred is None:
         _infer_upstream(output.op)
     return _inferred(output)
 
 
-def _inferred(output: "Output") -> Value:
-    values = output.op._values
+def _inferred(output: Output) -> Value:
+    values = output.op.inferred
     return values[output.index] if values and output.index < len(values) else unknown(output.dtype)
 
 
-def _infer_upstream(last: "Operation") -> None:
+def _infer_upstream(last: Operation) -> None:
     stack, entered = [last], set()
     while stack:
         op = stack[-1]
         if op not in entered:
             entered.add(op)
-            stack += [x.op for x in op.inputs if x.op._values is None and x.op not in entered]
+            stack += [x.op for x in op.inputs if x.op.inferred is None and x.op not in entered]
             continue
         stack.pop()
-        if op._values is None:
+        if op.inferred is None:
             try:
-                known = op._definition is not None and op._definition.lower is not None
-                op._values = _untraced(op, [_inferred(x) for x in op.inputs]) if known else []
+                known = op.definition is not None and op.definition.lower is not None
+                op.inferred = _untraced(op, [_inferred(x) for x in op.inputs]) if known else []
             except Error:
-                op._values = []
+                op.inferred = []
+
+
+def dtype_by_use(output: Output) -> dtypes.DType:
+    """An output of an op that jgraph does not know has the type that the ops which use it declare."""
+    if (user := output.graph.store.first_known_reader(output)) and (definition := user.definition):
+        for (arg, k), given in zip(definition.slots(definition.inputs, user.stored_attrs), user.inputs, strict=False):
+            if given is output:
+                return definition.slot_dtype(arg, k, user.stored_attrs)
+    raise UnimplementedError(
+        f"The type of {output.name!r} is unknown: jgraph lacks the op {output.op.type}, and no known op uses it."
+    )

@@ -1,18 +1,17 @@
 """Trims the imported functions that a graph carries."""
 
 from jgraph.errors import Error
-from jgraph.graph.function import Function, functions_in
-from jgraph.graph.graph import Graph
+from jgraph.graph.core import BaseGraph, Function, functions_in
 from jgraph.graph.ordering import reachable
 
 
-def drop_unused_functions(graph: Graph) -> None:
-    library = graph._nodes.library
+def drop_unused_functions(graph: BaseGraph) -> None:
+    library = graph.store.library
 
-    def called(code: Graph) -> list[Function]:
+    def called(code: BaseGraph) -> list[Function]:
         ops = code.operations()
         by_attribute = [
-            f for op in ops if op.type != "Const" for value in op._attrs.values() for f in functions_in(value)
+            f for op in ops if op.type != "Const" for value in op.stored_attrs.values() for f in functions_in(value)
         ]
         return [*by_attribute, *(library[op.type] for op in ops if op.type in library)]
 
@@ -20,4 +19,4 @@ def drop_unused_functions(graph: Graph) -> None:
         used = reachable(called(graph), lambda function: called(function.code.graph)) if library else {}
     except Error:
         return  # A function that cannot be read may call any other.
-    graph._nodes.library = {name: function for name, function in library.items() if function in used}
+    graph.store.library = {name: function for name, function in library.items() if function in used}

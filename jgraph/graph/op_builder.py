@@ -1,22 +1,19 @@
 """Builds an op of any type, piece by piece."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from jgraph.errors import FailedPreconditionError
 from jgraph.graph.arguments import require_type
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import add_op
-from jgraph.graph.operation import Operation, Output, control_ops
-
-if TYPE_CHECKING:
-    from jgraph.graph.graph import Graph
+from jgraph.graph.core import BaseGraph, Operation, Output, control_ops
 
 
 class OperationBuilder:
     """Made by `Graph.op_builder`. Nothing is checked or added until `build`."""
 
-    def __init__(self, graph: "Graph", op_type: str, name: str) -> None:
+    def __init__(self, graph: BaseGraph, op_type: str, name: str) -> None:
         self._graph, self._type, self._name = graph, op_type, name
         self._inputs: list[Output | list[Output]] = []
         self._controls: list[Operation] = []

@@ -1,18 +1,29 @@
-"""Python's operators and subscripts on an Output."""
+"""Python's operators and subscripts on an Output, and a Variable's methods."""
 
 import operator
+from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.building import apply, apply_op, as_output, graph_of
+from jgraph.graph.comparison import compared
+from jgraph.graph.core import Operand, Output, Variable
 from jgraph.program import dtypes
 
 _BITWISE = {"LogicalAnd": "BitwiseAnd", "LogicalOr": "BitwiseOr", "LogicalNot": "Invert"}
 _BEYOND_ANY_SIZE = 2**62
 
 
-def operate(op_type: str, *operands: Operand) -> Output:
+def operate(op_type: str, operands: Sequence[Any], name: str | None) -> Output:
+    """Add the op for an operator of an Output, or for a method of a Variable."""
+    if op_type in ("Equal", "NotEqual"):
+        return compared(op_type, *operands)
+    if op_type == "StridedSlice":
+        return _subscript(*operands)
+    if op_type == "ReadVariableOp":
+        return apply(op_type, *operands, name=name, dtype=operands[0].dtype)
+    if op_type.startswith("Assign"):
+        return _assigned(op_type, operands[0], operands[1], name)
     dtype = next(operand for operand in operands if isinstance(operand, Output)).dtype
     if op_type == "MatMul":
         return matrix_product(operands[0], operands[1])
@@ -27,13 +38,21 @@ def operate(op_type: str, *operands: Operand) -> Output:
     return apply(op_type, *operands)
 
 
+def _assigned(op_type: str, variable: Variable, value: Operand, name: str | None) -> Output:
+    graph = graph_of(variable, value)
+    with graph.store.transaction():
+        assignment = apply_op(op_type, variable, value, dtype=variable.dtype)
+        with graph.control_dependencies([assignment]):
+            return apply("ReadVariableOp", variable, name=name, graph=graph, dtype=variable.dtype)
+
+
 def matrix_product(
     a: Operand, b: Operand, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None
 ) -> Output:
     """MatMul for two matrices, and BatchMatMulV2 for anything else."""
     graph = graph_of(a, b)
     dtype = next((x.dtype for x in (a, b) if isinstance(x, Output)), None)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         left, right = as_output(a, graph, dtype), as_output(b, graph, dtype)
         if all(x.shape is not None and len(x.shape) <= 2 for x in (left, right)):
             return apply("MatMul", left, right, name=name, transpose_a=transpose_a, transpose_b=transpose_b)
@@ -42,13 +61,13 @@ def matrix_product(
         return apply("BatchMatMulV2", left, right, name=name, adj_x=transpose_a, adj_y=transpose_b)
 
 
-def subscript(x: Output, items: Any) -> Output:
+def _subscript(x: Output, items: Any) -> Output:
     """NumPy's basic indexing, in which an index or a bound may also be a scalar Output."""
     begin: list[Any] = []
     end: list[Any] = []
     strides: list[Any] = []
     masks = dict.fromkeys(("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"), 0)
-    with x.graph._nodes.contexts.transaction():
+    with x.graph.store.transaction():
         for k, item in enumerate(items if isinstance(items, tuple) else (items,)):
             start, stop, step = 0, 0, 1
             if item is None or item is ...:

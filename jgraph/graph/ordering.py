@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 
 _Node = TypeVar("_Node", bound=Hashable)
 
@@ -43,7 +43,7 @@ def topological(
 
 
 def upstream(
-    roots: Iterable[Operation], dependencies: Callable[[Operation], Iterable[Operation]] = Operation._dependencies
+    roots: Iterable[Operation], dependencies: Callable[[Operation], Iterable[Operation]] = Operation.dependencies
 ) -> list[Operation]:
     """The ops that the roots need, in the order in which they run: as added, where that is possible."""
-    return topological(roots, dependencies, lambda op: op._id)
+    return topological(roots, dependencies, lambda op: op.id)

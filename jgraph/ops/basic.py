@@ -8,9 +8,8 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.attrs import Attr, ShapeAttr
 from jgraph.graph.building import add_op, apply, apply_op, graph_of
+from jgraph.graph.core import ARGUMENT, Operand, Operation, Output, control_ops
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.function import ARGUMENT
-from jgraph.graph.operation import Operand, Operation, Output, control_ops
 from jgraph.program import dtypes, shapes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import Array, DType

@@ -7,10 +7,10 @@ from typing import Any
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.attrs import Attr, ShapeAttr
 from jgraph.graph.building import apply_all, graph_of
+from jgraph.graph.core import BaseGraph, Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.graph import Graph, new_handle
-from jgraph.graph.operation import Operand, Operation, Output
-from jgraph.graph.seam import upper
+from jgraph.handles import new_handle
+from jgraph.jvm.functions import java_function_name
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_parts import or_zeros
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
@@ -62,7 +62,7 @@ def _function_gradient(op: Operation, *grads: Output | None) -> list[Output | No
 
 
 def add_function(
-    graph: Graph,
+    graph: BaseGraph,
     names: tuple[str, str],
     inputs: Sequence[Operand],
     dtypes: Sequence[DTypeLike],
@@ -83,7 +83,7 @@ def _added(
     shapes: Any,
     pure: bool,
     name: str | None,
-    graph: Graph | None,
+    graph: BaseGraph | None,
 ) -> Any:
     single = not isinstance(Tout, list | tuple)
     dtypes, shapes = ([Tout], [shapes]) if single else (Tout, shapes)
@@ -109,7 +109,7 @@ def py_function(
     gradient: Callable[..., Any] | None = None,
     pure: bool = False,
     name: str | None = None,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
 ) -> Any:
     """A node that calls `func` on NumPy arrays: one Output for one dtype, or a list for a list.
 
@@ -129,13 +129,11 @@ def java_function(
     gradient: Any = None,
     pure: bool = False,
     name: str | None = None,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
 ) -> Any:
     """As `py_function`, for a Java `TensorFunction` or the name of a `NamedFunction` service.
 
     A named one can be compiled to a Model, which finds it on the class path when it loads.
     """
-    first, second = (
-        each if isinstance(each, str) else upper.java_function_name(each) for each in (func, gradient or "")
-    )
+    first, second = (each if isinstance(each, str) else java_function_name(each) for each in (func, gradient or ""))
     return _added((first, second), inp, Tout, shapes, pure, name or "java_function", graph)

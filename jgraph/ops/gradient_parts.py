@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from jgraph.graph.building import apply, apply_all
-from jgraph.graph.operation import Operand, Operation, Output
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.program.dtypes import DType
 
 Lazy = Callable[[], Output]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
 from jgraph.graph.attrs import as_bytes
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define, zero_gradient
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.restoring import read_asset
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes, tracing
@@ -293,10 +293,10 @@ def lookup(
     depend on feeds.
     """
     graph = graph_of(keys, table_keys, table_values, default)
-    root, nodes = graph._root, graph._root._nodes
-    with nodes.contexts.transaction():
+    root, nodes = graph.store.root, graph.store.root.store
+    with nodes.transaction():
         with nodes.lock, nodes.contexts.changed(body=None, controls=()):
-            table_name = nodes.unique_name(f"{nodes.contexts.current().scope}{name or 'lookup'}_table")
+            table_name = nodes.free_name(f"{nodes.contexts.current().scope}{name or 'lookup'}_table")
             with nodes.contexts.changed(scope=f"{table_name}/"):
                 known_keys = as_output(table_keys, root, keys.dtype if isinstance(keys, Output) else None)
                 values = as_output(table_values, root, default.dtype if isinstance(default, Output) else None)

@@ -3,16 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
+from jgraph.control_flow.builders import cond
 from jgraph.errors import InvalidArgumentError
+from jgraph.graph.arguments import require_type
 from jgraph.graph.attrs import INDEX, Attr, ShapeAttr
-from jgraph.graph.building import add_op, apply, apply_op, graph_of
+from jgraph.graph.building import add_op, apply, apply_op
+from jgraph.graph.core import BaseGraph, Operand, Operation, Output, Variable
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operand, Operation, Output, Variable
+from jgraph.graph.gradient_marks import NOT_TRAINABLE
+from jgraph.graph.names import check_name
 from jgraph.graph.ordering import upstream
 from jgraph.ops.basic import with_shape
-from jgraph.ops.control_flow import cond
 from jgraph.program import dtypes, tracing
 from jgraph.program import prims as p
 from jgraph.program.dtypes import DType, DTypeLike
@@ -20,6 +21,7 @@ from jgraph.program.primitives.cells import cell_is_set, named_cell, read_cell, 
 from jgraph.program.shapes import Shape
 from jgraph.program.values import Value, ValueType
 
+VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 # TensorFlow gives this shared name to resources that share nothing.
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
@@ -120,11 +122,12 @@ def _disable_copy_on_read(variable: Value) -> None:
 zero_gradient("VariableShape")
 
 
-def create(graph: Graph, value: Any, dtype: DTypeLike | None, name: str | None) -> Variable:
-    nodes = graph._nodes
+def add_variable(graph: BaseGraph, value: Any, dtype: DTypeLike | None, name: str | None, trainable: bool) -> Variable:
+    require_type(trainable, bool, "True or False for `trainable`")
+    nodes = graph.store
     check_name(name or "Variable")
-    with nodes.contexts.transaction(), nodes.lock, nodes.contexts.changed(body=None, controls=()):
-        full_name = nodes.unique_name(nodes.contexts.current().scope + (name or "Variable"))
+    with nodes.transaction(), nodes.lock, nodes.contexts.changed(body=None, controls=()):
+        full_name = nodes.free_name(nodes.contexts.current().scope + (name or "Variable"))
         with nodes.contexts.changed(scope=f"{full_name}/"):
             if isinstance(value, Output):
                 initial = _initial_value(graph, value)
@@ -132,57 +135,46 @@ def create(graph: Graph, value: Any, dtype: DTypeLike | None, name: str | None) 
                 initial = graph.constant(value, dtype=dtype, name="initial_value")
             held = initial.dtype if dtype is None else dtypes.as_dtype(dtype)
             attrs = {"dtype": held, "shape": ShapeAttr(initial.shape), "shared_name": full_name}
+            attrs |= {} if trainable else {NOT_TRAINABLE: True}
             variable = Variable(add_op("VarHandleOp", [], attrs, name=full_name, graph=graph, exact_name=True), 0)
             nodes.add_initializer(apply_op("AssignVariableOp", variable, initial, name="Assign", dtype=held))
     return variable
 
 
-def _initial_value(graph: Graph, value: Output) -> Output:
+def _initial_value(graph: BaseGraph, value: Output) -> Output:
     """The value, copied where it uses variables so as to follow their init ops, which TensorFlow runs in any order."""
-    if value.graph is not graph and value.graph._root is graph:
+    if value.graph is not graph and value.graph.store.root is graph:
         raise InvalidArgumentError(
             f"{value.name!r} is inside a loop or a branch, so no variable can start from it. Make the variable outside."
         )
-    graph._require_own(value.op)
+    graph.store.require_own(value.op)
     value = value.read() if isinstance(value, Variable) else value
     copies: dict[Operation, Operation] = {}
-    for op in upstream([value.op], lambda op: () if op._record else [x.op for x in op.inputs]):
-        if op._record:
+    for op in upstream([value.op], lambda op: () if op.record else [x.op for x in op.inputs]):
+        if op.record:
             continue
         ready = [_set_up(assignment) for x in op.inputs if (assignment := _initializer(x.op))]
         if ready or any(x.op in copies for x in op.inputs):
             copies[op] = copy = Operation(
-                graph, f"{graph._nodes.contexts.current().scope}{op.type}", op.type, op._attrs
+                graph, f"{graph.store.contexts.current().scope}{op.type}", op.type, op.stored_attrs
             )
-            copy._source, copy.control_inputs = op._source, (*op.control_inputs, *ready)
-            copy.inputs = tuple(copies.get(x.op, x.op)._output(x.index) for x in op.inputs)
-            graph._nodes.add(copy, rename=True)
-    return copies.get(value.op, value.op)._output(value.index)
+            copy.source, copy.control_inputs = op.source, (*op.control_inputs, *ready)
+            copy.inputs = tuple(copies.get(x.op, x.op).output_at(x.index) for x in op.inputs)
+            graph.store.add(copy, rename=True)
+    return copies.get(value.op, value.op).output_at(value.index)
 
 
 def _initializer(op: Operation) -> Operation | None:
-    assignments = op.graph._nodes.initializers if op.type == "VarHandleOp" else []
+    assignments = op.graph.store.initializers if op.type == "VarHandleOp" else []
     return next((x for x in reversed(assignments) if x.type == "AssignVariableOp" and x.inputs[0].op is op), None)
 
 
 def _set_up(assignment: Operation) -> Operation:
     """An op after which the variable has a value: its present one, or else its initial one."""
 
-    def assign(_: Graph) -> list[Operand]:
+    def assign(_: BaseGraph) -> list[Operand]:
         apply_op("AssignVariableOp", *assignment.inputs)
         return [True]
 
     is_set = apply("VarIsInitializedOp", assignment.inputs[0])
     return cond(assignment.graph, is_set, lambda _: [True], assign, None)[0].op
-
-
-def read(variable: Variable, *, name: str | None = None) -> Output:
-    return apply("ReadVariableOp", variable, name=name, dtype=variable.dtype)
-
-
-def update(op_type: str, variable: Variable, value: Operand, *, name: str | None) -> Output:
-    graph = graph_of(variable, value)
-    with graph._nodes.contexts.transaction():
-        assignment = apply_op(op_type, variable, value, dtype=variable.dtype)
-        with graph.control_dependencies([assignment]):
-            return apply("ReadVariableOp", variable, name=name, graph=graph, dtype=variable.dtype)

@@ -8,20 +8,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.passes.dead_code import remove_dead_code
-from jgraph.control_flow.lowering import traced_as_written
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
+from jgraph.graph.lookup import as_tensor
 from jgraph.optimizer.ends import ends_of, with_placeholders
 from jgraph.program import costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import ValueType
+from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
-from jgraph.runtime.calls import as_tensor
 from jgraph.runtime.compiling import Tensors
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.arguments import listed
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output, edge
+from jgraph.graph.core import Operation, Output, Signature, edge
 from jgraph.graph.ordering import reachable
+from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.runtime.compiling import Tensors, entry_requests
@@ -20,7 +20,7 @@ def ends_of(
     signatures: Iterable[str] | Mapping[str, Signature] | None,
 ) -> Ends:
     """The arguments are `compile`'s, except that a fetch may be an op, and that feeds default to the placeholders."""
-    if not isinstance(graph, Graph) or graph._root is not graph:
+    if not isinstance(graph, Graph) or graph.store.root is not graph:
         raise InvalidArgumentError(f"Expected a whole Graph, but got {graph!r:.80}. Open a file with `jgraph.load`.")
     effects = listed(targets, Operation | Output | str, "an Operation or its name as a target")
     if fetches is not None and not isinstance(fetches, Mapping):
@@ -44,8 +44,8 @@ def ends_of(
 def with_placeholders(ends: Ends, op_types: Collection[str]) -> Ends:
     """The ends, with the nodes of these types that they need as further feeds."""
     fed = set(ends.feeds)
-    needed = reachable([*(x.op for x in ends.fetches if x not in fed), *ends.targets], lambda op: op._dependencies(fed))
-    found = (op._output(0) for op in sorted(needed, key=lambda op: op._id) if op.type in op_types)
+    needed = reachable([*(x.op for x in ends.fetches if x not in fed), *ends.targets], lambda op: op.dependencies(fed))
+    found = (op.output_at(0) for op in sorted(needed, key=lambda op: op.id) if op.type in op_types)
     return ends._replace(feeds=list(dict.fromkeys([*ends.feeds, *found])))
 
 

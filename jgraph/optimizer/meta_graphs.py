@@ -9,13 +9,13 @@ from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.meta_graph import assets_of, tensor_names
 from jgraph.graph.arguments import require_type
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.protos.optimizer_pb2 import VariableDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
+from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
 
@@ -48,7 +48,7 @@ def optimize_graph(
         ends = _ends(graph, meta)
     except Error as error:
         raise InvalidArgumentError(f"The MetaGraphDef {graph_id!r}: {error}") from None
-    graph._nodes.initializers.clear()  # The caller runs its own init ops, by the names that they have.
+    graph.store.initializers.clear()  # The caller runs its own init ops, by the names that they have.
     if verbose:
         print(f"Optimizing {graph_id}")
     return optimized(graph, ends, settings, cluster, print if verbose else None).to_graph_def()
@@ -72,11 +72,11 @@ def _ends(graph: Graph, meta: MetaGraphDef) -> Ends:
     fed = [name for s in signatures for info in s.inputs.values() for name in tensor_names(info)]
     fed += [meta.saver_def.filename_tensor_name, *(asset.tensor_info.name for asset in assets_of(meta))]
     feeds = [graph.output(name) for name in fed if name]
-    feeds += [op._output(0) for op in graph.operations() if op.type in PLACEHOLDERS]
+    feeds += [op.output_at(0) for op in graph.operations() if op.type in PLACEHOLDERS]
     # Collections also hold text that names no node.
     others = [name for name in _kept_names(meta) if graph.operation(_node_name(name))]
     named = [_named(graph, name) for name in (*fetched, *others)]
-    targets = [*(x for x in named if isinstance(x, Operation)), *graph._nodes.initializers]
+    targets = [*(x for x in named if isinstance(x, Operation)), *graph.store.initializers]
     targets += [op for op in graph.operations() if op.name == "init_all_tables"]
     return Ends(list(dict.fromkeys(feeds)), [x for x in named if isinstance(x, Output)], targets)
 
@@ -94,5 +94,5 @@ def _node_name(name: str) -> str:
 
 
 def _named(graph: Graph, name: str) -> Operation | Output:
-    op = graph._required(_node_name(name))
+    op = graph.store.named(_node_name(name))
     return graph.output(name.removeprefix("^")) if op.outputs else op

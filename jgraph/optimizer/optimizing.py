@@ -8,11 +8,11 @@ from typing import Any
 from jgraph.errors import DeadlineExceededError, Error, from_user_code
 from jgraph.graph.arguments import require_type
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output, Signature
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import Settings, settings_of
 from jgraph.optimizer.ends import ends_of
+from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.fixpoint import Pass, run_passes
 from jgraph.rewrite.graphs import Ends, GraphEditor
@@ -56,7 +56,7 @@ def optimized(graph: Graph, ends: Ends, settings: Settings, cluster: Cluster | N
         warnings.warn(f"{failure.error}\nThe graph is optimized without it.", stacklevel=4)
         others = [each for each in settings.passes if each.name != failure.name]
         return optimized(graph, ends, settings._replace(passes=others), cluster, say)
-    result = editor.finished()
+    result = public(editor.finished())
     if say:
         cluster = cluster or Cluster()
         say(f"Before: {_estimate(cluster, ends)}")

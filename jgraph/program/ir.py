@@ -4,10 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from jgraph.errors import NotFoundError
 from jgraph.program.values import Value
 
 if TYPE_CHECKING:
     from jgraph.program.primitive import Primitive
+
+DEFAULT_ENTRY = "serving_default"
 
 
 class Origin(NamedTuple):
@@ -67,3 +70,12 @@ class Program:
     def walk(self) -> Iterator[Instruction]:
         """Every instruction of every entry point and initializer."""
         return (instruction for entry in self.entries + self.initializers for instruction in entry.body.walk())
+
+    def entry(self, name: str | None) -> Entry:
+        """The entry point of that name. The default is the only one, or else "serving_default"."""
+        wanted = DEFAULT_ENTRY if name is None else name
+        for entry in self.entries:
+            if entry.name == wanted or (name is None and len(self.entries) == 1):
+                return entry
+        names = ", ".join(entry.name for entry in self.entries)
+        raise NotFoundError(f"The model has no entry point {wanted!r}. Choose one of: {names}.")

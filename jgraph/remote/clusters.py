@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from jgraph.control_flow.tf1.scopes import NEXT, Scope, Scopes
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
 
@@ -58,13 +58,13 @@ def require_one_cluster(editor: Editor, members: Sequence[Operation]) -> None:
         for source in _needs(op):
             if source in after and source not in inside:
                 raise InvalidArgumentError(
-                    f"{op._origin()} needs {source.name!r}, which lies outside the border but follows from inside it. "
+                    f"{op.origin()} needs {source.name!r}, which lies outside the border but follows from inside it. "
                     "That would form a cycle: move the border."
                 )
 
 
 def _needs(op: Operation) -> list[Operation]:
-    return [source for source in op._dependencies() if source.type not in NEXT]
+    return [source for source in op.dependencies() if source.type not in NEXT]
 
 
 def _scopes(editor: Editor) -> dict[Operation, Scope]:

@@ -2,16 +2,15 @@
 
 from collections.abc import Container, Sequence
 
+from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.copying import Copy
-from jgraph.graph.function import ARGUMENT
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import ARGUMENT, Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.values import ValueType
+from jgraph.public_graph import Graph
 from jgraph.remote.clusters import is_free_constant
-from jgraph.remote.embedded import Embedded
-from jgraph.remote.op import FUSED_OP, INFO
+from jgraph.remote.op import compiled_entry, for_executor
 from jgraph.rewrite.editor import Editor
 from jgraph.runtime.binding import as_executor
 from jgraph.runtime.executors import FusedHere, python_executor
@@ -48,7 +47,7 @@ class Cluster:
         }
         controls = dict.fromkeys(c for op in self._members for c in op.control_inputs if c not in inside)
         fused = editor.add(FUSED_OP, self._inputs, attrs, name=name, near=self._members[-1], controls=controls)
-        results = {x: fused._output(k) for k, x in enumerate(self._outputs)}
+        results = {x: fused.output_at(k) for k, x in enumerate(self._outputs)}
         for op in self._members:
             editor.change(op, inputs=[], controls=[])
         for op in self._members:
@@ -82,8 +81,8 @@ class Cluster:
             while name in taken:
                 name += "_"
             taken.add(name)
-            graph._nodes.add(source := Operation(graph, name, op_type, attrs, x.op.device))
-            supplied[x] = source._output(0)
+            graph.store.add(source := Operation(graph, name, op_type, attrs, x.op.device))
+            supplied[x] = source.output_at(0)
         copy = Copy(graph, self._members, supplied)
         return Embedded(graph, [supplied[x] for x in self._inputs], [*map(copy.output, self._outputs)], executor)
 
@@ -100,7 +99,7 @@ def _translated(embedded: Embedded) -> Embedded:
     executor = python_executor(embedded.executor)
     if executor is None:
         return embedded
-    subgraph = embedded.subgraph(embedded.entry())
+    subgraph = for_executor(embedded, compiled_entry(embedded))
     return embedded._replace(parameters=as_executor(embedded.executor, lambda: bytes(executor.translate(subgraph))))
 
 
@@ -112,4 +111,4 @@ def _hand_on(editor: Editor, op: Operation, fused: Operation, values: Sequence[O
         editor.change(op, op_type=op_type, inputs=values, attrs=attrs)
     else:
         editor.change(op, op_type="NoOp", controls=[fused], attrs={})
-    op._record = None
+    op.record = None

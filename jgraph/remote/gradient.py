@@ -4,23 +4,21 @@ from collections.abc import Sequence
 
 from jgraph.autodiff.backprop import RULES, Gradients, backpropagate
 from jgraph.autodiff.forward_copy import ForwardCopy
+from jgraph.control_flow.builders import add_branches
+from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import inference
 from jgraph.graph.building import building_graph
-from jgraph.graph.function import Code, Function
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import add_branches
-from jgraph.remote.embedded import Embedded
-from jgraph.remote.op import FUSED_OP, INFO
+from jgraph.graph.core import Code, Function, Operation, Output
 
 
 def _gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
-    embedded, graph = Embedded.read(op.get_attr(INFO)), building_graph(op.graph)
+    embedded, graph = Embedded.read(op.get_attr(INFO), type(op.graph)()), building_graph(op.graph)
     forward = ForwardCopy(Function("fused", Code(embedded.graph, embedded.inputs, embedded.outputs)), graph, op.inputs)
     body, given = forward.body, [(y, dy) for y, dy in zip(forward.outputs, grads, strict=True) if dy is not None]
     seeds = [(y, body.add_argument(dy.dtype, inference.value_of(dy).type)) for y, dy in given]
     positions = [k for k, is_wanted in enumerate(wanted) if is_wanted]
     with body.building():
-        found = backpropagate(body, seeds, [forward.inputs[k] for k in positions])
+        found = backpropagate(body.graph, seeds, [forward.inputs[k] for k in positions])
     flowing = {k: dx for k, dx in zip(positions, found, strict=True) if dx is not None}
     if not flowing:
         return []

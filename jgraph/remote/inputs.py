@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 from jgraph.program import dtypes, shapes
 from jgraph.program.values import Value, ValueType
 from jgraph.rewrite.editor import Editor
@@ -18,7 +18,7 @@ def declare_inputs(editor: Editor, inputs: Sequence[Output], types: str, sizes: 
             continue  # Its name cannot be a placeholder's. The graph is cut there when it is fed.
         try:
             dtype = x.dtype if type_name is None else dtypes.as_dtype(type_name.strip())
-            if x.op._definition and dtype is not x.dtype:
+            if x.op.definition and dtype is not x.dtype:
                 raise InvalidArgumentError(f"It is {x.dtype}, but input_types says {dtype}.")
             shape = shapes.merge(editor.shape(x), _shape(text), "Its shape and that of input_shapes")
         except Error as error:

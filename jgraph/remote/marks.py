@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.rewrite.editor import Editor
 
 MARK = "_remote_fused_graph_node_type"
@@ -34,25 +34,25 @@ def place(editor: Editor, choice: Choice) -> None:
             marks[x.op].append(f"{role.value},{x.index},{position},{choice.executor},{choice.name}")
     clear(editor)
     for op, parts in marks.items():
-        editor.change(op, attrs={**op._attrs, MARK: ":".join(parts)})
+        editor.change(op, attrs={**op.stored_attrs, MARK: ":".join(parts)})
 
 
 def clear(editor: Editor) -> None:
     for op in editor.nodes():
-        if MARK in op._attrs:
-            editor.change(op, attrs={name: value for name, value in op._attrs.items() if name != MARK})
+        if MARK in op.stored_attrs:
+            editor.change(op, attrs={name: value for name, value in op.stored_attrs.items() if name != MARK})
 
 
 def placed(ops: Iterable[Operation]) -> Choice | None:
     found: dict[Role, list[tuple[int, Output]]] = {role: [] for role in Role}
     names: list[str] = []
     for op in ops:
-        for mark in str(op._attrs[MARK]).split(":") if MARK in op._attrs else ():
+        for mark in str(op.stored_attrs[MARK]).split(":") if MARK in op.stored_attrs else ():
             role, output, position, *rest = [*mark.split(","), *["0"] * max(0, 2 - mark.count(","))]
             if role not in "012345" or len(role) != 1 or not (output + position).isdecimal() or len(rest) not in (0, 2):
-                raise InvalidArgumentError(f"{op._origin()} has the mark {mark!r}. Place the arguments again.")
+                raise InvalidArgumentError(f"{op.origin()} has the mark {mark!r}. Place the arguments again.")
             if role != "0":
-                found[Role(int(role))].append((int(position or 0), op._output(int(output or 0))))
+                found[Role(int(role))].append((int(position or 0), op.output_at(int(output or 0))))
                 names = rest or names
     if not names:
         return None

@@ -5,14 +5,15 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.arguments import require_type
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation, Signature
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.program import costs, dtypes
 from jgraph.program.ir import Program
 from jgraph.program.primitives.remote import REMOTE
+from jgraph.public_graph import Graph, public
 from jgraph.remote import marks, selection
 from jgraph.remote.marks import Role
 from jgraph.remote.transforms import DEFAULT_NAME, fuse_selected
@@ -20,7 +21,6 @@ from jgraph.rewrite.graphs import GraphEditor
 from jgraph.runtime.compiling import Tensors
 from jgraph.runtime.executors import check_executor_name
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.transforms.pipeline import transform
 
 _HEAVY = ("Conv", "DepthwiseConv", "MatMul", "BatchMatMul", "Einsum")
@@ -46,11 +46,11 @@ def offload(
     graph = optimized(graph, ends, settings_of(None), None, None)
     editor = GraphEditor(graph, ends_of(graph, None, None, (), None))
     fuse_selected(editor, selector, executor, DEFAULT_NAME, _repays_the_call)
-    return editor.finished()
+    return public(editor.finished())
 
 
 def _repays_the_call(members: Sequence[Operation]) -> bool:
-    return any(op.type.startswith(_HEAVY) or op._definition is None for op in members)
+    return any(op.type.startswith(_HEAVY) or op.definition is None for op in members)
 
 
 def fuse_placed(graph: Graph, inputs: Mapping[str, Any] | None = None) -> Graph:

@@ -5,12 +5,11 @@ from collections.abc import Callable, Sequence
 from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, SWITCH
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
-from jgraph.graph.function import ARGUMENT
-from jgraph.graph.operation import Operation, Output
+from jgraph.formats.tensorflow.fused import FUSED_OP
+from jgraph.graph.core import ARGUMENT, Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.program import dtypes
-from jgraph.remote.op import FUSED_OP
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
@@ -30,11 +29,11 @@ def obstacle(editor: Editor, op: Operation) -> str | None:
         return "it is a loop, a branch or a call, or a part of one"
     if op.type in (FUSED_OP, *FUNCTION_OPS):
         return "it already runs elsewhere"
-    if any(map(is_reference_output, op.inputs)) or (op._definition and op._definition.stateful):
+    if any(map(is_reference_output, op.inputs)) or (op.definition and op.definition.stateful):
         return "it has or reads state. Freeze the model first"
     try:
         types = [
-            x.dtype for x in (*op.inputs, *op.outputs) if x.op._definition or editor.users(x) or x in editor.fetches
+            x.dtype for x in (*op.inputs, *op.outputs) if x.op.definition or editor.users(x) or x in editor.fetches
         ]
     except Error:
         return "the type of one of its inputs or outputs is unknown"
@@ -55,7 +54,7 @@ def required(editor: Editor, ops: Sequence[Operation]) -> list[Operation]:
     chosen = [op for op in ops if not is_input(editor, op)]
     for op in chosen:
         if reason := obstacle(editor, op):
-            raise InvalidArgumentError(f"{op._origin()} cannot be fused: {reason}.")
+            raise InvalidArgumentError(f"{op.origin()} cannot be fused: {reason}.")
     return chosen
 
 
@@ -91,7 +90,7 @@ def supported_by(name: str) -> Callable[[Editor], list[Operation]]:
     def supports(op: Operation) -> bool:
         if ours is not None:
             return bool(as_executor(name, lambda: ours.supports(op)))
-        return bool(theirs.supports(op.type)) and (name != "jvm" or op._definition is not None)  # type: ignore[union-attr]
+        return bool(theirs.supports(op.type)) and (name != "jvm" or op.definition is not None)  # type: ignore[union-attr]
 
     def select(editor: Editor) -> list[Operation]:
         editor._publish()

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
+from jgraph.graph.names import check_name
 from jgraph.remote import marks, selection
 from jgraph.remote.clusters import clusters, require_one_cluster
 from jgraph.remote.fusing import Cluster, copyable
@@ -57,7 +57,7 @@ def _fuse_or_place(
         editor.prune()
     choice, selector = Choice(executor, name, dict(earlier.tensors) if earlier else {}), None
     if fused_nodes:
-        choice.tensors[Role.FUSED_NODE] = [editor.node(each)._output(0) for each in _items(fused_nodes)]
+        choice.tensors[Role.FUSED_NODE] = [editor.node(each).output_at(0) for each in _items(fused_nodes)]
     elif border_inputs or border_outputs:
         if not (border_inputs and border_outputs):
             raise InvalidArgumentError("A border needs both border_inputs and border_outputs.")
@@ -69,7 +69,7 @@ def _fuse_or_place(
         selector = by_type if types else selection.supported_by(executor)
     if only_places:
         if selector:
-            choice.tensors[Role.FUSED_NODE] = [op._output(0) for op in selector(editor)]
+            choice.tensors[Role.FUSED_NODE] = [op.output_at(0) for op in selector(editor)]
         choice.tensors.update({Role.GRAPH_INPUT: stage.inputs, Role.GRAPH_OUTPUT: editor.fetches})
         marks.place(editor, choice)
     elif selector:

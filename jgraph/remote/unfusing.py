@@ -1,10 +1,10 @@
 """Puts the nodes of fused subgraphs back."""
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph.operation import Operation, Output
+from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import upstream
-from jgraph.remote.embedded import Embedded
-from jgraph.remote.op import FUSED_OP, INFO
+from jgraph.public_graph import Graph
 from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
@@ -17,21 +17,21 @@ def unfuse_remote_graph(editor: Editor) -> None:
         try:
             _unfuse(editor, op)
         except Error as error:
-            raise error.within(str(op._origin())) from None
+            raise error.within(str(op.origin())) from None
     Bodies(unfuse_remote_graph)(editor)
 
 
 def _unfuse(editor: Editor, fused: Operation) -> None:
-    embedded = Embedded.read(fused.get_attr(INFO))
+    embedded = Embedded.read(fused.get_attr(INFO), Graph())
     if (len(embedded.inputs), len(embedded.outputs)) != (len(fused.inputs), len(fused.outputs)):
         raise InvalidArgumentError("Its inputs and outputs are not those of its subgraph.")
     tensors = dict(zip(embedded.inputs, fused.inputs, strict=True))
     nodes: dict[Operation, Operation] = {}
 
     def restored(x: Output) -> Output:
-        return tensors[x] if x in tensors else nodes[x.op]._output(x.index)
+        return tensors[x] if x in tensors else nodes[x.op].output_at(x.index)
 
-    inner_ops = [op for op in embedded.graph.operations() if op._output(0) not in tensors]
+    inner_ops = [op for op in embedded.graph.operations() if op.output_at(0) not in tensors]
     for inner in _in_order(inner_ops):
         controls = [nodes[control] for control in inner.control_inputs if control in nodes]
         is_first = all(x in tensors or x.op.type == "Const" for x in inner.inputs)
@@ -42,7 +42,7 @@ def _unfuse(editor: Editor, fused: Operation) -> None:
         nodes[inner] = _restore(editor, fused, inner, [*map(restored, inner.inputs)], controls)
     results = [*map(restored, embedded.outputs)]
     editor._redirect(fused, dict(zip(fused.outputs, results, strict=True)))
-    used = {source for op in inner_ops for source in op._dependencies()}
+    used = {source for op in inner_ops for source in op.dependencies()}
     editor.redirect_controls(fused, [nodes[op] for op in inner_ops if op not in used])
     if editor.is_kept(fused):
         editor.forward(fused, *results)
@@ -61,8 +61,8 @@ def _restore(
 ) -> Operation:
     """The node under its old name: in place of what stood in for it, or as the constant that was copied."""
     present = editor.node(inner.name) if inner.name in editor else None
-    if present and present.type in ("Identity", "IdentityN", "NoOp") and set(present._dependencies()) == {fused}:
-        editor.change(present, op_type=inner.type, inputs=inputs, controls=controls, attrs=inner._attrs)
+    if present and present.type in ("Identity", "IdentityN", "NoOp") and set(present.dependencies()) == {fused}:
+        editor.change(present, op_type=inner.type, inputs=inputs, controls=controls, attrs=inner.stored_attrs)
         return present
     if present and not controls and not present.control_inputs and _is_same_constant(editor, present, inner):
         return present

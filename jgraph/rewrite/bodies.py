@@ -3,10 +3,9 @@
 from collections.abc import Callable, Hashable, Mapping
 from typing import Any
 
+from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
 from jgraph.errors import Error
-from jgraph.graph.function import Function
-from jgraph.graph.operation import Operation
-from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.graph.core import Function, Operation
 from jgraph.program.values import Value
 from jgraph.rewrite.callees import is_rewritable
 from jgraph.rewrite.contents import key_of
@@ -23,7 +22,7 @@ def runs_rewritable_functions(editor: Editor, op: Operation) -> bool:
         op in editor
         and editor._is_understood(op)
         and not any(map(may_be_reference, op.inputs))
-        and all(map(is_rewritable, op._functions()))
+        and all(map(is_rewritable, op.functions()))
     )
 
 
@@ -32,8 +31,8 @@ def passed(editor: Editor, op: Operation) -> list[Value]:
     values = [Value(value.type, value.constant) for value in editor._operands(op)]
     if op.type not in WHILE_OPS:
         return values if op.type in CALL_OPS else values[1:]
-    invariants = op.get_attr("body").invariants
-    return [x if k in invariants else Value(editor._known(op._output(k)).type) for k, x in enumerate(values)]
+    invariants = loop_invariants(op.get_attr("body"))
+    return [x if k in invariants else Value(editor._known(op.output_at(k)).type) for k, x in enumerate(values)]
 
 
 def with_functions(op: Operation, change: Callable[[Function], Function]) -> dict[str, Any]:
@@ -44,8 +43,8 @@ def with_functions(op: Operation, change: Callable[[Function], Function]) -> dic
             return tuple(map(changed, value))
         return change(value) if isinstance(value, Function) else value
 
-    assert op._definition is not None
-    return {name: changed(value) if name in op._definition.attrs else value for name, value in op._attrs.items()}
+    assert op.definition is not None
+    return {name: changed(value) if name in op.definition.attrs else value for name, value in op.stored_attrs.items()}
 
 
 class Bodies:
@@ -65,7 +64,7 @@ class Bodies:
             inputs = passed(editor, op)
         except Error:
             return None  # An input's type is unknown.
-        rewritten = {function: self._rewritten(editor, function, inputs) for function in op._functions()}
+        rewritten = {function: self._rewritten(editor, function, inputs) for function in op.functions()}
         return with_functions(op, rewritten.__getitem__) if any(a is not b for a, b in rewritten.items()) else None
 
     def _rewritten(self, editor: Editor, function: Function, inputs: list[Value]) -> Function:

@@ -3,7 +3,7 @@
 from jgraph.control_flow.call_graph import Extent, called_by_type, callees, checked_extent
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
-from jgraph.graph.function import Function
+from jgraph.graph.core import Function
 from jgraph.graph.gradient_marks import has_custom_gradient
 
 __all__ = ["called_by_type", "callees", "extent", "holds_custom_gradient", "is_rewritable"]
@@ -25,9 +25,9 @@ def holds_custom_gradient(function: Function) -> bool:
         ops = function_plan(function).ops
         return any(has_custom_gradient(op) or any(map(holds_custom_gradient, callees(op))) for op in ops)
 
-    return function.derived("holds_custom_gradient", search)
+    return function.cached("holds_custom_gradient", search)
 
 
 def is_rewritable(function: Function) -> bool:
     """A function names an output by its argument, and those of an unknown op cannot be told apart by number."""
-    return extent(function) is not None and all(op._definition for op in function_plan(function).ops)
+    return extent(function) is not None and all(op.definition for op in function_plan(function).ops)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array, DType
 from jgraph.rewrite.knowledge import Knowledge, may_be_reference
@@ -20,8 +20,8 @@ class Editor(Knowledge):
     `feeds` and `fetches` are the tensors that users of the result will name.
     """
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, graph_class: type[BaseGraph]) -> None:
+        super().__init__(graph_class)
         self._has_frames = False
 
     def rewrite(self, *rules: Rule) -> None:
@@ -35,7 +35,7 @@ class Editor(Knowledge):
                 by_type[op.type] = [rule for rule in rules if op.type in (rule[0]._types or (op.type,))]
             for pattern, function in by_type[op.type]:
                 edits = self._edits.total()
-                if op in self and (match := pattern._match(op._output(0), self._is_replaceable)):
+                if op in self and (match := pattern._match(op.output_at(0), self._is_replaceable)):
                     function(self, match)
                 if edits != self._edits.total():
                     self._collect()
@@ -46,7 +46,7 @@ class Editor(Knowledge):
         controls: Sequence[Operation] = ()
         if self._has_frames:
             controls = self._awaiting(near.inputs[0], near) if near.inputs else list(near.control_inputs)
-        return self.add("Const", [], _holding(value, dtype), name=name, near=near, controls=controls)._output(0)
+        return self.add("Const", [], _holding(value, dtype), name=name, near=near, controls=controls).output_at(0)
 
     def replace(self, op: Operation, op_type: str, inputs: Sequence[Output], attrs: Mapping[str, Any]) -> None:
         """Compute a node's outputs another way. Effects that it followed still run, and before it."""
@@ -54,11 +54,11 @@ class Editor(Knowledge):
         if len(controls) > max(_MOST_CONTROLS, len(op.control_inputs)) and op_type != "NoOp":
             controls = [self.add("NoOp", [], {}, name=f"{op.name}/after", near=op, controls=controls)]
         self.change(op, op_type=op_type, inputs=inputs, controls=controls, attrs=attrs)
-        op._record = None
+        op.record = None
 
     def forward(self, op: Operation, *values: Output) -> None:
         """Use these tensors for a node's outputs. It remains as an Identity only if it must."""
-        types = tuple(op._output_dtypes())
+        types = tuple(op.output_dtypes())
         if len(values) > 1:
             self.replace(op, "IdentityN", values, {"T": types})
         elif values:
@@ -68,7 +68,7 @@ class Editor(Knowledge):
             self.replace(op, "NoOp", [], {})
 
     def _fold(self, op: Operation, value: Array) -> None:
-        self.replace(op, "Const", [], _holding(value, op._output_dtypes()[0]))
+        self.replace(op, "Const", [], _holding(value, op.output_dtypes()[0]))
 
     def _bypass(self, op: Operation) -> None:
         """Take an Identity out, unless that would change when anything runs or is read."""
@@ -83,7 +83,7 @@ class Editor(Knowledge):
             self.change(user, controls=[*user.control_inputs, *op.control_inputs])
         elif followers:
             self.redirect_controls(op, self._awaiting(x, op))
-        self.redirect(op._output(0), x)
+        self.redirect(op.output_at(0), x)
 
     def _awaiting(self, x: Output, near: Operation) -> list[Operation]:
         """The control inputs that wait for all that reading `x` would."""

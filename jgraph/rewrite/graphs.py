@@ -4,14 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.control_flow.call_graph import callees
-from jgraph.control_flow.substitution import first_of_line, merged_graph
+from jgraph.control_flow.substitution import merged_graph, original_of
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.copying import Copy
-from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.core import BaseGraph, Operation, Output, Signature, edge
 from jgraph.graph.library import drop_unused_functions
-from jgraph.graph.operation import Operation, Output, edge
 from jgraph.graph.ordering import reachable
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent
@@ -30,16 +29,16 @@ class Ends(NamedTuple):
 class GraphEditor(Editor):
     """Edits a copy of a graph. Its init ops are kept for as long as the state that they set is used."""
 
-    def __init__(self, graph: Graph, ends: Ends) -> None:
-        super().__init__()
-        with graph._nodes.lock:
+    def __init__(self, graph: BaseGraph, ends: Ends) -> None:
+        super().__init__(type(graph))
+        with graph.store.lock:
             source = merged_graph(graph)
-            self._library, self._record = source._nodes.library, source._nodes.record
+            self._library, self._record = source.store.library, source.store.record
             copies = self._load(source.operations(), {})
-            self._initializers = [copies[op] for op in source._nodes.initializers]
+            self._initializers = [copies[op] for op in source.store.initializers]
 
         def copy(x: Output) -> Output:
-            return self.node(first_of_line(x.op).name)._output(x.index)
+            return self.node(original_of(x.op).name).output_at(x.index)
 
         for x in ends.feeds:
             if loop_depth(x) > 0:
@@ -48,7 +47,7 @@ class GraphEditor(Editor):
                 )
             self._fed[copy(x)] = _fed_value(x)
         self.feeds, self.fetches = list(self._fed), [copy(x) for x in ends.fetches]
-        self._targets = [copy(op._output(0)).op for op in ends.targets]
+        self._targets = [copy(op.output_at(0)).op for op in ends.targets]
         self._kept = {*self._named(), *self._initializers}
         named = {*map(edge, ends.feeds), *map(edge, ends.fetches)}
         self._signatures = {
@@ -59,31 +58,31 @@ class GraphEditor(Editor):
 
     def prune(self) -> None:
         """Also drops the init ops of variables and tables that nothing uses."""
-        touched = {op: _state(reachable([op], Operation._dependencies)) for op in self._initializers}
-        wanted = _state(reachable(self._named(), Operation._dependencies)) if touched else set()
+        touched = {op: _state(reachable([op], Operation.dependencies)) for op in self._initializers}
+        wanted = _state(reachable(self._named(), Operation.dependencies)) if touched else set()
         while more := [op for op, state in touched.items() if not wanted.isdisjoint(state)]:
             wanted.update(*(touched.pop(op) for op in more))
         self._initializers = [op for op in self._initializers if op not in touched]
         self._kept = {*self._named(), *self._initializers}
         super().prune()
 
-    def finished(self) -> Graph:
+    def finished(self) -> BaseGraph:
         """The nodes as they now are, in running order, as a graph of their own."""
-        graph = Graph()
+        graph = type(self._graph)()
         copy = Copy(graph, self.nodes(), {})
-        graph._nodes.initializers = [copy.ops[op] for op in self._initializers]
-        graph._nodes.library, graph._nodes.record = dict(self._library), self._record
+        graph.store.initializers = [copy.ops[op] for op in self._initializers]
+        graph.store.library, graph.store.record = dict(self._library), self._record
         drop_unused_functions(graph)
         for name, signature in self._signatures.items():
             graph.signatures[name] = Signature(*({k: copy.output(x) for k, x in side.items()} for side in signature))
         return graph
 
-    def ends_in(self, finished: Graph) -> Ends:
+    def ends_in(self, finished: BaseGraph) -> Ends:
         """The same ends, in a graph that `finished` has made."""
         feeds, fetches = (
-            [finished._required(x.op.name)._output(x.index) for x in xs] for xs in (self.feeds, self.fetches)
+            [finished.store.named(x.op.name).output_at(x.index) for x in xs] for xs in (self.feeds, self.fetches)
         )
-        return Ends(feeds, fetches, [finished._required(op.name) for op in self._targets])
+        return Ends(feeds, fetches, [finished.store.named(op.name) for op in self._targets])
 
     def _named(self) -> list[Operation]:
         return [*(x.op for x in (*self.feeds, *self.fetches)), *self._targets]
@@ -99,5 +98,5 @@ def _fed_value(x: Output) -> Value:
 def _state(ops: Iterable[Operation]) -> set[str]:
     """The variables and tables that the ops hold, by the names under which engines keep them."""
     inner = reachable(ops, lambda op: [x for f in callees(op) if extent(f) for x in f.code.graph.operations()])
-    holders = [op for op in inner if not op.inputs and (op._definition is None or op._definition.stateful)]
-    return {op._attrs.get("shared_name") or op.name for op in holders}
+    holders = [op for op in inner if not op.inputs and (op.definition is None or op.definition.stateful)]
+    return {op.stored_attrs.get("shared_name") or op.name for op in holders}

@@ -7,8 +7,8 @@ from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
 from jgraph.graph import inference
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.program import tracing
 from jgraph.program.dtypes import Array
 from jgraph.program.primitives.control import check
@@ -26,8 +26,8 @@ _SEARCHED_VIEWS = 16
 class Knowledge(Wiring):
     """Facts are found when first asked for. Nothing is assumed of a fed tensor but its type and static shape."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, graph_class: type[BaseGraph]) -> None:
+        super().__init__(graph_class)
         self._keeps_gradients = True  # False for a plan that will only be run
         self._fed: dict[Output, Value] = {}
         self._values: dict[Operation, list[Value] | None] = {}  # None where the op is not understood
@@ -45,7 +45,7 @@ class Knowledge(Wiring):
         """Whether the node is valid, and its outputs follow from its inputs' values and are all that it does."""
         if op not in self._pure:
             self._pure[op] = self._is_understood(op) and not (
-                op._has_effects()
+                op.has_effects()
                 or op.type == "EnsureShape"
                 or _reads_reference(op)
                 or any(function.has_effects for function in callees(op))
@@ -56,7 +56,7 @@ class Knowledge(Wiring):
         return _found(op, self._values, self._data_sources, self._inferred) is not None
 
     def _is_fed(self, op: Operation) -> bool:
-        return op in self._kept and any(x in self._fed for x in op._outputs.values())
+        return op in self._kept and any(x in self._fed for x in op.outputs_by_index.values())
 
     def _is_replaceable(self, op: Operation) -> bool:
         return op in self._reads and not self._is_fed(op) and self.is_pure(op) and not self._guards_gradient(op)
@@ -69,7 +69,7 @@ class Knowledge(Wiring):
         """Whether running the node runs any that is not pure. TF1's loops and conds count, so edges keep to them."""
 
         def needs(each: Operation) -> list[Operation]:
-            return each._dependencies(self._fed) if self.is_pure(each) else []
+            return each.dependencies(self._fed) if self.is_pure(each) else []
 
         def follows(each: Operation) -> bool:
             return not self.is_pure(each) or any(self._after_effects.get(x, True) for x in needs(each))
@@ -86,9 +86,9 @@ class Knowledge(Wiring):
         """Let the nodes' own `shape`s tell what is known here."""
         for op in self.nodes():
             try:
-                op._values = [self._fact(x) for x in op.outputs]
+                op.inferred = [self._fact(x) for x in op.outputs]
             except Error:
-                op._values = []
+                op.inferred = []
 
     def _fact(self, x: Output) -> Value:
         value = self._known(x)
@@ -116,14 +116,14 @@ class Knowledge(Wiring):
 
     def _inferred(self, op: Operation) -> list[Value] | None:
         # The lowerings of frame ops give the shapes of a loop's first trip, which may not hold on the next.
-        if op.type in FRAME_OPS or op._definition is None or any(x not in self._values for x in self._data_sources(op)):
+        if op.type in FRAME_OPS or op.definition is None or any(x not in self._values for x in self._data_sources(op)):
             return None
-        if op._definition.lower is None:
+        if op.definition.lower is None:
             return []
         try:
             if any(extent(function) is None for function in callees(op)):
                 return None
-            values = evaluated(op, self._operands(op), tracing.Trace(op._origin(), False))
+            values = evaluated(op, self._operands(op), tracing.Trace(op.origin(), False))
         except Error:
             return None
         # A constant result can still have a gradient, which folding its users would cut off.
@@ -152,11 +152,11 @@ def evaluated(op: Operation, operands: Sequence[Value], trace: tracing.Trace) ->
 
 def may_be_reference(x: Output) -> bool:
     """Whether the tensor may be a TF1 variable, which each user reads at its own time."""
-    return x.op._definition is None or is_reference_output(x)
+    return x.op.definition is None or is_reference_output(x)
 
 
 def is_reference_output(x: Output) -> bool:
-    return x.op._definition is not None and any(arg.is_reference for arg in x.op._definition.outputs)
+    return x.op.definition is not None and any(arg.is_reference for arg in x.op.definition.outputs)
 
 
 def _reads_reference(op: Operation) -> bool:

@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.graph import inference
 from jgraph.graph.copying import Copy
-from jgraph.graph.function import ARGUMENT, Code, Function
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.program.dtypes import DType
 from jgraph.program.values import Value
 from jgraph.rewrite.editor import Editor
@@ -18,26 +16,28 @@ RESULTS = "_Results"
 class PlanEditor(Editor):
     """No name matters here. The inputs are argument nodes, and one last node reads the results."""
 
-    def __init__(self, steps: Plan, inputs: Sequence[Value], *, keeps_gradients: bool = False) -> None:
+    def __init__(
+        self, graph_class: type[BaseGraph], steps: Plan, inputs: Sequence[Value], *, keeps_gradients: bool = False
+    ) -> None:
         """`inputs` has what is known of each input. A plan that will only be run need not keep custom gradients."""
-        super().__init__()
+        super().__init__(graph_class)
         self._keeps_gradients = keeps_gradients
         ending = Operation(self._graph, "results", RESULTS, {})
         ending.inputs, ending.control_inputs = tuple(steps.outputs), tuple(steps.targets)
         ops = [*(op for op in steps.ops if op.type != ARGUMENT), ending]
         # A node's state is named after it, so no argument may take a node's name.
-        self._graph._nodes.by_name.update((op.name, op) for op in ops)
+        self._graph.store.by_name.update((op.name, op) for op in ops)
         for x, value in zip(steps.inputs, inputs, strict=True):
-            argument = Operation(self._graph, "arg", ARGUMENT, {"T": x.dtype if x.op._definition else value.dtype})
+            argument = Operation(self._graph, "arg", ARGUMENT, {"T": x.dtype if x.op.definition else value.dtype})
             self._register(argument, (-1, 0))
-            self._fed[argument._output(0)] = value
-        self._graph._nodes.by_name = dict(self._live)
+            self._fed[argument.output_at(0)] = value
+        self._graph.store.by_name = dict(self._live)
         self.feeds = list(self._fed)
         self.ending = self._load(ops, dict(zip(steps.inputs, self.feeds, strict=True)))[ending]
         self._kept = {self.ending, *(x.op for x in self.feeds)}
 
     def add_argument(self, dtype: DType) -> Output:
-        argument = self.add(ARGUMENT, [], {"T": dtype}, name="arg", near=self.ending)._output(0)
+        argument = self.add(ARGUMENT, [], {"T": dtype}, name="arg", near=self.ending).output_at(0)
         self.feeds.append(argument)
         self._fed[argument] = inference.unknown(dtype)
         self._kept.add(argument.op)
@@ -55,7 +55,7 @@ class PlanEditor(Editor):
 
     def function(self, like: Function) -> Function:
         self.prune()
-        steps, graph = self.plan(), Graph()
+        steps, graph = self.plan(), type(self._graph)()
         copy = Copy(graph, steps.ops, {})
         inputs, outputs = ([copy.output(x) for x in side] for side in (steps.inputs, steps.outputs))
         code = Code(graph, inputs, outputs, [copy.ops[op] for op in steps.targets])
@@ -65,4 +65,4 @@ class PlanEditor(Editor):
 def opened(function: Function, inputs: Sequence[Value] | None = None, *, keeps_gradients: bool = True) -> PlanEditor:
     steps = function_plan(function)
     known = [inference.unknown(x.dtype) for x in steps.inputs] if inputs is None else inputs
-    return PlanEditor(steps, known, keeps_gradients=keeps_gradients)
+    return PlanEditor(type(function.code.graph), steps, known, keeps_gradients=keeps_gradients)

@@ -8,10 +8,9 @@ from typing import Any
 from jgraph.control_flow.tf1.scopes import NEXT
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.copying import clone
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.names import check_name
 from jgraph.graph.ordering import reachable, topological
 
 _LAST = float("inf")
@@ -25,10 +24,10 @@ class Wiring:
     thousands takes constant time.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, graph_class: type[BaseGraph]) -> None:
         self.feeds: list[Output] = []
         self.fetches: list[Output] = []
-        self._graph = Graph()  # It also holds the nodes that have gone, so that no new one takes their names.
+        self._graph = graph_class()  # It also holds the nodes that have gone, so that no new one takes their names.
         self._live: dict[str, Operation] = {}
         self._kept: set[Operation] = set()
         self._reads: dict[Operation, dict[tuple[Operation, int], None]] = {}  # the users' input slots
@@ -44,8 +43,8 @@ class Wiring:
         self._collect()
         if self._order is None:
             for position, op in enumerate(sorted(self._live.values(), key=self._places.__getitem__)):
-                op._id = position
-            self._reorder(topological(self._live.values(), _forward_needs, lambda op: op._id))
+                op.id = position
+            self._reorder(topological(self._live.values(), _forward_needs, lambda op: op.id))
         assert self._order is not None
         return [op for op in self._order if op.type in op_types] if op_types else list(self._order)
 
@@ -86,7 +85,7 @@ class Wiring:
         `attrs` must be complete, types and lengths included, with tuples for lists.
         """
         op = Operation(self._graph, name, op_type, dict(attrs), near.device)
-        op._source = near._source
+        op.source = near.source
         return self._insert(op, inputs, controls, near)
 
     def change(
@@ -108,12 +107,12 @@ class Wiring:
             self._disconnect(op)
             self._connect(op, inputs, controls)
         if op_type is not None and op_type != op.type:
-            op.type, op._definition = op_type, DEFINITIONS.get(op_type)
+            op.type, op.definition = op_type, DEFINITIONS.get(op_type)
         if attrs is not None:
-            op._attrs = dict(attrs)
+            op.stored_attrs = dict(attrs)
         if device is not None:
             op.device = device
-        op._dtypes = None
+        op.dtypes = None
         self._note("changed", op)
 
     def rename(self, op: Operation, name: str) -> None:
@@ -122,7 +121,7 @@ class Wiring:
             raise InvalidArgumentError(f"The graph already has a node named {name!r}. Choose another name.")
         self._require_present([op])
         del self._live[op.name]
-        op.name, self._live[name], self._graph._nodes.by_name[name] = name, op, op
+        op.name, self._live[name], self._graph.store.by_name[name] = name, op, op
         self._edits["renamed"] += 1
 
     def redirect(self, old: Output, new: Output, *, but: Operation | None = None) -> None:
@@ -146,15 +145,15 @@ class Wiring:
         self._require_present([op])
         if users := [repr(user.name) for user in self.users(op)[:_SHOWN_USERS]]:
             raise FailedPreconditionError(
-                f"{op._origin()} cannot be removed while {', '.join(users)} use it. Redirect its users first."
+                f"{op.origin()} cannot be removed while {', '.join(users)} use it. Redirect its users first."
             )
         if op in self._kept:
-            raise FailedPreconditionError(f"{op._origin()} is an input, an output or an init op. Change it instead.")
+            raise FailedPreconditionError(f"{op.origin()} is an input, an output or an init op. Change it instead.")
         self._delete(op)
 
     def prune(self) -> None:
         """Remove all that the kept nodes do not need."""
-        needed = reachable(self._kept, Operation._dependencies)
+        needed = reachable(self._kept, Operation.dependencies)
         for op in [op for op in self._live.values() if op not in needed]:
             self._delete(op)
 
@@ -176,7 +175,7 @@ class Wiring:
         for copy in copies.values():
             self._register(copy, (next(self._serial), _LAST))
         for op, copy in copies.items():
-            inputs = [supplied[x] if x in supplied else copies[x.op]._output(x.index) for x in op.inputs]
+            inputs = [supplied[x] if x in supplied else copies[x.op].output_at(x.index) for x in op.inputs]
             self._connect(copy, inputs, [copies[control] for control in op.control_inputs if control in copies])
         return copies
 
@@ -197,8 +196,8 @@ class Wiring:
         return op
 
     def _register(self, op: Operation, place: tuple[float, ...]) -> None:
-        nodes = self._graph._nodes
-        op.name, op._id = nodes.unique_name(op.name), len(nodes.by_id)
+        nodes = self._graph.store
+        op.name, op.id = nodes.free_name(op.name), len(nodes.by_id)
         nodes.by_id.append(op)
         nodes.by_name[op.name] = self._live[op.name] = op
         self._reads[op], self._followers[op], self._places[op], self._order = {}, {}, place, None
@@ -215,7 +214,7 @@ class Wiring:
             self._reads.get(x.op, {}).pop((op, slot), None)
         for control in op.control_inputs:
             self._followers.get(control, {}).pop(op, None)
-        self._orphans += op._dependencies()
+        self._orphans += op.dependencies()
 
     def _delete(self, op: Operation) -> None:
         self._disconnect(op)
@@ -231,7 +230,7 @@ class Wiring:
     def _reorder(self, ops: list[Operation]) -> None:
         self._order = ops
         for position, op in enumerate(ops):
-            op._id, self._places[op] = position, (position, _LAST)
+            op.id, self._places[op] = position, (position, _LAST)
 
     def _note(self, edit: str, op: Operation | None = None) -> None:
         """Count an edit. `op` is a node that may now compute something else."""

@@ -10,8 +10,8 @@ from typing import Any
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, from_user_code
 from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.graph import new_handle
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
+from jgraph.handles import new_handle
 from jgraph.program import ir, reader
 from jgraph.program.dtypes import Array
 from jgraph.program.file_frame import damaged
@@ -44,7 +44,7 @@ class _OnEngine(Executor):
 @register("numpy")
 class _NumpyExecutor(_OnEngine):
     def supports(self, op: Operation) -> bool:
-        return op._definition is not None
+        return op.definition is not None
 
     def prepare(self, subgraph: Subgraph) -> None:
         if not subgraph.compiled:

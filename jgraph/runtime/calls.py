@@ -1,13 +1,12 @@
 """Checks the arguments of a run."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Output
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry
@@ -47,24 +46,3 @@ def _fed_array(name: str, value: Any, parameter: Value) -> Array:
 def check_timeout(timeout: float | None) -> None:
     if timeout is not None and not (isinstance(timeout, int | float | np.number) and timeout > 0):
         raise InvalidArgumentError(f"A timeout must be a positive number of seconds, or None, but is {timeout!r}.")
-
-
-def as_tensor(graph: Graph, given: Output | str) -> Output:
-    if isinstance(given, str):
-        return graph.output(given)
-    if not isinstance(given, Output):
-        raise InvalidArgumentError(f"Expected an Output or a tensor's name, but got {given!r:.80}.")
-    graph._require_own(given.op)
-    return given
-
-
-def as_operation(graph: Graph, given: Operation | Output | str) -> Operation:
-    if isinstance(given, Operation):
-        graph._require_own(given)
-        return given
-    return (isinstance(given, str) and graph.operation(given)) or as_tensor(graph, given).op
-
-
-def as_items(given: Any) -> Iterable[Any]:
-    """A collection, or one item that stands for a list of one."""
-    return (given,) if isinstance(given, str | Output | Operation) else given

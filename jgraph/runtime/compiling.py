@@ -5,14 +5,14 @@ from collections.abc import Iterable, Mapping
 from jgraph.compiler.entries import Request, draft, finish, require_complete
 from jgraph.compiler.passes.paths import remove_paths
 from jgraph.compiler.state import assigning, used_state, written_cells
-from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError
+from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
-from jgraph.program.ir import Entry, Program
+from jgraph.graph.core import Operation, Output, Signature
+from jgraph.graph.lookup import as_operation, as_tensor, signature_named
+from jgraph.program.ir import DEFAULT_ENTRY, Entry, Program
 from jgraph.program.primitives import cells
-from jgraph.runtime.calls import as_operation, as_tensor
-from jgraph.runtime.model import DEFAULT_ENTRY, Model
+from jgraph.public_graph import Graph
+from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 
 Tensors = Output | str | Iterable[Output | str] | Mapping[str, Output | str]
@@ -82,12 +82,6 @@ def entry_requests(
     if not requests or not all(request.fetches or request.targets for request in requests):
         raise InvalidArgumentError("There is nothing to compute. Name tensors with `fetches`, or give `signatures`.")
     return requests
-
-
-def signature_named(graph: Graph, name: str) -> Signature:
-    if name not in graph.signatures:
-        raise NotFoundError(f"The graph has no signature {name!r}. It has: {', '.join(graph.signatures) or 'none'}.")
-    return graph.signatures[name]
 
 
 def _named(graph: Graph, tensors: Tensors | None) -> dict[str, Output]:

@@ -7,9 +7,9 @@ from importlib import metadata
 from typing import TypeVar
 
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, from_user_code
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.program.dtypes import Array
+from jgraph.public_graph import Graph
 
 ENTRY_POINTS = "jgraph.executors"
 ONNX_RUNTIME = "onnxruntime"  # It is known to be native even where it is not installed.

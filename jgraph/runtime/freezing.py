@@ -3,20 +3,21 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from jgraph.compiler.entries import Request, draft
+from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
-from jgraph.control_flow.lowering import traced_as_written
 from jgraph.control_flow.planning import plan
 from jgraph.errors import Error, FailedPreconditionError
 from jgraph.graph import inference
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.copying import clone, forwarding
-from jgraph.graph.graph import Graph, Signature
+from jgraph.graph.core import Operation, Output, Signature, Variable, edge
 from jgraph.graph.library import drop_unused_functions
-from jgraph.graph.operation import Operation, Output, Variable, edge
 from jgraph.graph.ordering import reachable
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program.ir import Entry
+from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import Tensors, entry_requests
-from jgraph.runtime.initial_state import TABLE_OPS, VARIABLE_OPS, cell_name, pin_state
+from jgraph.runtime.initial_state import TABLE_OPS, cell_name, pin_state
 from jgraph.runtime.session import Session
 from jgraph.runtime.variable_folding import FoldedCopy
 
@@ -45,11 +46,11 @@ def freeze(
     for op, name in names.items():
         if op.type in VARIABLE_OPS and name not in written and None not in written:
             if name not in state:
-                raise FailedPreconditionError(f"{op._origin()} has no value. Load the model with its checkpoint.")
+                raise FailedPreconditionError(f"{op.origin()} has no value. Load the model with its checkpoint.")
             constants[op] = state[name]
 
     frozen = Graph()
-    frozen._nodes.library = dict(session.graph._nodes.library)
+    frozen.store.library = dict(session.graph.store.library)
     placeholders = {x: _placeholder(x, frozen) for x in fed}
     copy = FoldedCopy(steps, frozen, list(placeholders.values()), constants)
     renamed = placeholders | {x: _named_as(x, copy.output(y)) for x, y in zip(fetched, steps.outputs, strict=True)}
@@ -81,7 +82,7 @@ def _ends(requests: Sequence[Request]) -> tuple[list[Output], list[Output]]:
 def _computed(request: Request) -> set[Output]:
     fed, fetched = set(map(edge, request.feeds.values())), [edge(x) for _, x in request.fetches]
     roots = (x.op for x in fetched if x not in fed)
-    ops = reachable(roots, lambda op: op._dependencies(fed))
+    ops = reachable(roots, lambda op: op.dependencies(fed))
     return {*fetched, *(x for op in ops for x in op.inputs)} - fed
 
 
@@ -94,8 +95,8 @@ def _placeholder(output: Output, graph: Graph) -> Output:
         name = op.name if output.index == 0 and len(op.outputs) == 1 else f"{op.name}_{output.index}"
         value = Variable(op, 0) if op.type == "VarHandleOp" else output
         new = Operation(graph, name, "Placeholder", {"dtype": value.dtype, "shape": ShapeAttr(value.shape)})
-    graph._nodes.add(new, rename=True)
-    return new._output(0)
+    graph.store.add(new, rename=True)
+    return new.output_at(0)
 
 
 def _named_as(original: Output, copy: Output) -> Output:
@@ -103,5 +104,5 @@ def _named_as(original: Output, copy: Output) -> Output:
     if original.index > 0 or copy.graph.operation(original.op.name):
         return copy
     named = forwarding(original.op, copy.graph, [copy])
-    copy.graph._nodes.add(named)
-    return named._output(0)
+    copy.graph.store.add(named)
+    return named.output_at(0)

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 from jgraph.graph import inference
 from jgraph.graph.building import apply, apply_op
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program import dtypes, tracing
 from jgraph.program.dtypes import Array
+from jgraph.public_graph import Graph
 
-VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")
 _KEYS, _VALUES = "#keys", "#values"
 
 
 def cell_name(op: Operation) -> str:
     """The name under which engines keep the variable or table of a top-level node."""
-    with tracing.tracing(tracing.Trace(op._origin(), False)):
+    with tracing.tracing(tracing.Trace(op.origin(), False)):
         return inference.lowered(op, [])[0].type.cell or ""
 
 
@@ -34,26 +34,26 @@ def pin_state(graph: Graph, values: Mapping[str, Array]) -> None:
 
 def _pin_variable(variable: Output, value: Array) -> None:
     graph, op = variable.graph, variable.op
-    with graph._nodes.contexts.changed(scope=f"{op.name}/", unchecked=True):
+    with graph.store.contexts.changed(scope=f"{op.name}/", unchecked=True):
         constant = graph.constant(value, dtype=op.get_attr("dtype"), name="saved_value")
         if op.type == "VarHandleOp":
             assignment = apply_op("AssignVariableOp", variable, constant, name="restore")
         else:
             assignment = apply_op("Assign", variable, constant, name="restore", validate_shape=False)
-    graph._nodes.add_initializer(assignment)
+    graph.store.add_initializer(assignment)
 
 
 def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output:
     """A second node for a table whose own is inside a function."""
     types = {"key_dtype": dtypes.dtype_of(keys), "value_dtype": dtypes.dtype_of(values)}
-    inner = (node for function in graph._nodes.library.values() for node in function.record.node_def)
+    inner = (node for function in graph.store.library.values() for node in function.record.node_def)
     sharing = (node.op for node in inner if node.op in TABLE_OPS and node.attr["shared_name"].s == name.encode())
     return apply(next(sharing, "MutableHashTableV2"), graph=graph, name="table", shared_name=name, **types)
 
 
 def _pin_table(table: Output, keys: Array, values: Array) -> None:
     graph = table.graph
-    with graph._nodes.contexts.changed(scope=f"{table.op.name}/", unchecked=True):
+    with graph.store.contexts.changed(scope=f"{table.op.name}/", unchecked=True):
         op_type = "LookupTableImportV2" if table.dtype is dtypes.resource else "LookupTableImport"
         contents = graph.constant(keys, name="saved_keys"), graph.constant(values, name="saved_values")
-        graph._nodes.add_initializer(apply_op(op_type, table, *contents, name="restore"))
+        graph.store.add_initializer(apply_op(op_type, table, *contents, name="restore"))

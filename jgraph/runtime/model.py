@@ -13,11 +13,9 @@ from jgraph.errors import (
     Error,
     FailedPreconditionError,
     InvalidArgumentError,
-    NotFoundError,
     UnimplementedError,
     suggestion,
 )
-from jgraph.graph.seam import upper
 from jgraph.program import reader, shapes, writer
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.ir import Entry, Program
@@ -29,8 +27,7 @@ from jgraph.runtime.calls import check_timeout, feed_checks
 from jgraph.runtime.engines.choice import check_options, new_engine
 from jgraph.runtime.engines.engine import Engine, Executable
 from jgraph.runtime.engines.jvm_engine import JvmEngine
-
-DEFAULT_ENTRY = "serving_default"
+from jgraph.view.pictures import notebook_bundle
 
 
 class TensorSpec(NamedTuple):
@@ -52,9 +49,8 @@ class Model:
         """Private: use `compile` or `Model.load`."""
         check_options(engine, threads)
         _require_portable(program)
-        self._program, self._options = program, (engine, threads)
+        self.program, self._options = program, (engine, threads)
         self._binding = binding or Binding(threads=threads)
-        self._entries = {entry.name: entry for entry in program.entries}
         self._feeds = {entry.name: feed_checks(entry) for entry in program.entries}
         self._engine: Engine | None = None
         self._executables: Mapping[str, Executable] | None = None
@@ -88,37 +84,37 @@ class Model:
     def __reduce__(self) -> tuple[Callable[[bytes], "Model"], tuple[bytes]]:
         """A pickle holds the `.jgm` that `save` would write, and the options."""
         engine, threads = self._options
-        load = partial(Model.load, engine=engine, threads=threads, **self._binding.settings(self._program))
+        load = partial(Model.load, engine=engine, threads=threads, **self._binding.settings(self.program))
         return load, (b"".join(writer.write(self._present_program())),)
 
     def _present_program(self) -> Program:
-        if self._engine is None or written_cells(self._program.entries) <= {""}:
-            return self._program
+        if self._engine is None or written_cells(self.program.entries) <= {""}:
+            return self.program
         # It no longer stands for the SavedModel that it may have been compiled from.
-        return replace(self._program, initializers=assigning(self._engine.snapshot(lambda name: True)), source={})
+        return replace(self.program, initializers=assigning(self._engine.snapshot(lambda name: True)), source={})
 
     @property
     def metadata(self) -> dict[str, str]:
-        return dict(self._program.metadata)
+        return dict(self.program.metadata)
 
     @property
     def entry_points(self) -> dict[str, EntryPoint]:
-        return {name: _described(entry) for name, entry in self._entries.items()}
+        return {entry.name: _described(entry) for entry in self.program.entries}
 
     @property
     def inputs(self) -> Mapping[str, TensorSpec]:
         """Those of the default entry point: the only one, or "serving_default"."""
-        return _described(self._entry(None)).inputs
+        return _described(self.program.entry(None)).inputs
 
     @property
     def outputs(self) -> Mapping[str, TensorSpec]:
-        return _described(self._entry(None)).outputs
+        return _described(self.program.entry(None)).outputs
 
     def run(
         self, inputs: Mapping[str, Any] | None = None, *, entry_point: str | None = None, timeout: float | None = None
     ) -> dict[str, Array]:
         """The outputs by name. `timeout` is in seconds."""
-        entry = self._entry(entry_point)
+        entry = self.program.entry(entry_point)
         check_timeout(timeout)
         values = _in_order(entry, {} if inputs is None else inputs)
         arrays = [feed(value) for feed, value in zip(self._feeds[entry.name], values, strict=True)]
@@ -145,18 +141,11 @@ class Model:
         return f"<Model{', closed:' * self._closed} {'; '.join(calls)}>"
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        return upper.notebook_bundle(self)
-
-    def _entry(self, name: str | None) -> Entry:
-        if name is None:
-            name = next(iter(self._entries)) if len(self._entries) == 1 else DEFAULT_ENTRY
-        if name not in self._entries:
-            raise NotFoundError(f"The model has no entry point {name!r}. Choose one of: {', '.join(self._entries)}.")
-        return self._entries[name]
+        return notebook_bundle(self)
 
     def _profile(self, inputs: Mapping[str, Any], entry_point: str | None) -> dict[tuple[str, str], float]:
         """Run once, and give the seconds spent on each node, by its name and op type."""
-        entry = self._entry(entry_point)
+        entry = self.program.entry(entry_point)
         self._loaded()
         if not isinstance(self._engine, JvmEngine):
             raise UnimplementedError("The NumPy engine cannot profile. Use the jvm engine.")
@@ -172,7 +161,7 @@ class Model:
                 raise FailedPreconditionError("close() has been called on the Model. Load it again.")
             if self._executables is None:
                 engine = new_engine(*self._options)
-                executables = engine.load(self._binding.bound(self._program, engine))
+                executables = engine.load(self._binding.bound(self.program, engine))
                 self._engine, self._executables = engine, executables
             return self._executables
 

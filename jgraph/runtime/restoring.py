@@ -1,17 +1,47 @@
 """Runs, at load time, the ops with which a model reads its checkpoint and assets."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from jgraph.compiler.entries import Request, draft
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation
+from jgraph.formats.tensorflow.checkpoint import Checkpoint
+from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops
+from jgraph.formats.tensorflow.meta_graph import assets_of, import_meta_graph, init_op_names
+from jgraph.formats.tensorflow.model_folder import read_inside
+from jgraph.graph.core import Operation
 from jgraph.ops.restoring import ModelFiles, loading
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Instruction, Program, Subgraph
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import Value
+from jgraph.protos.saved_model_pb2 import MetaGraphDef
+from jgraph.public_graph import Graph
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
-from jgraph.runtime.initial_state import VARIABLE_OPS, cell_name
+from jgraph.runtime.initial_state import cell_name, pin_state
+
+
+def load_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint: Path | None) -> None:
+    """Import the MetaGraph, and make its saved variables and tables the graph's initial state."""
+    weights = Checkpoint(checkpoint, folder) if checkpoint else None
+    import_meta_graph(graph, meta, weights)
+    restorer = Restorer(_Files(folder, weights))
+    if checkpoint and meta.saver_def.restore_op_name:
+        restorer.run(_operation(graph, meta.saver_def.restore_op_name))
+    elif checkpoint:
+        restorer.restore_by_name(graph)
+    init_ops = grouped_ops(_operation(graph, name) for name in init_op_names(meta))
+    if assets_of(meta):
+        graph.store.initializers.clear()
+        init_ops = restorer.run_with_assets(init_ops)
+    later = [*graph.store.initializers, *init_ops]
+    graph.store.initializers.clear()
+    pin_state(graph, restorer.values())
+    add_initializers(graph, later)
+
+
+def _operation(graph: Graph, name: str) -> Operation:
+    return graph.store.named(name.removeprefix("^").partition(":")[0])
 
 
 class Restorer:
@@ -68,3 +98,14 @@ def _drop_missing(body: Subgraph) -> bool:
             kept.append(step)
     complete, body.instructions = len(kept) == len(body.instructions), kept
     return complete
+
+
+class _Files:
+    def __init__(self, folder: Path, checkpoint: Checkpoint | None) -> None:
+        self._folder, self._checkpoint = folder, checkpoint
+
+    def tensor(self, name: str, slice_spec: str) -> Array | None:
+        return self._checkpoint.tensor(name, slice_spec) if self._checkpoint else None
+
+    def asset(self, name: str) -> bytes:
+        return read_inside(self._folder, self._folder / "assets" / name, "assets")

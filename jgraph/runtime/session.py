@@ -7,13 +7,14 @@ from typing import Any, NamedTuple, Self, overload
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.compiler.state import Initializers, used_state
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
+from jgraph.graph.lookup import as_items, as_operation, as_tensor
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Entry, Program, Subgraph
 from jgraph.program.primitives.cells import owner_name
+from jgraph.public_graph import Graph
 from jgraph.runtime.binding import Binding
-from jgraph.runtime.calls import as_items, as_operation, as_tensor, check_timeout, feed_checks
+from jgraph.runtime.calls import check_timeout, feed_checks
 from jgraph.runtime.engines.choice import new_engine
 from jgraph.runtime.engines.engine import Engine, Executable
 
@@ -59,9 +60,9 @@ class Session:
         return session
 
     def _open(self, graph: Graph, make_engine: Callable[[], Engine], binding: Binding) -> None:
-        if not isinstance(graph, Graph) or graph._root is not graph:
+        if not isinstance(graph, Graph) or graph.store.root is not graph:
             raise InvalidArgumentError(f"A Session needs a whole Graph, but got {graph!r:.80}.")
-        graph._nodes.require_open()
+        graph.store.require_open()
         self.graph = graph
         self._engine, self._binding = make_engine(), binding
         self._initializers = Initializers(graph)
@@ -204,7 +205,7 @@ def run_program(
 ) -> Program:
     """One run as a program, with the init ops that it needs and that are not among `initialized`."""
     graph = initializers.graph
-    graph._nodes.require_open()
+    graph.store.require_open()
     fed = {output.name: output for output in (as_tensor(graph, feed) for feed in feeds)}
     if len(fed) != len(feeds):
         raise InvalidArgumentError(f"The feeds name one of {', '.join(fed)} twice. Feed each tensor once.")

@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import UnimplementedError
 from jgraph.graph.building import apply
 from jgraph.graph.copying import clone, forwarding, replacement
-from jgraph.graph.function import ARGUMENT, Code, Function
+from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.gradient_marks import OVERRIDE, override_of
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array, DType
 
@@ -27,7 +25,7 @@ class FoldedCopy:
     Where a handle led to such a variable, the value itself now flows, so the ops on the way change type.
     """
 
-    def __init__(self, steps: Plan, graph: Graph, inputs: Sequence[Output], constants: Mapping[Operation, Array]):
+    def __init__(self, steps: Plan, graph: BaseGraph, inputs: Sequence[Output], constants: Mapping[Operation, Array]):
         self._graph, self._constants = graph, constants
         self._inputs = dict(zip(steps.inputs, inputs, strict=True))
         self.ops: dict[Operation, Operation] = {}
@@ -37,10 +35,10 @@ class FoldedCopy:
             if op.type != ARGUMENT and (op in read or op.type not in _PLACEHOLDERS):
                 copy = self.ops[op] = self._rebuilt(op, [self.output(x) for x in op.inputs])
                 copy.control_inputs = tuple(self.ops[control] for control in op.control_inputs if control in self.ops)
-                graph._nodes.add(copy, rename=True)
+                graph.store.add(copy, rename=True)
 
     def output(self, output: Output) -> Output:
-        return self._inputs[output] if output in self._inputs else self.ops[output.op]._output(output.index)
+        return self._inputs[output] if output in self._inputs else self.ops[output.op].output_at(output.index)
 
     def _rebuilt(self, op: Operation, inputs: list[Output]) -> Operation:
         graph = self._graph
@@ -49,7 +47,7 @@ class FoldedCopy:
         if op.type in ("IsVariableInitialized", "RefIdentity") and inputs[0].op.type == "Const":
             return self._without_handle(op, inputs)
         pairs = zip(op.inputs, inputs, strict=True)
-        if any(old.op._definition and old.dtype is dtypes.resource is not new.dtype for old, new in pairs):
+        if any(old.op.definition and old.dtype is dtypes.resource is not new.dtype for old, new in pairs):
             return self._without_handle(op, inputs)
         copy = clone(op, graph)
         copy.inputs = tuple(inputs)
@@ -61,7 +59,9 @@ class FoldedCopy:
         if op.type in _FORWARDING:
             return forwarding(op, graph, inputs)
         if op.type == "IdentityN":
-            attrs = {key: _retyped_captures(x, types) if isinstance(x, Function) else x for key, x in op._attrs.items()}
+            attrs = {
+                key: _retyped_captures(x, types) if isinstance(x, Function) else x for key, x in op.stored_attrs.items()
+            }
             return replacement(op, graph, op.type, {**attrs, "T": types}, inputs)
         marks = {OVERRIDE: name} if (name := override_of(op)) else {}
         if op.type in WHILE_OPS:
@@ -85,15 +85,15 @@ class FoldedCopy:
                 return replacement(op, graph, "Const", {"dtype": dtypes.bool_, "value": np.array(True)})
             case "DisableCopyOnRead":
                 return forwarding(op, graph, [])
-        raise UnimplementedError(f"{op._origin()} takes a variable itself, so that variable cannot be frozen.")
+        raise UnimplementedError(f"{op.origin()} takes a variable itself, so that variable cannot be frozen.")
 
 
 def _retyped(function: Function, types: Sequence[DType]) -> Function:
-    steps, graph = function_plan(function), Graph()
+    steps, graph = function_plan(function), type(function.code.graph)()
     arguments = [Operation(graph, "arg", ARGUMENT, {"T": dtype}) for dtype in types]
-    inputs = [argument._output(0) for argument in arguments]
+    inputs = [argument.output_at(0) for argument in arguments]
     copy = FoldedCopy(steps, graph, inputs, {})
-    graph._nodes.add(*arguments, rename=True)
+    graph.store.add(*arguments, rename=True)
     effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
     return Function(
         function.name, Code(graph, inputs, [copy.output(x) for x in steps.outputs], effects), scoped=function.scoped

@@ -42,7 +42,7 @@ def predict(
 
     model = model if isinstance(model, Model) else Model(read_program(model))
     call = _new_call(df.sparkSession)
-    settings = model._binding.settings(model._program)
+    settings = model._binding.settings(model.program)
     for add, pairs in (
         (call.input, inputs),
         (call.output, outputs),

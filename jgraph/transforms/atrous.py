@@ -32,7 +32,7 @@ def _flatten(editor: Editor, match: Match) -> None:
         return
     if any(conv.get_attr(name) != value for name, value in _PLAIN.items()):
         return
-    attrs = {name: value for name, value in conv._attrs.items() if name != OUTPUT_SHAPES}
+    attrs = {name: value for name, value in conv.stored_attrs.items() if name != OUTPUT_SHAPES}
     sizes = editor.shape(filters)
     attrs["dilations"] = (1, *map(int, rates), 1)
     if conv.type != "Conv2D":
@@ -47,7 +47,7 @@ def _flatten(editor: Editor, match: Match) -> None:
     elif margins.any():
         widths = editor.constant(np.pad(margins, [(1, 1), (0, 0)]), name=f"{conv.name}/paddings", near=op)
         types = {"T": x.dtype, "Tpaddings": dtypes.int32}
-        x = editor.add("Pad", [x, widths], types, name=f"{conv.name}/padded", near=op)._output(0)
+        x = editor.add("Pad", [x, widths], types, name=f"{conv.name}/padded", near=op).output_at(0)
     editor.replace(op, "Conv2D", [x, filters], attrs)
 
 

@@ -4,6 +4,7 @@ import re
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import REQUIRED, converted
+from jgraph.graph.core import Operation
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.gradient_marks import (
     GRADIENT_COUNTS,
@@ -12,7 +13,6 @@ from jgraph.graph.gradient_marks import (
     OVERRIDE,
     has_custom_gradient,
 )
-from jgraph.graph.operation import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import edit_attrs
@@ -28,7 +28,7 @@ def _of_type(editor: Editor, op_type: str) -> list[Operation]:
 def _require_gradient_kept(op: Operation, attribute: str) -> None:
     if attribute in (OVERRIDE, GRADIENT_FUNCTION, GRADIENT_COUNTS, GRADIENT_TARGETS) and has_custom_gradient(op):
         raise InvalidArgumentError(
-            f"{op._origin()} needs {attribute!r} for its custom gradient, and would be differentiated wrongly "
+            f"{op.origin()} needs {attribute!r} for its custom gradient, and would be differentiated wrongly "
             "without it. Leave the attribute, which costs nothing in a run."
         )
 
@@ -37,8 +37,10 @@ def _require_gradient_kept(op: Operation, attribute: str) -> None:
 def add_default_attributes(editor: Editor) -> None:
     def add(target: Editor) -> None:
         for op in written_nodes(target):
-            declared = op._definition.attrs if op._definition else {}
-            missing = {k: attr for k, attr in declared.items() if attr.default is not REQUIRED and k not in op._attrs}
+            declared = op.definition.attrs if op.definition else {}
+            missing = {
+                k: attr for k, attr in declared.items() if attr.default is not REQUIRED and k not in op.stored_attrs
+            }
             edit_attrs(target, op, {name: converted(name, attr.default, attr) for name, attr in missing.items()})
 
     everywhere(editor, add)
@@ -61,9 +63,9 @@ def rename_attribute(editor: Editor, *, old_attribute_name: str, new_attribute_n
 
     def rename(target: Editor) -> None:
         for op in _of_type(target, op_name):
-            if old_attribute_name in op._attrs and new_attribute_name in op._attrs:
+            if old_attribute_name in op.stored_attrs and new_attribute_name in op.stored_attrs:
                 raise InvalidArgumentError(
-                    f"{op._origin()} already has the attribute {new_attribute_name!r}. Use remove_attribute first."
+                    f"{op.origin()} already has the attribute {new_attribute_name!r}. Use remove_attribute first."
                 )
             _require_gradient_kept(op, old_attribute_name)
             edit_attrs(target, op, renamed={old_attribute_name: new_attribute_name})

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
 
@@ -39,7 +39,7 @@ class Snapshot:
 
 def _nodes(editor: Editor) -> dict[Operation, _Node]:
     return {
-        op: _Node(op.name, (op.type, op.device, tuple(op.inputs), frozenset(op.control_inputs)), op._attrs)
+        op: _Node(op.name, (op.type, op.device, tuple(op.inputs), frozenset(op.control_inputs)), op.stored_attrs)
         for op in editor._live.values()
     }
 

@@ -19,6 +19,6 @@ def _backport(editor: Editor) -> None:
         *values, axis = op.inputs
         if (dtype := op.get_attr("Tidx")) is not dtypes.int32:
             types = {"SrcT": dtype, "DstT": dtypes.int32}
-            axis = editor.add("Cast", [axis], types, name=f"{op.name}/concat_dim", near=op)._output(0)
+            axis = editor.add("Cast", [axis], types, name=f"{op.name}/concat_dim", near=op).output_at(0)
         edit_attrs(editor, op, without=["Tidx"])
         editor.change(op, op_type="Concat", inputs=[axis, *values])

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scopes
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.graph.ordering import reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
@@ -26,7 +26,7 @@ def remove_control_dependencies(editor: Editor) -> None:
     accesses = list(filter(_takes_state, ops))
     writers = list(filter(_may_write, accesses))
     after_write, after_access = after(writers), after(accesses)
-    before_write = reachable(writers, Operation._dependencies)
+    before_write = reachable(writers, Operation.dependencies)
     ties = _frame_ties(editor, ops)
     for op in ops:
         if not op.control_inputs or (op.type == "NoOp" and editor.is_kept(op)):
@@ -46,8 +46,8 @@ def _takes_state(op: Operation) -> bool:
 
 
 def _may_write(op: Operation) -> bool:
-    takes_reference = op._definition is not None and any(arg.is_reference for arg in op._definition.inputs)
-    return (takes_reference or op._has_effects()) and not op.type.startswith((*_READERS, *_TABLE_READERS))
+    takes_reference = op.definition is not None and any(arg.is_reference for arg in op.definition.inputs)
+    return (takes_reference or op.has_effects()) and not op.type.startswith((*_READERS, *_TABLE_READERS))
 
 
 def _frame_ties(editor: Editor, ops: list[Operation]) -> Callable[[Operation], Callable[[Operation], bool]]:

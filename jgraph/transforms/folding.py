@@ -1,6 +1,6 @@
 """Transforms that compute ahead of time, or only once."""
 
-from jgraph.ops.control_flow import CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.fixpoint import Pass, run_passes
@@ -48,9 +48,9 @@ def _fold_constants(editor: Editor) -> None:
 
 def _settle(editor: Editor, rewrite: Rewrite) -> None:
     """Rewrite until nothing changes. A function that now holds its own weights is no longer passed the old ones."""
-    functions = {op: list(op._functions()) for op in editor.nodes(*WHILE_OPS, *IF_OPS, *CASE_OPS)}
+    functions = {op: list(op.functions()) for op in editor.nodes(*WHILE_OPS, *IF_OPS, *CASE_OPS)}
     run_passes(editor, [Pass("", rewrite)])
     for op, before in functions.items():
-        is_changed = op in editor and list(op._functions()) not in ([], before)
+        is_changed = op in editor and list(op.functions()) not in ([], before)
         if is_changed and runs_rewritable_functions(editor, op) and not editor._guards_gradient(op):
             (trim_loop if op.type in WHILE_OPS else trim_branches)(editor, op)

@@ -4,7 +4,7 @@ import itertools
 import string
 from collections.abc import Iterator, Mapping
 
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import edit_attrs
@@ -24,7 +24,7 @@ def rename_node(editor: Editor, *, old_node_name: str, new_node_name: str) -> No
 @register("obfuscate_names")
 def obfuscate_names(editor: Editor) -> None:
     ops, named = editor.nodes(), set(require_outputs(editor)._named())
-    taken = {"init", *(op.name for op in ops), *(op._attrs.get("shared_name") for op in ops)}
+    taken = {"init", *(op.name for op in ops), *(op.stored_attrs.get("shared_name") for op in ops)}
     free = (name for name in _short_names() if name not in taken)
     _rename(editor, {op: next(free) for op in ops if op not in named})
 
@@ -38,11 +38,11 @@ def _rename(editor: Editor, names: Mapping[Operation, str]) -> None:
     ops = editor.nodes()
     places = {_COLOCATION + op.name: _COLOCATION + names.get(op, op.name) for op in ops}
     for op, name in names.items():
-        if (key := _state_attr(op)) and not op._attrs.get(key):
+        if (key := _state_attr(op)) and not op.stored_attrs.get(key):
             edit_attrs(editor, op, {key: op.name})
         editor.rename(op, name)
     for op in ops:
-        old = op._attrs.get("_class")
+        old = op.stored_attrs.get("_class")
         if isinstance(old, tuple) and (new := tuple(places[place] for place in old if place in places)) != old:
             edit_attrs(editor, op, {"_class": new})
 
@@ -51,5 +51,5 @@ def _state_attr(op: Operation) -> str | None:
     """The attribute by which other nodes find a variable or table. If it is empty, they use the node's name."""
     if op.type == "TemporaryVariable":
         return "var_name"
-    declared = op._definition.attrs if op._definition else op._attrs
+    declared = op.definition.attrs if op.definition else op.stored_attrs
     return "shared_name" if "shared_name" in declared else None

@@ -5,7 +5,7 @@ from typing import Any
 
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, write_attr
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.program.dtypes import DType
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.rewrite.editor import Editor
@@ -22,7 +22,7 @@ def edit_attrs(
     renamed: Mapping[str, str] | None = None,
 ) -> None:
     """No new value may be a function."""
-    old, values, renamed = op._attrs, values or {}, renamed or {}
+    old, values, renamed = op.stored_attrs, values or {}, renamed or {}
     if not (values or any(name in old for name in (*without, *renamed))):
         return
     names = {name: renamed.get(name, name) for name in old if name not in without and name not in values}
@@ -39,7 +39,7 @@ def edit_attrs(
             node.attr[new].CopyFrom(old.node.attr[name])
     for name, value in values.items():
         write_attr(value, node.attr[name], lambda function: function.name)
-    op._attrs, op._record = ImportedAttrs(node, old._library), node
+    op.stored_attrs, op.record = ImportedAttrs(node, old._library), node
     editor.change(op)
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jgraph.errors import Error, UnimplementedError, from_user_code
 from jgraph.graph.arguments import require_type
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.graph import Graph
+from jgraph.public_graph import Graph
 from jgraph.rewrite.registry import Rewrite, bound, converted
 from jgraph.transforms.changes import Snapshot
 from jgraph.transforms.ports import Names, Ports
@@ -43,7 +43,7 @@ def run_pipeline(graph: Graph, pipeline: str, feeds: Names | None, fetches: Name
     """The new graph, and a line for each transform, after one for a SavedModel that was frozen or inlined."""
     require_type(graph, Graph, "a Graph to transform, such as `jgraph.load` gives")
     require_type(pipeline, str, "the pipeline as a string")
-    graph._nodes.require_open()
+    graph.store.require_open()
     steps = [_step(call) for call in parse(pipeline)]
     ports = Ports(graph, feeds, fetches)
     stage, report = prepared(ports)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.arguments import listed
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output, Signature
+from jgraph.graph.lookup import as_tensor
+from jgraph.program.ir import DEFAULT_ENTRY
+from jgraph.public_graph import Graph
 from jgraph.rewrite.op_kinds import PLACEHOLDERS
-from jgraph.runtime.calls import as_tensor
-from jgraph.runtime.model import DEFAULT_ENTRY
 from jgraph.transforms.stage import Stage
 
 Names = Output | Operation | str | Iterable[Output | Operation | str]
@@ -62,7 +62,7 @@ class Ports:
 
     def _target(self, item: Output | Operation | str) -> Operation | None:
         if isinstance(item, Operation):
-            self._graph._require_own(item)
+            self._graph.store.require_own(item)
             return item
         op = self._graph.operation(item.removeprefix("^")) if isinstance(item, str) else None
         return op if op and (op.name != item or not op.outputs) else None

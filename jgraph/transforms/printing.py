@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
@@ -69,7 +69,7 @@ def _log_reads(editor: Editor, op: Operation, attrs: dict[str, Any]) -> None:
     for x in dict.fromkeys(user.inputs[slot] for user, slot in editor._reads[op]):
         if _is_printable(editor, x):
             name = f"{op.name}__print__{x.index or ''}"
-            prints[x] = editor.add("Print", [], _typed(x, attrs), name=name, near=op)._output(0)
+            prints[x] = editor.add("Print", [], _typed(x, attrs), name=name, near=op).output_at(0)
     editor._redirect(op, prints)
     for x, printed in prints.items():
         editor.change(printed.op, inputs=[x, x])
@@ -77,11 +77,11 @@ def _log_reads(editor: Editor, op: Operation, attrs: dict[str, Any]) -> None:
 
 def _can_move(editor: Editor, op: Operation) -> bool:
     is_computed = editor._is_replaceable(op) and len(op.outputs) == 1
-    return is_computed and _is_printable(editor, op._output(0))
+    return is_computed and _is_printable(editor, op.output_at(0))
 
 
 def _log_in_place(editor: Editor, op: Operation, attrs: dict[str, Any]) -> None:
     """A fetch prints only if the Print has its name."""
-    x = editor._copy(op, f"{op.name}__value__", op.inputs, op.control_inputs, op)._output(0)
+    x = editor._copy(op, f"{op.name}__value__", op.inputs, op.control_inputs, op).output_at(0)
     editor.change(op, op_type="Print", inputs=[x, x], controls=[], attrs=_typed(x, attrs))
-    op._record = None
+    op.record = None

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
@@ -33,13 +33,13 @@ def _possible_variables(editor: Editor) -> set[Operation]:
     found: set[Operation] = set()
     for op in editor.nodes():
         hands_on = not op.inputs or any(x.op in found for x in op.inputs)
-        if is_reference_output(op._output(0)) if op._definition else hands_on:
+        if is_reference_output(op.output_at(0)) if op.definition else hands_on:
             found.add(op)
     return found
 
 
 def _remove(editor: Editor, op: Operation, variables: Container[Operation]) -> None:
-    x, result = op.inputs[0], op._output(0)
+    x, result = op.inputs[0], op.output_at(0)
     if any(user.inputs[slot] is not result for user, slot in editor._reads[op]) or is_reference_output(result):
         return
     given, taken = known_dtype(x), known_dtype(result)
@@ -47,7 +47,7 @@ def _remove(editor: Editor, op: Operation, variables: Container[Operation]) -> N
         return
     if (dtype := given or taken) and op.type != "Identity":
         editor.replace(op, "Identity", [x], {"T": dtype})
-    if x.op._definition:
+    if x.op.definition:
         editor._bypass(op)
     elif x.op not in variables and not op.control_inputs:
         editor.redirect_controls(op, [source.op for source in op.inputs])

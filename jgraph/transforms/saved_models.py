@@ -1,12 +1,11 @@
 """Makes one flat, frozen graph of a SavedModel, with nodes named as its signature names them."""
 
 from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.errors import Error
-from jgraph.graph.graph import Signature
-from jgraph.graph.operation import Output
-from jgraph.ops.control_flow import CALL_OPS
+from jgraph.graph.core import Output, Signature
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.transforms.calls import inline_partitionedcall
 from jgraph.transforms.ports import Ports
 from jgraph.transforms.stage import Stage, StageEditor
@@ -71,4 +70,4 @@ def _with_keys_as_names(stage: Stage, ports: Ports) -> Stage:
 def _identity(editor: StageEditor, x: Output, name: str) -> Output:
     op = editor.add("Identity", [x], {"T": x.dtype}, name=f"{x.op.name}/named", near=x.op)
     editor.rename(op, name)  # Unlike `add`, it refuses a name that is taken or invalid.
-    return op._output(0)
+    return op.output_at(0)

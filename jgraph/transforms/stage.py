@@ -6,9 +6,9 @@ from typing import NamedTuple
 from jgraph.control_flow.substitution import merged_graph
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output, Variable, edge
+from jgraph.graph.core import Operation, Output, Variable, edge
 from jgraph.graph.ordering import reachable
+from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.graphs import Ends, GraphEditor
 from jgraph.rewrite.op_kinds import PLACEHOLDERS, REQUIRED_PLACEHOLDERS
@@ -26,12 +26,12 @@ class Stage(NamedTuple):
         """What the fetches and targets need, when the graph is cut at the feeds."""
         fed = set(map(edge, self.feeds or ()))
         roots = [*(x.op for x in self.fetches if edge(x) not in fed), *self.targets]
-        return sorted(reachable(roots, lambda op: op._dependencies(fed)), key=lambda op: op._id)
+        return sorted(reachable(roots, lambda op: op.dependencies(fed)), key=lambda op: op.id)
 
     def unlisted_inputs(self, op_types: Sequence[str] = REQUIRED_PLACEHOLDERS) -> list[Output]:
         """The placeholders that are needed, and are not among the feeds."""
         fed = set(self.feeds or ())
-        found = (op._output(0) for op in self.needed() if op.type in op_types)
+        found = (op.output_at(0) for op in self.needed() if op.type in op_types)
         return [x for x in found if x not in fed and loop_depth(x) <= 0]
 
 
@@ -67,14 +67,16 @@ class StageEditor(GraphEditor):
         graph, stage = self.finished(), self._stage
 
         def tensor(x: Output, given: Output) -> Output:
-            op = graph._required(x.op.name)
-            return Variable(op, 0) if isinstance(given, Variable) and op.type == "VarHandleOp" else op._output(x.index)
+            op = graph.store.named(x.op.name)
+            return (
+                Variable(op, 0) if isinstance(given, Variable) and op.type == "VarHandleOp" else op.output_at(x.index)
+            )
 
         return Stage(
-            graph,
+            public(graph),
             None if stage.feeds is None else [tensor(self.feeds[self._positions[edge(x)]], x) for x in stage.feeds],
             [tensor(x, given) for x, given in zip(self.fetches, stage.fetches, strict=True)],
-            [graph._required(op.name) for op in self._targets] if self.has_outputs else [],
+            [graph.store.named(op.name) for op in self._targets] if self.has_outputs else [],
         )
 
 
@@ -90,5 +92,5 @@ def require_outputs(editor: Editor) -> StageEditor:
 def _sinks(graph: Graph) -> list[Operation]:
     """The nodes that nothing uses, as the graph is exported."""
     ops = merged_graph(graph).operations()
-    used = {source for op in ops for source in op._dependencies()}
+    used = {source for op in ops for source in op.dependencies()}
     return [sink for op in ops if op not in used and (sink := graph.operation(op.name))]

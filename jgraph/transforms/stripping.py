@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType
 from jgraph.program.shapes import Shape
@@ -37,7 +37,7 @@ def strip_unused_nodes(
     named = _named(inputs, name)
 
     def takes_type(x: Output, dtype: DType) -> bool:
-        return known_dtype(x) in (None, dtype) or not any(user._definition for user in editor.users(x))
+        return known_dtype(x) in (None, dtype) or not any(user.definition for user in editor.users(x))
 
     def takes_shape(x: Output, sizes: Shape) -> bool:
         known = _shape(editor, x)
@@ -68,20 +68,20 @@ def strip_unused_nodes(
 def _make_placeholder(editor: StageEditor, x: Output, dtype: DType, shape: Shape) -> Output:
     op, attrs = x.op, {"dtype": dtype, "shape": ShapeAttr(shape)}
     if len(op.outputs) > 1:  # Its other outputs may be needed.
-        new = editor.add("Placeholder", [], attrs, name=f"{op.name}_{x.index}", near=op)._output(0)
+        new = editor.add("Placeholder", [], attrs, name=f"{op.name}_{x.index}", near=op).output_at(0)
         editor.redirect(x, new)
         editor.move_feed(x, new)
         return new
     is_plain = op.type in REQUIRED_PLACEHOLDERS and not op.control_inputs
     if not is_plain or (dtype, shape) != (known_dtype(x), _shape(editor, x)):
         editor.change(op, op_type="Placeholder", inputs=[], controls=[], attrs=attrs)
-        op._record = None
+        op.record = None
     return x
 
 
 def _shape(editor: Editor, x: Output) -> Shape:
     known = editor._known(x).type
-    if known == NOTHING or x.op._definition is None:
+    if known == NOTHING or x.op.definition is None:
         return None
     return known.element.shape if known.by_reference and known.element else known.shape
 

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import CALL_OPS, WHILE_OPS
 from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
-from jgraph.graph.function import Function
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Function, Operation, Output
 from jgraph.graph.ordering import reachable
-from jgraph.ops.control_flow import CALL_OPS, WHILE_OPS
 from jgraph.program import dtypes
 from jgraph.rewrite.bodies import RUNNERS, with_functions
 from jgraph.rewrite.callees import extent, is_rewritable
@@ -46,22 +45,22 @@ class _Backport:
                     raise _refusal(op, "its handle does not come straight from a TensorArrayV3")
                 _convert_op(editor, op)
                 outputs = [0] if op.type in ("TensorArrayV2", "TensorArrayGradV2") else []
-            elif op.type in RUNNERS and (slots or any(map(_has_arrays, op._functions()))):
+            elif op.type in RUNNERS and (slots or any(map(_has_arrays, op.functions()))):
                 outputs = self._convert_runner(editor, op, slots)
             elif not slots:
                 continue
             elif op.type in _CARRIERS:
-                _retype(editor, op, op.type, {**op._attrs, "T": dtypes.string})
+                _retype(editor, op, op.type, {**op.stored_attrs, "T": dtypes.string})
                 outputs = list(range(len(op.outputs))) if op.type in SWITCH else [0]
             elif op.type == "IdentityN":
-                _retype(editor, op, op.type, {**op._attrs, "T": _with_strings(op, "T", slots)})
+                _retype(editor, op, op.type, {**op.stored_attrs, "T": _with_strings(op, "T", slots)})
                 outputs = slots
             else:
                 raise _refusal(op, "it takes the handle of a TensorArray, and has no form for version 2")
-            handles.update(map(op._output, outputs))
+            handles.update(map(op.output_at, outputs))
 
     def _convert_runner(self, editor: Editor, op: Operation, slots: list[int]) -> list[int]:
-        if not all(map(is_rewritable, op._functions())):
+        if not all(map(is_rewritable, op.functions())):
             raise _refusal(op, "its function has an op that jgraph does not know, or calls itself")
         passed = tuple(slots if op.type in (*WHILE_OPS, *CALL_OPS) else (k - 1 for k in slots))
         attrs = with_functions(op, lambda function: self._function(function, passed)[0])
@@ -69,7 +68,7 @@ class _Backport:
             outputs, attrs["T"] = slots, _with_strings(op, "T", slots)
             results = [self._function(op.get_attr("body"), passed)[1]]
         else:
-            results = [self._function(function, passed)[1] for function in op._functions()]
+            results = [self._function(function, passed)[1] for function in op.functions()]
             outputs = results[0]
             attrs |= {"Tin": _with_strings(op, "Tin", passed), "Tout": _with_strings(op, "Tout", outputs)}
         if any(each != outputs for each in results):
@@ -92,7 +91,7 @@ class _Backport:
 
 def _convert_op(editor: Editor, op: Operation) -> None:
     if op.type in _MAKERS:
-        flow = op._output(1)
+        flow = op.output_at(1)
         if flow in editor._fed or (editor.is_kept(op) and flow in editor.fetches):
             raise _refusal(op, "its flow is an input or an output, and version 2 has none")
         if editor.users(flow):
@@ -101,13 +100,13 @@ def _convert_op(editor: Editor, op: Operation) -> None:
             if op.type == "TensorArrayV3":
                 op_type, attrs = "Const", {"dtype": dtypes.float32, "value": np.zeros((), np.float32)}
             new = editor.add(op_type, inputs, attrs, name=f"{op.name}/flow", near=op, controls=[op])
-            editor.redirect(flow, new._output(0))
-    _retype(editor, op, op.type.replace("V3", "V2"), op._attrs)
+            editor.redirect(flow, new.output_at(0))
+    _retype(editor, op, op.type.replace("V3", "V2"), op.stored_attrs)
 
 
 def _retype(editor: Editor, op: Operation, op_type: str, attrs: Mapping[str, Any]) -> None:
     editor.change(op, op_type=op_type, attrs={name: attrs[name] for name in attrs if name not in _DROPPED})
-    op._record = None
+    op.record = None
 
 
 def _with_strings(op: Operation, name: str, positions: Collection[int]) -> tuple[dtypes.DType, ...]:
@@ -124,4 +123,4 @@ def _has_arrays(function: Function) -> bool:
 
 
 def _refusal(op: Operation, cause: str) -> UnimplementedError:
-    return UnimplementedError(f"{op._origin()} cannot be backported: {cause}. Leave this transform out.")
+    return UnimplementedError(f"{op.origin()} cannot be backported: {cause}. Leave this transform out.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array
 from jgraph.rewrite.editor import Editor
@@ -38,7 +38,7 @@ def round_weights(editor: Editor, *, num_steps: int = 256) -> None:
             if low < high:
                 width = (high - low) / num_steps
                 steps = np.minimum(np.floor((array.astype(np.float64) - low) / width), num_steps - 1)
-                target.change(op, attrs={**op._attrs, "value": (low + (steps + 0.5) * width).astype(np.float32)})
+                target.change(op, attrs={**op.stored_attrs, "value": (low + (steps + 0.5) * width).astype(np.float32)})
 
     everywhere(editor, round_all)
 
@@ -55,7 +55,7 @@ def _weights(editor: Editor, fewest: int) -> Iterator[tuple[Operation, Array]]:
 
 
 def _quantize(editor: Editor, op: Operation, array: Array) -> None:
-    if isinstance(op._attrs, ImportedAttrs) and op._attrs.node.attr["value"].ByteSize() < array.size:
+    if isinstance(op.stored_attrs, ImportedAttrs) and op.stored_attrs.node.attr["value"].ByteSize() < array.size:
         return  # Its file repeats the last value, which takes less than a byte for each.
     low, high = min(float(array.min()), 0.0), max(float(array.max()), 0.0)
     step = (high - low or 1.0) / _STEPS

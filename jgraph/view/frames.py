@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jgraph.control_flow.tf1.scopes import MERGE, SWITCH, Branch, Frame, Scope, Scopes, is_loop_merge, is_loop_switch
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.view.diagram import Kind, Node, parts_of
 
 
@@ -41,7 +41,7 @@ class Places:
             return None
         if op.type not in SWITCH and op.type not in MERGE:
             return None
-        inner = self.scopes.of_output(op.inputs[0] if op.type in MERGE else op._output(0))
+        inner = self.scopes.of_output(op.inputs[0] if op.type in MERGE else op.output_at(0))
         return inner[-1] if len(inner) > len(self._scope_of(op)) and isinstance(inner[-1], Branch) else None
 
     def _scope_of(self, op: Operation) -> Scope:

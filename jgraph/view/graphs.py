@@ -6,20 +6,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions, loop_invariants
 from jgraph.control_flow.tf1.scopes import MERGE, NEXT, SWITCH, is_loop_merge
 from jgraph.errors import Error
+from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import inference
-from jgraph.graph.function import ARGUMENT, Code, Function
-from jgraph.graph.graph import Signature
-from jgraph.graph.operation import Operation, Output, edge
+from jgraph.graph.core import ARGUMENT, Code, Function, Operation, Output, Signature, edge
 from jgraph.graph.ordering import reachable, upstream
-from jgraph.ops.control_flow import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program.values import NOTHING, Value
-from jgraph.remote.embedded import Embedded
-from jgraph.remote.op import FUSED_OP, INFO
 from jgraph.rewrite.callees import extent
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
-from jgraph.runtime.initial_state import VARIABLE_OPS
 from jgraph.view.diagram import Kind, Node, Tensor, constant_of
 from jgraph.view.frames import Places, side_name
 from jgraph.view.shapes import WIRING, Known, outputs_of
@@ -71,11 +68,11 @@ def _port(root: Node, kind: Kind, name: str, tensor: Tensor) -> Node:
 
 
 def _needed(roots: Sequence[Operation], fed: Mapping[Output, Tensor]) -> list[Operation]:
-    ops = reachable(roots, lambda op: op._dependencies(fed))
+    ops = reachable(roots, lambda op: op.dependencies(fed))
     try:
-        return upstream(ops, lambda op: [each for each in op._dependencies(fed) if each.type not in NEXT])
+        return upstream(ops, lambda op: [each for each in op.dependencies(fed) if each.type not in NEXT])
     except Error:  # A graph with a cycle cannot run, which is a reason to look at it.
-        return sorted(ops, key=lambda op: op._id)
+        return sorted(ops, key=lambda op: op.id)
 
 
 class _Builder:
@@ -108,26 +105,26 @@ class _Builder:
             return
         if self._opened(part, op, box, label, inputs, results):
             return
-        follows = [part.tensor(control._output(0)) for control in op.control_inputs]
+        follows = [part.tensor(control.output_at(0)) for control in op.control_inputs]
         if op.type == "NoOp" and not any(x.node for x in follows):
             return
         if op.type in REQUIRED_PLACEHOLDERS and part.box.parent is None:
-            node = _port(part.box, Kind.INPUT, op.name, part.tensor(op._output(0)))
+            node = _port(part.box, Kind.INPUT, op.name, part.tensor(op.output_at(0)))
         elif places.scopes and op.type in MERGE:
             node = box.add(Kind.JOIN, label, inputs=inputs[:1] if is_loop_merge(op) else inputs)
             node.repeats = inputs[len(node.inputs) :]
         elif places.scopes and op.type == "LoopCond":
             node = box.add(Kind.TEST, "while", inputs=inputs)
         else:
-            node = box.add(Kind.OP if op._definition else Kind.UNKNOWN, label, op.type, inputs)
+            node = box.add(Kind.OP if op.definition else Kind.UNKNOWN, label, op.type, inputs)
             node.follows = follows
-        for result in results or [part.tensor(op._output(0))]:
+        for result in results or [part.tensor(op.output_at(0))]:
             result.node = node
 
     def _folded(self, part: _Part, op: Operation, inputs: list[Tensor], result: Tensor) -> bool:
         """Whether the op is a constant, or only passes a tensor on."""
         if op.type == "Const" or op.type in VARIABLE_OPS:
-            result.constant = constant_of(op, part.known[op._output(0)])
+            result.constant = constant_of(op, part.known[op.output_at(0)])
             return True
         if op.type in ("Identity", "ReadVariableOp") and inputs:
             is_named = op not in self._fetched and not _UNNAMED_COPY.fullmatch(op.name.rpartition("/")[2])
@@ -137,7 +134,7 @@ class _Builder:
         held = [x.source().constant for x in inputs] if op.type.startswith(_RESTATING) else []
         if held and all(held):
             largest = max(filter(None, held), key=lambda each: each.size)
-            result.constant = constant_of(largest.owner, part.known[op._output(0)])._replace(size=largest.size)
+            result.constant = constant_of(largest.owner, part.known[op.output_at(0)])._replace(size=largest.size)
             return True
         return False
 
@@ -146,7 +143,7 @@ class _Builder:
     ) -> bool:
         """Whether the op runs other graphs, and has become a box of them."""
         try:
-            embedded = Embedded.read(op.get_attr(INFO)) if op.type == FUSED_OP else None
+            embedded = Embedded.read(op.get_attr(INFO), type(op.graph)()) if op.type == FUSED_OP else None
             functions = _functions(op)
             codes = [each.code for each in functions if extent(each)]
         except Error:
@@ -178,7 +175,7 @@ class _Builder:
         variables = []
         for k, (x, start) in enumerate(zip(outputs_of(op), inputs, strict=False)):
             variables.append(variable := part.tensor(x))
-            if k in body.invariants:
+            if k in loop_invariants(body):
                 variable.same_as = start
             else:
                 variable.node = box.add(Kind.JOIN, f"variable {k}", inputs=[start])

@@ -3,16 +3,15 @@
 import subprocess
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 from jgraph import files
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
-from jgraph.formats.tensorflow.guessing import default_signature, likely_outputs
+from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
-from jgraph.runtime.calls import as_items, as_tensor
-from jgraph.runtime.compiling import signature_named
-from jgraph.runtime.model import DEFAULT_ENTRY, Model
+from jgraph.graph.core import BaseGraph, Operation, Output, Signature
+from jgraph.graph.lookup import as_items, as_tensor, default_signature, signature_named
+from jgraph.program.ir import DEFAULT_ENTRY, Program
 from jgraph.view import dot, folding
 from jgraph.view.diagram import Node
 from jgraph.view.graphs import graph_diagram
@@ -21,6 +20,13 @@ from jgraph.view.programs import entry_diagram
 _SOURCE_SUFFIXES = (".dot", ".gv")
 _SUFFIXES = (".svg", ".png", ".pdf", *_SOURCE_SUFFIXES)
 _MOST_LAID_OUT = 5_000  # nodes and edges
+
+
+@runtime_checkable
+class Compiled(Protocol):
+    """A Model, as far as a picture needs it."""
+
+    program: Program
 
 
 class Picture:
@@ -79,7 +85,7 @@ def checked_suffix(path: Path) -> str:
 
 
 def draw(
-    model: Graph | Model,
+    model: BaseGraph | Compiled,
     *,
     fetches: Output | str | Iterable[Output | str] | None = None,
     signature: str | None = None,
@@ -91,15 +97,15 @@ def draw(
     The default is all of a graph that was built here, and the likely outputs of one that was loaded. Scopes are open
     down to `depth`, and so are those in `opened`. With neither, as many are open as read well.
     """
-    require_type(model, Graph | Model, "a Graph or a Model")
+    require_type(model, BaseGraph | Compiled, "a Graph or a Model")
     if depth is not None and not (isinstance(depth, int) and depth >= 0):
         raise InvalidArgumentError(f"The depth must be a whole number, 0 or more, but is {depth!r}.")
     names = list(listed(as_items(opened), str, "the name of a scope"))
-    if isinstance(model, Model):
+    if isinstance(model, Compiled):
         if fetches is not None:
             raise InvalidArgumentError("A compiled model is drawn with all its outputs. Leave out the fetches.")
-        first = DEFAULT_ENTRY if DEFAULT_ENTRY in model._entries else next(iter(model._entries), None)
-        entry = model._entry(signature or first)
+        entries = [entry.name for entry in model.program.entries]
+        entry = model.program.entry(signature or (DEFAULT_ENTRY if DEFAULT_ENTRY in entries else entries[0]))
         return Picture(entry_diagram(entry), depth, names, f"Compiled entry point {entry.name}")
     ends = None if signature is None else signature_named(model, signature)
     if fetches is not None:
@@ -108,7 +114,7 @@ def draw(
     return graph_picture(model, ends or _default_ends(model), depth, names)
 
 
-def graph_picture(graph: Graph, ends: Signature | None, depth: int | None, opened: list[str]) -> Picture:
+def graph_picture(graph: BaseGraph, ends: Signature | None, depth: int | None, opened: list[str]) -> Picture:
     """Without `ends`, of the whole graph."""
     if ends:
         caption = f"What is needed for {', '.join(name.removesuffix(':0') for name in ends.outputs)}"
@@ -116,10 +122,10 @@ def graph_picture(graph: Graph, ends: Signature | None, depth: int | None, opene
     return Picture(graph_diagram(Signature({}, {}), _last_ops(graph)), depth, opened, "The whole graph")
 
 
-def _default_ends(graph: Graph) -> Signature | None:
+def _default_ends(graph: BaseGraph) -> Signature | None:
     if graph.signatures:
         return default_signature(graph, None) or next(iter(graph.signatures.values()))
-    is_loaded = any(op._record is not None for op in graph.operations())
+    is_loaded = any(op.record is not None for op in graph.operations())
     try:
         outputs = likely_outputs(graph) if is_loaded else []
     except Error:  # It has a malformed node.
@@ -127,14 +133,14 @@ def _default_ends(graph: Graph) -> Signature | None:
     return Signature({}, {x.name: x for x in outputs}) if outputs else None
 
 
-def _last_ops(graph: Graph) -> list[Operation]:
+def _last_ops(graph: BaseGraph) -> list[Operation]:
     """All but what only sets up variables, which are drawn as the weights of their users."""
     ops = graph.operations()
-    unwanted = {x.op for op in ops for x in op.inputs} | set(graph._nodes.initializers)
+    unwanted = {x.op for op in ops for x in op.inputs} | set(graph.store.initializers)
     return [op for op in ops if op not in unwanted]
 
 
-def notebook_bundle(subject: Graph | Model | Picture) -> dict[str, str]:
+def notebook_bundle(subject: BaseGraph | Compiled | Picture) -> dict[str, str]:
     """What Jupyter shows: the picture, or else text that says why there is none."""
     try:
         picture = subject if isinstance(subject, Picture) else draw(subject)

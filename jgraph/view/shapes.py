@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from jgraph.control_flow.tf1.scopes import ENTER, EXIT, MERGE, NEXT, SWITCH
 from jgraph.errors import Error
 from jgraph.graph import inference
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.program.values import NOTHING, Value, ValueType, join
 
 WIRING = ENTER | EXIT | NEXT | SWITCH
@@ -39,7 +39,7 @@ class Known:
                 return [Value(merged)]
             if op.type in WIRING and op.inputs:
                 return [self[op.inputs[0]]] * len(op.outputs)
-            if op._definition and op._definition.lower:
+            if op.definition and op.definition.lower:
                 return inference._untraced(op, [self[x] for x in op.inputs])
         except Error:
             pass
@@ -57,4 +57,4 @@ def outputs_of(op: Operation) -> Sequence[Output]:
     try:
         return op.outputs
     except Error:
-        return [op._output(0)]
+        return [op.output_at(0)]

@@ -68,7 +68,7 @@ def test_close_races_with_run(engine, kind):
     with graph.control_dependencies([calls.assign_add(1)]):
         y = ops.relu(x @ graph.variable(np.eye(40, dtype="f4") * 2))
     rows = np.arange(400, dtype="f4").reshape(10, 40)
-    content = b"".join(jg.program.writer.write(jg.compile(graph, feeds=[x], fetches={"y": y})._program))
+    content = b"".join(jg.program.writer.write(jg.compile(graph, feeds=[x], fetches={"y": y}).program))
 
     def until_closed(call, started):
         with pytest.raises(jg.FailedPreconditionError, match=r"close\(\) has been called"):

@@ -6,11 +6,11 @@ from oracle import tf
 import jgraph  # noqa: F401 (it declares the ops)
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.graph.attrs import REQUIRED
+from jgraph.graph.core import ARGUMENT
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.function import ARGUMENT
 from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.protos.graph_pb2 import NodeDef
-from jgraph.remote.op import FUSED_OP
+from jgraph.remote.gradient import FUSED_OP
 
 REGISTRY = tf.Graph().op_def_for_type
 

@@ -186,7 +186,7 @@ def test_a_failed_lookup_adds_nothing():
     x = graph.placeholder("string", [None, 4])
     with pytest.raises(jg.InvalidArgumentError):
         ops.lookup(x, ["a"], [1], "not a number")
-    assert (len(list(graph.operations())), graph._nodes.initializers) == (1, [])
+    assert (len(list(graph.operations())), graph.store.initializers) == (1, [])
     assert ops.lookup(x, ["a"], [1], 0).shape == (None, 4)
 
 

@@ -334,7 +334,7 @@ def test_sessions_and_models_run_the_optimized_graph():
     graph = jg.Graph()
     x = graph.placeholder("float32", [2, 3], name="x")
     y = ops.transpose(ops.tanh(ops.transpose(ops.negative(-x), [1, 0])), [1, 0])
-    (entry,) = jg.compile(graph, feeds=[x], fetches=[y])._program.entries
+    (entry,) = jg.compile(graph, feeds=[x], fetches=[y]).program.entries
     assert [step.primitive.name for step in entry.body.instructions] == ["tanh"]
 
 

@@ -9,8 +9,8 @@ from processes import JAR, run
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.formats.tensorflow.fused import Embedded
 from jgraph.jvm.machine import java_class, java_home, proxy
-from jgraph.remote.embedded import Embedded
 
 
 def fused_for(executor, selector="fused_op_types=Tanh"):

@@ -162,7 +162,7 @@ def test_no_cluster_crosses_a_frame(frames):
 
 def check_selection(graph, feeds, fetches, rng):
     """Whether a random selection was fused. If so it gives the same values, and so does its undoing."""
-    names = [op.name for op in graph.operations() if not op._has_effects() or rng.random() < 0.002]
+    names = [op.name for op in graph.operations() if not op.has_effects() or rng.random() < 0.002]
     tensors = [x.name for op in graph.operations() for x in op.inputs]
     types = sorted({op.type for op in graph.operations()})
     pure = [name for name in names if graph.operation(name).type not in ("While", "If", "Switch", "Merge", "Enter")]

@@ -100,7 +100,7 @@ def test_pitfalls(pitfall):
     build, x = PITFALLS[pitfall]
     original, fetches = traced(build, [None] * x.ndim)
     fused = jg.transform(imported(original), FUSE.format("fuse_by_executor=true"), feeds=["x"], fetches=fetches)
-    assert {op.type for x in fetches for op in fused.output(x).op._dependencies()} == {"RemoteFusedGraphExecute"}
+    assert {op.type for x in fetches for op in fused.output(x).op.dependencies()} == {"RemoteFusedGraphExecute"}
     with tf_session(original) as session:
         expected = session.run(fetches, {"x:0": x})
     for got, want in zip(jg.Session(fused, engine="numpy").run(fetches, {"x": x}), expected, strict=True):

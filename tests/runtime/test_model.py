@@ -16,7 +16,7 @@ FORMAT_1 = Path(__file__).parent.parent / "fixtures" / "format_1.jgm"
 def load_in_java(data):
     """Java's own verifier, with no help from Python's."""
     with jg.jvm.machine.translated():
-        jg.engines.jvm_engine.JvmEngine().load_file([data])
+        jg.runtime.engines.jvm_engine.JvmEngine().load_file([data])
 
 
 @pytest.fixture(params=[lambda data: jg.Model.load(data, engine="numpy"), load_in_java], ids=["python", "java"])
@@ -62,7 +62,7 @@ def test_a_sessions_values_are_compiled_and_frozen(engine, tmp_path):
     session = jg.Session(g, engine=engine)
     session.run(w.assign(3.0))
     model = jg.compile(session, feeds=[x], fetches={"y": y})
-    assert not model._program.initializers
+    assert not model.program.initializers
     model.save(tmp_path / "m.jgm")
     assert jg.Model.load(tmp_path / "m.jgm", engine=engine).run({"x:0": 2.0}) == {"y": 18}
     frozen = jg.freeze(session, fetches=[y])

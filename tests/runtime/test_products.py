@@ -16,7 +16,7 @@ def normal(*shape):
 def assert_folds_and_agrees(graph, x, value, product, finish, instructions):
     y = finish(product)
     unfolded = jg.Session(graph, engine="numpy").run([y, product], {x: value})[0]
-    assert len(jg.compile(graph, feeds=[x], fetches=[y])._program.entries[0].body.instructions) == instructions
+    assert len(jg.compile(graph, feeds=[x], fetches=[y]).program.entries[0].body.instructions) == instructions
     for options in ({"engine": "numpy"}, {"engine": "jvm", "threads": 1}, {"engine": "jvm"}):
         np.testing.assert_allclose(jg.Session(graph, **options).run(y, {x: value}), unfolded, rtol=1e-4, atol=1e-4)
 

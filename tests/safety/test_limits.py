@@ -67,7 +67,7 @@ def test_the_environment_sets_limits(monkeypatch):
 
 def test_java_has_the_same_defaults():
     java = jg.jvm.machine.java_class("dev.jgraph.engine.core.Limits").configured()
-    assert java.equals(jg.engines.jvm_engine._java_limits())
+    assert java.equals(jg.runtime.engines.jvm_engine._java_limits())
 
 
 def test_a_small_constant_that_claims_a_huge_size(engine):
@@ -254,7 +254,7 @@ def nest(depth, kinds):
 
 def check_everywhere(g, fetches, expected):
     model = jg.compile(imported(g.to_graph_def()), feeds=["x"], fetches=fetches)
-    data = b"".join(jg.program.writer.write(model._program))
+    data = b"".join(jg.program.writer.write(model.program))
     for engine in ("numpy", "jvm"):
         sys.setrecursionlimit(1000)
         assert list(jg.Model.load(data, engine=engine).run({"x": 1.5}).values()) == expected
@@ -285,7 +285,7 @@ def test_the_tapes_of_nested_loops_do_not_double_the_work_at_each_level():
 
 def test_one_level_too_many(engine):
     g = nest(4, ["loop", "branch"])
-    data = b"".join(jg.program.writer.write(jg.compile(g, feeds=["x"], fetches=["y"])._program))
+    data = b"".join(jg.program.writer.write(jg.compile(g, feeds=["x"], fetches=["y"]).program))
     session = jg.Session(nest(4, ["loop", "branch"]), engine=engine)
     jg.limits.configure(nesting=3)
     for attempt in (

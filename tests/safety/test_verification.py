@@ -10,12 +10,12 @@ from processes import run
 import jgraph as jg
 from jgraph.bridge import messages
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
-from jgraph.formats.tensorflow.meta_graph import _Files
 from jgraph.formats.tensorflow.sorted_table import read_table
 from jgraph.formats.tensorflow.source import source_record
 from jgraph.program import reader
 from jgraph.program.values import PRIMITIVES
 from jgraph.runtime.engines.jvm_engine import JvmEngine
+from jgraph.runtime.restoring import _Files
 
 HERE = Path(__file__).parent
 FUZZ = (sys.executable, HERE / "fuzz.py")
@@ -133,7 +133,7 @@ def test_faulty_nodes(nodes, message):
 
 def test_a_stand_by_value_can_be_fetched(engine):
     g = jg.Graph()
-    assert jg.Session(g, engine=engine).run(jg.structure.raising.stand_by(g, jg.program.dtypes.int32)) == 0
+    assert jg.Session(g, engine=engine).run(jg.control_flow.tf1.raising.filler(g, jg.program.dtypes.int32)) == 0
 
 
 def test_a_checkpoint_entry_that_claims_a_huge_size(tmp_path):

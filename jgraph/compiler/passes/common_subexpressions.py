@@ -11,7 +11,7 @@ from jgraph.program.values import Value
 _SMALL_CONSTANT = 16
 
 
-def merge_repeats(body: Subgraph) -> None:
+def eliminate_common_subexpressions(body: Subgraph) -> None:
     _merge(body, {}, {})
 
 

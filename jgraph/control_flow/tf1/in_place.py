@@ -1,22 +1,22 @@
-"""Gives the TF1 loops and conds that a gradient must pass through structured stand-ins in their own graph."""
+"""Gives the TF1 loops and conds that a gradient must pass through structured substitutes in their own graph."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from jgraph.control_flow.call_graph import checked_depth
+from jgraph.control_flow.substitution import add_substitute
 from jgraph.control_flow.tf1.raising import Level, Raiser
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS, MERGE, SWITCH, Scopes, is_loop_merge, refusal
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import StandIn
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.building import add_op
+from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
 from jgraph.graph.ordering import reachable
 
 
 def is_raised(op: Operation) -> bool:
-    return op.type in FRAME_OPS and op in op.graph._nodes.stand_ins
+    return op.type in FRAME_OPS and op in op.graph.store.substitutes
 
 
-def raise_in_place(graph: Graph, outputs: Sequence[Output]) -> None:
+def raise_in_place(graph: BaseGraph, outputs: Sequence[Output]) -> None:
     roots = [output.op for output in outputs]
     scopes = Scopes(roots, (), is_raised)
     checked_depth(scopes.ops)  # A gradient spells out every call.
@@ -32,23 +32,23 @@ def raise_in_place(graph: Graph, outputs: Sequence[Output]) -> None:
     _InPlace(scopes, graph, {}).run(
         [x for op in graph.operations() for x in op.inputs if x.op in scopes.of and not scopes.of[x.op]]
     )
-    nodes = graph._nodes
+    nodes = graph.store
     inside = {op for op in scopes.ops if scopes.of[op] or op.type in SWITCH} - nodes.superseded
     nodes.superseded |= inside
-    nodes.contexts.on_failure(lambda: nodes.superseded.difference_update(inside))
+    nodes.undo.on_failure(lambda: nodes.superseded.difference_update(inside))
 
 
-def _sharing_effects(graph: Graph, scopes: Scopes) -> list[Operation]:
+def _sharing_effects(graph: BaseGraph, scopes: Scopes) -> list[Operation]:
     """Further Exits and Merges that follow an effect inside, which would otherwise happen a second time."""
     users = defaultdict(list)
     for op in graph.operations():
-        for source in op._dependencies():
+        for source in op.dependencies():
             users[source].append(op)
 
     def ends(op: Operation) -> bool:
         return not scopes.of[op] if op in scopes.of else op.type in EXIT | MERGE and not is_loop_merge(op)
 
-    effects = [op for op in scopes.ops if scopes.of[op] and op._has_effects()]
+    effects = [op for op in scopes.ops if scopes.of[op] and op.has_effects()]
     found = reachable(effects, lambda op: () if ends(op) else users[op])
     return [op for op in found if op not in scopes.of and ends(op)]
 
@@ -67,10 +67,8 @@ class _InPlace(Raiser):
             super()._close(level, op, values, controls)
             return
         if values:
-            level.graph._nodes.add_stand_in(op, StandIn(values[0].op, tuple(values)))
+            add_substitute(op, Substitute(values[0].op, tuple(values)))
         else:
-            done = level.graph.op_builder("NoOp", level.graph._nodes.unique_name(f"{op.name}/raised"))
-            for control in controls:
-                done.add_control_input(control)
-            level.graph._nodes.add_stand_in(op, StandIn(done.build(), ()))
+            done = add_op("NoOp", [], {}, name=f"{op.name}/raised", graph=level.graph, controls=controls)
+            add_substitute(op, Substitute(done, ()))
         self._became(level, op, op)

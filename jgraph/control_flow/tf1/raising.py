@@ -4,6 +4,7 @@ from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 
+from jgraph.control_flow.builders import add_branches, add_loop
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.regions import Cond, Item, Loop, Regions
 from jgraph.control_flow.tf1.scopes import ENTER, MERGE, NEXT, SWITCH, Branch, Scopes, is_loop_switch, refusal
@@ -11,10 +12,7 @@ from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.body import Body, shared_captures
 from jgraph.graph.building import add_op, apply
 from jgraph.graph.copying import clone, forwarding
-from jgraph.graph.function import ARGUMENT
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import add_branches, add_loop
+from jgraph.graph.core import ARGUMENT, BaseGraph, Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType
 
@@ -23,24 +21,24 @@ from jgraph.program.dtypes import DType
 class Level:
     """A graph being filled, and what the old graph's tensors and nodes have become in or around it."""
 
-    graph: Graph
+    graph: BaseGraph
     tensors: MutableMapping[Output, Output]
     nodes: MutableMapping[Item, Sequence[Operation]]
     effects: list[Operation] = field(default_factory=list)
 
     def inner(self) -> tuple["Level", Body]:
         body = Body(self.graph, ordered=False)
-        return Level(body, ChainMap({}, self.tensors), ChainMap({}, self.nodes)), body
+        return Level(body.graph, ChainMap({}, self.tensors), ChainMap({}, self.nodes)), body
 
     def following(self, controls: Iterable[Item]) -> list[Operation]:
         return [op for control in controls for op in self.nodes.get(control, ())]
 
     def keep(self, op: Operation) -> None:
-        if op._has_effects():
+        if op.has_effects():
             self.effects.append(op)
 
 
-def stand_by(graph: Graph, dtype: DType) -> Output:
+def filler(graph: BaseGraph, dtype: DType) -> Output:
     """A branch's result in a place that only another branch fills."""
     if dtype is dtypes.variant:
         # TensorFlow cannot take the zeros of a FakeParam variant, which second derivatives ask for.
@@ -51,7 +49,7 @@ def stand_by(graph: Graph, dtype: DType) -> Output:
 class Raiser:
     """Copies the ops of `scopes` into a graph, in structured form."""
 
-    def __init__(self, scopes: Scopes, graph: Graph, supplied: Mapping[Output, Output]) -> None:
+    def __init__(self, scopes: Scopes, graph: BaseGraph, supplied: Mapping[Output, Output]) -> None:
         self._scopes, self._regions = scopes, Regions(scopes)
         self.top = Level(graph, dict(supplied), {})
         self._used = {x for op in scopes.ops for x in op.inputs}
@@ -60,7 +58,7 @@ class Raiser:
     def run(self, wanted: Collection[Output] = ()) -> None:
         self._used.update(wanted)
         items = self._regions.top
-        with self.top.graph._nodes.contexts.changed(body=None, scope="", controls=(), unchecked=True):
+        with self.top.graph.store.contexts.changed(body=None, scope="", controls=(), unchecked=True):
             self._fill(self.top, self._regions.ordered(items, set(items)), 0, wanted)
 
     def _fill(self, level: Level, items: Sequence[Item], depth: int, wanted: Collection[Output]) -> None:
@@ -73,7 +71,7 @@ class Raiser:
             elif self._regions.is_exit(step):
                 loop = self._regions.loop_of(step)
                 (raised,) = level.nodes[loop]
-                self._close(level, step, [raised._output(loop.merges.index(step.inputs[0].op.inputs[0].op))], [])
+                self._close(level, step, [raised.output_at(loop.merges.index(step.inputs[0].op.inputs[0].op))], [])
             elif step in merged:
                 self._close(level, step, merged[step], level.following(step.control_inputs))
             elif step.type == "ControlTrigger":
@@ -105,21 +103,21 @@ class Raiser:
             name=f"{op.name}/read",
             graph=level.graph,
             controls=controls,
-        )._output(0)
+        ).output_at(0)
         return apply("Reshape", read, apply("Shape", value, graph=level.graph)) if alias.is_reshaped else read
 
     def _add(self, level: Level, op: Operation, new: Operation, controls: Sequence[Operation]) -> None:
-        new.inputs = tuple(map(level.graph._capture, new.inputs))
-        new.control_inputs = level.graph._controls_for(new, controls)
-        level.graph._nodes.add(new, rename=True)
+        new.inputs = tuple(map(level.graph.store.capture, new.inputs))
+        new.control_inputs = level.graph.store.controls_for(new, controls)
+        level.graph.store.add(new, rename=True)
         level.keep(new)
         self._became(level, op, new)
 
     def _became(self, level: Level, op: Operation, new: Operation) -> None:
         level.nodes[op] = [new]
-        for index, output in list(op._outputs.items()):
+        for index, output in list(op.outputs_by_index.items()):
             if output not in self._scopes.supplied:
-                level.tensors[output] = new._output(index)
+                level.tensors[output] = new.output_at(index)
 
     def _copy(self, level: Level, op: Operation) -> None:
         new = clone(op, level.graph)
@@ -142,7 +140,7 @@ class Raiser:
     def _cond(self, level: Level, cond: Cond, depth: int) -> dict[Operation, list[Output]]:
         """Add an If or a Case, and return what it gives for each Merge."""
         exported, selector = list(dict.fromkeys(cond.exported)), level.tensors[cond.branch.selector]
-        counted = [merge for merge in cond.merges if merge._output(1) in self._used]
+        counted = [merge for merge in cond.merges if merge.output_at(1) in self._used]
         parts = []
         for side in range(cond.branch.sides):
             inner, body = level.inner()
@@ -154,9 +152,9 @@ class Raiser:
             members = [item for item in cond.members if self._side(self._regions.scope(item)[depth]) == side]
             self._fill(inner, members, depth + 1, here)
             results = [inner.tensors[merge.inputs[k]] for merge, k in taken.items()]
-            results += [body.constant(taken[merge]) for merge in counted]
-            results += [inner.tensors[x] if x in here else stand_by(body, x.dtype) for x in exported]
-            parts.append((body, [body._capture(result) for result in results], inner.effects))
+            results += [body.graph.constant(taken[merge]) for merge in counted]
+            results += [inner.tensors[x] if x in here else filler(body.graph, x.dtype) for x in exported]
+            parts.append((body, [body.capture(result) for result in results], inner.effects))
         name = f"{(cond.merges or [cond.branch.selector.op])[0].name}/raised"
         captured = shared_captures(*(body for body, *_ in parts))
         functions = [body.finish(name, results, captured, effects, scoped=False) for body, results, effects in parts]
@@ -186,19 +184,19 @@ class Raiser:
         only_tested = set(tested)
         stepped = self._regions.ordered([item for item in loop.items if item not in only_tested], among)
         for item in only_tested.intersection(stepped):
-            if isinstance(item, Operation) and item._has_effects():
+            if isinstance(item, Operation) and item.has_effects():
                 raise refusal(item, "it has an effect, and both the condition and the body use it")
         entered = {enter: self._input(level, enter, 0) for enter in loop.enters}
         parts = []
         for items in (tested, stepped):
             inner, body = level.inner()
             for enter in loop.enters:
-                inner.tensors[enter._output(0)] = entered[enter]
+                inner.tensors[enter.output_at(0)] = entered[enter]
             for merge in loop.merges:
-                inner.tensors[merge._output(0)] = body.add_argument(merge._output(0).dtype)
+                inner.tensors[merge.output_at(0)] = body.add_argument(merge.output_at(0).dtype)
             for switch in loop.switches:
-                inner.tensors[switch._output(1)] = inner.tensors[switch.inputs[0]]
-            inner.tensors[condition._output(0)] = body.constant(True)
+                inner.tensors[switch.output_at(1)] = inner.tensors[switch.inputs[0]]
+            inner.tensors[condition.output_at(0)] = body.graph.constant(True)
             self._fill(inner, items, len(loop.scope) + 1, ())
             parts.append((inner, body))
         (testing, test), (stepping, step) = parts
@@ -208,7 +206,7 @@ class Raiser:
             test,
             testing.tensors[condition.inputs[0]],
             step,
-            [stepping.tensors[following._output(0)] for following in nexts],
+            [stepping.tensors[following.output_at(0)] for following in nexts],
             controls=level.following(self._regions.needs(loop).controls),
             effects=(testing.effects, stepping.effects),
             scoped=False,
@@ -223,7 +221,7 @@ class Raiser:
         scope, starts, nexts = self._scopes.of[loop.enters[0]], [], []
         for merge in loop.merges:
             start, following = sorted((x.op for x in merge.inputs[:2]), key=lambda op: op.type in NEXT)
-            if len(merge.inputs) != 2 or start.type not in ENTER or merge._output(1) in self._used:
+            if len(merge.inputs) != 2 or start.type not in ENTER or merge.output_at(1) in self._used:
                 raise refusal(merge, "it is not a plain merge of an Enter and a NextIteration")
             if self._scopes.of[following] != scope:
                 raise refusal(following, "it does not run on every trip of its loop")

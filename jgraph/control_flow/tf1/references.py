@@ -10,7 +10,7 @@ from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.control_flow.tf1.scopes import ENTER, NEXT, SWITCH
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import upstream
 
 _VARIABLES = ("Variable", "VariableV2")
@@ -57,7 +57,7 @@ def stale_reads(needs: Needs, supplied: Container[Output]) -> dict[tuple[Operati
 def _aliases(ops: Sequence[Operation], supplied: Container[Output]) -> dict[Output, Alias]:
     aliases: dict[Output, Alias] = {}
     for op in ops:
-        for y in op._outputs.values():
+        for y in op.outputs_by_index.values():
             if y in supplied:
                 continue
             position = y.index if op.type == "IdentityN" else 0
@@ -70,12 +70,12 @@ def _aliases(ops: Sequence[Operation], supplied: Container[Output]) -> dict[Outp
 
 
 def _gives_reference(op: Operation) -> bool:
-    return op._definition is not None and any(arg.is_reference for arg in op._definition.outputs)
+    return op.definition is not None and any(arg.is_reference for arg in op.definition.outputs)
 
 
 def _shares_memory(op: Operation) -> bool:
     if op.type in ENTER:
-        return bool(op._attrs.get("is_constant"))
+        return bool(op.stored_attrs.get("is_constant"))
     return op.type in _SHARING or op.type in ("IdentityN", "RefIdentity") or (_gives_reference(op) and _may_write(op))
 
 
@@ -85,10 +85,10 @@ def _may_write(op: Operation) -> bool:
 
 def _written(op: Operation) -> Iterator[Output]:
     """The inputs that the op may assign, if they are variables."""
-    definition = op._definition
+    definition = op.definition
     if definition is None or op.type in _NOT_WRITING:
         return
-    if definition.keeps_references and op._has_effects():
+    if definition.keeps_references and op.has_effects():
         yield from op.inputs
     elif definition.stateful:
         yield from (x for arg, x in zip(definition.inputs, op.inputs, strict=False) if arg.is_reference)
@@ -116,5 +116,5 @@ def _writes_before(ops: Sequence[Operation], needs: Needs, bits: Mapping[Operati
 
 def _forward_op(op: Operation) -> Operation:
     """A gradient is taken at the value that its forward op saw."""
-    name = op._source and op._source.forward_name
-    return op.graph._nodes.by_name.get(name, op) if name else op
+    name = op.source and op.source.forward_name
+    return op.graph.store.by_name.get(name, op) if name else op

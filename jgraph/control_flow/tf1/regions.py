@@ -16,7 +16,7 @@ from jgraph.control_flow.tf1.scopes import (
     is_loop_merge,
     is_loop_switch,
 )
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import topological
 
 
@@ -123,7 +123,7 @@ class Regions:
     def ordered(self, roots: Iterable[Item], among: Collection[Item]) -> list[Item]:
         """The roots, and those of `among` that they need."""
         return topological(
-            roots, lambda item: self.sources(item, among), lambda x: (x.enters[0] if isinstance(x, Loop) else x)._id
+            roots, lambda item: self.sources(item, among), lambda x: (x.enters[0] if isinstance(x, Loop) else x).id
         )
 
     def schedule(self, items: Sequence[Item], depth: int, wanted: Collection[Output]) -> list[Item | Cond]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jgraph import limits
 from jgraph.errors import Error, UnimplementedError
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import reachable, upstream
 
 ENTER, EXIT, NEXT, MERGE = (frozenset((name, f"Ref{name}")) for name in ("Enter", "Exit", "NextIteration", "Merge"))
@@ -28,7 +28,7 @@ Scope = tuple[Frame | Branch, ...]
 
 def refusal(op: Operation, cause: str) -> Error:
     return UnimplementedError(
-        f"{op._origin()}: {cause}, so it is not part of a loop or a cond as TensorFlow builds them. "
+        f"{op.origin()}: {cause}, so it is not part of a loop or a cond as TensorFlow builds them. "
         "Export the model again, or feed the tensors that follow it."
     )
 
@@ -47,7 +47,7 @@ def loop_depth(output: Output) -> int:
     while op not in seen:
         seen.add(op)
         depth += (op.type in ENTER) - (op.type in EXIT)
-        op = next((source for source in op._dependencies() if source.type not in NEXT), op)
+        op = next((source for source in op.dependencies() if source.type not in NEXT), op)
     return depth
 
 
@@ -78,7 +78,7 @@ class Scopes:
 
     def needs(self, op: Operation) -> list[Operation]:
         if self.is_settled(op):
-            return [op.graph._nodes.stand_ins[op].op]
+            return [op.graph.store.substitutes[op].op]
         return [*(x.op for x in op.inputs if x not in self.supplied), *op.control_inputs]
 
     def _forward_needs(self, op: Operation) -> list[Operation]:
@@ -105,11 +105,11 @@ class Scopes:
         return output
 
     def _scope(self, op: Operation) -> Scope:
-        if op.type in FRAME_OPS and op._definition is not None:
+        if op.type in FRAME_OPS and op.definition is not None:
             try:
-                op._definition.grouped(op.inputs, op._attrs)
+                op.definition.grouped(op.inputs, op.stored_attrs)
             except Error as error:
-                raise error.within(str(op._origin())) from None
+                raise error.within(str(op.origin())) from None
         data = [self.of_output(x) for x in op.inputs if not (op.type in MERGE and x.op.type in NEXT)]
         controls = [self.of[control] for control in op.control_inputs]
         if op.type in MERGE:

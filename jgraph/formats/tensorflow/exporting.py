@@ -8,6 +8,7 @@ import numpy as np
 from google.protobuf.message import EncodeError
 
 from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import WHILE_OPS
 from jgraph.control_flow.substitution import merged_graph
 from jgraph.errors import Error, ResourceExhaustedError, UnimplementedError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, copy_call_attrs, write_attr
@@ -17,20 +18,17 @@ from jgraph.formats.tensorflow.parsing import MAX_BYTES
 from jgraph.graph import inference
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.collector import collector_paused
+from jgraph.graph.core import BaseGraph, Function, Operation, functions_in
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.function import Function, functions_in
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation
 from jgraph.graph.ordering import reachable
-from jgraph.ops.control_flow import WHILE_OPS
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
 PRODUCER = 2474  # TensorFlow 2.21's
 
 
-def export_graph_def(graph: Graph) -> bytes:
-    built = (op._attrs["value"] for op in graph.operations() if op.type == "Const" and op._record is None)
+def export_graph_def(graph: BaseGraph) -> bytes:
+    built = (op.stored_attrs["value"] for op in graph.operations() if op.type == "Const" and op.record is None)
     weights = sum(value.nbytes for value in built if isinstance(value, np.ndarray) and not value.dtype.hasobject)
     if weights <= MAX_BYTES:
         message = export_message(graph)
@@ -41,12 +39,12 @@ def export_graph_def(graph: Graph) -> bytes:
 
 
 @collector_paused()
-def export_message(graph: Graph) -> GraphDef:
-    with graph._nodes.lock:
+def export_message(graph: BaseGraph) -> GraphDef:
+    with graph.store.lock:
         graph = merged_graph(graph)
-        ops, initializers = graph.operations(), list(graph._nodes.initializers)
-    message = GraphDef.FromString(graph._nodes.record or b"")
-    writer = _Writer(message, graph._root._nodes.library)
+        ops, initializers = graph.operations(), list(graph.store.initializers)
+    message = GraphDef.FromString(graph.store.record or b"")
+    writer = _Writer(message, graph.store.root.store.library)
     names = {op.name for op in ops}
     for op in ops:
         node = message.node.add()
@@ -54,7 +52,7 @@ def export_message(graph: Graph) -> GraphDef:
         _write_inputs(op, node)
         _drop_lost_colocations(node, names)
     if initializers:
-        group = _write_init(message, initializers, graph._nodes.unique_name("init"))
+        group = _write_init(message, initializers, graph.store.free_name("init"))
         _redirect_init(message, graph.operation("init"), initializers, group)
     writer.write_functions()
     if not message.library.ByteSize():
@@ -96,9 +94,9 @@ def _redirect_init(message: GraphDef, own: Operation | None, initializers: list[
 
 
 def _functions_named(op: Operation) -> list[Function]:
-    if GRADIENT_FUNCTION in op._attrs or (op._definition and op._definition.runs_functions):
+    if GRADIENT_FUNCTION in op.stored_attrs or (op.definition and op.definition.runs_functions):
         with contextlib.suppress(Error):  # A malformed node is written as it came.
-            return [*callees(op), *functions_in(op._attrs.get(GRADIENT_FUNCTION))]
+            return [*callees(op), *functions_in(op.stored_attrs.get(GRADIENT_FUNCTION))]
     return []
 
 
@@ -115,19 +113,19 @@ class _Writer:
         self._pending = list(self._names)
 
     def write_node(self, op: Operation, node: NodeDef, *, is_outermost: bool = False) -> None:
-        if op._record is not None:
-            node.CopyFrom(op._record)
+        if op.record is not None:
+            node.CopyFrom(op.record)
         node.name, node.op, node.device = op.name, op.type, op.device
         for function in _functions_named(op):
             self._include(function)
-        if isinstance(op._attrs, ImportedAttrs):
+        if isinstance(op.stored_attrs, ImportedAttrs):
             return
         node.ClearField("attr")
-        for name, value in op._attrs.items():
+        for name, value in op.stored_attrs.items():
             write_attr(value, node.attr[name], self._name_of)
-            if op._record is not None and name in op._record.attr:
-                copy_call_attrs(op._record.attr[name], node.attr[name])
-        if op.type in WHILE_OPS and not op._attrs.get("output_shapes"):
+            if op.record is not None and name in op.record.attr:
+                copy_call_attrs(op.record.attr[name], node.attr[name])
+        if op.type in WHILE_OPS and not op.stored_attrs.get("output_shapes"):
             # TensorFlow would take the shapes of the inputs. So might a shape that was inferred inside a body.
             known = tuple(ShapeAttr(inference.value_of(x).shape if is_outermost else None) for x in op.outputs)
             write_attr(known, node.attr["output_shapes"], self._name_of)

@@ -5,22 +5,22 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from jgraph.control_flow.lowering import lower_function
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, function_references
-from jgraph.graph.attrs import Attr
+from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.definition import Arg, OpDefinition
-from jgraph.graph.function import ARGUMENT, Code, Function
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType
+from jgraph.program.values import Value
 from jgraph.protos.graph_pb2 import ArgDef, FunctionDef, GraphDef, NodeDef
 
 
-def import_library(message: GraphDef, present: Mapping[str, Function]) -> dict[str, Function]:
+def import_library(message: GraphDef, graph: BaseGraph) -> dict[str, Function]:
     """The message's functions, renamed in it where other functions already have their names."""
+    present = graph.store.library
     definitions = {definition.signature.name: definition for definition in message.library.function}
     clashes = [name for name in definitions if name in present]
     gradients = _gradient_names(message)
@@ -31,7 +31,7 @@ def import_library(message: GraphDef, present: Mapping[str, Function]) -> dict[s
     library: dict[str, Function] = {}
     for definition in message.library.function:
         name = definition.signature.name
-        read = partial(_read, definition, library)
+        read = partial(_read, definition, library, type(graph))
         library[name] = present.get(name) or Function(name, read, record=definition, gradient=gradients.get(name, ""))
     return library
 
@@ -58,12 +58,12 @@ def _rename(message: GraphDef, names: Mapping[str, str]) -> None:
         pair.gradient_func = names.get(pair.gradient_func, pair.gradient_func)
 
 
-def imported_op(graph: Graph, name: str, attrs: ImportedAttrs, library: Mapping[str, Function]) -> Operation:
+def imported_op(graph: BaseGraph, name: str, attrs: ImportedAttrs, library: Mapping[str, Function]) -> Operation:
     node = attrs.node
     op = Operation(graph, name, node.op, attrs, node.device)
-    op._record = node
-    if op._definition is None and op.type in library:
-        op._definition = _as_op_type(library[op.type])
+    op.record = node
+    if op.definition is None and op.type in library:
+        op.definition = _as_op_type(library[op.type])
     return op
 
 
@@ -76,8 +76,13 @@ def _as_op_type(function: Function) -> OpDefinition | None:
         tuple(Arg(arg.name, dtypes.from_code(arg.type), None, None, False, False) for arg in args)
         for args in (signature.input_arg, signature.output_arg)
     )
-    attrs: dict[str, Attr] = {}
-    return OpDefinition(function.name, inputs, outputs, attrs, function, signature.is_stateful, False, None)
+
+    def lower(*values: Value) -> list[Value]:
+        return lower_function(function, values)
+
+    return OpDefinition(
+        function.name, inputs, outputs, {}, lower, signature.is_stateful, False, None, function=function
+    )
 
 
 def _argument_dtype(arg: ArgDef) -> DType:
@@ -86,9 +91,9 @@ def _argument_dtype(arg: ArgDef) -> DType:
     return dtypes.from_code(arg.type)
 
 
-def _read(definition: FunctionDef, library: Mapping[str, Function]) -> Code:
+def _read(definition: FunctionDef, library: Mapping[str, Function], graph_class: type[BaseGraph]) -> Code:
     try:
-        code, gradient = _Reader(definition, library).code(), library[definition.signature.name].gradient
+        code, gradient = _Reader(definition, library, graph_class()).code(), library[definition.signature.name].gradient
         return _with_gradient(code, definition, gradient, library.get(gradient)) if gradient and code.outputs else code
     except Error as error:
         raise error.within(f"The function {definition.signature.name!r}") from None
@@ -107,26 +112,28 @@ def _with_gradient(code: Code, definition: FunctionDef, name: str, gradient: Fun
         }
     marker = Operation(code.graph, "custom_gradient", "IdentityN", attrs)
     marker.inputs = (*code.outputs, *code.inputs)
-    code.graph._nodes.add(marker, rename=True)
+    code.graph.store.add(marker, rename=True)
     return code._replace(outputs=marker.outputs[: len(results)])
 
 
 def _gradients_first(gradient: Function, results: Sequence[DType], arguments: Sequence[DType]) -> Code:
     """A call of a Defun's gradient, which takes the Defun's arguments and then the gradients of its results."""
-    graph = Graph()
-    dys, xs = ([Operation(graph, "arg", ARGUMENT, {"T": t})._output(0) for t in side] for side in (results, arguments))
+    graph = type(gradient.code.graph)()
+    dys, xs = (
+        [Operation(graph, "arg", ARGUMENT, {"T": t}).output_at(0) for t in side] for side in (results, arguments)
+    )
     types = tuple(map(_argument_dtype, gradient.record.signature.output_arg))
     call = Operation(
         graph, "gradient", "StatefulPartitionedCall", {"Tin": (*arguments, *results), "Tout": types, "f": gradient}
     )
     call.inputs = (*xs, *dys)
-    graph._nodes.add(*(x.op for x in call.inputs), call, rename=True)
+    graph.store.add(*(x.op for x in call.inputs), call, rename=True)
     return Code(graph, [*dys, *xs], call.outputs)
 
 
 class _Reader:
-    def __init__(self, definition: FunctionDef, library: Mapping[str, Function]) -> None:
-        self._definition, self._graph = definition, Graph()
+    def __init__(self, definition: FunctionDef, library: Mapping[str, Function], graph: BaseGraph) -> None:
+        self._message, self._graph = definition, graph
         self._arguments = {
             arg.name: Operation(self._graph, arg.name, ARGUMENT, {"T": _argument_dtype(arg)})
             for arg in definition.signature.input_arg
@@ -139,14 +146,14 @@ class _Reader:
 
     def code(self) -> Code:
         for op in self._ops.values():
-            references = op._record.input
+            references = op.record.input
             op.inputs = tuple(self._tensor(name) for name in references if not name.startswith("^"))
             op.control_inputs = tuple(self._op(name[1:]) for name in references if name.startswith("^"))
-        self._graph._nodes.add(*self._ops.values(), *self._arguments.values(), rename=True)
-        definition = self._definition
+        self._graph.store.add(*self._ops.values(), *self._arguments.values(), rename=True)
+        definition = self._message
         outputs = [self._tensor(definition.ret.get(arg.name, "")) for arg in definition.signature.output_arg]
         effects = [self._op(name) for name in sorted(definition.control_ret.values())]
-        return Code(self._graph, [op._output(0) for op in self._arguments.values()], outputs, effects)
+        return Code(self._graph, [op.output_at(0) for op in self._arguments.values()], outputs, effects)
 
     def _op(self, name: str) -> Operation:
         op = self._ops.get(name) or self._arguments.get(name)
@@ -158,15 +165,15 @@ class _Reader:
         """A tensor written "argument" or "node:output_name:position"."""
         name, *rest = reference.split(":")
         if name in self._arguments and len(rest) < 2:
-            return self._arguments[name]._output(0)
+            return self._arguments[name].output_at(0)
         op = self._op(name)
-        if op._definition is None:
+        if op.definition is None:
             known = self._unknown_outputs
-            return op._output(known.setdefault(reference, len(op._outputs)))
-        for index, (arg, position) in enumerate(op._definition.slots(op._definition.outputs, op._attrs)):
+            return op.output_at(known.setdefault(reference, len(op.outputs_by_index)))
+        for index, (arg, position) in enumerate(op.definition.slots(op.definition.outputs, op.stored_attrs)):
             if rest in ([arg.name, str(position)], [arg.name]):
-                return op._output(index)
-        raise InvalidArgumentError(f"It refers to {reference!r}, which {op._origin()} does not give.")
+                return op.output_at(index)
+        raise InvalidArgumentError(f"It refers to {reference!r}, which {op.origin()} does not give.")
 
 
 def write_function(
@@ -181,12 +188,12 @@ def write_function(
     signature.name, signature.is_stateful = name, function.has_effects
 
     def reference(output: Output) -> str:
-        op, definition = output.op, output.op._definition
+        op, definition = output.op, output.op.definition
         if op in arguments:
             return arguments[op]
         if definition is None:
-            raise UnimplementedError(f"{op._origin()} is of an unknown type, so a new function cannot hold it.")
-        arg, position = list(definition.slots(definition.outputs, op._attrs))[output.index]
+            raise UnimplementedError(f"{op.origin()} is of an unknown type, so a new function cannot hold it.")
+        arg, position = list(definition.slots(definition.outputs, op.stored_attrs))[output.index]
         return f"{op.name}:{arg.name}:{position}"
 
     for x in steps.inputs:

@@ -3,12 +3,9 @@
 import re
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
-from jgraph.runtime.compiling import signature_named
-from jgraph.runtime.model import DEFAULT_ENTRY
 
 _NEVER_OUTPUTS = frozenset(
     (*REQUIRED_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS - {"Exit", "Merge"})
@@ -17,12 +14,12 @@ _BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
 _OUTPUT_NAME = re.compile(r"outputs?|logits|predictions?")
 
 
-def likely_outputs(graph: Graph) -> list[Output]:
+def likely_outputs(graph: BaseGraph) -> list[Output]:
     """The last results that follow from an input, leaving out training and saving."""
     ops = graph.operations()
     users: dict[Operation, list[Operation]] = {op: [] for op in ops}
     for op in ops:
-        for source in op._dependencies():
+        for source in op.dependencies():
             users[source].append(op)
     bookkeeping = reachable(filter(_is_bookkeeping, ops), users.__getitem__)
     inputs = [op for op in ops if op.type.startswith("Placeholder")]
@@ -45,9 +42,3 @@ def _is_bookkeeping(op: Operation) -> bool:
 
 def _is_gradient(op: Operation) -> bool:
     return "gradients/" in op.name
-
-
-def default_signature(graph: Graph, name: str | None) -> Signature | None:
-    if name is None and len(graph.signatures) == 1:
-        return next(iter(graph.signatures.values()))
-    return graph.signatures.get(DEFAULT_ENTRY) if name is None else signature_named(graph, name)

@@ -11,10 +11,9 @@ from jgraph.graph.arguments import require_type
 from jgraph.graph.building import as_output, building_graph
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.copying import Copy
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.graph import Graph
-from jgraph.graph.nodes import check_name
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.names import check_name
 from jgraph.graph.ordering import reachable, upstream
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
@@ -26,30 +25,30 @@ _TABLES_INIT = "init_all_tables"
 _SCALAR_PLACEHOLDERS_SINCE = 22
 
 
-def import_graph_def(graph: Graph, data: bytes | str, prefix: str, input_map: Mapping[str, Output]) -> None:
+def import_graph_def(graph: BaseGraph, data: bytes | str, prefix: str, input_map: Mapping[str, Output]) -> None:
     require_type(prefix, str, "a string as the prefix")
     require_type(input_map, Mapping, "a dict from names to Outputs as the input_map")
     import_message(graph, parse(data, GraphDef), prefix, input_map)
 
 
 def import_message(
-    graph: Graph, message: GraphDef, prefix: str = "", input_map: Mapping[str, Output] | None = None
+    graph: BaseGraph, message: GraphDef, prefix: str = "", input_map: Mapping[str, Output] | None = None
 ) -> None:
     """Takes over the message, and may change it."""
     graph = building_graph(graph)
-    graph._require_building()
+    graph.store.require_building()
     if prefix:
         check_name(prefix)
         prefix = prefix.removesuffix("/") + "/"
     count = len(message.node) + sum(len(function.node_def) for function in message.library.function)
     limits.require("nodes", count, "The GraphDef's nodes")
-    root = graph._root._nodes
-    with collector_paused(), root.contexts.transaction(), root.lock:
-        library = import_library(message, root.library)
+    root = graph.store.root.store
+    with collector_paused(), root.transaction(), root.lock:
+        library = import_library(message, root.graph)
         ops: dict[str, Operation] = {}
         old_placeholders = (message.versions.producer or message.version) < _SCALAR_PLACEHOLDERS_SINCE
         # Each body has names of its own, but variables and tables belong to the whole graph.
-        state = None if graph is graph._root else root.claim_scope(f"{prefix}state", exact=False)
+        state = None if graph is graph.store.root else root.claim_scope(f"{prefix}state", exact=False)
         for node in message.node:
             name = node.name
             if not name or name in ops:
@@ -69,13 +68,15 @@ def import_message(
                 node.attr["shape"].shape.unknown_rank = True
             ops[name] = imported_op(graph, prefix + name, ImportedAttrs(node, library), library)
         _connect(ops, _mapped(graph, ops, input_map or {}))
-        graph._nodes.add(*ops.values())
+        graph.store.add(*ops.values())
         root.library.update(library)
         root.record = (root.record or b"") + _remainder(message)
         marked = [
-            op for name, op in ops.items() if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op._attrs)
+            op
+            for name, op in ops.items()
+            if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op.stored_attrs)
         ]
-        add_initializers(graph._root, _hoisted(grouped_ops(marked), graph._root) if state else marked)
+        add_initializers(graph.store.root, _hoisted(grouped_ops(marked), graph.store.root) if state else marked)
 
 
 def _share(node: NodeDef, scope: str) -> None:
@@ -84,10 +85,10 @@ def _share(node: NodeDef, scope: str) -> None:
         node.attr["shared_name"].s = f"{scope}/".encode() + (node.attr["shared_name"].s or node.name.encode())
 
 
-def _hoisted(initializers: list[Operation], root: Graph) -> list[Operation]:
+def _hoisted(initializers: list[Operation], root: BaseGraph) -> list[Operation]:
     """Copies, outside any loop or branch, of the init ops of a GraphDef that was imported into one."""
-    ops = sorted(reachable(initializers, Operation._dependencies), key=lambda op: op._id)
-    if mapped := [op for op in ops if op._record is None]:
+    ops = sorted(reachable(initializers, Operation.dependencies), key=lambda op: op.id)
+    if mapped := [op for op in ops if op.record is None]:
         raise InvalidArgumentError(
             f"input_map gives {mapped[0].name!r} to the GraphDef's init ops, which run outside any loop or branch. "
             "Leave it out, or import the GraphDef outside."
@@ -102,11 +103,11 @@ def grouped_ops(ops: Iterable[Operation]) -> list[Operation]:
     return [op for op in found if op.type != "NoOp"]
 
 
-def add_initializers(graph: Graph, ops: Iterable[Operation]) -> None:
-    known = set(graph._nodes.initializers)
+def add_initializers(graph: BaseGraph, ops: Iterable[Operation]) -> None:
+    known = set(graph.store.initializers)
     for op in grouped_ops(ops):
         if op not in known:
-            graph._nodes.add_initializer(op)
+            graph.store.add_initializer(op)
 
 
 def _add_prefix(node: NodeDef, prefix: str) -> None:
@@ -122,23 +123,23 @@ def _add_prefix(node: NodeDef, prefix: str) -> None:
 
 def _tensor(ops: Mapping[str, Operation], reference: str) -> Output | None:
     if op := ops.get(reference):
-        return op._output(0)
+        return op.output_at(0)
     name, _, index = reference.rpartition(":")
     if name not in ops or not (index.isascii() and index.isdigit() and len(index) <= _MOST_DIGITS):
         return None
     limits.require("nodes", int(index), "The number of an output")
-    return ops[name]._output(int(index))
+    return ops[name].output_at(int(index))
 
 
-def _mapped(graph: Graph, ops: Mapping[str, Operation], input_map: Mapping[str, Output]) -> dict[Output, Output]:
+def _mapped(graph: BaseGraph, ops: Mapping[str, Operation], input_map: Mapping[str, Output]) -> dict[Output, Output]:
     mapped = {}
     for name, given in input_map.items():
         require_type(name, str, "a tensor's name as a key of input_map")
         replaced = _tensor(ops, name)
         if replaced is None:
             raise InvalidArgumentError(f"input_map names {name!r}, which the GraphDef lacks.{suggestion(name, ops)}")
-        declared = replaced.dtype if replaced.op._definition else None
-        mapped[replaced] = value = graph._capture(as_output(given, graph, declared))
+        declared = replaced.dtype if replaced.op.definition else None
+        mapped[replaced] = value = graph.store.capture(as_output(given, graph, declared))
         if declared not in (None, value.dtype):
             raise InvalidArgumentError(f"input_map gives {value.dtype} for {name!r}, which is {declared}. Cast it.")
     return mapped
@@ -147,13 +148,13 @@ def _mapped(graph: Graph, ops: Mapping[str, Operation], input_map: Mapping[str, 
 def _connect(ops: Mapping[str, Operation], mapped: Mapping[Output, Output]) -> None:
     for op in ops.values():
         inputs, controls = [], []
-        for reference in op._record.input:
+        for reference in op.record.input:
             if reference.startswith("^") and (control := ops.get(reference[1:])):
                 controls.append(control)
             elif (tensor := _tensor(ops, reference)) is not None:
                 inputs.append(mapped.get(tensor, tensor))
             else:
-                raise InvalidArgumentError(f"{op._origin()} has the input {reference!r}, which the GraphDef lacks.")
+                raise InvalidArgumentError(f"{op.origin()} has the input {reference!r}, which the GraphDef lacks.")
         op.inputs, op.control_inputs = tuple(inputs), tuple(controls)
 
 

@@ -1,45 +1,28 @@
-"""Imports a MetaGraph with its signatures, checkpoint, assets and init ops."""
+"""Imports a MetaGraph with its signatures, and finds its assets and init ops."""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 import numpy as np
 
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
-from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops, import_message
-from jgraph.formats.tensorflow.model_folder import read_inside
+from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.object_graph import object_nodes
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.saved_gradients import attach_saved_gradients
 from jgraph.formats.tensorflow.tensors import write_tensor
 from jgraph.formats.tensorflow.trainable import mark_not_trainable
-from jgraph.graph.graph import Graph, Signature
-from jgraph.graph.operation import Operation, Output
-from jgraph.program.dtypes import Array
+from jgraph.graph.core import BaseGraph, Output, Signature
 from jgraph.protos.saved_model_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from jgraph.protos.tensor_pb2 import DT_STRING
-from jgraph.runtime.initial_state import pin_state
-from jgraph.runtime.restoring import Restorer
 
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
 
 
-class _Files:
-    def __init__(self, folder: Path, checkpoint: Checkpoint | None) -> None:
-        self._folder, self._checkpoint = folder, checkpoint
-
-    def tensor(self, name: str, slice_spec: str) -> Array | None:
-        return self._checkpoint.tensor(name, slice_spec) if self._checkpoint else None
-
-    def asset(self, name: str) -> bytes:
-        return read_inside(self._folder, self._folder / "assets" / name, "assets")
-
-
-def import_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint: Path | None) -> None:
-    has_assets = _name_assets(meta)
-    weights = Checkpoint(checkpoint, folder) if checkpoint else None
+def import_meta_graph(graph: BaseGraph, meta: MetaGraphDef, weights: Checkpoint | None) -> None:
+    """Add its nodes and signatures. Nothing is restored yet."""
+    _name_assets(meta)
     nodes = object_nodes(meta, weights)
     mark_not_trainable(meta, nodes)
     attach_saved_gradients(meta, nodes)
@@ -47,26 +30,9 @@ def import_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint
     for name, signature in sorted(meta.signature_def.items()):
         if not name.startswith("__saved_model_"):
             graph.signatures[name] = Signature(_tensors(graph, signature.inputs), _tensors(graph, signature.outputs))
-    restorer = Restorer(_Files(folder, weights))
-    if checkpoint and meta.saver_def.restore_op_name:
-        restorer.run(_operation(graph, meta.saver_def.restore_op_name))
-    elif checkpoint:
-        restorer.restore_by_name(graph)
-    init_ops = grouped_ops(_operation(graph, name) for name in _init_op_names(meta))
-    if has_assets:
-        graph._nodes.initializers.clear()
-        init_ops = restorer.run_with_assets(init_ops)
-    later = [*graph._nodes.initializers, *init_ops]
-    graph._nodes.initializers.clear()
-    pin_state(graph, restorer.values())
-    add_initializers(graph, later)
 
 
-def _operation(graph: Graph, name: str) -> Operation:
-    return graph._required(name.removeprefix("^").partition(":")[0])
-
-
-def _init_op_names(meta: MetaGraphDef) -> list[str]:
+def init_op_names(meta: MetaGraphDef) -> list[str]:
     if _INIT_SIGNATURE in meta.signature_def:
         return [info.name for info in meta.signature_def[_INIT_SIGNATURE].outputs.values()]
     present = (meta.collection_def[key] for key in _INIT_COLLECTIONS if key in meta.collection_def)
@@ -83,7 +49,7 @@ def tensor_names(info: TensorInfo) -> list[str]:
     return [name for _, name in _parts("", info)] or [info.name] * bool(info.name)
 
 
-def _name_assets(meta: MetaGraphDef) -> bool:
+def _name_assets(meta: MetaGraphDef) -> None:
     """Turn each tensor that TensorFlow would feed with an asset's path into a constant of its name."""
     names = {asset.tensor_info.name.removesuffix(":0"): asset.filename for asset in assets_of(meta)}
     for node in meta.graph_def.node if names else ():
@@ -93,10 +59,9 @@ def _name_assets(meta: MetaGraphDef) -> bool:
             node.ClearField("attr")
             node.attr["dtype"].type = DT_STRING
             write_tensor(np.array(names[node.name].encode(), object), node.attr["value"].tensor)
-    return bool(names)
 
 
-def _tensors(graph: Graph, infos: Mapping[str, TensorInfo]) -> dict[str, Output]:
+def _tensors(graph: BaseGraph, infos: Mapping[str, TensorInfo]) -> dict[str, Output]:
     try:
         return {key: graph.output(name) for item in sorted(infos.items()) for key, name in _parts(*item)}
     except Error as error:

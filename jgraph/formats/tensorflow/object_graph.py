@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.parsing import parse_binary
-from jgraph.ops.control_flow import CALL_OPS
 from jgraph.protos.graph_pb2 import FunctionDef, NodeDef
 from jgraph.protos.object_graph_pb2 import TrackableObjectGraph
 from jgraph.protos.saved_model_pb2 import MetaGraphDef

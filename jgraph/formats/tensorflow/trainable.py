@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
+from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.protos.object_graph_pb2 import CollectedVariable, SavedObjectGraph
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
-from jgraph.runtime.initial_state import VARIABLE_OPS
 
 _TRAINABLE = "trainable_variables"
 

@@ -5,8 +5,8 @@ import operator
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.attrs import INDEX, choice
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import exact_quotient, insist, interleaved, sizewise
 from jgraph.program import prims as p
 from jgraph.program.values import Value

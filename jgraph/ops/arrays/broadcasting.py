@@ -4,8 +4,8 @@ import operator
 
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist, interleaved, one_per_axis, sizewise, with_known
 from jgraph.ops.gradient_parts import reshaped_like, shape_of, summed_to
 from jgraph.program import prims as p

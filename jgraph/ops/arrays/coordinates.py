@@ -8,8 +8,8 @@ from typing import Any
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist, with_zero_row
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.rows import coordinates

@@ -10,8 +10,8 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import BaseGraph, Operand, Operation, Output
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist
 from jgraph.ops.gradient_parts import cast_to, reshaped_like
 from jgraph.program import dtypes
@@ -21,7 +21,7 @@ from jgraph.program.primitives.lists import list_zeros
 from jgraph.program.values import Value
 
 if TYPE_CHECKING:
-    from jgraph.graph.graph import Graph
+    pass
 
 __all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]
 
@@ -36,18 +36,18 @@ def _fill_gradient(op: Operation, grad: Output) -> list[Output | None]:
     return [None, reshaped_like(apply("Sum", apply("Reshape", grad, [-1]), 0), op.inputs[1])]
 
 
-def fill(dims: Operand, value: Operand, *, graph: "Graph | None" = None, name: str | None = None) -> Output:
+def fill(dims: Operand, value: Operand, *, graph: BaseGraph | None = None, name: str | None = None) -> Output:
     return apply("Fill", [dims] if isinstance(dims, int) else dims, value, graph=graph, name=name)
 
 
 def zeros(
-    shape: Operand, dtype: DTypeLike = "float32", *, graph: "Graph | None" = None, name: str | None = None
+    shape: Operand, dtype: DTypeLike = "float32", *, graph: BaseGraph | None = None, name: str | None = None
 ) -> Output:
     return fill(shape, dtypes.zeros((), dtypes.as_dtype(dtype)), graph=graph, name=name)
 
 
 def ones(
-    shape: Operand, dtype: DTypeLike = "float32", *, graph: "Graph | None" = None, name: str | None = None
+    shape: Operand, dtype: DTypeLike = "float32", *, graph: BaseGraph | None = None, name: str | None = None
 ) -> Output:
     return fill(shape, dtypes.as_array(1, dtypes.as_dtype(dtype)), graph=graph, name=name)
 
@@ -65,7 +65,7 @@ def _zeros_like(x: Value) -> Value:
 def zeros_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
     if dtype is None:
         return apply("ZerosLike", input, name=name)
-    with graph_of(input)._nodes.contexts.transaction():
+    with graph_of(input).store.transaction():
         return zeros(apply("Shape", input), dtype, name=name)
 
 
@@ -75,7 +75,7 @@ define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_))(lambda x: 
 def ones_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
     if dtype is None:
         return apply("OnesLike", input, name=name)
-    with graph_of(input)._nodes.contexts.transaction():
+    with graph_of(input).store.transaction():
         return ones(apply("Shape", input), dtype, name=name)
 
 
@@ -107,14 +107,14 @@ def range(
     delta: Operand = 1,
     dtype: DTypeLike | None = None,
     *,
-    graph: "Graph | None" = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """The numbers from `start` up to but not including `limit`. `range(n)` starts at 0."""
     bounds = [0, start, delta] if limit is None else [start, limit, delta]
     graph = graph_of(*bounds) if graph is None else graph
     wanted = _shared_dtype(bounds) if dtype is None else dtypes.as_dtype(dtype)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         operands = [as_output(bound, graph, wanted) for bound in bounds]
         if dtype is not None:
             operands = [cast_to(x, wanted) for x in operands]
@@ -139,13 +139,19 @@ def _linspace(start: Value, stop: Value, num: Value) -> Value:
 
 
 def linspace(
-    start: Operand, stop: Operand, num: Operand, *, axis: int = 0, graph: "Graph | None" = None, name: str | None = None
+    start: Operand,
+    stop: Operand,
+    num: Operand,
+    *,
+    axis: int = 0,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
 ) -> Output:
     """`num` evenly spaced points from `start` to `stop`, both included, along a new axis. It is differentiable."""
     graph = graph_of(start, stop, num) if graph is None else graph
     dtype = _shared_dtype([start, stop])
     dtype = dtype if dtype.is_floating else dtypes.float64
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         ends = [as_output(end, graph, dtype) for end in (start, stop)]
         first, last = (apply("Cast", end, DstT=dtype) if end.dtype.is_integer else end for end in ends)
         count = as_output(num, graph)

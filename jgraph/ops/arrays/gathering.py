@@ -5,8 +5,8 @@ from functools import partial
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import as_rows, insist, with_zero_row
 from jgraph.ops.gradient_parts import Lazy, cast_to, or_zeros, reshaped_like, shape_of
 from jgraph.program import dtypes
@@ -67,7 +67,7 @@ def gather(
     params: Operand, indices: Operand, *, axis: Operand | None = None, batch_dims: int = 0, name: str | None = None
 ) -> Output:
     """The slices at the indices along an axis: by default the first after the `batch_dims` shared with `indices`."""
-    with graph_of(params, indices, axis)._nodes.contexts.transaction():
+    with graph_of(params, indices, axis).store.transaction():
         if axis is None and batch_dims < 0:
             axis = apply("Rank", indices, graph=graph_of(params, indices)) + batch_dims
         return apply(
@@ -78,7 +78,7 @@ def gather(
 def boolean_mask(tensor: Operand, mask: Operand, axis: int = 0, *, name: str | None = None) -> Output:
     """The slices where the mask is true, like NumPy's `tensor[mask]`. The mask covers the axes from `axis` on."""
     graph = graph_of(tensor, mask)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x, flags = as_output(tensor, graph), as_output(mask, graph, dtypes.bool_)
         if flags.dtype is not dtypes.bool_ or flags.shape == ():
             raise InvalidArgumentError(f"The mask must be bool and have at least one axis, but is {flags!r}.")

@@ -8,8 +8,8 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX, ShapeAttr, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import exact_quotient, insist, with_known
 from jgraph.ops.gradient_parts import cast_to, or_zeros
 from jgraph.program import dtypes, shapes
@@ -61,7 +61,7 @@ gradient("Unpack")(lambda op, *grads: [stack(_all_gradients(op, grads), op.get_a
 def unstack(value: Operand, num: int | None = None, axis: int = 0, *, name: str | None = None) -> list[Output]:
     """The slices along an axis. `num` is needed only if that axis has no static size."""
     graph = graph_of(value)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(value, graph)
         if num is None and x.shape is not None:
             num = x.shape[shapes.axis(axis, len(x.shape))]
@@ -151,7 +151,7 @@ def split(
     if isinstance(num_or_size_splits, int | np.integer):
         return apply_all("Split", axis, value, name=name, num_split=num_or_size_splits)
     graph = graph_of(value, num_or_size_splits, axis)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         sizes = as_output(num_or_size_splits, graph)
         num = shapes.size(sizes.shape) if num is None else num
         if num is None:

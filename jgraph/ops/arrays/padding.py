@@ -3,8 +3,8 @@
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX, choice
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise, stepwise
 from jgraph.program import prims as p
 from jgraph.program.values import Value

@@ -3,8 +3,8 @@
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import checked_axes, insist, one_per_axis, stepwise
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -29,7 +29,7 @@ def _transpose_gradient(op: Operation, grad: Output) -> list[Output]:
 def transpose(a: Operand, perm: Operand | None = None, *, conjugate: bool = False, name: str | None = None) -> Output:
     """Axis k of the result is axis `perm[k]` of `a`. Without `perm`, the axes are reversed."""
     graph = graph_of(a, perm)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         if perm is None:
             perm = apply("Range", apply("Rank", a) - 1, -1, -1)
         return apply("ConjugateTranspose" if conjugate else "Transpose", a, perm, name=name)

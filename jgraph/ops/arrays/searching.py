@@ -6,8 +6,8 @@ from itertools import pairwise
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX, Attr, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -114,7 +114,7 @@ def searchsorted(
         raise InvalidArgumentError(f"The side cannot be {side!r}. It can be: left, right.")
     graph = graph_of(sorted_sequence, values)
     dtype = next((x.dtype for x in (sorted_sequence, values) if isinstance(x, Output)), None)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         operands = [as_output(x, graph, dtype) for x in (sorted_sequence, values)]
         sizes = [shape_of(x) for x in operands]
         matrices = [

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from jgraph.graph.attrs import INDEX, Attr
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like
 from jgraph.program import dtypes
 from jgraph.program import prims as p

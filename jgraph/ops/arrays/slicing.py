@@ -4,8 +4,8 @@ import operator
 from typing import Any
 
 from jgraph.graph.building import apply, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise
 from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
 from jgraph.program import dtypes
@@ -57,7 +57,7 @@ def strided_slice(
     masks: dict[str, Any] = dict(
         zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
     )
-    with graph_of(input_, begin, end, strides)._nodes.contexts.transaction():
+    with graph_of(input_, begin, end, strides).store.transaction():
         if strides is None:
             strides = (
                 [1] * len(begin)

@@ -2,8 +2,8 @@
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, float16, float32
 from jgraph.program.values import Value

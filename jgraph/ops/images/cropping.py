@@ -2,8 +2,8 @@
 
 from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.images.sampling import blend, closest, neighbors
 from jgraph.program import prims as p
 from jgraph.program.dtypes import REALS, float32

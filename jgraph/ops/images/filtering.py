@@ -8,8 +8,8 @@ import numpy as np
 
 from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import attrs_of, cast_to, shape_of
 from jgraph.ops.images.sampling import Tap, clamped
 from jgraph.program import prims as p

@@ -6,8 +6,8 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.images.sampling import Resampling, Tap, blend
 from jgraph.program import dtypes
@@ -165,7 +165,7 @@ def resize(images: Operand, size: Operand, method: str = "bilinear", *, name: st
     if method not in _METHODS:
         raise InvalidArgumentError(f"The method cannot be {method!r}. It can be: {', '.join(_METHODS)}.")
     graph, centers = graph_of(images, size), None if method == "area" else True
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         images = as_output(images, graph)
         if images.shape is None or len(images.shape) != 3:
             return apply(_METHODS[method], images, size, name=name, half_pixel_centers=centers)

@@ -4,8 +4,8 @@ import numpy as np
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.program import prims as p
 from jgraph.program.dtypes import float16, float32, int32
 from jgraph.program.primitives.image import select_boxes

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
@@ -186,7 +186,7 @@ def einsum(equation: str, *inputs: Operand, name: str | None = None) -> Output:
     terms, output = equations.parsed(equations.with_output("".join(equation.split())), len(inputs))
     graph = graph_of(*inputs)
     dtype = next((x.dtype for x in inputs if isinstance(x, Output)), None)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         operands = [as_output(x, graph, dtype) for x in inputs]
         while len(operands) > 2:
             needed = ELLIPSIS + output + "".join(terms[2:])

@@ -2,8 +2,8 @@
 
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import conj, or_zeros, shape_of
 from jgraph.ops.linalg.matrices import batch_product, diagonal_of, distances, in_double, nan_where, triangle
 from jgraph.ops.linalg.singularity import has_singular_cholesky, has_singular_lu

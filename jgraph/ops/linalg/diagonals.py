@@ -5,8 +5,8 @@ from typing import Any
 
 from jgraph.graph.attrs import choice, types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of, distances, flat_matrices
 from jgraph.program import dtypes

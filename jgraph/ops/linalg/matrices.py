@@ -1,7 +1,7 @@
 """What the ops on batches of matrices share: pieces of lowerings, then pieces of gradients."""
 
 from jgraph.graph.building import apply
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 from jgraph.program import dtypes
 from jgraph.program import prims as p
 from jgraph.program.values import Value

@@ -6,8 +6,8 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.graph.operators import matrix_product
 from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
@@ -97,7 +97,7 @@ def matmul(
     """The matrix product over the last two axes. The other axes broadcast."""
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise InvalidArgumentError("An operand of matmul cannot be both transposed and adjoint. Choose one.")
-    with graph_of(a, b)._nodes.contexts.transaction():
+    with graph_of(a, b).store.transaction():
         left, right = _pair(a, b)
         left, right = conj(left) if adjoint_a else left, conj(right) if adjoint_b else right
         return matrix_product(left, right, transpose_a or adjoint_a, transpose_b or adjoint_b, name)
@@ -143,7 +143,7 @@ def _joined(first: Any, second: Any) -> Any:
 def tensordot(a: Operand, b: Operand, axes: int | Sequence[int | Sequence[int]], *, name: str | None = None) -> Output:
     """The sum of products over the last `axes` axes of `a` and the first of `b`, or over a list of axes of each."""
     of_a, of_b = _contracted_axes(axes)
-    with graph_of(a, b)._nodes.contexts.transaction():
+    with graph_of(a, b).store.transaction():
         x, y = _pair(a, b)
         if x.shape is not None and y.shape is not None:
             summed = (tuple(s[shapes.axis(k, len(s))] for k in of) for s, of in ((x.shape, of_a), (y.shape, of_b)))

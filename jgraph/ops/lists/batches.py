@@ -2,8 +2,8 @@
 
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.lists.parts import (
     ANY_SHAPE,

@@ -6,8 +6,8 @@ shape, so each op that reads it says what shape it expects.
 
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of
 from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, length_of, unset_like
 from jgraph.program import dtypes

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from jgraph.control_flow.builders import add_loop
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import inference
 from jgraph.graph.body import Body
 from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Output
-from jgraph.ops.control_flow import add_loop
+from jgraph.graph.core import BaseGraph, Output
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.lists.parts import ANY_SHAPE, length_of, pattern, row_shape_of
 from jgraph.program import dtypes, shapes
@@ -46,7 +45,7 @@ class _RowLoop:
     Its lists of results are made after its body, which is the first to know how many there are and their types.
     """
 
-    def __init__(self, graph: Graph, elems: Any, *, reverse: bool = False) -> None:
+    def __init__(self, graph: BaseGraph, elems: Any, *, reverse: bool = False) -> None:
         self.tensors = [as_output(leaf, graph) for leaf in _leaves(elems)]
         if not self.tensors or any(x.shape == () for x in self.tensors):
             raise InvalidArgumentError(f"elems must be tensors with at least one axis, but is {elems!r:.80}.")
@@ -100,11 +99,11 @@ def map_fn(fn: Callable[[Any], Any], elems: Any, *, name: str | None = None) -> 
     a loop's body. With no rows, the shapes of its results must be static: see `ops.ensure_shape`.
     """
     graph, name = graph_of(elems), name or "map"
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         loop = _RowLoop(graph, elems)
         with loop.step.building():
             result = fn(_arranged(loop.read(), elems))
-            rows = [as_output(leaf, loop.step) for leaf in _returned(result)]
+            rows = [as_output(leaf, loop.step.graph) for leaf in _returned(result)]
         _, lists = loop.finish(f"{name}/while", 0, [], [loop.reserve(row) for row in rows], rows)
         stacked = [loop.stack(items, row, pattern(row.shape), name) for items, row in zip(lists, rows, strict=True)]
         return _arranged(stacked, result)
@@ -124,7 +123,7 @@ def scan(
     tuple of them. `fn` is called once, to build a loop's body.
     """
     graph, name = graph_of(elems, initializer), name or "scan"
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         loop = _RowLoop(graph, elems, reverse=reverse)
         if initializer is None:
             like, (state, lists) = elems, _first_rows(loop, reverse)
@@ -162,7 +161,7 @@ def _next_state(result: Any, state: Sequence[Output], body: Body) -> list[Output
     leaves = _returned(result)
     if len(leaves) != len(state):
         raise InvalidArgumentError(f"fn returned {len(leaves)} tensors, but the state has {len(state)}.")
-    rows = [as_output(leaf, body, x.dtype) for leaf, x in zip(leaves, state, strict=True)]
+    rows = [as_output(leaf, body.graph, x.dtype) for leaf, x in zip(leaves, state, strict=True)]
     for row, x in zip(rows, state, strict=True):
         if row.dtype is not x.dtype:
             raise InvalidArgumentError(f"fn returned {row.dtype} for a state of {x.dtype}. Cast one of them.")

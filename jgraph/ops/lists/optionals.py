@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import Attr
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import or_zeros
 from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, pattern
 from jgraph.program import dtypes

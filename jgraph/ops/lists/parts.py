@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph.building import apply
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.program import dtypes

@@ -5,8 +5,8 @@ from functools import cache, reduce
 
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, derivative, rounded_once
 from jgraph.program import dtypes

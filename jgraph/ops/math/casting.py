@@ -1,8 +1,8 @@
 """Conversion between types."""
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.math import formulas
 from jgraph.program import dtypes
 from jgraph.program import prims as p

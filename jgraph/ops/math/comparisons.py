@@ -2,8 +2,8 @@
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.math import formulas
 from jgraph.program import prims as p
 from jgraph.program import shapes

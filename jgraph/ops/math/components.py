@@ -6,8 +6,8 @@ from typing import Any
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative
@@ -124,7 +124,7 @@ def angle(input: Output, *, name: str | None = None) -> Output:
     if _is_complex(input):
         return _component("Angle", input, name)
     graph = graph_of(input)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         return apply("SelectV2", input < 0, as_output(math.pi, graph, input.dtype), 0, name=name)
 
 

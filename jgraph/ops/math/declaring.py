@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.complex_formulas import Parts, on_parts
 from jgraph.program import dtypes

@@ -1,8 +1,8 @@
 """Quotients and remainders."""
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, unless_zero
 from jgraph.program import prims as p

@@ -3,8 +3,8 @@
 import math
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative, in_float64
 from jgraph.program import prims as p

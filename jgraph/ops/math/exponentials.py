@@ -1,8 +1,8 @@
 """Powers, roots, exponentials and logarithms."""
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_formulas
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, derivative, either, rounded_once, unless_zero

@@ -3,8 +3,8 @@
 import math
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import (

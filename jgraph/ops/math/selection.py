@@ -1,8 +1,8 @@
 """Ops that take each element from one operand or another."""
 
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math.declaring import BINARY, scalar_or_like, share_of
 from jgraph.program import dtypes
@@ -108,5 +108,5 @@ def clip_by_value(t: Operand, clip_value_min: Operand, clip_value_max: Operand, 
     """The bounds broadcast."""
     graph = graph_of(t, clip_value_min, clip_value_max)
     dtype = next((x.dtype for x in (t, clip_value_min, clip_value_max) if isinstance(x, Output)), None)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         return maximum(minimum(as_output(t, graph, dtype), clip_value_max), clip_value_min, name=name)

@@ -4,8 +4,8 @@ import math
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.program import dtypes
 from jgraph.program import prims as p
@@ -175,7 +175,7 @@ gradient("Softplus Softsign")(lambda op, grad: [apply(op.type + "Grad", grad, op
 def gelu(features: Operand, approximate: bool = False, *, name: str | None = None) -> Output:
     """`features` times their normal distribution function, or its approximation by tanh."""
     graph = graph_of(features)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(features, graph)
         if approximate:
             doubled = apply("Tanh", (x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)) + 1
@@ -187,7 +187,7 @@ def gelu(features: Operand, approximate: bool = False, *, name: str | None = Non
 def silu(features: Operand, beta: Operand = 1.0, *, name: str | None = None) -> Output:
     """`features * sigmoid(beta * features)`, also called swish."""
     graph = graph_of(features, beta)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(features, graph)
         scaled = x if isinstance(beta, int | float) and beta == 1 else x * beta
         return apply("Mul", x, apply("Sigmoid", scaled), name=name or "silu")

@@ -7,7 +7,7 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.core import Operand, Output
 from jgraph.program.primitives.checks import require
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -60,7 +60,7 @@ def windowed(
     if data_format not in FORMATS[1]:
         return apply(op_type, x, *others, name=name, **attrs)
     graph, axis = graph_of(x, others), data_format.index("W")
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         result = apply(op_type, apply("ExpandDims", as_output(x, graph), axis), *others, **attrs)
         return apply("Squeeze", result, squeeze_dims=[axis], name=name)
 

@@ -4,8 +4,8 @@ import math
 from typing import Any
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.arguments import FORMATS, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry

@@ -4,8 +4,8 @@ from typing import Any
 
 from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, or_zeros
 from jgraph.ops.nn.geometry import FORMAT_2D, Layout
 from jgraph.program import prims as p

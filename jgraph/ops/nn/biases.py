@@ -1,8 +1,8 @@
 """Adding a vector along the channels."""
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.core import Operand, Output
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, window_attrs, windowed
 
@@ -30,7 +30,7 @@ def conv1d(
     data_format = format_among(data_format, FORMATS[1])
     attrs = window_attrs(data_format, padding, strides=stride, dilations=dilations)
     graph = graph_of(input, filters)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         filters = apply("ExpandDims", as_output(filters, graph, input.dtype if isinstance(input, Output) else None), 0)
         return windowed("Conv2D", input, filters, data_format=data_format, name=name, attrs=attrs)
 
@@ -97,7 +97,7 @@ def depthwise_conv2d(
     if not (is_plain and max(attrs["dilations"]) > 1 and attrs["dilations"][::3] == [1, 1]):
         return apply("DepthwiseConv2dNative", input, filter, name=name, **attrs)
     graph = graph_of(input, filter)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(input, graph)
         return _dilated_by_batches(x, as_output(filter, graph, x.dtype), attrs, name)
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from jgraph.graph.attrs import INDEX, Attr
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, attrs_of, shape_of
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
 from jgraph.program import dtypes

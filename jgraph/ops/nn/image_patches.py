@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.geometry import INTS, PADDING, Geometry
 from jgraph.program import dtypes

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from jgraph.graph.building import apply
-from jgraph.graph.operation import Output
+from jgraph.graph.core import Output
 
 
 def along_last_axis(x: Output, axis: int, build: Callable[[Output, str | None], Output], name: str | None) -> Output:

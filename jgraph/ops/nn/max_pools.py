@@ -8,8 +8,8 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import choice, types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import attrs_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry, Layout

@@ -5,8 +5,8 @@ from typing import Any
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, shape_of
 from jgraph.ops.nn.geometry import Geometry
 from jgraph.program import dtypes
@@ -35,7 +35,7 @@ def l2_loss(t: Operand, *, name: str | None = None) -> Output:
 def l2_normalize(x: Operand, axis: Operand | None = None, *, epsilon: float = 1e-12, name: str | None = None) -> Output:
     """`x` over its norm along some axes, or all for None. The squared norm is taken to be at least `epsilon`."""
     graph = graph_of(x, axis)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(x, graph)
         axes = apply("Range", 0, apply("Rank", x), 1) if axis is None else axis
         squares = apply("Square", abs(x) if x.dtype.is_complex else x)
@@ -48,7 +48,7 @@ def moments(
 ) -> tuple[Output, Output]:
     """The mean and the variance along some axes."""
     graph, name = graph_of(x, axes), name or "moments"
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(x, graph)
         wide = cast_to(x, float32) if x.dtype in HALVES else x
         squares = apply("SquaredDifference", wide, apply("Mean", wide, axes, keep_dims=True))
@@ -71,7 +71,7 @@ def batch_normalization(
 ) -> Output:
     """`(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`, all of which broadcast."""
     graph = graph_of(x, mean, variance, offset, scale, variance_epsilon)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(x, graph)
         factor = apply("Rsqrt", as_output(variance, graph, x.dtype) + variance_epsilon)
         if scale is not None:

@@ -2,8 +2,8 @@
 
 from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
 from jgraph.ops.nn.last_axis import along_last_axis
 from jgraph.program import dtypes
@@ -78,7 +78,7 @@ def _sorted(values: Operand, axis: int, direction: str, name: str, *, as_indices
         return apply("Identity", indices, name=name) if as_indices else reversed_order(keys, name)
 
     graph = graph_of(values)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         return along_last_axis(as_output(values, graph), axis, build, name)
 
 

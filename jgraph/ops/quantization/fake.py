@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import or_zeros
 from jgraph.ops.quantization.ranges import clip, round_half_away
 from jgraph.program import prims as p

@@ -4,8 +4,8 @@ from typing import Any
 
 from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.quantization.ranges import WHOLE, axes_after, bounds, clip, require_ordered, scale_to
 from jgraph.program import prims as p
 from jgraph.program.dtypes import float32, float64

@@ -10,8 +10,7 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.building import apply, as_output, building_graph, graph_of
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.core import BaseGraph, Operand, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import DType, DTypeLike
 
@@ -41,9 +40,9 @@ def _seeds(seed: int | None) -> dict[str, Any]:
 
 
 @contextmanager
-def _adding(graph: Graph | None, *operands: Any) -> Iterator[Graph]:
+def _adding(graph: BaseGraph | None, *operands: Any) -> Iterator[BaseGraph]:
     graph = graph_of(*operands) if graph is None else building_graph(graph)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         yield graph
 
 
@@ -52,7 +51,12 @@ def _rescaled(standard: Output, scale: Operand, shift: Operand, name: str | None
 
 
 def _uniform(
-    graph: Graph, add: Callable[..., Output], minval: Operand, maxval: Operand | None, dtype: DType, name: str | None
+    graph: BaseGraph,
+    add: Callable[..., Output],
+    minval: Operand,
+    maxval: Operand | None,
+    dtype: DType,
+    name: str | None,
 ) -> Output:
     """`add(suffix, *bounds, **attrs)` adds the op that draws."""
     if maxval is None and dtype.is_integer:
@@ -72,7 +76,7 @@ def random_uniform(
     dtype: DTypeLike = "float32",
     *,
     seed: int | None = None,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """Values from `minval` up to `maxval`, which for floats is 1 by default. Each run draws anew."""
@@ -91,7 +95,7 @@ def stateless_random_uniform(
     maxval: Operand | None = None,
     dtype: DTypeLike = "float32",
     *,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """As `random_uniform`, but always the same for the same seed, which is a tensor of two integers."""
@@ -110,7 +114,7 @@ def random_normal(
     dtype: DTypeLike = "float32",
     *,
     seed: int | None = None,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """Normally distributed values. Each run draws anew."""
@@ -126,7 +130,7 @@ def stateless_random_normal(
     stddev: Operand = 1.0,
     dtype: DTypeLike = "float32",
     *,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """As `random_normal`, but always the same for the same seed, which is a tensor of two integers."""
@@ -141,7 +145,7 @@ def truncated_normal(
     dtype: DTypeLike = "float32",
     *,
     seed: int | None = None,
-    graph: Graph | None = None,
+    graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
     """As `random_normal`, but a value two standard deviations or more from the mean is drawn again."""

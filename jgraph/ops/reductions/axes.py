@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import cast_to, conj, reshaped_like, shape_of
 from jgraph.program import dtypes, shapes
 from jgraph.program import prims as p

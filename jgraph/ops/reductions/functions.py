@@ -7,7 +7,7 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.operation import Operand, Output
+from jgraph.graph.core import Operand, Output
 from jgraph.ops.gradient_parts import reshaped_like
 from jgraph.program.dtypes import DTypeLike
 
@@ -28,7 +28,7 @@ __all__ = [
 
 def _reduce(op_type: str, operand: Operand, axis: Operand | None, keepdims: bool, name: str | None = None) -> Output:
     graph = graph_of(operand, axis)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(operand, graph)
         axes: Any = axis
         if axis is None and x.shape is not None:
@@ -88,7 +88,7 @@ def reduce_logsumexp(
 ) -> Output:
     """`log(sum(exp(x)))`, without overflow."""
     graph = graph_of(input_tensor, axis)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(input_tensor, graph)
         largest = _reduce("Max", x, axis, True)
         shift = apply("StopGradient", apply("SelectV2", apply("IsFinite", largest), largest, 0))
@@ -121,7 +121,7 @@ def norm(
     elif ord != "euclidean" and (isinstance(ord, str) or not ord > 0):
         raise InvalidArgumentError(f"For vectors, ord must be 'euclidean' or a positive number, but is {ord!r:.80}.")
     graph = graph_of(tensor)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(tensor, graph)
         if isinstance(ord, str) or ord == 2:
             return _reduce("EuclideanNorm", x, axes, keepdims, name)

@@ -7,8 +7,8 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
 from jgraph.ops.rows import checked_lengths, places_of
 from jgraph.program import dtypes
@@ -111,7 +111,7 @@ def bincount(
     if binary_output and weights is not None:
         raise InvalidArgumentError("bincount cannot have both weights and binary_output. Leave one out.")
     graph = graph_of(arr, weights, minlength, maxlength)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         values = as_output(arr, graph)
         amounts = as_output(np.zeros(0, dtypes.as_dtype(dtype).dtype) if weights is None else weights, graph)
         flat = apply("Reshape", values, [-1])

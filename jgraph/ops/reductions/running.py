@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import conj
 from jgraph.program import prims as p
 from jgraph.program import shapes

@@ -7,8 +7,8 @@ import numpy as np
 
 from jgraph.graph.attrs import INDEX
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import conj
 from jgraph.program import dtypes
 from jgraph.program import prims as p

@@ -6,8 +6,8 @@ import numpy as np
 
 from jgraph.graph.attrs import types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.signal.axes import fitted, head, swapped_with_last
 from jgraph.program import prims as p
@@ -124,7 +124,7 @@ def ifft(input: Operand, *, name: str | None = None) -> Output:
 
 def _real_transform(op_type: str, input_tensor: Operand, fft_length: Operand | None, name: str | None) -> Output:
     graph, inverse = graph_of(input_tensor, fft_length), op_type == "IRFFT"
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         x = as_output(input_tensor, graph, complex64 if inverse else float32)
         size = shape_of(x)[-1:]
         if fft_length is None:

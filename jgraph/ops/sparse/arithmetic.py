@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.rows import flat_positions
 from jgraph.ops.sparse.tensors import checked, require_inside

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from jgraph.graph.attrs import INDEX, types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operand, Operation, Output
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of
 from jgraph.ops.rows import counts_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked, require_inside

@@ -7,8 +7,8 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import Attr, types
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, attrs_of, or_zeros, reshaped_like, shape_of, summed_to
 from jgraph.ops.rows import (
     checked_lengths,

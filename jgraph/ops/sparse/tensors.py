@@ -1,8 +1,8 @@
 """Ops that rearrange a sparse tensor, which is a matrix of coordinates, a vector of values and a dense shape."""
 
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
 from jgraph.ops.rows import coordinates, counts_of, flat_positions, lengths_of
 from jgraph.program import prims as p

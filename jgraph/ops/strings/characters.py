@@ -6,8 +6,8 @@ import numpy as np
 
 from jgraph.graph.attrs import choice
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.rows import splits_of
 from jgraph.ops.strings.layout import Spans, is_among, next_where, spans_of
 from jgraph.program import dtypes

@@ -6,8 +6,8 @@ import numpy as np
 
 from jgraph.graph.attrs import Attr
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.rows import longest
 from jgraph.ops.strings.layout import spans_of
 from jgraph.program import prims as p

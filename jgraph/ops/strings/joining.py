@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from jgraph.graph.attrs import INDEX, Attr, types
 from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.rows import counts_of, places_of, splits_of
 from jgraph.ops.strings.layout import join_runs
 from jgraph.program import dtypes, shapes
@@ -71,7 +71,7 @@ def reduce_join(
 ) -> Output:
     """Joins along the axes, the first named first. Without any, it joins all the strings in order."""
     graph = graph_of(inputs, axis)
-    with graph._nodes.contexts.transaction():
+    with graph.store.transaction():
         inputs = as_output(inputs, graph, dtypes.string)
         if axis is None and inputs.shape is not None:
             axis = list(reversed(range(len(inputs.shape))))

@@ -2,8 +2,8 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.strings.regex.steps import compiled
 from jgraph.program import prims as p
 from jgraph.program import tracing

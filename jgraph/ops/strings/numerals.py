@@ -3,8 +3,8 @@
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import choice, types
 from jgraph.graph.building import apply
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define, zero_gradient
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.strings.layout import Spans, repeated, spans_of
 from jgraph.program import dtypes
 from jgraph.program import prims as p

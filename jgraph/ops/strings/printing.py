@@ -2,8 +2,8 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import Attr
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.strings.layout import join_runs, repeated
 from jgraph.ops.variables import load, shared_cell
 from jgraph.program import dtypes

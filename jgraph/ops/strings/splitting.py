@@ -1,8 +1,8 @@
 """Ops that split strings, and give the pieces as a sparse matrix."""
 
 from jgraph.graph.building import apply_all
+from jgraph.graph.core import Operand, Output
 from jgraph.graph.definition import define
-from jgraph.graph.operation import Operand, Output
 from jgraph.ops.rows import places_of, splits_of
 from jgraph.ops.strings.layout import Spans, spans_of
 from jgraph.program import dtypes

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 from jgraph.errors import UnimplementedError
 from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.building import apply, apply_all
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.gradient_parts import Lazy, reshaped_like
 from jgraph.ops.lists.parts import for_each_piece, for_each_row, row_shape
 from jgraph.ops.tensor_arrays.storage import TensorArray
@@ -46,7 +46,7 @@ def _define_both(
 def _on_gradient_array(op: Operation, verb: str, *operands: Output, **attrs: Any) -> Output:
     """Add an op of `op`'s version on the gradient of its array. The last operand is the flow."""
     version, handle = op.type[-2:], op.inputs[0]
-    source = f"{_OUR_SOURCE}{op.graph._nodes.contexts.current().gradient_pass}"
+    source = f"{_OUR_SOURCE}{op.graph.store.contexts.current().gradient_pass}"
     # TensorFlow has no gradient array of a gradient array, but one more of the forward array does as well.
     maker = handle.op
     if maker.type == f"TensorArrayGrad{version}" and maker.get_attr("source").startswith(_OUR_SOURCE):

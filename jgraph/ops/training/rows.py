@@ -3,8 +3,8 @@
 from typing import Any
 
 from jgraph.graph.building import apply, apply_op
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.definition import DEFINITIONS, define, gradient
-from jgraph.graph.operation import Operation, Output
 from jgraph.ops.arrays.coordinates import lower_gather_nd
 from jgraph.ops.variables import load, store
 from jgraph.program import prims as p

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
 from jgraph.graph import inference
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.program import reader, tracing
 from jgraph.program.dtypes import Array
 from jgraph.remote.onnx.network import TYPES, Network
@@ -19,13 +19,13 @@ class _OnnxRuntime(Executor):
     native = True
 
     def supports(self, op: Operation) -> bool:
-        if op._definition is None:
+        if op.definition is None:
             return False
         try:
             inputs = [inference.value_of(x) for x in op.inputs]
             if any(x.dtype not in TYPES for x in inputs):
                 return False
-            with tracing.tracing(tracing.Trace(op._origin(), False)):
+            with tracing.tracing(tracing.Trace(op.origin(), False)):
                 body = tracing.subgraph(lambda: inference.lowered(op, inputs))
             body.parameters = [x for x in inputs if x.constant is None]
             translate(body, Network())

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import Array
 from jgraph.rewrite.editor import Editor

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes
 from jgraph.program.dtypes import Array
 from jgraph.rewrite import affine
@@ -60,7 +60,7 @@ def _shows_rounding(editor: Editor, start: Operation) -> bool:
     """Whether a last digit of the node's result may matter, before another product rounds it anyway."""
 
     def users(op: Operation) -> list[Operation]:
-        outputs = () if op.type in _PRODUCTS else op._outputs.values()
+        outputs = () if op.type in _PRODUCTS else op.outputs_by_index.values()
         return [user for x in outputs if x.dtype in dtypes.INEXACT for user in editor.users(x)]
 
     def magnifies(op: Operation) -> bool:
@@ -69,7 +69,7 @@ def _shows_rounding(editor: Editor, start: Operation) -> bool:
         if op.type in (*_SHIFTS, _FIRST_OP, *_FUSED):
             shifts = op.inputs[3:4] if op.type in _FUSED else op.inputs[:2]
             return any(affine.is_large(editor.value(x)) for x in shifts)
-        return op.type in affine.STEP_OPS or any(op._functions())
+        return op.type in affine.STEP_OPS or any(op.functions())
 
     return affine.reaches(start, users, magnifies)
 
@@ -79,7 +79,7 @@ def _rebuild(editor: Editor, op: Operation, layer: _Layer, weights: Array | None
     if weights is not None:
         first, _, *rest = product.inputs
         scaled = editor.constant(weights, name=f"{product.name}/scaled_weights", near=product)
-        editor.replace(product, product.type, [first, scaled, *rest], product._attrs)
+        editor.replace(product, product.type, [first, scaled, *rest], product.stored_attrs)
     if bias is None:
         editor.forward(op, layer.unbiased)
         return
@@ -135,8 +135,8 @@ def _keeps_last_axis(editor: Editor, op: Operation) -> bool:
 
 
 def _channels_first(op: Operation) -> bool:
-    assert op._definition is not None
-    return "data_format" in op._definition.attrs and str(op.get_attr("data_format")).startswith("NC")
+    assert op.definition is not None
+    return "data_format" in op.definition.attrs and str(op.get_attr("data_format")).startswith("NC")
 
 
 def _step(editor: Editor, op: Operation, channels: _Channels) -> Step | None:

@@ -1,7 +1,7 @@
 """Removes nodes that only hand a value on, and control edges that order nothing."""
 
 from jgraph.control_flow.tf1.scopes import MERGE, SWITCH
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
 from jgraph.rewrite.plans import RESULTS
@@ -34,7 +34,7 @@ def _drop_idle_controls(editor: Editor, op: Operation) -> None:
     implied = set(sources)
     for source in (*sources, *op.control_inputs):
         if source.type not in _LENIENT and len(source.inputs) + len(source.control_inputs) <= _SEARCHED_INPUTS:
-            implied.update(source._dependencies(editor._fed))
+            implied.update(source.dependencies(editor._fed))
     needed = [c for c in op.control_inputs if c not in implied and editor._follows_effects(c)]
     if len(needed) < len(op.control_inputs):
         editor.change(op, controls=needed)
@@ -52,7 +52,7 @@ def split_identities(editor: Editor, op: Operation) -> None:
         values[y] = x = op.inputs[y.index]
         if controls and controls != [x.op]:
             name = f"{op.name}/{y.index}"
-            values[y] = editor.add("Identity", [x], {"T": y.dtype}, name=name, near=op, controls=controls)._output(0)
+            values[y] = editor.add("Identity", [x], {"T": y.dtype}, name=name, near=op, controls=controls).output_at(0)
     editor._redirect(op, values)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.program import dtypes
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
@@ -27,12 +27,12 @@ def merge_duplicates(editor: Editor) -> None:
         except Error:
             continue  # It has an attribute that cannot be read.
         if original is not op and not editor.is_kept(op):
-            editor._redirect(op, {x: original._output(k) for k, x in op._outputs.items()})
+            editor._redirect(op, {x: original.output_at(k) for k, x in op.outputs_by_index.items()})
             editor.redirect_controls(op, [original])
 
 
 def _key(op: Operation) -> Hashable:
-    definition, attrs = op._definition, op._attrs
+    definition, attrs = op.definition, op.stored_attrs
     assert definition is not None
     names = sorted({*attrs, *definition.attrs}.difference(_NOTES))
     values = tuple((name, key_of(definition.attr(attrs, name))) for name in names)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
+from jgraph.graph.core import Operation
 from jgraph.program import tracing
 from jgraph.program.dtypes import Array
 from jgraph.program.values import Value
@@ -24,7 +24,7 @@ def fold_constants(editor: Editor, *, max_growth: int = GROWTH) -> None:
         results: Sequence[Value] | None = [editor._known(x) for x in op.outputs]
         if _arrays(results) is None:
             try:
-                results = evaluated(op, editor._operands(op), tracing.Trace(op._origin(), True, foldable=allowed))
+                results = evaluated(op, editor._operands(op), tracing.Trace(op.origin(), True, foldable=allowed))
             except Error:
                 continue  # It fails when it runs, which it may never do.
         if (arrays := _arrays(results)) and sum(map(_bytes, arrays)) <= allowed:
@@ -73,6 +73,6 @@ def _fold(editor: Editor, op: Operation, arrays: Sequence[Array]) -> None:
         for x in dict.fromkeys(user.inputs[slot] for user, slot in editor._reads[op]):
             attrs = {"dtype": x.dtype, "value": arrays[x.index]}
             constant = editor.add("Const", [], attrs, name=f"{op.name}/{x.index}", near=op, controls=controls)
-            constants[x] = constant._output(0)
+            constants[x] = constant.output_at(0)
         editor._redirect(op, constants)
     editor._collect()

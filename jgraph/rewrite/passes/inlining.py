@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from jgraph.control_flow.call_graph import called_by_type
+from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error
-from jgraph.graph.function import ARGUMENT, Function
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import CALL_OPS
+from jgraph.graph.core import ARGUMENT, Function, Operation, Output
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
@@ -21,7 +20,7 @@ def inline_calls(editor: Editor) -> None:
     pending = editor.nodes()[::-1]
     while pending:
         op = pending.pop()
-        function = op._attrs.get("f") if op.type in CALL_OPS else called_by_type(op)
+        function = op.stored_attrs.get("f") if op.type in CALL_OPS else called_by_type(op)
         if isinstance(function, Function):
             pending += inline(editor, op, function, op.inputs)[::-1]
 
@@ -41,14 +40,14 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
     copies: dict[Operation, Operation] = {}
 
     def copy_of(x: Output) -> Output:
-        return tensors[x] if x in tensors else copies[x.op]._output(x.index)
+        return tensors[x] if x in tensors else copies[x.op].output_at(x.index)
 
     for inner in steps.ops:
         if inner.type != ARGUMENT:
             controls = [copies[control] for control in inner.control_inputs if control in copies]
             # In a TF1 frame, a node runs only in the branch and on the trips that its edges tie it to.
             is_first = all(x in tensors for x in inner.inputs)
-            if (editor._has_frames and is_first) or inner._has_effects() or called_by_type(inner):
+            if (editor._has_frames and is_first) or inner.has_effects() or called_by_type(inner):
                 controls += before
             copies[inner] = editor._copy(inner, prefix + inner.name, [*map(copy_of, inner.inputs)], controls, op)
     effects = [copies[target] for target in steps.targets if target in copies]
@@ -66,6 +65,6 @@ def _can_inline(editor: Editor, op: Operation, function: Function, arguments: Se
         return False
     try:
         given, taken = ([x.dtype for x in side] for side in (arguments, function.code.inputs))
-        return given == taken and op._output_dtypes() == [x.dtype for x in function.code.outputs]
+        return given == taken and op.output_dtypes() == [x.dtype for x in function.code.outputs]
     except Error:
         return False

@@ -1,7 +1,7 @@
 """Moves work that is the same on every trip out of a loop."""
 
-from jgraph.graph.operation import Operation, Output
-from jgraph.ops.control_flow import WHILE_OPS
+from jgraph.control_flow.op_types import WHILE_OPS, loop_invariants
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes, shapes
 from jgraph.rewrite.bodies import passed
 from jgraph.rewrite.editor import Editor
@@ -20,7 +20,7 @@ def hoist_invariants(editor: Editor, op: Operation) -> None:
         return  # Copies of the body's constants would lie in no frame.
     cond, body = op.get_attr("cond"), op.get_attr("body")
     step = opened(body, passed(editor, op))
-    outside = {step.feeds[k]: op.inputs[k] for k in body.invariants}
+    outside = {step.feeds[k]: op.inputs[k] for k in loop_invariants(body)}
     moved: list[Operation] = []
     fixed = {x.op for x in outside}
     for node in step.nodes():
@@ -29,19 +29,19 @@ def hoist_invariants(editor: Editor, op: Operation) -> None:
         elif all(x.op in fixed for x in node.inputs) and _can_move(step, node):
             fixed.add(node)
             moved.append(node)
-    results = [node._output(0) for node in moved if any(user not in fixed for user in step.users(node))]
+    results = [node.output_at(0) for node in moved if any(user not in fixed for user in step.users(node))]
     if not results:
         return
     prefix = f"{op.name}/" if body.scoped else ""
     for node in moved:
         for each in (*(x.op for x in node.inputs if x not in outside), node):
-            if each._output(0) not in outside:
+            if each.output_at(0) not in outside:
                 inputs = [outside[x] for x in each.inputs]
-                outside[each._output(0)] = editor._copy(each, prefix + each.name, inputs, (), op)._output(0)
+                outside[each.output_at(0)] = editor._copy(each, prefix + each.name, inputs, (), op).output_at(0)
     test = opened(cond)
     arguments = [_pass_in(test, step, x) for x in results]
     step.change(step.ending, inputs=[*step.ending.inputs, *arguments])
-    attrs = {**op._attrs, "cond": test.function(cond), "body": step.function(body)}
+    attrs = {**op.stored_attrs, "cond": test.function(cond), "body": step.function(body)}
     attrs["T"] = (*op.get_attr("T"), *(x.dtype for x in results))
     rebuild(editor, op, [*op.inputs, *(outside[x] for x in results)], attrs, range(len(attrs["T"])))
 
@@ -57,11 +57,11 @@ def _pass_in(test: PlanEditor, step: PlanEditor, x: Output) -> Output:
 def _can_move(step: PlanEditor, node: Operation) -> bool:
     if node.type not in _SAFE and node.type not in _SAFE_ON_KNOWN_SHAPES:
         return False
-    if node.control_inputs or not step.is_pure(node) or node._output(0).dtype not in dtypes.STORED:
+    if node.control_inputs or not step.is_pure(node) or node.output_at(0).dtype not in dtypes.STORED:
         return False
     if all(step.value(x) is not None for x in node.inputs):
         return False  # It is for folding.
     if node.type in _SAFE:
         return True
-    divides_integers = node.type in ("RealDiv", "Pow") and node._output(0).dtype not in dtypes.INEXACT
+    divides_integers = node.type in ("RealDiv", "Pow") and node.output_at(0).dtype not in dtypes.INEXACT
     return not divides_integers and all(shapes.known(step.shape(x)) is not None for x in (*node.inputs, *node.outputs))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.op_kinds import BINARY, UNARY
@@ -48,10 +48,10 @@ def _cancel_across(editor: Editor, match: Match) -> None:
             if x not in moved:
                 moved[x] = _transposed(editor, x, order, node)
                 controls += editor._awaiting(x, node) if editor.value(x) is not None else _controls(editor, x.op)
-        attrs = {name: value for name, value in node._attrs.items() if name != "_output_shapes"}
+        attrs = {name: value for name, value in node.stored_attrs.items() if name != "_output_shapes"}
         inputs, name = [moved[x] for x in node.inputs], f"{node.name}/untransposed"
         copy = editor.add(node.type, inputs, attrs, name=name, near=node, controls=node.control_inputs)
-        moved[node._output(0)] = copy._output(0)
+        moved[node.output_at(0)] = copy.output_at(0)
     result = moved[op.inputs[0]]
     editor.change(op, inputs=[result, op.inputs[1]], controls=[*op.control_inputs, *controls])
     editor.forward(op, result)
@@ -94,7 +94,7 @@ def _transposed(editor: Editor, x: Output, order: Sequence[int], near: Operation
 
 def _into_product(editor: Editor, match: Match) -> None:
     op = match.op
-    inputs, attrs = list(op.inputs), dict(op._attrs)
+    inputs, attrs = list(op.inputs), dict(op.stored_attrs)
     for side, flag in enumerate(("transpose_a", "transpose_b")):
         if _order(editor, inputs[side].op) == [1, 0]:
             inputs[side], attrs[flag] = inputs[side].op.inputs[0], not op.get_attr(flag)

@@ -1,8 +1,9 @@
 """Simplifies loops and branches: dead branches, loops that never run, invariants and unused values."""
 
+from jgraph.control_flow.lowering import lower_function
+from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.errors import Error
-from jgraph.graph.operation import Operation
-from jgraph.ops.control_flow import CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.graph.core import Operation
 from jgraph.program import tracing
 from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor
@@ -53,8 +54,8 @@ def _take_branch(editor: Editor, op: Operation) -> bool:
 def _never_runs(editor: Editor, op: Operation) -> bool:
     condition = op.get_attr("cond")
     try:
-        with tracing.tracing(tracing.Trace(op._origin(), False)) as trace:
-            (holds,) = condition(*editor._operands(op))
+        with tracing.tracing(tracing.Trace(op.origin(), False)) as trace:
+            (holds,) = lower_function(condition, editor._operands(op))
     except Error:
         return False
     is_false = holds.constant is not None and holds.shape == () and not holds.constant

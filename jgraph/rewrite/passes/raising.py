@@ -4,8 +4,7 @@ from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH, Scopes
 from jgraph.errors import Error
 from jgraph.graph.copying import argument_for
-from jgraph.graph.graph import Graph
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
@@ -18,12 +17,12 @@ def raise_frames(editor: Editor) -> None:
     """Leaves the graph as it is unless all of its control flow can be raised."""
     if not editor._has_frames or _feeds_follow_frames(editor):
         return
-    roots, raised = [op for op in editor.nodes() if editor.is_kept(op)], Graph()
+    roots, raised = [op for op in editor.nodes() if editor.is_kept(op)], type(editor._graph)()
     try:
         scopes = Scopes(roots, editor._fed)
         if not _can_raise(scopes, roots):
             return
-        arguments = {x: argument_for(x, raised) for x in editor._fed if x.op._definition or editor.users(x)}
+        arguments = {x: argument_for(x, raised) for x in editor._fed if x.op.definition or editor.users(x)}
         raiser = Raiser(scopes, raised, arguments)
         raiser.run(editor.fetches)
     except Error:
@@ -35,7 +34,7 @@ def raise_frames(editor: Editor) -> None:
 
 def _feeds_follow_frames(editor: Editor) -> bool:
     """Raising cuts the graph at its feeds, so it could join the conds before and after one into a cycle."""
-    return any(op.type in FRAME_OPS for op in reachable((x.op for x in editor._fed), Operation._dependencies))
+    return any(op.type in FRAME_OPS for op in reachable((x.op for x in editor._fed), Operation.dependencies))
 
 
 def _can_raise(scopes: Scopes, roots: list[Operation]) -> bool:
@@ -43,29 +42,29 @@ def _can_raise(scopes: Scopes, roots: list[Operation]) -> bool:
         return False
     inside = [op for op in scopes.ops if scopes.of[op] or op.type in FRAME_OPS]
     return not any(
-        op._definition is None  # A function can hold neither an unknown op nor a TF1 variable.
-        or any(is_reference_output(x) for x in (*op.inputs, op._output(0)))
-        or (op._has_effects() and not op.type.startswith(_HARMLESS))
+        op.definition is None  # A function can hold neither an unknown op nor a TF1 variable.
+        or any(is_reference_output(x) for x in (*op.inputs, op.output_at(0)))
+        or (op.has_effects() and not op.type.startswith(_HARMLESS))
         for op in inside
     )
 
 
 def _transplant(
-    editor: Editor, raised: Graph, originals: dict[Operation, Operation], fed: dict[Output, Output], near: Operation
+    editor: Editor, raised: BaseGraph, originals: dict[Operation, Operation], fed: dict[Output, Output], near: Operation
 ) -> None:
     """Make the editor's nodes those of `raised`. The ones that were outside any frame stay themselves."""
     nodes: dict[Operation, Operation] = {}
     for op in raised.operations():
-        if op._output(0) in fed:
+        if op.output_at(0) in fed:
             continue
-        inputs = [fed[x] if x in fed else nodes[x.op]._output(x.index) for x in op.inputs]
+        inputs = [fed[x] if x in fed else nodes[x.op].output_at(x.index) for x in op.inputs]
         controls = [nodes[control] for control in op.control_inputs if control in nodes]
         if op not in originals:
             nodes[op] = editor._copy(op, op.name, inputs, controls, near)
             continue
         original = nodes[op] = originals[op]
         if original.type in FRAME_OPS:
-            editor.change(original, op_type=op.type, attrs=op._attrs)
+            editor.change(original, op_type=op.type, attrs=op.stored_attrs)
         editor.change(original, inputs=inputs, controls=controls)
     editor._reorder(list(nodes.values()))
     editor.prune()

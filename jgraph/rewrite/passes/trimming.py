@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from jgraph.control_flow.op_types import loop_invariants
 from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.operation import Operation, Output
+from jgraph.graph.core import Operation, Output
 from jgraph.graph.ordering import reachable
 from jgraph.rewrite.bodies import with_functions
 from jgraph.rewrite.editor import Editor
@@ -15,7 +16,7 @@ _POSITIONAL = ("_output_shapes", "_read_only_resource_inputs", "_num_original_ou
 
 
 def trim_branches(editor: Editor, op: Operation) -> None:
-    bodies = {function: opened(function) for function in op._functions()}
+    bodies = {function: opened(function) for function in op.functions()}
     used = _used_outputs(editor, op)
     outputs = [k for k in range(len(op.outputs)) if k in used or any(_has_effect(b, k) for b in bodies.values())]
     selector, *given = op.inputs
@@ -36,15 +37,15 @@ def trim_branches(editor: Editor, op: Operation) -> None:
 def trim_loop(editor: Editor, op: Operation) -> None:
     cond, body = op.get_attr("cond"), op.get_attr("body")
     if not editor._follows_effects(op):
-        editor._redirect(op, {op._output(k): op.inputs[k] for k in body.invariants})
+        editor._redirect(op, {op.output_at(k): op.inputs[k] for k in loop_invariants(body)})
     test, step = opened(cond), opened(body)
     used = _used_outputs(editor, op)
     for part in (test, step):
-        _merge_repeats(part, op.inputs, sorted(body.invariants))
+        _merge_repeats(part, op.inputs, sorted(loop_invariants(body)))
     positions = {x.op: k for part in (test, step) for k, x in enumerate(part.feeds)}
 
     def needs(node: Operation) -> list[Operation]:
-        return [step.ending.inputs[positions[node]].op] if node in positions else node._dependencies()
+        return [step.ending.inputs[positions[node]].op] if node in positions else node.dependencies()
 
     wanted = [step.feeds[k].op for k in range(len(op.inputs)) if k in used or _has_effect(step, k)]
     needed = reachable([test.ending, *step.ending.control_inputs, *wanted], needs)
@@ -54,7 +55,7 @@ def trim_loop(editor: Editor, op: Operation) -> None:
     _keep_results(step, live)
     for part in (test, step):
         part.keep_arguments(live)
-    attrs = {**op._attrs, "cond": test.function(cond), "body": step.function(body)}
+    attrs = {**op.stored_attrs, "cond": test.function(cond), "body": step.function(body)}
     attrs["T"] = tuple(op.get_attr("T")[k] for k in live)
     rebuild(editor, op, [op.inputs[k] for k in live], attrs, live)
 
@@ -68,7 +69,7 @@ def rebuild(
     if shapes:
         attrs["output_shapes"] = tuple(ShapeAttr(shapes[k] if k < len(shapes) else None) for k in outputs)
     editor.replace(op, op.type, inputs, attrs)
-    editor._redirect(op, {op._output(old): op._output(new) for new, old in enumerate(outputs)})
+    editor._redirect(op, {op.output_at(old): op.output_at(new) for new, old in enumerate(outputs)})
 
 
 def _used_outputs(editor: Editor, op: Operation) -> set[int]:

@@ -1,0 +1,105 @@
+"""Lowers the part of a graph between some feeds and some fetches to an entry point."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from jgraph.compiler.effects import record_effects
+from jgraph.control_flow.call_graph import checked_depth
+from jgraph.control_flow.lowering import Emitted, lower_plan, require_no_nan, top_level
+from jgraph.control_flow.planning import Plan, plan
+from jgraph.control_flow.tf1.scopes import FRAME_OPS, loop_depth
+from jgraph.errors import InvalidArgumentError
+from jgraph.graph import inference
+from jgraph.graph.core import Operation, Output, edge
+from jgraph.ops.variables import load
+from jgraph.program import dtypes, tracing
+from jgraph.program.dtypes import Array
+from jgraph.program.ir import Entry, Origin, Subgraph
+from jgraph.program.primitives import cells
+from jgraph.program.values import Value, ValueType
+
+_DEEPEST_IMPROVED = 32  # The time that the optimizer takes grows with the cube of the depth.
+
+
+def lower_entry(
+    name: str,
+    feeds: Mapping[str, Output],
+    fetches: Sequence[tuple[str, Output]],
+    targets: Sequence[Operation] = (),
+    *,
+    settled: Mapping[str, Array] | None = None,
+    check_numerics: bool = False,
+    improve: Callable[[Plan, Sequence[Value]], Plan] | None = None,
+) -> Entry:
+    """Cut the graph at the feeds, and infer and lower what follows afresh.
+
+    `improve` is given the plan and what is known of its inputs, and returns the one to lower.
+    """
+    fed = [edge(output) for output in feeds.values()]
+    if len(set(fed)) != len(fed):
+        raise InvalidArgumentError(f"Two of the feeds {', '.join(feeds)} name the same tensor. Feed it once.")
+    steps = plan(fed, [edge(output) for _, output in fetches], targets)
+    if checked_depth(steps.ops) > _DEEPEST_IMPROVED:
+        improve = None
+    parameters = [Value(_fed_type(output)) for output in feeds.values()]
+    with (
+        tracing.tracing(tracing.Trace(Origin("", ""), True, settled or {})) as trace,
+        top_level(check_numerics=check_numerics),
+    ):
+        inputs = []
+        emitted: Emitted = {}
+        for output, parameter in zip(fed, parameters, strict=True):
+            trace.origin, start = output.op.origin(), len(trace.instructions)
+            if check_numerics:
+                require_no_nan(parameter, "The value that was fed")
+            inputs.append(_in_cell(parameter) if inference.value_of(output).dtype is dtypes.resource else parameter)
+            emitted[output] = trace.instructions[start:]
+        results, steps = [], improve(steps, inputs) if improve else steps
+        emitted = dict(zip(steps.inputs, emitted.values(), strict=True))
+        for (_, output), value in zip(fetches, lower_plan(steps, inputs, trace, emitted), strict=True):
+            trace.origin = output.op.origin()
+            results.append(_fetched(output, value))
+    record_effects(steps, emitted)
+    body = Subgraph(parameters, trace.instructions, results)
+    return Entry(name, list(feeds), [key for key, _ in fetches], body, records_effects=True)
+
+
+def traced_as_written(
+    inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[Operation], types: Sequence[ValueType]
+) -> Subgraph:
+    """The instructions of every branch, with little folded. They are for looking at, and cannot be run."""
+    steps = plan(inputs, outputs, targets)
+    checked_depth(steps.ops)
+    with tracing.tracing(tracing.Trace(Origin("", ""), False)), top_level(check_numerics=False):
+        return tracing.subgraph(
+            lambda *values: lower_plan(steps, values, tracing.active.get() or tracing.nested([])), types
+        )
+
+
+def _fed_type(output: Output) -> ValueType:
+    if loop_depth(output) > 0:
+        raise InvalidArgumentError(f"{output.name!r} is inside a while loop, so it cannot be fed. Feed a loop input.")
+    known = inference.value_of(edge(output)).type
+    fed = known.element if known.dtype is dtypes.resource and known.element else known
+    if fed.dtype not in dtypes.STORED:
+        raise InvalidArgumentError(f"{output.name!r} is of type {fed.dtype}, which cannot be fed. Feed a tensor.")
+    return ValueType(fed.dtype, fed.shape)
+
+
+def _in_cell(value: Value) -> Value:
+    """A fed variable: one that has the fed value for this run only."""
+    cell: Value = cells.new_cell()
+    cells.write_cell(cell, value)
+    cell.type = cell.type._replace(element=value.type, by_reference=tracing.origin().op_type != "VarHandleOp")
+    return cell
+
+
+def _fetched(output: Output, value: Value) -> Value:
+    if value.dtype is dtypes.resource and value.type.element is not None:
+        value = load(value, value.type.element.dtype)
+    elif output.op.type in FRAME_OPS and value.dtype is not dtypes.plain(output.dtype):
+        raise InvalidArgumentError(f"{output.op.origin()} declares {output.dtype}, but is given {value.dtype}.")
+    if value.dtype not in dtypes.STORED:
+        raise InvalidArgumentError(
+            f"{output.name!r} is of type {value.dtype}, which cannot be fetched. Fetch a tensor."
+        )
+    return value

@@ -1,0 +1,34 @@
+"""The ops that run functions, and what they run."""
+
+from jgraph.graph.core import Function, Operation, Output
+from jgraph.graph.gradient_marks import has_custom_gradient
+
+WHILE_OPS = ("While", "StatelessWhile")
+IF_OPS = ("If", "StatelessIf")
+CASE_OPS = ("Case", "StatelessCase")
+CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
+
+
+def branch_functions(op: Operation) -> list[Function]:
+    """The functions of an If (false first), a Case or a call."""
+    if op.type in IF_OPS:
+        return [op.get_attr("else_branch"), op.get_attr("then_branch")]
+    return list(op.get_attr("branches")) if op.type in CASE_OPS else [op.get_attr("f")]
+
+
+def loop_invariants(body: Function) -> frozenset[int]:
+    """The positions at which a loop's body gives its input back unchanged."""
+
+    def source(result: Output) -> Output:
+        seen = set()  # An imported function may have a cycle.
+        while _only_hands_on(result.op) and result.op not in seen:
+            seen.add(result.op)
+            result = result.op.inputs[0]
+        return result
+
+    pairs = enumerate(zip(body.code.inputs, body.code.outputs, strict=False))
+    return body.cached("invariants", lambda: frozenset(k for k, (x, result) in pairs if source(result) is x))
+
+
+def _only_hands_on(op: Operation) -> bool:
+    return op.type == "Identity" and bool(op.inputs) and not has_custom_gradient(op)

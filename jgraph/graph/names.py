@@ -1,0 +1,62 @@
+"""Checks node names, and finds free ones."""
+
+import re
+from collections.abc import Container, Sequence
+from typing import Protocol
+
+from jgraph.errors import InvalidArgumentError
+
+_VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*\Z")
+
+
+def check_name(name: str) -> None:
+    if not isinstance(name, str) or not _VALID_NAME.match(name):
+        raise InvalidArgumentError(
+            f"{name!r} is not a valid node name. Use letters, digits and _ . / -, and start with a letter or digit."
+        )
+
+
+class _Named(Protocol):
+    name: str
+
+
+class Names:
+    """Numbers repeated names and scopes. It remembers where each search ended, so that building stays linear."""
+
+    def __init__(self) -> None:
+        self.claimed_scopes: set[str] = set()
+        self.forget_searches()
+
+    def forget_searches(self) -> None:
+        """Call it when a node is removed, since that frees its name."""
+        self._suffixes: dict[str, int] = {}
+        self._scope_suffixes: dict[str, int] = {}
+        self._used_scopes: set[str] = set()  # the names of the first `_scanned` nodes, and all their prefixes
+        self._scanned = 0
+
+    def free_name(self, name: str, taken: Container[str]) -> str:
+        """The name, with a number added if it is taken."""
+        if name not in taken:
+            return name
+        suffix = self._suffixes.get(name, 1)
+        while (numbered := f"{name}_{suffix}") in taken:
+            suffix += 1
+        self._suffixes[name] = suffix
+        return numbered
+
+    def claim_scope(self, scope: str, nodes: Sequence[_Named | None], *, exact: bool) -> str:
+        """A name that no node has or lies under: `scope`, or unless `exact`, that with a number added."""
+        for node in filter(None, nodes[self._scanned :]):
+            prefix = node.name
+            while prefix and prefix not in self._used_scopes:
+                self._used_scopes.add(prefix)
+                prefix = prefix.rpartition("/")[0]
+        self._scanned = len(nodes)
+        if exact and scope in self._used_scopes:
+            raise InvalidArgumentError(f"The prefix {scope!r} is in use by nodes of the graph. Choose another.")
+        claimed, suffix = scope, self._scope_suffixes.get(scope, 1)
+        while not exact and (claimed in self._used_scopes or claimed in self.claimed_scopes):
+            claimed, self._scope_suffixes[scope] = f"{scope}_{suffix}", suffix
+            suffix += 1
+        self.claimed_scopes.add(claimed)
+        return claimed
