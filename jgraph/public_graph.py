@@ -7,17 +7,11 @@ from jgraph.autodiff.gradients import add_gradients
 from jgraph.control_flow import builders
 from jgraph.formats.tensorflow.exporting import export_graph_def
 from jgraph.formats.tensorflow.importing import import_graph_def
-from jgraph.graph import inference, operators
-from jgraph.graph.arguments import require_type
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import BaseGraph, Operand, Output, ShapeAttr, Variable, inference, operators, require_type
 from jgraph.graph.building import add_constant, apply
-from jgraph.graph.core import BaseGraph, Operand, Output, Variable
 from jgraph.graph.op_builder import OperationBuilder
 from jgraph.ops.variables import add_variable
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import DType, DTypeLike
-from jgraph.program.shapes import ShapeLike
-from jgraph.program.values import Value
+from jgraph.program import DType, DTypeLike, ShapeLike, Value, dtypes, shapes
 from jgraph.view.pictures import notebook_bundle
 
 

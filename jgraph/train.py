@@ -10,15 +10,12 @@ from dataclasses import KW_ONLY, dataclass
 
 from jgraph.autodiff.dependence import is_differentiable, passes_gradient, sources
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import BaseGraph, Operation, Output, ShapeAttr, Variable, reachable
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
-from jgraph.graph.core import BaseGraph, Operation, Output, Variable
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.graph.names import check_name
-from jgraph.graph.ordering import reachable
 from jgraph.ops.basic import group
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, dtypes, shapes
 from jgraph.public_graph import Graph, public
 
 __all__ = ["SGD", "Adam", "Momentum", "minimize"]

@@ -15,7 +15,9 @@ def rows(heading):
 
 def test_import_linter_checks_the_python_table():
     (contract,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
-    assert [*rows("Python packages"), ["__main__"]] == [layer.split(" | ") for layer in reversed(contract["layers"])]
+    assert [*rows("Python packages"), ["__main__"]] == [
+        re.split(" [|:] ", layer) for layer in reversed(contract["layers"])
+    ]
 
 
 def test_java_imports_only_from_its_own_row_and_those_above():

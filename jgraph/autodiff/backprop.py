@@ -8,11 +8,8 @@ from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, s
 from jgraph.control_flow.substitution import chosen_substitutes
 from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
-from jgraph.graph import inference
-from jgraph.graph.building import apply, as_output
-from jgraph.graph.core import ARGUMENT, BaseGraph, Operation, Output
+from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, upstream
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
-from jgraph.graph.ordering import upstream
 from jgraph.program import dtypes
 
 Gradients = Sequence[Output | None]

@@ -9,9 +9,8 @@ from jgraph.control_flow.builders import add_branches
 from jgraph.control_flow.op_types import IF_OPS
 from jgraph.control_flow.substitution import add_twin, latest_twin
 from jgraph.control_flow.tf1.raising import filler
+from jgraph.graph import BaseGraph, Function, Operation, Output, building_graph
 from jgraph.graph.body import shared_captures
-from jgraph.graph.building import building_graph
-from jgraph.graph.core import BaseGraph, Function, Operation, Output
 
 
 class _Branch:

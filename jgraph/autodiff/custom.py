@@ -9,13 +9,10 @@ from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
 from jgraph.autodiff.dependence import is_differentiable
 from jgraph.control_flow.builders import add_branches
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
+from jgraph.graph import ARGUMENT, Body, Function, Operation, Output, inference, reachable
 from jgraph.graph.arguments import called
-from jgraph.graph.body import Body
 from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
-from jgraph.graph.core import ARGUMENT, Function, Operation, Output
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
-from jgraph.graph.ordering import reachable
 from jgraph.program import dtypes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

@@ -7,8 +7,7 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, 
 from jgraph.control_flow.planning import function_plan
 from jgraph.control_flow.tf1.in_place import is_raised
 from jgraph.errors import UnimplementedError
-from jgraph.graph.body import Body
-from jgraph.graph.core import ARGUMENT, Function, Operation, Output
+from jgraph.graph import ARGUMENT, Body, Function, Operation, Output
 from jgraph.graph.definition import stops_gradient
 from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.program import dtypes

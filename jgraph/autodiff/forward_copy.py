@@ -3,11 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from jgraph.control_flow.planning import function_plan
-from jgraph.graph import inference
-from jgraph.graph.body import Body
-from jgraph.graph.building import apply
+from jgraph.graph import ARGUMENT, BaseGraph, Body, Function, Operation, Output, apply, inference
 from jgraph.graph.copying import Copy
-from jgraph.graph.core import ARGUMENT, BaseGraph, Function, Operation, Output
 from jgraph.graph.gradient_marks import has_custom_gradient
 
 

@@ -13,11 +13,9 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.control_flow.tf1.in_place import raise_in_place
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, building_graph
+from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, edge, reachable
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.core import BaseGraph, Operand, Output, edge
 from jgraph.graph.names import check_name
-from jgraph.graph.ordering import reachable
 from jgraph.handles import new_handle
 from jgraph.program import dtypes, shapes
 

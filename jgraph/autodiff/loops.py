@@ -8,9 +8,7 @@ from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
 from jgraph.control_flow.builders import add_loop
 from jgraph.control_flow.op_types import loop_invariants
 from jgraph.control_flow.substitution import add_twin, latest_twin
-from jgraph.graph.body import Body
-from jgraph.graph.building import add_op, apply, apply_all, building_graph
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Body, Operation, Output, add_op, apply, apply_all, building_graph
 from jgraph.program import dtypes
 
 _ANY_SHAPE = _NO_LIMIT = -1

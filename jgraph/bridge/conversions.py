@@ -9,11 +9,10 @@ import numpy as np
 
 from jgraph.bridge.crossing import from_java, to_java
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import as_output
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, as_output
 from jgraph.jvm import machine
 from jgraph.jvm.buffers import as_buffer
-from jgraph.program.dtypes import Array
+from jgraph.program import Array
 from jgraph.public_graph import Graph
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session

@@ -7,7 +7,7 @@ import numpy as np
 
 from jgraph.bridge.in_process import HOST, peers
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation, Output, Variable
+from jgraph.graph import Operation, Output, Variable
 from jgraph.jvm import channel, machine
 from jgraph.program import dtypes, reader
 from jgraph.public_graph import Graph

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.handles import is_own_handle
 from jgraph.public_graph import Graph, public
 

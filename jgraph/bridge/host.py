@@ -21,15 +21,11 @@ from jgraph.errors import (
 )
 from jgraph.formats.tensorflow.op_list import op_list
 from jgraph.formats.tensorflow.parsing import parse
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.building import add_op
-from jgraph.graph.core import Output
+from jgraph.graph import Output, ShapeAttr, add_op
 from jgraph.jvm.functions import tracked, unused_names
 from jgraph.ops.functions import add_function
 from jgraph.optimizer.optimizing import optimize
-from jgraph.program import dtypes, shapes, writer
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Program
+from jgraph.program import Array, Program, dtypes, shapes, writer
 from jgraph.program.primitives.functions import call_python
 from jgraph.protos.saved_model_pb2 import SavedModel
 from jgraph.public_graph import Graph

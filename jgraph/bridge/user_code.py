@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, from_user_code, suggestion
-from jgraph.graph.building import as_output, building_graph
-from jgraph.graph.core import Output
+from jgraph.graph import Output, as_output, building_graph
 from jgraph.public_graph import Graph
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from jgraph import files
 from jgraph.cli import json_values
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, dtypes
 
 SUFFIXES = (".npz", ".npy", ".json")
 

@@ -27,9 +27,7 @@ from jgraph.cli.console import (
 from jgraph.cli.feeds import Feed
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Program
+from jgraph.program import Array, Program, dtypes, shapes
 from jgraph.runtime import compiling
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.loading import load

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jgraph.bridge.crossing import to_java
 from jgraph.errors import InternalError
-from jgraph.graph.core import Output
+from jgraph.graph import Output
 from jgraph.jvm import machine
 from jgraph.ops.basic import identity
 from jgraph.ops.reductions.functions import reduce_any

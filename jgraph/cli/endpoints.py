@@ -5,10 +5,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.formats.tensorflow.guessing import likely_outputs
-from jgraph.graph.core import Output, Signature
+from jgraph.graph import Output, Signature, reachable
 from jgraph.graph.lookup import default_signature, signature_named
-from jgraph.graph.ordering import reachable
-from jgraph.program.dtypes import Array
+from jgraph.program import Array
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS

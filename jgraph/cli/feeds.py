@@ -15,8 +15,7 @@ import numpy as np
 from jgraph import files
 from jgraph.cli import json_values
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import Array, DType, dtypes
 
 _LITERAL = re.compile(r'\s*([\[{"]|(-?\d[\d.eE+-]*|true|false|null|NaN|-?Infinity)\s*$)')
 _NPY, _ZIP = b"\x93NUMPY", b"PK"

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import Array, DType, dtypes
 
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 _MOST_AXES = 64

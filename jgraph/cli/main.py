@@ -13,7 +13,7 @@ from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, rep
 from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
-from jgraph.graph.core import Signature
+from jgraph.graph import Signature
 from jgraph.jvm import machine
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.runtime.loading import load

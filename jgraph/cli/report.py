@@ -9,7 +9,7 @@ from typing import Any
 from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, require_complete
 from jgraph.compiler.state import Initializers, used_state, written_cells
 from jgraph.errors import Error
-from jgraph.graph.core import Output, Signature
+from jgraph.graph import Output, Signature
 from jgraph.program import dtypes, shapes
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import require_values

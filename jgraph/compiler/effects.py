@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from jgraph.control_flow.planning import Plan
-from jgraph.graph.core import Operation, Output
-from jgraph.program.ir import Instruction
+from jgraph.graph import Operation, Output
+from jgraph.program import Instruction
 from jgraph.program.primitive import Effect
 
 

@@ -12,13 +12,10 @@ from jgraph.compiler.passes.loop_invariant_motion import hoist_from_conditions
 from jgraph.compiler.passes.padding import fold_padding
 from jgraph.control_flow.planning import Plan
 from jgraph.errors import InvalidArgumentError, UnimplementedError
+from jgraph.graph import Operation, Output, reachable
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import reachable
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Origin
+from jgraph.program import Array, Entry, Origin, Value
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import Value
 from jgraph.rewrite.fixpoint import run_passes
 from jgraph.rewrite.passes import STANDARD
 from jgraph.rewrite.plans import PlanEditor

@@ -8,14 +8,10 @@ from jgraph.control_flow.lowering import Emitted, lower_plan, require_no_nan, to
 from jgraph.control_flow.planning import Plan, plan
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
-from jgraph.graph.core import Operation, Output, edge
+from jgraph.graph import Operation, Output, edge, inference
 from jgraph.ops.variables import load
-from jgraph.program import dtypes, tracing
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Origin, Subgraph
+from jgraph.program import Array, Entry, Origin, Subgraph, Value, ValueType, dtypes, tracing
 from jgraph.program.primitives import cells
-from jgraph.program.values import Value, ValueType
 
 _DEEPEST_IMPROVED = 32  # The time that the optimizer takes grows with the cube of the depth.
 

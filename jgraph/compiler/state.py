@@ -4,12 +4,9 @@ from collections.abc import Collection, Iterable, Mapping
 
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import BaseGraph, Operation
-from jgraph.program import tracing
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Instruction, Origin
+from jgraph.graph import BaseGraph, Operation
+from jgraph.program import Array, Entry, Instruction, Origin, Value, constant, tracing
 from jgraph.program.primitives import cells
-from jgraph.program.values import Value, constant
 
 
 def _instructions(entries: Iterable[Entry]) -> Iterable[Instruction]:

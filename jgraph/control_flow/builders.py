@@ -4,15 +4,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
+from jgraph.graph import ShapeAttr, add_op, apply, as_output, building_graph, inference
 from jgraph.graph.arguments import called, listed
-from jgraph.graph.attrs import ShapeAttr
 from jgraph.graph.body import Body, shared_captures
-from jgraph.graph.building import add_op, apply, as_output, building_graph
 from jgraph.graph.core import BaseGraph, Function, Operand, Operation, Output
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import DType
-from jgraph.program.values import ValueType
+from jgraph.program import DType, ValueType, dtypes, shapes
 
 _LOOP_ARGUMENTS = "a subgraph and the list of loop variables"
 BranchBuilder = Callable[[Any], Sequence[Operand]]

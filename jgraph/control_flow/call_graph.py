@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jgraph import limits
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error, ResourceExhaustedError
-from jgraph.graph.core import Function, Operation
+from jgraph.graph import Function, Operation
 
 
 class Extent(NamedTuple):

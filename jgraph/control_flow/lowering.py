@@ -8,11 +8,8 @@ from typing import NamedTuple
 from jgraph.control_flow.call_graph import checked_extent
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
-from jgraph.graph import inference
-from jgraph.graph.core import ARGUMENT, Function, Operation, Output
-from jgraph.program import dtypes, tracing
-from jgraph.program import prims as p
-from jgraph.program.ir import Instruction
+from jgraph.graph import ARGUMENT, Function, Operation, Output, inference
+from jgraph.program import Instruction, dtypes, prims as p, tracing
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import NOTHING, Value
 

@@ -1,6 +1,6 @@
 """The ops that run functions, and what they run."""
 
-from jgraph.graph.core import Function, Operation, Output
+from jgraph.graph import Function, Operation, Output
 from jgraph.graph.gradient_marks import has_custom_gradient
 
 WHILE_OPS = ("While", "StatelessWhile")

@@ -8,10 +8,8 @@ from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, apply_op
+from jgraph.graph import ARGUMENT, Function, Operation, Output, apply, apply_op, reachable, upstream
 from jgraph.graph.copying import argument_for
-from jgraph.graph.core import ARGUMENT, Function, Operation, Output
-from jgraph.graph.ordering import reachable, upstream
 
 
 class Plan(NamedTuple):

@@ -7,9 +7,9 @@ the backward pass needs, and TF1 frames get a structured twin in the same way.
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
+from jgraph.graph import reachable
 from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
-from jgraph.graph.ordering import reachable
 
 
 def add_substitute(op: Operation, substitute: Substitute) -> None:

@@ -13,9 +13,7 @@ import numpy as np
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import DType
-from jgraph.program.shapes import Shape
+from jgraph.program import DType, Shape, dtypes, shapes
 
 REQUIRED: Any = object()
 # Attributes whose names end so count axes. Where the rank is unknown, nothing else bounds them.

@@ -7,8 +7,7 @@ from jgraph import limits
 from jgraph.errors import FailedPreconditionError
 from jgraph.graph import inference
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, NodeStore, Operation, Output
-from jgraph.program.dtypes import DType
-from jgraph.program.values import Value, ValueType
+from jgraph.program import DType, Value, ValueType
 
 
 class Body(NodeStore):

@@ -9,14 +9,11 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph import attrs as attributes
-from jgraph.graph import inference
+from jgraph.graph import attrs as attributes, inference
 from jgraph.graph.core import BaseGraph, Context, Operation, Output, Source, Variable, edge
 from jgraph.graph.definition import DEFINITIONS, Arg, OpDefinition
 from jgraph.graph.names import check_name
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array, DType
-from jgraph.program.values import Value, ValueType
+from jgraph.program import Array, DType, Value, ValueType, dtypes
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _BRIDGE = _PACKAGE + "bridge" + os.sep

@@ -18,11 +18,7 @@ from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.names import Names, check_name
 from jgraph.graph.threads import PerThread, Transaction, UndoLog
 from jgraph.handles import new_handle
-from jgraph.program import shapes
-from jgraph.program.dtypes import Array, DType, DTypeLike
-from jgraph.program.ir import Origin
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value, ValueType
+from jgraph.program import Array, DType, DTypeLike, Origin, Shape, Value, ValueType, shapes
 
 ARGUMENT = "_Arg"  # the type of the nodes that are a function's inputs
 Operand: TypeAlias = Union["Output", Array, np.generic, bool, int, float, complex, str, bytes, Sequence[Any]]

@@ -9,8 +9,7 @@ from jgraph import limits
 from jgraph.errors import InternalError, InvalidArgumentError
 from jgraph.graph import attrs as attributes
 from jgraph.graph.attrs import REQUIRED, Attr, FunctionAttr
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, dtypes
 
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 _Item = TypeVar("_Item")

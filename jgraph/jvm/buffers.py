@@ -6,7 +6,7 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError, ResourceExhaustedError
 from jgraph.jvm.machine import java_class
-from jgraph.program.dtypes import Array
+from jgraph.program import Array
 
 _MAX_BYTES = 2**31 - 1
 # Java's collector knows nothing of the memory that its buffers pin, so it is asked to run after this much.

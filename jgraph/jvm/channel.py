@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.jvm import machine, tensor_frames
-from jgraph.program.dtypes import Array
+from jgraph.program import Array
 from jgraph.program.writer import Chunk
 
 _COUNT = struct.Struct("<q")

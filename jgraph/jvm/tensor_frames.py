@@ -8,8 +8,7 @@ import struct
 
 from jgraph import limits
 from jgraph.errors import DataLossError
-from jgraph.program import dtypes, encoding
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, dtypes, encoding
 from jgraph.program.writer import Chunk
 
 _HEAD = struct.Struct("<iiq")

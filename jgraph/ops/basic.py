@@ -6,16 +6,10 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.attrs import Attr, ShapeAttr
-from jgraph.graph.building import add_op, apply, apply_op, graph_of
+from jgraph.graph import Attr, ShapeAttr, add_op, apply, apply_op, define, gradient, graph_of, zero_gradient
 from jgraph.graph.core import ARGUMENT, Operand, Operation, Output, control_ops
-from jgraph.graph.definition import define, gradient, zero_gradient
-from jgraph.program import dtypes, shapes, tracing
-from jgraph.program import prims as p
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import Array, DType, Shape, Value, ValueType, dtypes, prims as p, shapes, tracing
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value, ValueType
 
 __all__ = ["assert_", "check_numerics", "ensure_shape", "group", "identity", "stop_gradient"]
 

@@ -6,15 +6,9 @@ from typing import Any
 from jgraph.control_flow.lowering import lower_function
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
-from jgraph.graph.attrs import Attr, ShapeAttr
-from jgraph.graph.core import Function
-from jgraph.graph.definition import define
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.graph import Attr, Function, ShapeAttr, define, inference
+from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitives.control import unused
-from jgraph.program.values import Value
 
 _TYPES = Attr("list(type)")
 _SHARED: dict[str, Any] = {"output_shapes": Attr("list(shape)", ()), "keeps_references": True}

@@ -3,7 +3,7 @@
 Their lowerings serve only to carry static shapes through an imported graph.
 """
 
-from jgraph.graph.definition import define
+from jgraph.graph import define
 from jgraph.program import dtypes
 from jgraph.program.values import Value, ValueType, join
 

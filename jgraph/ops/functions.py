@@ -5,18 +5,14 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.attrs import Attr, ShapeAttr
-from jgraph.graph.building import apply_all, graph_of
-from jgraph.graph.core import BaseGraph, Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Attr, BaseGraph, Operand, Operation, Output, ShapeAttr, apply_all, define, gradient, graph_of
 from jgraph.handles import new_handle
 from jgraph.jvm.functions import java_function_name
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_parts import or_zeros
+from jgraph.program import Shape, ShapeLike, Value
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
 from jgraph.program.primitives.functions import PYTHON, PythonName, call_function, call_pure_function
-from jgraph.program.shapes import Shape, ShapeLike
-from jgraph.program.values import Value
 
 __all__ = ["java_function", "py_function"]
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.program.dtypes import DType
+from jgraph.graph import Operand, Operation, Output, apply, apply_all
+from jgraph.program import DType
 
 Lazy = Callable[[], Output]
 

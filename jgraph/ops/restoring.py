@@ -5,13 +5,9 @@ from contextvars import ContextVar
 from typing import Protocol
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.attrs import Attr
-from jgraph.graph.definition import define
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import Array, DType
+from jgraph.graph import Attr, define
+from jgraph.program import Array, DType, Value, ValueType, dtypes, prims as p
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import Value, ValueType
 
 
 class ModelFiles(Protocol):

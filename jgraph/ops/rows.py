@@ -1,8 +1,7 @@
 """Conversions between the ways to say which row each element of a flat list is in. All are int64 vectors."""
 
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64
-from jgraph.program.values import Value
 
 
 def counts_of(rows: Value, count: Value) -> Value:

@@ -5,20 +5,15 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
+from jgraph.graph import Operand, Output, add_op, apply, apply_op, as_output, define, graph_of, zero_gradient
 from jgraph.graph.attrs import as_bytes
-from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define, zero_gradient
 from jgraph.ops.restoring import read_asset
 from jgraph.ops.variables import load, shared_cell
-from jgraph.program import dtypes, tracing
-from jgraph.program import prims as p
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import Array, DType, Value, ValueType, dtypes, prims as p, tracing
 from jgraph.program.primitives.cells import cell_is_set, cell_member, write_cell
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.lookup import find_keys
 from jgraph.program.primitives.numerals import PARSED_TYPES, parse_number
-from jgraph.program.values import Value, ValueType
 
 __all__ = ["lookup"]
 

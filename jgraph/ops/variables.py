@@ -5,21 +5,14 @@ from typing import Any
 
 from jgraph.control_flow.builders import cond
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.arguments import require_type
-from jgraph.graph.attrs import INDEX, Attr, ShapeAttr
-from jgraph.graph.building import add_op, apply, apply_op
+from jgraph.graph import INDEX, Attr, ShapeAttr, add_op, apply, apply_op, require_type, upstream
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output, Variable
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.graph.names import check_name
-from jgraph.graph.ordering import upstream
 from jgraph.ops.basic import with_shape
-from jgraph.program import dtypes, tracing
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType, DTypeLike
+from jgraph.program import DType, DTypeLike, Shape, Value, ValueType, dtypes, prims as p, tracing
 from jgraph.program.primitives.cells import cell_is_set, named_cell, read_cell, write_cell
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value, ValueType
 
 VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 # TensorFlow gives this shared name to resources that share nothing.

@@ -11,14 +11,11 @@ from typing import NamedTuple
 from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
-from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.core import Output
+from jgraph.graph import Output, inference, listed, require_type
 from jgraph.graph.lookup import as_tensor
 from jgraph.optimizer.ends import ends_of, with_placeholders
-from jgraph.program import costs, dtypes, shapes
+from jgraph.program import ValueType, costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import ValueType
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS

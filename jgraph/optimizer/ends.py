@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.arguments import listed
-from jgraph.graph.core import Operation, Output, Signature, edge
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, Output, Signature, edge, listed, reachable
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
 from jgraph.rewrite.op_kinds import PLACEHOLDERS

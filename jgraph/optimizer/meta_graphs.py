@@ -8,8 +8,7 @@ from google.protobuf.message import DecodeError, Message
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.meta_graph import assets_of, tensor_names
-from jgraph.graph.arguments import require_type
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, require_type
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.optimizing import optimized

@@ -6,9 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from jgraph.errors import DeadlineExceededError, Error, from_user_code
-from jgraph.graph.arguments import require_type
+from jgraph.graph import Operation, Output, Signature, require_type
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.core import Operation, Output, Signature
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import Settings, settings_of
 from jgraph.optimizer.ends import ends_of

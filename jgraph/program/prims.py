@@ -13,31 +13,32 @@ from jgraph.errors import Error, InvalidArgumentError
 from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import DType
 from jgraph.program.primitives import checks, control, conversion, indexing, products, reduction, shaping
-from jgraph.program.primitives.control import case as case
-from jgraph.program.primitives.control import while_loop as while_loop
-from jgraph.program.primitives.conversion import bitcast as bitcast
-from jgraph.program.primitives.conversion import complex_ as complex_
-from jgraph.program.primitives.conversion import imag as imag
-from jgraph.program.primitives.conversion import real as real
+from jgraph.program.primitives.control import case as case, while_loop as while_loop
+from jgraph.program.primitives.conversion import bitcast as bitcast, complex_ as complex_, imag as imag, real as real
 from jgraph.program.primitives.elementwise import *  # noqa: F403
 from jgraph.program.primitives.elementwise import equal, remainder, select
-from jgraph.program.primitives.indexing import nonzero as nonzero
-from jgraph.program.primitives.indexing import scatter as scatter
-from jgraph.program.primitives.indexing import strided_slice as strided_slice
-from jgraph.program.primitives.indexing import strided_update as strided_update
-from jgraph.program.primitives.reduction import accumulate as accumulate
-from jgraph.program.primitives.reduction import arg_extreme as arg_extreme
-from jgraph.program.primitives.reduction import argsort as argsort
-from jgraph.program.primitives.reduction import softmax as softmax
-from jgraph.program.primitives.shaping import broadcast_to as broadcast_to
-from jgraph.program.primitives.shaping import expand_dims as expand_dims
-from jgraph.program.primitives.shaping import iota as iota
-from jgraph.program.primitives.shaping import pad as pad
-from jgraph.program.primitives.shaping import reshape as reshape
-from jgraph.program.primitives.shaping import shape as shape
-from jgraph.program.primitives.shaping import transpose as transpose
-from jgraph.program.values import Value as Value
-from jgraph.program.values import constant as constant
+from jgraph.program.primitives.indexing import (
+    nonzero as nonzero,
+    scatter as scatter,
+    strided_slice as strided_slice,
+    strided_update as strided_update,
+)
+from jgraph.program.primitives.reduction import (
+    accumulate as accumulate,
+    arg_extreme as arg_extreme,
+    argsort as argsort,
+    softmax as softmax,
+)
+from jgraph.program.primitives.shaping import (
+    broadcast_to as broadcast_to,
+    expand_dims as expand_dims,
+    iota as iota,
+    pad as pad,
+    reshape as reshape,
+    shape as shape,
+    transpose as transpose,
+)
+from jgraph.program.values import Value as Value, constant as constant
 
 Index = Value | int
 

@@ -4,8 +4,7 @@ from collections.abc import Collection, Sequence
 
 from jgraph.control_flow.tf1.scopes import NEXT, Scope, Scopes
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, reachable
 from jgraph.rewrite.editor import Editor
 
 

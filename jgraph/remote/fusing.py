@@ -3,11 +3,9 @@
 from collections.abc import Container, Sequence
 
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import ARGUMENT, Operation, Output, ShapeAttr
 from jgraph.graph.copying import Copy
-from jgraph.graph.core import ARGUMENT, Operation, Output
-from jgraph.program import dtypes
-from jgraph.program.values import ValueType
+from jgraph.program import ValueType, dtypes
 from jgraph.public_graph import Graph
 from jgraph.remote.clusters import is_free_constant
 from jgraph.remote.op import compiled_entry, for_executor

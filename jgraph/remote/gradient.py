@@ -6,8 +6,7 @@ from jgraph.autodiff.backprop import RULES, Gradients, backpropagate
 from jgraph.autodiff.forward_copy import ForwardCopy
 from jgraph.control_flow.builders import add_branches
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph import inference
-from jgraph.graph.building import building_graph
+from jgraph.graph import building_graph, inference
 from jgraph.graph.core import Code, Function, Operation, Output
 
 

@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.core import Output
-from jgraph.program import dtypes, shapes
-from jgraph.program.values import Value, ValueType
+from jgraph.graph import Output, ShapeAttr
+from jgraph.program import Value, ValueType, dtypes, shapes
 from jgraph.rewrite.editor import Editor
 
 

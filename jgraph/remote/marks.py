@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.rewrite.editor import Editor
 
 MARK = "_remote_fused_graph_node_type"

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.arguments import require_type
-from jgraph.graph.core import Operation, Signature
+from jgraph.graph import Operation, Signature, require_type
 from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
-from jgraph.program import costs, dtypes
-from jgraph.program.ir import Program
+from jgraph.program import Program, costs, dtypes
 from jgraph.program.primitives.remote import REMOTE
 from jgraph.public_graph import Graph, public
 from jgraph.remote import marks, selection

@@ -9,16 +9,9 @@ from jgraph.compiler.state import used_state
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.formats.tensorflow.exporting import export_graph_def
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph import inference
-from jgraph.graph.attrs import Attr
-from jgraph.graph.core import Output
-from jgraph.graph.definition import define
-from jgraph.program import costs, dtypes, tracing, writer
-from jgraph.program import prims as p
-from jgraph.program.ir import Entry, Program
+from jgraph.graph import Attr, Output, define, inference
+from jgraph.program import Entry, Program, Shape, Value, ValueType, constant, costs, dtypes, prims as p, tracing, writer
 from jgraph.program.primitives.remote import REMOTE
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value, ValueType, constant
 from jgraph.public_graph import Graph
 from jgraph.runtime.executors import FusedHere, Subgraph
 

@@ -6,8 +6,7 @@ from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, SWITCH
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.tensorflow.fused import FUSED_OP
-from jgraph.graph.core import ARGUMENT, Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph import ARGUMENT, Operation, Output, reachable
 from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor

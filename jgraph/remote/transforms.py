@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.graph.names import check_name
 from jgraph.remote import marks, selection
 from jgraph.remote.clusters import clusters, require_one_cluster

@@ -2,8 +2,7 @@
 
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import upstream
+from jgraph.graph import Operation, Output, upstream
 from jgraph.public_graph import Graph
 from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.contents import key_of

@@ -5,8 +5,8 @@ from typing import Any
 
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
 from jgraph.errors import Error
-from jgraph.graph.core import Function, Operation
-from jgraph.program.values import Value
+from jgraph.graph import Function, Operation
+from jgraph.program import Value
 from jgraph.rewrite.callees import is_rewritable
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor

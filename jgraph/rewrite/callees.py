@@ -3,7 +3,7 @@
 from jgraph.control_flow.call_graph import Extent, called_by_type, callees, checked_extent
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
-from jgraph.graph.core import Function
+from jgraph.graph import Function
 from jgraph.graph.gradient_marks import has_custom_gradient
 
 __all__ = ["called_by_type", "callees", "extent", "holds_custom_gradient", "is_rewritable"]

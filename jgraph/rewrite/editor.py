@@ -4,9 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH
-from jgraph.graph.core import BaseGraph, Operation, Output
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array, DType
+from jgraph.graph import BaseGraph, Operation, Output
+from jgraph.program import Array, DType, dtypes
 from jgraph.rewrite.knowledge import Knowledge, may_be_reference
 from jgraph.rewrite.patterns import Rule
 

@@ -7,11 +7,9 @@ from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.substitution import merged_graph, original_of
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph import inference
+from jgraph.graph import BaseGraph, Operation, Output, Signature, edge, inference, reachable
 from jgraph.graph.copying import Copy
-from jgraph.graph.core import BaseGraph, Operation, Output, Signature, edge
 from jgraph.graph.library import drop_unused_functions
-from jgraph.graph.ordering import reachable
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent
 from jgraph.rewrite.editor import Editor

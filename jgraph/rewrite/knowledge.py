@@ -6,13 +6,10 @@ from typing import TypeVar
 from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
-from jgraph.graph import inference
-from jgraph.graph.core import BaseGraph, Operation, Output
+from jgraph.graph import BaseGraph, Operation, Output, inference
 from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.program import tracing
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, Shape, tracing
 from jgraph.program.primitives.control import check
-from jgraph.program.shapes import Shape
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent, holds_custom_gradient
 from jgraph.rewrite.op_kinds import VIEWS

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from jgraph.graph.arguments import require_type
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, require_type
 
 if TYPE_CHECKING:
     from jgraph.rewrite.editor import Editor

@@ -6,8 +6,7 @@ from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.graph import inference
 from jgraph.graph.copying import Copy
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
-from jgraph.program.dtypes import DType
-from jgraph.program.values import Value
+from jgraph.program import DType, Value
 from jgraph.rewrite.editor import Editor
 
 RESULTS = "_Results"

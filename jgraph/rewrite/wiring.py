@@ -7,8 +7,8 @@ from typing import Any
 
 from jgraph.control_flow.tf1.scopes import NEXT
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.graph import BaseGraph, Operation, Output
 from jgraph.graph.copying import clone
-from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.names import check_name
 from jgraph.graph.ordering import reachable, topological

@@ -9,15 +9,12 @@ from dataclasses import replace
 from typing import Any
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, from_user_code
-from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation, listed, require_type
 from jgraph.handles import new_handle
-from jgraph.program import ir, reader
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, Value, ir, reader
 from jgraph.program.file_frame import damaged
 from jgraph.program.primitives.functions import PYTHON, PythonName, call_function, call_pure_function
 from jgraph.program.primitives.remote import BLOBS, REMOTE
-from jgraph.program.values import Value
 from jgraph.runtime.calls import feed_checks
 from jgraph.runtime.engines.engine import Engine
 from jgraph.runtime.engines.jvm_engine import JvmEngine, java_executor

@@ -6,11 +6,8 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph.core import Output
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry
-from jgraph.program.values import Value
+from jgraph.graph import Output
+from jgraph.program import Array, Entry, Value, dtypes, shapes
 
 
 def feed_checks(entry: Entry) -> list[Callable[[Any], Array]]:

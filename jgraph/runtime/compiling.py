@@ -6,8 +6,7 @@ from jgraph.compiler.entries import Request, draft, finish, require_complete
 from jgraph.compiler.passes.paths import remove_paths
 from jgraph.compiler.state import assigning, used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.core import Operation, Output, Signature
+from jgraph.graph import Operation, Output, Signature, listed, require_type
 from jgraph.graph.lookup import as_operation, as_tensor, signature_named
 from jgraph.program.ir import DEFAULT_ENTRY, Entry, Program
 from jgraph.program.primitives import cells

@@ -7,8 +7,8 @@ from importlib import metadata
 from typing import TypeVar
 
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, from_user_code
-from jgraph.graph.core import Operation
-from jgraph.program.dtypes import Array
+from jgraph.graph import Operation
+from jgraph.program import Array
 from jgraph.public_graph import Graph
 
 ENTRY_POINTS = "jgraph.executors"

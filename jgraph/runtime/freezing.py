@@ -7,14 +7,11 @@ from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.control_flow.planning import plan
 from jgraph.errors import Error, FailedPreconditionError
-from jgraph.graph import inference
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import Operation, Output, ShapeAttr, Signature, Variable, edge, inference, reachable
 from jgraph.graph.copying import clone, forwarding
-from jgraph.graph.core import Operation, Output, Signature, Variable, edge
 from jgraph.graph.library import drop_unused_functions
-from jgraph.graph.ordering import reachable
 from jgraph.ops.variables import VARIABLE_OPS
-from jgraph.program.ir import Entry
+from jgraph.program import Entry
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import Tensors, entry_requests
 from jgraph.runtime.initial_state import TABLE_OPS, cell_name, pin_state

@@ -2,12 +2,9 @@
 
 from collections.abc import Mapping
 
-from jgraph.graph import inference
-from jgraph.graph.building import apply, apply_op
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, apply, apply_op, inference
 from jgraph.ops.variables import VARIABLE_OPS
-from jgraph.program import dtypes, tracing
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, dtypes, tracing
 from jgraph.public_graph import Graph
 
 TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")

@@ -10,7 +10,7 @@ from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.locating import locate, tagged, with_saver
 from jgraph.formats.tensorflow.sniffing import read_model
 from jgraph.formats.tensorflow.training_folder import checkpoint_for, has_weights
-from jgraph.graph.arguments import require_type
+from jgraph.graph import require_type
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 from jgraph.public_graph import Graph
 from jgraph.runtime.restoring import load_meta_graph

@@ -9,19 +9,9 @@ from typing import Any, NamedTuple, Self
 
 from jgraph import files
 from jgraph.compiler.state import assigning, written_cells
-from jgraph.errors import (
-    Error,
-    FailedPreconditionError,
-    InvalidArgumentError,
-    UnimplementedError,
-    suggestion,
-)
-from jgraph.program import reader, shapes, writer
-from jgraph.program.dtypes import Array, DType
-from jgraph.program.ir import Entry, Program
+from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError, suggestion
+from jgraph.program import Array, DType, Entry, Program, Shape, Value, reader, shapes, writer
 from jgraph.program.primitives.functions import JAVA, PYTHON, call_function, call_pure_function
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.calls import check_timeout, feed_checks
 from jgraph.runtime.engines.choice import check_options, new_engine

@@ -8,13 +8,11 @@ from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops
 from jgraph.formats.tensorflow.meta_graph import assets_of, import_meta_graph, init_op_names
 from jgraph.formats.tensorflow.model_folder import read_inside
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.ops.restoring import ModelFiles, loading
 from jgraph.ops.variables import VARIABLE_OPS
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Instruction, Program, Subgraph
+from jgraph.program import Array, Instruction, Program, Subgraph, Value
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import Value
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.public_graph import Graph
 from jgraph.runtime.engines.numpy_engine import NumpyEngine

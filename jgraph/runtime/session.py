@@ -7,10 +7,9 @@ from typing import Any, NamedTuple, Self, overload
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.compiler.state import Initializers, used_state
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.graph.lookup import as_items, as_operation, as_tensor
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Entry, Program, Subgraph
+from jgraph.program import Array, Entry, Program, Subgraph
 from jgraph.program.primitives.cells import owner_name
 from jgraph.public_graph import Graph
 from jgraph.runtime.binding import Binding

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
+from jgraph.program import Array, dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.patterns import Match, Pattern
 from jgraph.rewrite.registry import register

@@ -3,8 +3,8 @@
 import re
 
 from jgraph.errors import InvalidArgumentError
+from jgraph.graph import Operation
 from jgraph.graph.attrs import REQUIRED, converted
-from jgraph.graph.core import Operation
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.gradient_marks import (
     GRADIENT_COUNTS,

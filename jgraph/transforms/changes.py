@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
 

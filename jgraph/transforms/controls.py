@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterable
 
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scopes
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output

@@ -4,7 +4,7 @@ import itertools
 import string
 from collections.abc import Iterator, Mapping
 
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import edit_attrs

@@ -5,8 +5,8 @@ from typing import Any
 
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, write_attr
-from jgraph.graph.core import Operation, Output
-from jgraph.program.dtypes import DType
+from jgraph.graph import Operation, Output
+from jgraph.program import DType
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.rewrite.editor import Editor
 

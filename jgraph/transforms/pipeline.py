@@ -4,7 +4,7 @@ import warnings
 from typing import NamedTuple
 
 from jgraph.errors import Error, UnimplementedError, from_user_code
-from jgraph.graph.arguments import require_type
+from jgraph.graph import require_type
 from jgraph.graph.collector import collector_paused
 from jgraph.public_graph import Graph
 from jgraph.rewrite.registry import Rewrite, bound, converted

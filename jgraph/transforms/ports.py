@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph.arguments import listed
-from jgraph.graph.core import Operation, Output, Signature
+from jgraph.graph import Operation, Output, Signature, listed
 from jgraph.graph.lookup import as_tensor
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, Output, reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output

@@ -1,6 +1,6 @@
 """Takes a transform into the functions of loops, branches and calls."""
 
-from jgraph.graph.core import ARGUMENT, Operation
+from jgraph.graph import ARGUMENT, Operation
 from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.plans import PlanEditor

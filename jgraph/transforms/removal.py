@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register

@@ -3,7 +3,7 @@
 from jgraph.control_flow.call_graph import called_by_type
 from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.errors import Error
-from jgraph.graph.core import Output, Signature
+from jgraph.graph import Output, Signature
 from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.runtime.freezing import freeze
 from jgraph.transforms.calls import inline_partitionedcall

@@ -6,8 +6,7 @@ from typing import NamedTuple
 from jgraph.control_flow.substitution import merged_graph
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.core import Operation, Output, Variable, edge
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, Output, Variable, edge, reachable
 from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.graphs import Ends, GraphEditor

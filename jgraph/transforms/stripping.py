@@ -4,11 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.core import Output
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
-from jgraph.program.shapes import Shape
+from jgraph.graph import Output, ShapeAttr
+from jgraph.program import DType, Shape, dtypes
 from jgraph.program.values import NOTHING
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS

@@ -9,8 +9,7 @@ from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.op_types import CALL_OPS, WHILE_OPS
 from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
-from jgraph.graph.core import Function, Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Function, Operation, Output, reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.bodies import RUNNERS, with_functions
 from jgraph.rewrite.callees import extent, is_rewritable

@@ -6,9 +6,8 @@ import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs
-from jgraph.graph.core import Operation
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
+from jgraph.graph import Operation
+from jgraph.program import Array, dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
 from jgraph.transforms.reach import everywhere

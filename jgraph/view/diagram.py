@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from jgraph.program import dtypes, shapes
-from jgraph.program.values import Value, ValueType
+from jgraph.program import Value, ValueType, dtypes, shapes
 
 _MOST_SHOWN = 4  # elements of a constant
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from jgraph.control_flow.tf1.scopes import MERGE, SWITCH, Branch, Frame, Scope, Scopes, is_loop_merge, is_loop_switch
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.view.diagram import Kind, Node, parts_of
 
 

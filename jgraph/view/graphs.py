@@ -10,9 +10,8 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, 
 from jgraph.control_flow.tf1.scopes import MERGE, NEXT, SWITCH, is_loop_merge
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph import inference
+from jgraph.graph import inference, reachable, upstream
 from jgraph.graph.core import ARGUMENT, Code, Function, Operation, Output, Signature, edge
-from jgraph.graph.ordering import reachable, upstream
 from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent

@@ -8,8 +8,7 @@ from typing import Protocol, runtime_checkable
 from jgraph import files
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, ResourceExhaustedError
 from jgraph.formats.tensorflow.guessing import likely_outputs
-from jgraph.graph.arguments import listed, require_type
-from jgraph.graph.core import BaseGraph, Operation, Output, Signature
+from jgraph.graph import BaseGraph, Operation, Output, Signature, listed, require_type
 from jgraph.graph.lookup import as_items, as_tensor, default_signature, signature_named
 from jgraph.program.ir import DEFAULT_ENTRY, Program
 from jgraph.view import dot, folding

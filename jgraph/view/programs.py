@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from jgraph.program.ir import Entry, Instruction, Subgraph
+from jgraph.program import Entry, Instruction, Subgraph, Value
 from jgraph.program.primitives.control import WHILE
 from jgraph.program.primitives.remote import BLOBS, REMOTE
-from jgraph.program.values import Value
 from jgraph.view.diagram import Kind, Node, Tensor, constant_of, parts_of
 from jgraph.view.frames import side_name
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from jgraph.control_flow.tf1.scopes import ENTER, EXIT, MERGE, NEXT, SWITCH
 from jgraph.errors import Error
-from jgraph.graph import inference
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, inference
 from jgraph.program.values import NOTHING, Value, ValueType, join
 
 WIRING = ENTER | EXIT | NEXT | SWITCH

@@ -3,8 +3,7 @@
 from differential import samples
 from differential.builder import Tensor, UnfitError, step
 
-from jgraph.program import prims as p
-from jgraph.program import tracing
+from jgraph.program import prims as p, tracing
 from jgraph.program.dtypes import bool_, int32, int64
 from jgraph.program.ir import Subgraph
 from jgraph.program.primitives.control import CASE, WHILE

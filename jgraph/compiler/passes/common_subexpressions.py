@@ -3,10 +3,9 @@
 from collections import ChainMap
 from collections.abc import Hashable, MutableMapping
 
-from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program import Instruction, Subgraph, Value
 from jgraph.program.primitive import Effect
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import Value
 
 _SMALL_CONSTANT = 16
 

@@ -1,9 +1,8 @@
 """Drops the instructions, loop variables and branch results that nothing needs."""
 
-from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program import Instruction, Subgraph, Value
 from jgraph.program.primitive import Effect
 from jgraph.program.primitives.control import CASE, WHILE
-from jgraph.program.values import Value
 
 
 def remove_dead_code(body: Subgraph) -> None:

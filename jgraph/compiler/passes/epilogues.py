@@ -9,10 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Instruction, Subgraph
-from jgraph.program.values import Value, constant
+from jgraph.program import Array, Instruction, Subgraph, Value, constant, dtypes
 from jgraph.rewrite import affine
 from jgraph.rewrite.affine import Step
 

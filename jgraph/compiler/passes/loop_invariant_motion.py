@@ -1,6 +1,6 @@
 """Computes before a loop what its condition would compute alike on every trip."""
 
-from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program import Instruction, Subgraph
 from jgraph.program.primitive import Effect
 from jgraph.program.primitives.control import WHILE
 

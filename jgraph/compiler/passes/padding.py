@@ -1,7 +1,6 @@
 """Folds zeros that are put around an image into the padding of the convolution that reads it."""
 
-from jgraph.program.ir import Instruction, Subgraph
-from jgraph.program.values import Value
+from jgraph.program import Instruction, Subgraph, Value
 
 _CONVOLUTIONS = ("convolve", "convolve_depthwise")
 

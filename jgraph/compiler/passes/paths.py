@@ -2,7 +2,7 @@
 
 import re
 
-from jgraph.program.ir import Program
+from jgraph.program import Program
 from jgraph.program.primitives import cells
 
 # TensorFlow names a table after the file that it is filled from.

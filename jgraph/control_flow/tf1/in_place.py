@@ -7,9 +7,8 @@ from jgraph.control_flow.call_graph import checked_depth
 from jgraph.control_flow.substitution import add_substitute
 from jgraph.control_flow.tf1.raising import Level, Raiser
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS, MERGE, SWITCH, Scopes, is_loop_merge, refusal
-from jgraph.graph.building import add_op
+from jgraph.graph import add_op, reachable
 from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
-from jgraph.graph.ordering import reachable
 
 
 def is_raised(op: Operation) -> bool:

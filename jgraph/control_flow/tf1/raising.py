@@ -8,13 +8,10 @@ from jgraph.control_flow.builders import add_branches, add_loop
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.regions import Cond, Item, Loop, Regions
 from jgraph.control_flow.tf1.scopes import ENTER, MERGE, NEXT, SWITCH, Branch, Scopes, is_loop_switch, refusal
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, ShapeAttr, add_op, apply
 from jgraph.graph.body import Body, shared_captures
-from jgraph.graph.building import add_op, apply
 from jgraph.graph.copying import clone, forwarding
-from jgraph.graph.core import ARGUMENT, BaseGraph, Operation, Output
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, dtypes
 
 
 @dataclass

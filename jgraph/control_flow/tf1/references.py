@@ -10,8 +10,7 @@ from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.control_flow.tf1.scopes import ENTER, NEXT, SWITCH
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import upstream
+from jgraph.graph import Operation, Output, upstream
 
 _VARIABLES = ("Variable", "VariableV2")
 _RESHAPING = frozenset(("ExpandDims", "Reshape", "Squeeze"))

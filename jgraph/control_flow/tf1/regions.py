@@ -16,7 +16,7 @@ from jgraph.control_flow.tf1.scopes import (
     is_loop_merge,
     is_loop_switch,
 )
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.graph.ordering import topological
 
 

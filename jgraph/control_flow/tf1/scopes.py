@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from jgraph import limits
 from jgraph.errors import Error, UnimplementedError
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import reachable, upstream
+from jgraph.graph import Operation, Output, reachable, upstream
 
 ENTER, EXIT, NEXT, MERGE = (frozenset((name, f"Ref{name}")) for name in ("Enter", "Exit", "NextIteration", "Merge"))
 SWITCH = frozenset(("Switch", "RefSwitch", "_SwitchN"))

@@ -10,8 +10,7 @@ from jgraph.formats.tensorflow.tensors import read_shape, read_tensor, write_sha
 from jgraph.graph.attrs import ShapeAttr, as_bytes
 from jgraph.graph.core import Code, Function
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, dtypes
 from jgraph.protos.graph_pb2 import AttrValue, NameAttrList, NodeDef
 from jgraph.protos.tensor_pb2 import TensorProto
 

@@ -12,8 +12,7 @@ from jgraph.formats.tensorflow.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.sorted_table import checksum, read_table
 from jgraph.formats.tensorflow.tensors import tensor_shape
-from jgraph.program import dtypes, encoding
-from jgraph.program.dtypes import Array, DType
+from jgraph.program import Array, DType, dtypes, encoding
 from jgraph.program.wire import read_varint
 from jgraph.protos.saved_model_pb2 import BundleEntryProto, BundleHeaderProto, SliceExtent
 

@@ -15,13 +15,11 @@ from jgraph.formats.tensorflow.attr_values import ImportedAttrs, copy_call_attrs
 from jgraph.formats.tensorflow.functions import write_function
 from jgraph.formats.tensorflow.importing import COLOCATION, INIT_MARK, grouped_ops
 from jgraph.formats.tensorflow.parsing import MAX_BYTES
-from jgraph.graph import inference
-from jgraph.graph.attrs import ShapeAttr
+from jgraph.graph import ShapeAttr, inference, reachable
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.core import BaseGraph, Function, Operation, functions_in
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION
-from jgraph.graph.ordering import reachable
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
 PRODUCER = 2474  # TensorFlow 2.21's

@@ -12,9 +12,7 @@ from jgraph.formats.tensorflow.attr_values import ImportedAttrs, function_refere
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.definition import Arg, OpDefinition
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
-from jgraph.program.values import Value
+from jgraph.program import DType, Value, dtypes
 from jgraph.protos.graph_pb2 import ArgDef, FunctionDef, GraphDef, NodeDef
 
 

@@ -10,9 +10,9 @@ from jgraph.formats.tensorflow.exporting import export_message
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.tensors import write_shape
+from jgraph.graph import BaseGraph, Output
 from jgraph.graph.attrs import as_bytes
-from jgraph.graph.core import BaseGraph, Output
-from jgraph.program.values import ValueType
+from jgraph.program import ValueType
 from jgraph.protos.remote_pb2 import RemoteFusedGraphExecuteInfo
 
 FUSED_OP = "RemoteFusedGraphExecute"

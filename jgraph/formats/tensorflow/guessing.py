@@ -3,8 +3,7 @@
 import re
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
-from jgraph.graph.core import BaseGraph, Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph import BaseGraph, Operation, Output, reachable
 from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 
 _NEVER_OUTPUTS = frozenset(

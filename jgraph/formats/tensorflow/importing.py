@@ -7,14 +7,11 @@ from jgraph.errors import InvalidArgumentError, suggestion
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.formats.tensorflow.functions import import_library, imported_op
 from jgraph.formats.tensorflow.parsing import parse
-from jgraph.graph.arguments import require_type
-from jgraph.graph.building import as_output, building_graph
+from jgraph.graph import BaseGraph, Operation, Output, as_output, building_graph, reachable, require_type, upstream
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.copying import Copy
-from jgraph.graph.core import BaseGraph, Operation, Output
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.names import check_name
-from jgraph.graph.ordering import reachable, upstream
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
 # Marks the op under which an export gathers the graph's init ops.

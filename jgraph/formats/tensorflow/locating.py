@@ -6,13 +6,8 @@ from pathlib import Path
 
 from jgraph.errors import InvalidArgumentError, NotFoundError
 from jgraph.formats.tensorflow.source import SAVED_MODEL_NAMES
-from jgraph.formats.tensorflow.training_folder import (
-    checkpoint_named,
-    files_in,
-    graph_for,
-    latest_checkpoint,
-)
-from jgraph.graph.arguments import listed
+from jgraph.formats.tensorflow.training_folder import checkpoint_named, files_in, graph_for, latest_checkpoint
+from jgraph.graph import listed
 from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 

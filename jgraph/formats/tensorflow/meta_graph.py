@@ -12,7 +12,7 @@ from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.saved_gradients import attach_saved_gradients
 from jgraph.formats.tensorflow.tensors import write_tensor
 from jgraph.formats.tensorflow.trainable import mark_not_trainable
-from jgraph.graph.core import BaseGraph, Output, Signature
+from jgraph.graph import BaseGraph, Output, Signature
 from jgraph.protos.saved_model_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
 from jgraph.protos.tensor_pb2 import DT_STRING
 

@@ -6,9 +6,7 @@ import numpy as np
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import budget, dtypes, encoding, shapes
-from jgraph.program.dtypes import Array, DType
-from jgraph.program.shapes import Shape
+from jgraph.program import Array, DType, Shape, budget, dtypes, encoding, shapes
 from jgraph.program.wire import read_varint
 from jgraph.protos.tensor_pb2 import TensorProto, TensorShapeProto
 

@@ -3,13 +3,9 @@
 import operator
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.attrs import INDEX, choice
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, choice, define, gradient
 from jgraph.ops.arrays.parts import exact_quotient, insist, interleaved, sizewise
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.program import Value, prims as p
 
 __all__ = ["batch_to_space", "depth_to_space", "space_to_batch", "space_to_depth"]
 

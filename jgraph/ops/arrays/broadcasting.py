@@ -2,17 +2,12 @@
 
 import operator
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.arrays.parts import insist, interleaved, one_per_axis, sizewise, with_known
 from jgraph.ops.gradient_parts import reshaped_like, shape_of, summed_to
-from jgraph.program import prims as p
-from jgraph.program import shapes
+from jgraph.program import Value, prims as p, shapes
 from jgraph.program.primitives.search import broadcast_axes
 from jgraph.program.primitives.shaping import described
-from jgraph.program.values import Value
 
 __all__ = ["broadcast_dynamic_shape", "broadcast_to", "tile"]
 

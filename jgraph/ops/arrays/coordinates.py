@@ -6,17 +6,11 @@ from functools import cache
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.arrays.parts import insist, with_zero_row
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.rows import coordinates
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import INDICES
-from jgraph.program.values import Value
+from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = [
     "gather_nd",

@@ -8,17 +8,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX, types
-from jgraph.graph.building import apply, as_output, graph_of
+from jgraph.graph import INDEX, apply, as_output, define, gradient, graph_of, types, zero_gradient
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output
-from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.ops.arrays.parts import insist
 from jgraph.ops.gradient_parts import cast_to, reshaped_like
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, INTEGERS, REALS, DType, DTypeLike
 from jgraph.program.primitives.lists import list_zeros
-from jgraph.program.values import Value
 
 if TYPE_CHECKING:
     pass

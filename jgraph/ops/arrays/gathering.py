@@ -4,16 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, apply_all, as_output, define, gradient, graph_of
 from jgraph.ops.arrays.parts import as_rows, insist, with_zero_row
 from jgraph.ops.gradient_parts import Lazy, cast_to, or_zeros, reshaped_like, shape_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program import shapes as static
-from jgraph.program.dtypes import INDICES
-from jgraph.program.values import Value
+from jgraph.program import INDICES, Value, dtypes, prims as p, shapes as static
 
 __all__ = ["boolean_mask", "dynamic_partition", "dynamic_stitch", "gather"]
 

@@ -6,17 +6,12 @@ from functools import reduce
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX, ShapeAttr, types
+from jgraph.graph import INDEX, Operand, Operation, Output, ShapeAttr, define, gradient, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
 from jgraph.ops.arrays.parts import exact_quotient, insist, with_known
 from jgraph.ops.gradient_parts import cast_to, or_zeros
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
+from jgraph.program import Shape, Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import SIGNED
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 __all__ = ["concat", "split", "stack", "unstack"]
 

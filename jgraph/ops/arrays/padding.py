@@ -1,13 +1,9 @@
 """Ops that add a border to a tensor."""
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX, choice
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, choice, define, gradient
 from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise, stepwise
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.program import Value, prims as p
 
 __all__ = ["pad"]
 

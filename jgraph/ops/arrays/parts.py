@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.program import prims as p
-from jgraph.program import shapes
+from jgraph.program import prims as p, shapes
 from jgraph.program.primitive import with_hint
 from jgraph.program.primitives.control import check
 from jgraph.program.values import UNKNOWN, Value

@@ -1,15 +1,9 @@
 """Ops that permute axes, or the elements along them."""
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX, types
-from jgraph.graph.building import apply, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient, graph_of, types
 from jgraph.ops.arrays.parts import checked_axes, insist, one_per_axis, stepwise
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import INDICES
-from jgraph.program.values import Value
+from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = ["invert_permutation", "reverse", "reverse_sequence", "roll", "transpose"]
 

@@ -4,16 +4,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX, Attr, types
+from jgraph.graph import INDEX, Attr, Operand, Operation, Output, define, gradient, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
 from jgraph.ops.gradient_parts import shape_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS, REALS, DType, DTypeLike
 from jgraph.program.primitives.search import search_sorted
-from jgraph.program.values import Value
 
 __all__ = ["bucketize", "searchsorted", "unique", "unique_with_counts", "where"]
 

@@ -2,15 +2,9 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph.attrs import INDEX, Attr
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Attr, Operand, Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import reshaped_like
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType, DTypeLike
-from jgraph.program.values import Value
+from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 
 __all__ = ["bitcast", "expand_dims", "rank", "reshape", "shape", "shape_n", "size", "squeeze"]
 

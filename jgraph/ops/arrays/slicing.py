@@ -3,15 +3,10 @@
 import operator
 from typing import Any
 
-from jgraph.graph.building import apply, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient, graph_of
 from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise
 from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import INDICES
-from jgraph.program.values import Value
+from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = ["slice", "strided_slice"]
 

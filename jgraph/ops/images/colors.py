@@ -1,12 +1,8 @@
 """Converting and adjusting colors, whose channels are the last axis."""
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
-from jgraph.program import prims as p
+from jgraph.graph import Operand, Output, apply, define, types
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, float16, float32
-from jgraph.program.values import Value
 
 __all__ = ["hsv_to_rgb", "rgb_to_hsv"]
 

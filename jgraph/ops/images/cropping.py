@@ -1,13 +1,9 @@
 """Cutting boxes out of images, each sampled to one size."""
 
-from jgraph.graph.attrs import choice
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, choice, define
 from jgraph.ops.images.sampling import blend, closest, neighbors
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import REALS, float32
-from jgraph.program.values import Value
 
 __all__ = ["crop_and_resize"]
 

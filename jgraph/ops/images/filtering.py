@@ -6,15 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.graph.attrs import choice
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, choice, define, gradient
 from jgraph.ops.gradient_parts import attrs_of, cast_to, shape_of
 from jgraph.ops.images.sampling import Tap, clamped
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import REALS, float32
-from jgraph.program.values import Value
 
 _Kernel = Callable[[Value], Value]
 _LEAST_TOTAL = 1000 * float(np.finfo(np.float32).tiny)

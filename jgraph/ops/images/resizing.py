@@ -5,15 +5,11 @@ from functools import reduce
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.images.sampling import Resampling, Tap, blend
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS, float32, float64
-from jgraph.program.values import Value
 
 __all__ = ["resize"]
 

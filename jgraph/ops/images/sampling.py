@@ -5,10 +5,9 @@ Positions are float32, rounded after each step as TensorFlow rounds them: the la
 
 from typing import NamedTuple
 
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32, float64
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 _CUBIC_STEPS = 1024  # TensorFlow reads cubic weights from a table, and so rounds positions to its steps
 

@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
-from jgraph.program import prims as p
+from jgraph.graph import Operand, Output, apply, define, types
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float16, float32, int32
 from jgraph.program.primitives.image import select_boxes
-from jgraph.program.values import Value
 
 __all__ = ["non_max_suppression"]
 

@@ -6,16 +6,13 @@ from functools import partial
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import NUMBERS
-from jgraph.program.values import Value
 
 __all__ = ["einsum"]
 

@@ -1,19 +1,14 @@
 """Decompositions, and the determinants that follow from them. They compute in double precision, and round once."""
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import conj, or_zeros, shape_of
 from jgraph.ops.linalg.matrices import batch_product, diagonal_of, distances, in_double, nan_where, triangle
 from jgraph.ops.linalg.singularity import has_singular_cholesky, has_singular_lu
 from jgraph.ops.linalg.solvers import NOT_INVERTIBLE, inv, triangular_solve
 from jgraph.ops.math import formulas
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
 from jgraph.program.primitives import linalg
-from jgraph.program.values import Value
 
 __all__ = ["cholesky", "det", "lu", "slogdet"]
 

@@ -3,16 +3,11 @@
 from functools import partial
 from typing import Any
 
-from jgraph.graph.attrs import choice, types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, choice, define, gradient, types
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of, distances, flat_matrices
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS
-from jgraph.program.values import Value
 
 __all__ = ["band_part", "diag", "diag_part", "set_diag"]
 

@@ -1,10 +1,7 @@
 """What the ops on batches of matrices share: pieces of lowerings, then pieces of gradients."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Output
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.graph import Output, apply
+from jgraph.program import Value, dtypes, prims as p
 
 
 def batch_sizes(x: Value, axes: int = 2, what: str = "the matrix") -> Value:

@@ -5,16 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
 from jgraph.graph.operators import matrix_product
 from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import NUMBERS, REALS, DType
-from jgraph.program.values import Value
 
 __all__ = ["cross", "matmul", "tensordot"]
 

@@ -8,10 +8,9 @@ from collections.abc import Callable
 import numpy as np
 
 from jgraph.ops.linalg.matrices import adjoint_of, diagonal_of, distances, is_diagonal
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import DType, complex128, float64
 from jgraph.program.primitives import linalg
-from jgraph.program.values import Value
 
 _Map = Callable[[Value], Value]
 

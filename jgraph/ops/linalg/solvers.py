@@ -1,9 +1,7 @@
 """Ops that solve linear systems. They compute in double precision, and round once."""
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import (
     adjoint_of,
@@ -15,10 +13,9 @@ from jgraph.ops.linalg.matrices import (
     triangle,
 )
 from jgraph.ops.linalg.singularity import has_singular_lu, is_singular_tridiagonal
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT
 from jgraph.program.primitives import linalg
-from jgraph.program.values import Value
 
 __all__ = ["inv", "solve", "triangular_solve", "tridiagonal_solve"]
 

@@ -1,9 +1,6 @@
 """Ops that move many items between a list and a tensor."""
 
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, ShapeAttr, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.lists.parts import (
     ANY_SHAPE,
@@ -16,12 +13,8 @@ from jgraph.ops.lists.parts import (
     tensor_dtype,
     unset_like,
 )
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import INDICES, DType
+from jgraph.program import INDICES, DType, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives import lists
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 define(
     "TensorListFromTensor", "tensor: element_dtype, element_shape: shape_type -> output_handle: variant",

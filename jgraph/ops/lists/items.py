@@ -4,17 +4,11 @@ The gradient of a list is a list of the same length, whose unset items are zeros
 shape, so each op that reads it says what shape it expects.
 """
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of
 from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, length_of, unset_like
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import INDICES, DType
+from jgraph.program import INDICES, DType, Value, dtypes, prims as p
 from jgraph.program.primitives import lists
-from jgraph.program.values import Value
 
 
 def _expected_shape(item: Output) -> Output | int:

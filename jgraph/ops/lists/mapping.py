@@ -5,10 +5,7 @@ from typing import Any
 
 from jgraph.control_flow.builders import add_loop
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import inference
-from jgraph.graph.body import Body
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import BaseGraph, Output
+from jgraph.graph import BaseGraph, Body, Output, apply, as_output, graph_of, inference
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.lists.parts import ANY_SHAPE, length_of, pattern, row_shape_of
 from jgraph.program import dtypes, shapes

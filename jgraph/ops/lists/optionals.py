@@ -3,18 +3,11 @@
 from collections.abc import Sequence
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import Attr
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Attr, Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import or_zeros
 from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, pattern
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives import lists
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 _TYPES = Attr("list(type)")
 

@@ -3,16 +3,11 @@
 from collections.abc import Callable, Sequence
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.building import apply
-from jgraph.graph.core import Output
+from jgraph.graph import Output, apply
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_parts import shape_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives.lists import list_gather
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 ANY_SHAPE = -1
 

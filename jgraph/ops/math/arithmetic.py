@@ -3,18 +3,12 @@
 from collections.abc import Sequence
 from functools import cache, reduce
 
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, ShapeAttr, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, derivative, rounded_once
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Shape, Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS
 from jgraph.program.primitives.lists import list_add
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 __all__ = ["add", "add_n", "multiply", "negative", "square", "squared_difference", "subtract"]
 

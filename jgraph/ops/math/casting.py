@@ -1,14 +1,10 @@
 """Conversion between types."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.math import formulas
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
 from jgraph.program.primitives.conversion import part_dtype
-from jgraph.program.values import Value
 
 __all__ = ["cast"]
 

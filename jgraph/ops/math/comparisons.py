@@ -1,14 +1,10 @@
 """Comparisons, and tests for NaN and infinity."""
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, define
 from jgraph.ops.math import formulas
-from jgraph.program import prims as p
-from jgraph.program import shapes
+from jgraph.program import Value, prims as p, shapes
 from jgraph.program.dtypes import FLOATS, NUMBERS, REALS
-from jgraph.program.values import Value
 
 __all__ = ["equal", "greater", "greater_equal", "is_finite", "is_inf", "is_nan", "less", "less_equal", "not_equal"]
 

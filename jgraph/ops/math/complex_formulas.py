@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable
 
 from jgraph.ops.math import formulas
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.program import Value, dtypes, prims as p
 
 Parts = tuple[Value, Value]
 _Function = Callable[[Value, Value], Parts]

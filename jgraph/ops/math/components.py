@@ -4,18 +4,13 @@ import math
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types, zero_gradient
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import COMPLEX, NUMBERS, REALS, DType
 from jgraph.program.primitives.conversion import part_dtype
-from jgraph.program.values import Value
 
 __all__ = ["abs", "angle", "complex", "conj", "imag", "real", "sign"]
 

@@ -3,15 +3,11 @@
 from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.complex_formulas import Parts, on_parts
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitive import Primitive
-from jgraph.program.values import Value
 
 UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
 BACKWARD = "y: T, dy: T -> z: T"

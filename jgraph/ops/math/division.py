@@ -1,13 +1,10 @@
 """Quotients and remainders."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient, zero_gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, unless_zero
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
-from jgraph.program.values import Value
 
 __all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "truncatemod"]
 

@@ -2,15 +2,11 @@
 
 import math
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, define
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative, in_float64
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS
+from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives.special import normal_quantile
-from jgraph.program.values import Value
 
 __all__ = ["erf", "erfc", "erfinv", "ndtri"]
 

@@ -1,14 +1,11 @@
 """Powers, roots, exponentials and logarithms."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_formulas
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, derivative, either, rounded_once, unless_zero
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT, NUMBERS
-from jgraph.program.values import Value
 
 __all__ = ["exp", "expm1", "log", "log1p", "pow", "rsqrt", "sigmoid", "sqrt"]
 

@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from functools import reduce
 
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.program import Value, prims as p
 
 # Beyond this, x * x + 1 is x * x even in float64, and the square still fits in float32.
 _HUGE = 2.0**30

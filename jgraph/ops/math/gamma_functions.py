@@ -2,23 +2,12 @@
 
 import math
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math import formulas
-from jgraph.ops.math.declaring import (
-    UNARY,
-    derivative,
-    in_float64,
-    no_derivative,
-    share_of,
-    unless_zero,
-)
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS
+from jgraph.ops.math.declaring import UNARY, derivative, in_float64, no_derivative, share_of, unless_zero
+from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives.special import log_gamma
-from jgraph.program.values import Value
 
 __all__ = ["digamma", "lgamma", "polygamma", "zeta"]
 

@@ -1,8 +1,6 @@
 """Products and quotients that are zero wherever one operand is, even if the other makes them undefined."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, rounded_once, unless_zero
 from jgraph.ops.math.exponentials import lower_log, lower_log1p

@@ -1,11 +1,8 @@
 """Logic on booleans, and on the bits of integers."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, define
 from jgraph.ops.math.declaring import BINARY, UNARY
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import dtypes, prims as p
 from jgraph.program.dtypes import INTEGERS
 
 __all__ = [

@@ -1,8 +1,6 @@
 """Rounding to whole numbers."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define, zero_gradient
+from jgraph.graph import Operand, Output, apply, define, zero_gradient
 from jgraph.ops.math.declaring import UNARY
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, REALS

@@ -1,14 +1,10 @@
 """Ops that take each element from one operand or another."""
 
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math.declaring import BINARY, scalar_or_like, share_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS, REALS
-from jgraph.program.values import Value
 
 __all__ = ["clip_by_value", "maximum", "minimum"]
 

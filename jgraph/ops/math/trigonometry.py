@@ -1,8 +1,6 @@
 """Circular and hyperbolic functions, and their inverses."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_formulas, formulas
 from jgraph.ops.math.declaring import UNARY, define_backward, derivative, either

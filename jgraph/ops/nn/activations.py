@@ -2,15 +2,10 @@
 
 import math
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_parts import Lazy
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS
-from jgraph.program.values import Value
 
 __all__ = ["elu", "gelu", "leaky_relu", "relu", "relu6", "selu", "silu", "softplus", "softsign"]
 

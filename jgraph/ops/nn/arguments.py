@@ -6,8 +6,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Output
+from jgraph.graph import Operand, Output, apply, as_output, graph_of
 from jgraph.program.primitives.checks import require
 
 Sizes: TypeAlias = int | Sequence[int]

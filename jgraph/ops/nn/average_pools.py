@@ -3,16 +3,12 @@
 import math
 from typing import Any
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.arguments import FORMATS, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS
+from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives import windows
-from jgraph.program.values import Value
 
 __all__ = ["avg_pool", "avg_pool2d"]
 

@@ -2,15 +2,11 @@
 
 from typing import Any
 
-from jgraph.graph.attrs import choice
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, apply_all, choice, define, gradient
 from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, or_zeros
 from jgraph.ops.nn.geometry import FORMAT_2D, Layout
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
-from jgraph.program.values import Value
 
 _FORWARD = (
     "x: T, scale: U, offset: U, mean: U, variance: U"

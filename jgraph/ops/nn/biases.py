@@ -1,15 +1,11 @@
 """Adding a vector along the channels."""
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS
-from jgraph.program.values import Value
 
 __all__ = ["bias_add"]
 

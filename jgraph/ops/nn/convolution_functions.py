@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Output
+from jgraph.graph import Operand, Output, apply, as_output, graph_of
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, window_attrs, windowed
 

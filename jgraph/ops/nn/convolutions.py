@@ -5,17 +5,11 @@ A convolution and its two backprop ops are each bilinear, so the gradients of ea
 
 from typing import Any, NamedTuple
 
-from jgraph.graph.attrs import INDEX, Attr
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Attr, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, attrs_of, shape_of
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS
+from jgraph.program import FLOATS, Value, dtypes, prims as p
 from jgraph.program.primitives import windows
-from jgraph.program.values import Value
 
 _FORWARD = "input: T, filter: T -> output: T"
 _TO_INPUT = "input_sizes: int32, filter: T, out_backprop: T -> output: T"

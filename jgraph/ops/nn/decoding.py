@@ -1,11 +1,9 @@
 """Reading labels off the output of a model that was trained with connectionist temporal classification."""
 
-from jgraph.graph.attrs import types
-from jgraph.graph.definition import define
+from jgraph.graph import define, types
 from jgraph.ops.rows import longest, places_of
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32, float64
-from jgraph.program.values import Value
 
 
 @define(

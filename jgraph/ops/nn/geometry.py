@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import Attr, choice
-from jgraph.program import prims as p
+from jgraph.graph import Attr, choice
+from jgraph.program import Value, prims as p
 from jgraph.program.primitives import windows
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.windows import Ints
-from jgraph.program.values import Value
 
 INTS = Attr("list(int)")
 PADDING = choice("SAME", "VALID")

@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import attrs_of, shape_of
 from jgraph.ops.nn.geometry import INTS, PADDING, Geometry
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.windows import Ints
-from jgraph.program.values import Value
 
 __all__ = ["extract_patches"]
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Output
+from jgraph.graph import Output, apply
 
 
 def along_last_axis(x: Output, axis: int, build: Callable[[Output, str | None], Output], name: str | None) -> Output:

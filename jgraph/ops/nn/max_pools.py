@@ -6,18 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import choice, types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, choice, define, gradient, types
 from jgraph.ops.gradient_parts import attrs_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry, Layout
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS
 from jgraph.program.primitives import windows
-from jgraph.program.values import Value
 
 __all__ = ["max_pool", "max_pool2d"]
 

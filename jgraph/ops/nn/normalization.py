@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, shape_of
 from jgraph.ops.nn.geometry import Geometry
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 __all__ = ["batch_normalization", "l2_loss", "l2_normalize", "local_response_normalization", "moments"]
 

@@ -1,15 +1,9 @@
 """Softmax, and the cross entropies that are computed from logits."""
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of, unbroadcast
 from jgraph.ops.nn.last_axis import along_last_axis
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS
-from jgraph.program.values import Value
+from jgraph.program import FLOATS, Value, dtypes, prims as p, shapes
 
 __all__ = [
     "log_softmax",

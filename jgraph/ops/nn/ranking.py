@@ -1,16 +1,12 @@
 """The largest values along an axis, and sorting."""
 
-from jgraph.graph.attrs import INDEX, types
+from jgraph.graph import INDEX, Operand, Operation, Output, define, gradient, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
 from jgraph.ops.nn.last_axis import along_last_axis
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import REALS, DType, DTypeLike
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 __all__ = ["argsort", "in_top_k", "sort", "top_k"]
 

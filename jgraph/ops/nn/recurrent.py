@@ -3,11 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jgraph.graph.definition import define
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.graph import define
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives import lists
-from jgraph.program.values import Value
 
 _LSTM = "x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T -> i: T, cs: T, f: T, o: T, ci: T, co: T, h: T"
 _LSTM_ATTRS: dict[str, Any] = {"T": (dtypes.float16, dtypes.float32), "use_peephole": False}

@@ -2,15 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import or_zeros
 from jgraph.ops.quantization.ranges import clip, round_half_away
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 _LEVELS: dict[str, Any] = {"num_bits": 8, "narrow_range": False}
 _FIXED: dict[str, Any] = {"min": -6.0, "max": 6.0, **_LEVELS}

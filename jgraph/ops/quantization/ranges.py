@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 WHOLE = -1  # as an axis: one range serves the whole tensor
 

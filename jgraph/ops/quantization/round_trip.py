@@ -2,14 +2,10 @@
 
 from typing import Any
 
-from jgraph.graph.attrs import choice
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, apply_all, choice, define, gradient
 from jgraph.ops.quantization.ranges import WHOLE, axes_after, bounds, clip, require_ordered, scale_to
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32, float64
-from jgraph.program.values import Value
 
 _INPUTS = "input: T, input_min: T, input_max: T"
 _FLOATS = float32, float64

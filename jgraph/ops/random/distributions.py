@@ -3,10 +3,9 @@
 import math
 
 from jgraph.ops.random.streams import Stream, blocks_for
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import DType, bfloat16, float16, float32, float64, int32, int64, uint32, uint64
 from jgraph.program.primitives.search import search_sorted
-from jgraph.program.values import Value
 
 # A draw sets aside this many blocks for each number, and a truncated normal this many words.
 RESERVE = 256

@@ -9,10 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, as_output, building_graph, graph_of
-from jgraph.graph.core import BaseGraph, Operand, Output
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType, DTypeLike
+from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, graph_of
+from jgraph.program import DType, DTypeLike, dtypes
 
 __all__ = [
     "categorical",

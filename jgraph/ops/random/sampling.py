@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.attrs import INDEX, types
-from jgraph.graph.definition import define
+from jgraph.graph import INDEX, define, types
 from jgraph.ops.random import distributions, streams
 from jgraph.ops.random.distributions import RESERVE
 from jgraph.ops.random.streams import Stream
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, INDICES, REALS, DType, float32, int32, int64, uint32, uint64
 from jgraph.program.primitives.shaping import described
-from jgraph.program.values import Value
 
 _LONG = types(INDICES, int64)
 _FLOAT = types(FLOATS, float32)

@@ -9,11 +9,10 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.ops.variables import shared_cell
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64, uint64
 from jgraph.program.primitives.cells import cell_is_set, read_cell, write_cell
 from jgraph.program.primitives.random import entropy, philox
-from jgraph.program.values import Value
 
 PHILOX = 1  # TensorFlow's number for the algorithm
 _AUTO_SELECT = 3

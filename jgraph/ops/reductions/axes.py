@@ -2,15 +2,10 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.attrs import INDEX, types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operation, Output, apply, define, gradient, types
 from jgraph.ops.gradient_parts import cast_to, conj, reshaped_like, shape_of
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import INDICES, NUMBERS, QUANTIZED, REALS, DType
-from jgraph.program.values import Value
 
 REDUCTION = "input: T, reduction_indices: Tidx -> output: T"
 

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Output
+from jgraph.graph import Operand, Output, apply, as_output, graph_of
 from jgraph.ops.gradient_parts import reshaped_like
-from jgraph.program.dtypes import DTypeLike
+from jgraph.program import DTypeLike
 
 __all__ = [
     "argmax",

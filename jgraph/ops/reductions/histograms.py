@@ -5,16 +5,11 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import reshaped_like, shape_of
 from jgraph.ops.rows import checked_lengths, places_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType, DTypeLike
-from jgraph.program.values import Value
 
 __all__ = ["bincount", "histogram_fixed_width"]
 

@@ -2,15 +2,10 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import conj
-from jgraph.program import prims as p
-from jgraph.program import shapes
+from jgraph.program import Value, prims as p, shapes
 from jgraph.program.dtypes import NUMBERS
-from jgraph.program.values import Value
 
 __all__ = ["cumprod", "cumsum"]
 

@@ -5,15 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.graph.attrs import INDEX
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import conj
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType
-from jgraph.program.values import Value
 
 __all__ = [
     "segment_max",

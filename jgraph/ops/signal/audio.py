@@ -4,13 +4,12 @@ import math
 
 import numpy as np
 
-from jgraph.graph.definition import define
+from jgraph.graph import define
 from jgraph.ops.signal.axes import fitted
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32, float64, int32
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.signal import decode_wav, fourier
-from jgraph.program.values import Value
 
 _AS_STORED = -1
 _FULL_SCALE = 2**15

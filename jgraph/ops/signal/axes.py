@@ -1,7 +1,6 @@
 """Changing a tensor's last axes, whatever its rank."""
 
-from jgraph.program import prims as p
-from jgraph.program.values import Value
+from jgraph.program import Value, prims as p
 
 
 def head(x: Value, length: Value, axis: int) -> Value:

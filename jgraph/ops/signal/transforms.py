@@ -4,18 +4,14 @@ from functools import partial
 
 import numpy as np
 
-from jgraph.graph.attrs import types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_parts import shape_of
 from jgraph.ops.signal.axes import fitted, head, swapped_with_last
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import COMPLEX, DType, complex64, complex128, float32, float64, int32
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.conversion import part_dtype
 from jgraph.program.primitives.signal import fourier
-from jgraph.program.values import Value
 
 __all__ = ["fft", "ifft", "irfft", "rfft"]
 

@@ -2,15 +2,12 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.rows import flat_positions
 from jgraph.ops.sparse.tensors import checked, require_inside
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS
-from jgraph.program.values import Value
 
 
 @define(

@@ -7,16 +7,14 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import Attr
-from jgraph.graph.definition import define
+from jgraph.graph import Attr, define
 from jgraph.ops.rows import counts_of, longest, places_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import DType, int64, string, uint8, uint64
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.numerals import format_number
 from jgraph.program.primitives.text import cut_strings, fingerprint
-from jgraph.program.values import Value
 
 _TYPES = (int64, string)
 _INPUTS = "indices: N*int64, values: sparse_types, shapes: N*int64, dense_inputs: dense_types"

@@ -7,16 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
+from jgraph.graph import define
 from jgraph.graph.attrs import Attr, as_bytes
-from jgraph.graph.definition import define
 from jgraph.ops.rows import longest, places_of, splits_of
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Shape, Value, dtypes, prims as p, shapes
 from jgraph.program.primitives.checks import require, require_rank
 from jgraph.program.primitives.parsing import ABSENT, FEATURE_TYPES, parse_features
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
 
 _TYPES = Attr("list(type)", allowed=FEATURE_TYPES)
 _ATTRS: dict[str, Any] = {"sparse_types": _TYPES, "Tdense": _TYPES, "dense_shapes": Attr("list(shape)")}

@@ -2,16 +2,12 @@
 
 from collections.abc import Callable
 
-from jgraph.graph.attrs import INDEX, types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient, types
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of
 from jgraph.ops.rows import counts_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked, require_inside
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, INDICES, NUMBERS, REALS, int64
-from jgraph.program.values import Value
 
 __all__ = ["sparse_segment_mean", "sparse_segment_sqrt_n", "sparse_segment_sum"]
 

@@ -5,24 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import Attr, types
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Attr, Operation, Output, apply, apply_all, define, gradient, types
 from jgraph.ops.gradient_parts import Lazy, attrs_of, or_zeros, reshaped_like, shape_of, summed_to
-from jgraph.ops.rows import (
-    checked_lengths,
-    coordinates,
-    counts_of,
-    longest,
-    places_of,
-    require_ascending,
-    splits_of,
-)
-from jgraph.program import prims as p
+from jgraph.ops.rows import checked_lengths, coordinates, counts_of, longest, places_of, require_ascending, splits_of
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, DType, float32, float64, int32, int64, uint64
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 _SPLITS = types(INDICES, int64)
 _FIRST_SIZE = "FIRST_DIM_SIZE"

@@ -1,14 +1,11 @@
 """Ops that rearrange a sparse tensor, which is a matrix of coordinates, a vector of values and a dense shape."""
 
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
 from jgraph.ops.rows import coordinates, counts_of, flat_positions, lengths_of
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, int64
 from jgraph.program.primitives.checks import require_rank
-from jgraph.program.values import Value
 
 
 def checked_indices(indices: Value, sizes: Value) -> tuple[Value, Value]:

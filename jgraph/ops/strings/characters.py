@@ -4,16 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jgraph.graph.attrs import choice
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, choice, define
 from jgraph.ops.rows import splits_of
 from jgraph.ops.strings.layout import Spans, is_among, next_where, spans_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives import text
-from jgraph.program.values import Value
 
 __all__ = ["string_length", "string_lower", "substr"]
 

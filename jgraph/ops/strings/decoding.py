@@ -4,15 +4,12 @@ from string import ascii_lowercase, ascii_uppercase, digits
 
 import numpy as np
 
-from jgraph.graph.definition import define
+from jgraph.graph import define
 from jgraph.ops.rows import places_of, splits_of
 from jgraph.ops.strings.layout import Spans, spans_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitives.conversion import part_dtype
 from jgraph.program.primitives.text import string_bytes, string_length
-from jgraph.program.values import Value
 
 _RAW_TYPES = (*dtypes.INEXACT, *dtypes.SIGNED, dtypes.uint8, dtypes.uint16, dtypes.bool_)
 _ALPHABET = f"{ascii_uppercase}{ascii_lowercase}{digits}-_".encode()

@@ -4,17 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jgraph.graph.attrs import Attr
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Attr, Operand, Output, apply, define
 from jgraph.ops.rows import longest
 from jgraph.ops.strings.layout import spans_of
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import uint8, uint64
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.text import fingerprint
-from jgraph.program.values import Value
 
 __all__ = ["string_to_hash_bucket_fast"]
 

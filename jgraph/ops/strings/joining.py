@@ -2,17 +2,12 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph.attrs import INDEX, Attr, types
-from jgraph.graph.building import apply, as_output, graph_of
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import INDEX, Attr, Operand, Output, apply, as_output, define, graph_of, types
 from jgraph.ops.rows import counts_of, places_of, splits_of
 from jgraph.ops.strings.layout import join_runs
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.text import string_length
-from jgraph.program.values import Value
 
 __all__ = ["reduce_join", "string_join"]
 

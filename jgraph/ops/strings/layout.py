@@ -7,10 +7,8 @@ import numpy as np
 
 from jgraph.graph.attrs import as_bytes
 from jgraph.ops.rows import splits_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.text import cut_strings, string_bytes, string_length
-from jgraph.program.values import Value
 
 
 class Spans(NamedTuple):

@@ -1,15 +1,11 @@
 """Ops that match regular expressions."""
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply, define
 from jgraph.ops.strings.regex.steps import compiled
-from jgraph.program import prims as p
-from jgraph.program import tracing
+from jgraph.program import Value, prims as p, tracing
 from jgraph.program.primitives import regex
 from jgraph.program.primitives.checks import require_rank
-from jgraph.program.values import Value
 
 __all__ = ["regex_replace"]
 

@@ -1,18 +1,12 @@
 """Ops that turn numbers into strings, and back."""
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import choice, types
-from jgraph.graph.building import apply
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define, zero_gradient
+from jgraph.graph import Operand, Output, apply, choice, define, types, zero_gradient
 from jgraph.ops.strings.layout import Spans, repeated, spans_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType, DTypeLike
+from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.numerals import PARSED_TYPES, format_number, parse_number
 from jgraph.program.primitives.text import string_length
-from jgraph.program.values import Value
 
 __all__ = ["as_string", "string_to_number"]
 

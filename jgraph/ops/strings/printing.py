@@ -1,18 +1,14 @@
 """Ops that show tensors as text, and print it."""
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import Attr
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient
+from jgraph.graph import Attr, Operation, Output, define, gradient
 from jgraph.ops.strings.layout import join_runs, repeated
 from jgraph.ops.variables import load, shared_cell
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.cells import cell_is_set, write_cell
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.numerals import format_number, parse_number
 from jgraph.program.primitives.text import print_, string_bytes, string_length
-from jgraph.program.values import Value
 
 _STREAMS = ("stdout", "stderr", "log(info)", "log(warning)", "log(error)")
 _NAMED_ESCAPES = dict(zip(b"\n\r\t\"'\\", (rb"\n", rb"\r", rb"\t", rb"\"", rb"\'", rb"\\"), strict=True))

@@ -1,14 +1,10 @@
 """Ops that split strings, and give the pieces as a sparse matrix."""
 
-from jgraph.graph.building import apply_all
-from jgraph.graph.core import Operand, Output
-from jgraph.graph.definition import define
+from jgraph.graph import Operand, Output, apply_all, define
 from jgraph.ops.rows import places_of, splits_of
 from jgraph.ops.strings.layout import Spans, spans_of
-from jgraph.program import dtypes
-from jgraph.program import prims as p
+from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.text import split_strings, string_bytes, string_length
-from jgraph.program.values import Value
 
 __all__ = ["string_split"]
 

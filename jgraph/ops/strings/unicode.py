@@ -5,14 +5,12 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import choice, types
-from jgraph.graph.definition import define
+from jgraph.graph import choice, define, types
 from jgraph.ops.rows import checked_lengths, places_of, splits_of
 from jgraph.ops.strings.layout import Spans, spans_of
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, int32, int64, uint8
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 _ATTRS: dict[str, Any] = {
     "errors": choice("strict", "replace", "ignore", default="replace"),

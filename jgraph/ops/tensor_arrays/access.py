@@ -8,18 +8,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.building import apply, apply_all
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.definition import define, gradient, zero_gradient
+from jgraph.graph import Operation, Output, ShapeAttr, apply, apply_all, define, gradient, zero_gradient
 from jgraph.ops.gradient_parts import Lazy, reshaped_like
 from jgraph.ops.lists.parts import for_each_piece, for_each_row, row_shape
 from jgraph.ops.tensor_arrays.storage import TensorArray
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value
+from jgraph.program import DType, Shape, Value, dtypes, prims as p
 
 _Lowering = TypeVar("_Lowering", bound=Callable[..., Any])
 _V2_REMOVED_IN = 26

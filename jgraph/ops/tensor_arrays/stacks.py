@@ -1,12 +1,9 @@
 """Stacks, on which TensorFlow 1's forward loops leave values for their backward loops."""
 
-from jgraph.graph.definition import define
+from jgraph.graph import define
 from jgraph.ops.lists.parts import ANY_SHAPE
-from jgraph.program import dtypes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitives import cells, lists
-from jgraph.program.values import Value
 
 
 def _items(handle: Value) -> Value:

@@ -5,12 +5,8 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.ops.lists.parts import ANY_SHAPE, pattern, tensor_dtype
-from jgraph.program import dtypes, shapes
-from jgraph.program import prims as p
-from jgraph.program.dtypes import DType
+from jgraph.program import DType, Shape, Value, ValueType, dtypes, prims as p, shapes
 from jgraph.program.primitives import cells, lists
-from jgraph.program.shapes import Shape
-from jgraph.program.values import Value, ValueType
 
 _MEMBERS = {
     "items": dtypes.variant,

@@ -2,15 +2,13 @@
 
 from typing import Any
 
-from jgraph.graph.building import apply, apply_op
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output, apply, apply_op
 from jgraph.graph.definition import DEFINITIONS, define, gradient
 from jgraph.ops.arrays.coordinates import lower_gather_nd
 from jgraph.ops.variables import load, store
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, STORED, DType
 from jgraph.program.primitives.checks import require
-from jgraph.program.values import Value
 
 _GATHER = "resource: resource, indices: Tindices -> output: dtype"
 

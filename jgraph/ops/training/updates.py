@@ -3,11 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from jgraph.graph.definition import define
+from jgraph.graph import define
 from jgraph.ops.variables import load, store
-from jgraph.program import prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, INEXACT, DType
-from jgraph.program.values import Value
 
 # Takes the value of each input by its name, and gives the new values of the variable and its slots.
 _Rule = Callable[..., list[Value]]

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
-from jgraph.graph import inference
-from jgraph.graph.core import Operation
-from jgraph.program import reader, tracing
-from jgraph.program.dtypes import Array
+from jgraph.graph import Operation, inference
+from jgraph.program import Array, reader, tracing
 from jgraph.remote.onnx.network import TYPES, Network
 from jgraph.remote.onnx.translations import translate
 from jgraph.runtime.executors import Executor, Subgraph, register

@@ -4,10 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.program import dtypes
-from jgraph.program.ir import Instruction
+from jgraph.program import Instruction, Value, dtypes
 from jgraph.program.primitives.indexing import subscript_of
-from jgraph.program.values import Value
 from jgraph.remote.onnx.network import TYPES, Network, Operand, integers, require
 
 _END = 2**62

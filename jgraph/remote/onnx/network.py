@@ -6,9 +6,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
-from jgraph.program.values import Value
+from jgraph.program import Array, Value, dtypes
 
 # Old enough for the runtimes of accelerators, and for ONNX Runtime 1.13 and later.
 _OPSET, _IR_VERSION = 17, 8

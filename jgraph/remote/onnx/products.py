@@ -6,10 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.program import dtypes, shapes
-from jgraph.program.ir import Instruction
+from jgraph.program import Instruction, Value, dtypes, shapes
 from jgraph.program.primitives.windows import window_axis
-from jgraph.program.values import Value
 from jgraph.remote.onnx.network import Network, Operand, integers, require
 
 

@@ -5,9 +5,7 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from jgraph.errors import Error
-from jgraph.program import dtypes
-from jgraph.program.dtypes import DType
-from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program import DType, Instruction, Subgraph, dtypes
 from jgraph.remote.onnx import movement, products
 from jgraph.remote.onnx.network import TYPES, Network, integers, require
 

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from jgraph.graph.core import Operation, Output
-from jgraph.program import dtypes, shapes
-from jgraph.program.dtypes import Array
+from jgraph.graph import Operation, Output
+from jgraph.program import Array, dtypes, shapes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.patterns import Match, Pattern, Rule
 from jgraph.rewrite.registry import register

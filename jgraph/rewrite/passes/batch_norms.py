@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from jgraph.graph.core import Operation, Output
-from jgraph.program import dtypes
-from jgraph.program.dtypes import Array
+from jgraph.graph import Operation, Output
+from jgraph.program import Array, dtypes
 from jgraph.rewrite import affine
 from jgraph.rewrite.affine import Step
 from jgraph.rewrite.editor import Editor

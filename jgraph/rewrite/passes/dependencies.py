@@ -1,7 +1,7 @@
 """Removes nodes that only hand a value on, and control edges that order nothing."""
 
 from jgraph.control_flow.tf1.scopes import MERGE, SWITCH
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
 from jgraph.rewrite.plans import RESULTS

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.program import dtypes
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor

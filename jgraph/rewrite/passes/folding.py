@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
-from jgraph.program import tracing
-from jgraph.program.dtypes import Array
-from jgraph.program.values import Value
+from jgraph.graph import Operation
+from jgraph.program import Array, Value, tracing
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import evaluated
 from jgraph.rewrite.registry import register

@@ -6,7 +6,7 @@ from jgraph.control_flow.call_graph import called_by_type
 from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error
-from jgraph.graph.core import ARGUMENT, Function, Operation, Output
+from jgraph.graph import ARGUMENT, Function, Operation, Output
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output

@@ -1,7 +1,7 @@
 """Moves work that is the same on every trip out of a loop."""
 
 from jgraph.control_flow.op_types import WHILE_OPS, loop_invariants
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.program import dtypes, shapes
 from jgraph.rewrite.bodies import passed
 from jgraph.rewrite.editor import Editor

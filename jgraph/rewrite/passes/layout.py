@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jgraph.graph.core import Operation, Output
+from jgraph.graph import Operation, Output
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.op_kinds import BINARY, UNARY

@@ -3,7 +3,7 @@
 from jgraph.control_flow.lowering import lower_function
 from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.errors import Error
-from jgraph.graph.core import Operation
+from jgraph.graph import Operation
 from jgraph.program import tracing
 from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor

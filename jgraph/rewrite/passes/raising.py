@@ -3,9 +3,8 @@
 from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH, Scopes
 from jgraph.errors import Error
+from jgraph.graph import BaseGraph, Operation, Output, reachable
 from jgraph.graph.copying import argument_for
-from jgraph.graph.core import BaseGraph, Operation, Output
-from jgraph.graph.ordering import reachable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 

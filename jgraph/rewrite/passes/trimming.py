@@ -4,9 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.control_flow.op_types import loop_invariants
-from jgraph.graph.attrs import ShapeAttr
-from jgraph.graph.core import Operation, Output
-from jgraph.graph.ordering import reachable
+from jgraph.graph import Operation, Output, ShapeAttr, reachable
 from jgraph.rewrite.bodies import with_functions
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.plans import PlanEditor, opened

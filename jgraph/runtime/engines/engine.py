@@ -3,8 +3,7 @@
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Protocol
 
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Program
+from jgraph.program import Array, Program
 
 # Runs an entry point on arrays of the right types and shapes, with a timeout in seconds.
 Executable = Callable[[Sequence[Array], float | None], list[Array]]

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.program import budget
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Subgraph
+from jgraph.program import Array, Subgraph, budget
 from jgraph.program.primitives.cells import Cell
 from jgraph.program.tensor_list import TensorList
 

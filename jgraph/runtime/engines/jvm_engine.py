@@ -8,9 +8,7 @@ from jgraph import limits
 from jgraph.errors import FailedPreconditionError
 from jgraph.jvm import channel, forks, machine
 from jgraph.jvm.interrupts import interruptibly
-from jgraph.program import writer
-from jgraph.program.dtypes import Array
-from jgraph.program.ir import Program
+from jgraph.program import Array, Program, writer
 from jgraph.program.primitives.functions import PythonName
 from jgraph.runtime.engines.engine import Executable
 

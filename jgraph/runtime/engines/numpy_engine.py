@@ -17,16 +17,13 @@ from jgraph.errors import (
     ResourceExhaustedError,
     UnimplementedError,
 )
-from jgraph.program import budget, dtypes, shapes
-from jgraph.program.dtypes import Array, DType
-from jgraph.program.ir import Entry, Instruction, Program, Subgraph
+from jgraph.program import Array, DType, Entry, Instruction, Program, Subgraph, Value, ValueType, budget, dtypes, shapes
 from jgraph.program.primitive import as_results
 from jgraph.program.primitives.cells import Cell, read_cell, write_cell
 from jgraph.program.primitives.control import CASE, WHILE
 from jgraph.program.primitives.lists import list_get, list_pop
 from jgraph.program.tensor_list import TensorList
 from jgraph.program.type_checks import check_types
-from jgraph.program.values import Value, ValueType
 from jgraph.runtime.engines.engine import Executable
 from jgraph.runtime.engines.holdings import held_bytes
 from jgraph.runtime.engines.jvm_engine import call_java

@@ -8,7 +8,7 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.ops.strings.regex import sets
 from jgraph.ops.strings.regex.syntax import AnyByte, Chain, Characters, Choice, Group, Node, Place, Repeat, parse
-from jgraph.program.dtypes import Array
+from jgraph.program import Array
 from jgraph.program.primitives import regex as machine
 
 _ASCII = 0x80
