@@ -51,7 +51,7 @@ def example(tmp_path_factory):
 def from_java(example):
     folder, _ = example
     (folder / "texts").write_bytes("\0".join(TEXTS).encode())
-    shutil.copy(ROOT / "tests" / "MiniLmProbe.java", folder)
+    shutil.copy(ROOT / "tests" / "project" / "MiniLmProbe.java", folder)
     script = (
         'javac -cp "$JAR:." MiniLmProbe.java; java --add-modules=jdk.incubator.vector -cp "$JAR:." MiniLmProbe texts'
     )
