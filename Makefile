@@ -7,7 +7,7 @@ unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 GRADLE := scripts/gradle --no-daemon --console=plain
 
-.PHONY: demo test test-python test-java bench lint format jar generated protos tools
+.PHONY: demo test test-python test-java test-slow test-all bench lint lint-python lint-jar format jar generated protos tools
 
 demo: $(JAR)
 	$(BIN)/jgraph demo
@@ -15,23 +15,35 @@ demo: $(JAR)
 test: test-python test-java
 
 test-python: .venv/.test $(JAR)
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 test-java: $(JAR)
-	$(GRADLE) check
+	$(GRADLE) check $(GRADLE_ARGS)
+
+# Large models, Spark and other processes. CI runs these too.
+test-slow: .venv/.test $(JAR)
+	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
+
+# Also the builds of other projects and the long random runs, which CI leaves out.
+test-all: test test-slow
+	$(BIN)/pytest -q -m long -n 2 --dist loadfile
 
 # make bench CASES="FOLDER..." FLAGS="--threads 1 2". `benchmarks/speed.py --help` describes both.
 bench: .venv/.bench $(JAR)
 	$(BIN)/python benchmarks/speed.py $(CASES) $(FLAGS)
 
-lint: .venv/.lint $(JAR)
+lint: lint-python lint-jar
+	$(GRADLE) checkFormat
+
+lint-python: .venv/.lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python scripts/generate.py --check
+
+lint-jar: .venv/.base
 	$(BIN)/python scripts/build_jar.py --strict
-	$(GRADLE) checkFormat
 
 format: .venv/.lint
 	$(BIN)/ruff check --fix-only

@@ -1,18 +1,13 @@
 """Compares jgraph with TensorFlow. A test module that imports this skips where TensorFlow has no wheel."""
 
-import os
-
 import numpy as np
 import pytest
+from optional import library
 
 import jgraph as jg
 from jgraph.program import shapes
 
-if os.environ.get("CI"):
-    import tensorflow as tf
-else:
-    tf = pytest.importorskip("tensorflow", reason="TensorFlow, the oracle, has no wheel for this platform")
-
+tf = library("tensorflow")
 tf1 = tf.compat.v1
 ENGINES = ("numpy", "jvm")
 TOLERANCES = {

@@ -58,14 +58,14 @@ def test_training_in_java(tmp_path):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_lucene_as_a_stage(tmp_path):
     assert run_example("lucene_stage", "similarity.py", tmp_path) == pytest.approx(
         {"foxes": 1, "dogs": 0.5, "rates": 0}
     )
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_a_service_swaps_its_model_under_load(tmp_path):
     folder, commands = copied("http_service", "build_model.py", tmp_path)
     run("\n".join(commands[:2]), cwd=folder)

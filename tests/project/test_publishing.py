@@ -11,7 +11,7 @@ from processes import ROOT, run
 import jgraph as jg
 from jgraph.jvm.machine import java_home
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 GRADLE = [ROOT / "scripts" / "gradle", "--no-daemon", "--console=plain"]
 TERMS = ["200000", "0.05", "25"]

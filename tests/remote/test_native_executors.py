@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
+from optional import library
 from typer.testing import CliRunner
 
 import jgraph as jg
@@ -72,7 +73,7 @@ def test_a_subgraph_that_only_the_executor_can_run_is_refused(prepared, engine, 
 
 
 def test_java_needs_no_onnx_runtime_unless_it_is_asked_for(tmp_path):
-    pytest.importorskip("onnxruntime")
+    library("onnxruntime")
     g = jg.Graph()
     ops.identity(g.placeholder("float32", [1, 2], name="x") @ np.ones((2, 2), "float32"), name="y")
     jg.compile(jg.remote.offload(g, "onnxruntime", feeds=["x"], fetches=["y"])).save(tmp_path / "model.jgm")

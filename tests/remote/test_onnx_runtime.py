@@ -1,20 +1,19 @@
 """What ONNX Runtime makes of our translations, against TensorFlow."""
 
 import importlib
-import os
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from optional import library
 from oracle import assert_same, imported, sample, tf, tf1, tf_session
-from processes import JAR, ROOT, run
+from processes import run
 
 import jgraph as jg
 from jgraph.jvm.machine import java_home
 
-if not os.environ.get("CI"):
-    pytest.importorskip("onnxruntime", reason="jgraph[onnxruntime] is not installed")
+library("onnxruntime")
 
 IMAGE = sample([2, 7, 6, 4])
 FUSE = "fuse_remote_graph(remote_fused_graph_executor_name=onnxruntime, {})"
@@ -135,12 +134,6 @@ def test_refusals():
     fused = jg.transform(imported(original), FUSE.format("fuse_by_executor=true"), fetches=fetches)
     with pytest.raises(jg.FailedPreconditionError, match=r"lacks the provider 'Abacus'.*CPUExecutionProvider"):
         jg.Session(fused, engine="numpy", executor_options={"provider": "Abacus,cpu"}).run(fetches, {"x": sample([3])})
-
-
-@pytest.fixture(scope="module")
-def class_path():
-    run(ROOT / "scripts" / "gradle", "--no-daemon", "--quiet", ":jgraph-onnxruntime:jars", cwd=ROOT)
-    return os.pathsep.join([JAR, str(ROOT / "build" / "onnxruntime" / "jars" / "*")])
 
 
 @pytest.mark.slow

@@ -11,14 +11,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from optional import library
 from processes import ROOT, run
 
 import jgraph as jg
 from jgraph import ops
 from jgraph.spark import predict
 
-pyspark = pytest.importorskip("pyspark", reason="pyspark is not installed: pip install '.[spark]'")
-F = pytest.importorskip("pyspark.sql.functions")
+pyspark = library("pyspark")
+F = library("pyspark.sql.functions")
 pytestmark = pytest.mark.slow
 
 
@@ -465,7 +466,7 @@ def test_a_million_rows_equal_a_local_run_though_an_executor_is_killed(spark, tm
         os.kill(victims[0], signal.SIGKILL)
         job.result()
     assert 3 <= done < partitions - 2
-    written = pytest.importorskip("pyarrow.parquet").read_table(tmp_path / "out").sort_by("id")
+    written = library("pyarrow.parquet").read_table(tmp_path / "out").sort_by("id")
     np.testing.assert_array_equal(written["id"], np.arange(count))
     got = written["y"].combine_chunks().flatten().to_numpy().reshape(count, 10)
     for start in range(0, count, 100_000):

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from optional import library
 
 import jgraph as jg
 from jgraph import ops
@@ -67,7 +68,7 @@ def test_scopes_open_by_depth_or_by_name(graph):
 
 @needs_dot
 def test_fused_parts_are_boxes(graph):
-    pytest.importorskip("onnxruntime")
+    library("onnxruntime")
     seen = Seen(jg.remote.offload(graph, "onnxruntime", feeds=["x"], fetches=["y"]))
     assert any(box.endswith("(fused for onnxruntime)") for box in seen.boxes)
     assert seen.edges["x", "MatMul"] == ["[?, 8]"]
@@ -86,7 +87,7 @@ def test_tf1_frames_are_boxes(cases):
 
 @needs_dot
 def test_a_tf1_loop_variable_that_grows_is_not_drawn_at_its_first_size():
-    tf = pytest.importorskip("tensorflow").compat.v1
+    tf = library("tensorflow").compat.v1
     was_v2 = tf.control_flow_v2_enabled()
     tf.disable_control_flow_v2()
     try:
@@ -158,7 +159,7 @@ def test_without_graphviz_there_is_text_and_the_source(graph, tmp_path, monkeypa
 
 @needs_dot
 def test_jupyter_takes_the_picture(graph):
-    formatter = pytest.importorskip("IPython.core.formatters").DisplayFormatter()
+    formatter = library("IPython.core.formatters").DisplayFormatter()
     assert set(formatter.format(graph)[0]) == {"text/plain", "image/svg+xml"}
     graph.close()
     assert formatter.format(graph)[0]["text/plain"].startswith("<Graph, closed>")
