@@ -10,7 +10,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from jgraph.autodiff.dependence import is_differentiable, passes_gradient, sources
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import BaseGraph, Operation, Output, ShapeAttr, Variable, reachable
+from jgraph.graph import BaseGraph, Operation, Output, ShapeAttr, Trait, Variable, reachable
 from jgraph.graph.building import add_op, apply, apply_op, as_output, graph_of
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.graph.names import check_name
@@ -19,8 +19,6 @@ from jgraph.program import DType, dtypes, shapes
 from jgraph.public_graph import Graph, public
 
 __all__ = ["SGD", "Adam", "Momentum", "minimize"]
-
-_REFERENCE_OPS = ("Variable", "VariableV2")
 
 
 @dataclass(frozen=True)
@@ -157,9 +155,9 @@ def _rate(given: float | Output, graph: BaseGraph, dtype: DType) -> Output:
 
 
 def _as_trainable(x: object) -> Output | None:
-    if not isinstance(x, Output) or x.op.type not in ("VarHandleOp", *_REFERENCE_OPS):
+    if not isinstance(x, Output) or not x.op.has_trait(Trait.VARIABLE):
         return None
-    variable = x if x.op.type in _REFERENCE_OPS else Variable(x.op, 0)
+    variable = Variable(x.op, 0) if x.op.type == "VarHandleOp" else x
     return variable if variable.dtype.is_floating else None
 
 

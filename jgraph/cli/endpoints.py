@@ -5,12 +5,11 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.formats.tensorflow.guessing import likely_outputs
-from jgraph.graph import Output, Signature, reachable
+from jgraph.graph import Output, Signature, Trait, reachable
 from jgraph.graph.lookup import default_signature, signature_named
 from jgraph.program import Array
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
-from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 from jgraph.runtime.model import Model, port_named
 
 _SHOWN = 8
@@ -23,7 +22,7 @@ def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[
     return [
         op.output()
         for op in sorted(needed, key=lambda op: op.id)
-        if op.type in REQUIRED_PLACEHOLDERS and op.output() not in fed
+        if op.has_trait(Trait.MUST_BE_FED) and op.output() not in fed
     ]
 
 

@@ -24,7 +24,7 @@ from jgraph.cli.console import (
 )
 from jgraph.cli.report import Report, ports
 from jgraph.formats.tensorflow.exporting import export_message
-from jgraph.ops.variables import VARIABLE_OPS
+from jgraph.graph import Trait
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
@@ -73,7 +73,7 @@ def optimize_model(
     with progress(f"Loading {model}") as step:
         settings, graph = settings_of(config), load(model, tags)
         count, entries = len(graph.operations()), endpoints.entries(graph, feed, fetch, signature)
-        if not keep_variables and any(op.type in VARIABLE_OPS for op in graph.operations()):
+        if not keep_variables and any(op.has_trait(Trait.VARIABLE) for op in graph.operations()):
             step("Freezing")
             graph = freeze(graph, signatures=entries)
             entries = graph.signatures

@@ -14,7 +14,7 @@ from jgraph import limits
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
-from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph.definition import DEFINITIONS, Trait
 from jgraph.graph.names import Names, check_name
 from jgraph.graph.threads import PerThread, Transaction, UndoLog
 from jgraph.handles import new_handle
@@ -119,6 +119,9 @@ class Operation:
         for name, attr in self.definition.attrs.items() if self.definition else ():
             if "func" in attr.kind:
                 yield from functions_in(self.stored_attrs.get(name))
+
+    def has_trait(self, trait: Trait) -> bool:
+        return self.definition is not None and trait in self.definition.traits
 
     def has_effects(self) -> bool:
         if self.definition is None or self.definition.stateful:

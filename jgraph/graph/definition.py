@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,6 +15,25 @@ from jgraph.program import DType, dtypes
 _Callable = TypeVar("_Callable", bound=Callable[..., Any])
 _Item = TypeVar("_Item")
 _FIXED_TYPES = {dtype.name: dtype for dtype in (*dtypes.STORED, dtypes.resource, dtypes.variant)}
+
+
+class Trait(Flag):
+    """A property of an op type that other code may rely on."""
+
+    NONE = 0
+    # Leaving out one of these only costs an optimization.
+    ELEMENTWISE = auto()  # Each element of the result follows from the same element of the inputs, which broadcast.
+    COMMUTATIVE = auto()  # Swapping two numeric inputs changes no bit of the result, not even the sign of a zero.
+    PRODUCT = auto()  # It is a matrix product or a convolution, which is where models spend their time.
+    RESHAPE = auto()  # It gives its first input another shape.
+    CANNOT_FAIL = auto()  # It succeeds on any inputs whose shapes fit each other.
+    READ_ONLY = auto()  # It takes a variable or a table, and does not change it.
+    # An op that has one of the following properties must declare it.
+    VIEW = auto()  # In TensorFlow, its result shares the memory of its first input.
+    PLACEHOLDER = auto()  # It is an input of the graph.
+    MUST_BE_FED = auto()  # It is a placeholder with no default.
+    VARIABLE = auto()  # It holds a variable, as a resource or as a TF1 reference.
+    TABLE = auto()  # It holds a lookup table.
 
 
 class Arg(NamedTuple):
@@ -41,6 +61,7 @@ class OpDefinition:
     stateful: bool  # it touches a resource, draws random numbers or prints, so its order matters
     keeps_references: bool  # it hands TF1 variables on to functions, unread
     removed_in: int | None  # the GraphDef version from which TensorFlow refuses it
+    traits: Trait = Trait.NONE
     gradient: Callable[..., Any] | None = None
     function: FunctionAttr | None = None  # the imported function that a node of this type calls
 
@@ -142,6 +163,11 @@ _TAKES_ANY_KEYWORD = 0x08
 DEFINITIONS: dict[str, OpDefinition] = {}
 
 
+def traits_of(op_type: str) -> Trait:
+    """An op type that jgraph does not know has none."""
+    return DEFINITIONS[op_type].traits if op_type in DEFINITIONS else Trait.NONE
+
+
 def _parse_args(text: str, attrs: dict[str, Attr]) -> tuple[Arg, ...]:
     args = []
     for part in filter(None, text.replace(" ", "").split(",")):
@@ -163,6 +189,7 @@ def define(
     stateful: bool = False,
     keeps_references: bool = False,
     removed_in: int | None = None,
+    traits: Trait = Trait.NONE,
     **attrs: Any,
 ) -> Callable[[_Callable], _Callable]:
     """Declare op types, separated by spaces, whose lowering is the decorated function.
@@ -180,7 +207,7 @@ def define(
             if op_type in DEFINITIONS:
                 raise InternalError(f"The op {op_type} is declared twice.")
             DEFINITIONS[op_type] = OpDefinition(
-                op_type, inputs, outputs, specs, lower, stateful, keeps_references, removed_in
+                op_type, inputs, outputs, specs, lower, stateful, keeps_references, removed_in, traits
             )
         return lower
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph import Attr, ShapeAttr, add_op, apply, apply_op, define, gradient, graph_of, zero_gradient
+from jgraph.graph import Attr, ShapeAttr, Trait, add_op, apply, apply_op, define, gradient, graph_of, zero_gradient
 from jgraph.graph.core import ARGUMENT, Operand, Operation, Output, control_ops
 from jgraph.program import Array, DType, Shape, Value, ValueType, dtypes, prims as p, shapes, tracing
 from jgraph.program.primitives.control import MISSING
@@ -21,8 +21,10 @@ def _const(*, value: Array, dtype: DType) -> Value:
     return p.constant(value)
 
 
-@define("Placeholder", "-> output: dtype", shape=ShapeAttr(None))
-@define("PlaceholderV2", "-> output: dtype", shape=ShapeAttr, removed_in=23)
+@define("Placeholder", "-> output: dtype", shape=ShapeAttr(None), traits=Trait.PLACEHOLDER | Trait.MUST_BE_FED)
+@define(
+    "PlaceholderV2", "-> output: dtype", shape=ShapeAttr, removed_in=23, traits=Trait.PLACEHOLDER | Trait.MUST_BE_FED
+)
 def _placeholder(*, dtype: DType, shape: Shape) -> Value:
     return MISSING.emit([], {"unfed": True}, [ValueType(dtypes.plain(dtype), shape)])[0]
 
@@ -32,7 +34,9 @@ def with_shape(x: Value, shape: Shape, what: str) -> Value:
     return x if shape is None else p.expect_shape(x, shape, what)
 
 
-@define("PlaceholderWithDefault", "input: dtype -> output: dtype", shape=ShapeAttr)
+@define(
+    "PlaceholderWithDefault", "input: dtype -> output: dtype", shape=ShapeAttr, traits=Trait.VIEW | Trait.PLACEHOLDER
+)
 def _placeholder_with_default(default: Value, *, shape: Shape) -> Value:
     shapes.merge(default.shape, shape, "The shapes of the placeholder and its default")
     return default if tracing.compiling() else Value(ValueType(default.dtype, shape))
@@ -41,11 +45,12 @@ def _placeholder_with_default(default: Value, *, shape: Shape) -> Value:
 define(ARGUMENT, "-> output: T")(None)  # type: ignore[type-var]
 
 
-@define("Identity Snapshot", "input: T -> output: T")
+@define("Identity", "input: T -> output: T", traits=Trait.VIEW)
+@define("Snapshot", "input: T -> output: T")
 @define("DeepCopy", "x: T -> y: T", stateful=True)
 @define("GuaranteeConst", "input: T -> output: T", stateful=True)
-@define("RefIdentity", "input: &T -> output: &T")
-@define("StopGradient", "input: T -> output: T")
+@define("RefIdentity", "input: &T -> output: &T", traits=Trait.VIEW)
+@define("StopGradient", "input: T -> output: T", traits=Trait.VIEW)
 @define("PreventGradient", "input: T -> output: T", message="")
 @define("IdentityN", "input: T -> output: T", T=Attr("list(type)"))
 def _identity(value: Any) -> Any:

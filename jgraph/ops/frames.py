@@ -3,7 +3,7 @@
 Their lowerings serve only to carry static shapes through an imported graph.
 """
 
-from jgraph.graph import define
+from jgraph.graph import Trait, define
 from jgraph.program import dtypes
 from jgraph.program.values import Value, ValueType, join
 
@@ -14,16 +14,17 @@ def _forgetting(x: Value) -> Value:
 
 for _prefix, _mark in (("", ""), ("Ref", "&")):
     _T = f"{_mark}T"
-    define(f"{_prefix}Switch", f"data: {_T}, pred: bool -> output_false: {_T}, output_true: {_T}")(
+    define(f"{_prefix}Switch", f"data: {_T}, pred: bool -> output_false: {_T}, output_true: {_T}", traits=Trait.VIEW)(
         lambda x, predicate: [x, x]
     )
-    define(f"{_prefix}Enter", f"data: {_T} -> output: {_T}", frame_name=str, is_constant=False, parallel_iterations=10)(
-        lambda x, *, is_constant: x if is_constant else _forgetting(x)
-    )
+    define(
+        f"{_prefix}Enter", f"data: {_T} -> output: {_T}", frame_name=str, is_constant=False, parallel_iterations=10,
+        traits=Trait.VIEW,
+    )(lambda x, *, is_constant: x if is_constant else _forgetting(x))  # fmt: skip
     define(f"{_prefix}Exit {_prefix}NextIteration", f"data: {_T} -> output: {_T}")(_forgetting)
 
 
-@define("_SwitchN", "data: T, output_index: int32 -> outputs: num_outs*T")
+@define("_SwitchN", "data: T, output_index: int32 -> outputs: num_outs*T", traits=Trait.VIEW)
 def _switch_n(x: Value, index: Value, *, num_outs: int) -> list[Value]:
     return [x] * num_outs
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
-from jgraph.graph import Operand, Output, add_op, apply, apply_op, as_output, define, graph_of, zero_gradient
+from jgraph.graph import Operand, Output, Trait, add_op, apply, apply_op, as_output, define, graph_of, zero_gradient
 from jgraph.graph.attrs import as_bytes
 from jgraph.ops.restoring import read_asset
 from jgraph.ops.variables import load, shared_cell
@@ -99,7 +99,7 @@ def _in_both_forms(op_type: str, signature: str, **attrs: Any) -> Callable[[Call
 for _op_type, _kind in (("HashTable", "fixed"), ("MutableHashTable", "mutable")):
     _in_both_forms(
         _op_type, "-> HANDLE", container="", shared_name="", use_node_name_sharing=False, key_dtype=DType,
-        value_dtype=DType,
+        value_dtype=DType, traits=Trait.TABLE,
     )(_making(_kind))  # fmt: skip
 
 
@@ -168,7 +168,7 @@ def _remove(handle: Value, removed: Value) -> None:
     table.write(p.gather(keys, kept), p.gather(values, kept))
 
 
-@_in_both_forms("LookupTableFind", "HANDLE, keys: Tin, default_value: Tout -> values: Tout")
+@_in_both_forms("LookupTableFind", "HANDLE, keys: Tin, default_value: Tout -> values: Tout", traits=Trait.READ_ONLY)
 def _find(handle: Value, queries: Value, default: Value) -> Value:
     table = _table(handle, queries.dtype, default.dtype)
     if default.shape != ():
@@ -189,12 +189,12 @@ def _find(handle: Value, queries: Value, default: Value) -> Value:
     return result if result.shape == queries.shape else p.reshape(result, p.shape(queries))
 
 
-@_in_both_forms("LookupTableExport", "HANDLE -> keys: Tkeys, values: Tvalues")
+@_in_both_forms("LookupTableExport", "HANDLE -> keys: Tkeys, values: Tvalues", traits=Trait.READ_ONLY)
 def _export(handle: Value, *, Tkeys: DType, Tvalues: DType) -> list[Value]:
     return _table(handle, Tkeys, Tvalues).read()
 
 
-@_in_both_forms("LookupTableSize", "HANDLE -> size: int64")
+@_in_both_forms("LookupTableSize", "HANDLE -> size: int64", traits=Trait.READ_ONLY)
 def _size(handle: Value) -> Value:
     return p.size(_table(handle).read_or_empty()[0])
 

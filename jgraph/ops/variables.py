@@ -5,7 +5,7 @@ from typing import Any
 
 from jgraph.control_flow.builders import cond
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Attr, ShapeAttr, add_op, apply, apply_op, require_type, upstream
+from jgraph.graph import INDEX, Attr, ShapeAttr, Trait, add_op, apply, apply_op, require_type, upstream
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output, Variable
 from jgraph.graph.definition import define, gradient, zero_gradient
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
@@ -14,7 +14,6 @@ from jgraph.ops.basic import with_shape
 from jgraph.program import DType, DTypeLike, Shape, Value, ValueType, dtypes, prims as p, tracing
 from jgraph.program.primitives.cells import cell_is_set, named_cell, read_cell, write_cell
 
-VARIABLE_OPS = ("VarHandleOp", "VariableV2", "Variable")
 # TensorFlow gives this shared name to resources that share nothing.
 _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
@@ -32,18 +31,22 @@ def _holding(cell: Value, dtype: DType, shape: Shape, *, by_reference: bool) -> 
 
 @define(
     "VarHandleOp", "-> resource: resource", container="", shared_name="", debug_name="", dtype=DType, shape=ShapeAttr,
-    allowed_devices=Attr("list(string)", ()), stateful=True,
+    allowed_devices=Attr("list(string)", ()), stateful=True, traits=Trait.VARIABLE,
 )  # fmt: skip
 def _handle(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
     return _holding(shared_cell(container, shared_name), dtype, shape, by_reference=False)
 
 
-@define("VariableV2", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True)
+@define(
+    "VariableV2", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True, traits=Trait.VARIABLE
+)
 def _reference(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
     return _holding(shared_cell(container, shared_name), dtype, shape, by_reference=True)
 
 
-@define("Variable", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True)
+@define(
+    "Variable", "-> ref: &dtype", shape=ShapeAttr, container="", shared_name="", stateful=True, traits=Trait.VARIABLE
+)
 def _first_reference(*, container: str, shared_name: str, dtype: DType, shape: Shape) -> Value:
     # This op cannot tell a scalar from an unknown shape.
     return _holding(shared_cell(container, shared_name), dtype, shape or None, by_reference=True)
@@ -61,7 +64,7 @@ def store(variable: Value, value: Value) -> Value:
     return variable
 
 
-@define("ReadVariableOp", "resource: resource -> value: dtype", stateful=True)
+@define("ReadVariableOp", "resource: resource -> value: dtype", stateful=True, traits=Trait.READ_ONLY)
 def _read(variable: Value, *, dtype: DType) -> Value:
     return load(variable, dtype)
 
@@ -94,13 +97,13 @@ for _name, _combine in (("AssignAdd", p.add), ("AssignSub", p.subtract)):
     define(_name, _BY_REFERENCE, T=dtypes.NUMBERS, use_locking=False, stateful=True)(_updating(_combine))
 
 
-@define("VarIsInitializedOp", "resource: resource -> is_initialized: bool", stateful=True)
-@define("IsVariableInitialized", "ref: &dtype -> is_initialized: bool", stateful=True)
+@define("VarIsInitializedOp", "resource: resource -> is_initialized: bool", stateful=True, traits=Trait.READ_ONLY)
+@define("IsVariableInitialized", "ref: &dtype -> is_initialized: bool", stateful=True, traits=Trait.READ_ONLY)
 def _is_initialized(variable: Value) -> Value:
     return cell_is_set(variable)
 
 
-@define("VariableShape", "input: resource -> output: out_type", out_type=INDEX, stateful=True)
+@define("VariableShape", "input: resource -> output: out_type", out_type=INDEX, stateful=True, traits=Trait.READ_ONLY)
 def _variable_shape(variable: Value, *, out_type: DType) -> Value:
     if variable.type.element is None:
         raise InvalidArgumentError("Its input is not a variable.")

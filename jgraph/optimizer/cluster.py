@@ -11,14 +11,13 @@ from typing import NamedTuple
 from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Output, inference, listed, require_type
+from jgraph.graph import Output, Trait, inference, listed, require_type
 from jgraph.graph.lookup import as_tensor
 from jgraph.optimizer.ends import ends_of, with_placeholders
 from jgraph.program import ValueType, costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
-from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 from jgraph.runtime.compiling import Tensors
 
 
@@ -87,7 +86,7 @@ class Cluster:
         return self._cost(ends, {as_tensor(graph, key): shape for key, shape in (shapes or {}).items()})
 
     def _cost(self, ends: Ends, sizes: Mapping[Output, Sequence[int]]) -> Cost:
-        inputs = list(dict.fromkeys([*with_placeholders(ends, REQUIRED_PLACEHOLDERS).feeds, *sizes]))
+        inputs = list(dict.fromkeys([*with_placeholders(ends, Trait.MUST_BE_FED).feeds, *sizes]))
         body = traced_as_written(inputs, ends.fetches, ends.targets, [_input_type(x, sizes.get(x)) for x in inputs])
         remove_dead_code(body)
         flops, moved = (sum(map(count, body.instructions)) for count in (costs.flops, costs.traffic))

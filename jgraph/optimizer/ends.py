@@ -1,12 +1,11 @@
 """Turns the tensors that a caller names into the ends that a rewrite must keep."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation, Output, Signature, edge, listed, reachable
+from jgraph.graph import Operation, Output, Signature, Trait, edge, listed, reachable
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
-from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.runtime.compiling import Tensors, entry_requests
 
 
@@ -34,16 +33,16 @@ def ends_of(
     )
     if feeds is not None or (fetches is None and not effects):
         return ends
-    ends = with_placeholders(ends, PLACEHOLDERS)
+    ends = with_placeholders(ends, Trait.PLACEHOLDER)
     required = {x.name: x for x in ends.feeds if x.op.type != "PlaceholderWithDefault"}
     return ends._replace(signatures={k: Signature(required, s.outputs) for k, s in (ends.signatures or {}).items()})
 
 
-def with_placeholders(ends: Ends, op_types: Collection[str]) -> Ends:
-    """The ends, with the nodes of these types that they need as further feeds."""
+def with_placeholders(ends: Ends, trait: Trait) -> Ends:
+    """The ends, with the placeholders of this kind that they need as further feeds."""
     fed = set(ends.feeds)
     needed = reachable([*(x.op for x in ends.fetches if x not in fed), *ends.targets], lambda op: op.dependencies(fed))
-    found = (op.output_at(0) for op in sorted(needed, key=lambda op: op.id) if op.type in op_types)
+    found = (op.output_at(0) for op in sorted(needed, key=lambda op: op.id) if op.has_trait(trait))
     return ends._replace(feeds=list(dict.fromkeys([*ends.feeds, *found])))
 
 

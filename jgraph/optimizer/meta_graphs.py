@@ -8,7 +8,7 @@ from google.protobuf.message import DecodeError, Message
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.meta_graph import assets_of, tensor_names
-from jgraph.graph import Operation, Output, require_type
+from jgraph.graph import Operation, Output, Trait, require_type
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.optimizing import optimized
@@ -16,7 +16,6 @@ from jgraph.protos.optimizer_pb2 import VariableDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graphs import Ends
-from jgraph.rewrite.op_kinds import PLACEHOLDERS
 
 _Message = TypeVar("_Message", bound=Message)
 _VARIABLES = ("variables", "local_variables", "model_variables", "trainable_variables", "moving_average_variables")
@@ -71,7 +70,7 @@ def _ends(graph: Graph, meta: MetaGraphDef) -> Ends:
     fed = [name for s in signatures for info in s.inputs.values() for name in tensor_names(info)]
     fed += [meta.saver_def.filename_tensor_name, *(asset.tensor_info.name for asset in assets_of(meta))]
     feeds = [graph.output(name) for name in fed if name]
-    feeds += [op.output_at(0) for op in graph.operations() if op.type in PLACEHOLDERS]
+    feeds += [op.output_at(0) for op in graph.operations() if op.has_trait(Trait.PLACEHOLDER)]
     # Collections also hold text that names no node.
     others = [name for name in _kept_names(meta) if graph.operation(_node_name(name))]
     named = [_named(graph, name) for name in (*fetched, *others)]

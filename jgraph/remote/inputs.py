@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jgraph.errors import Error, InvalidArgumentError
-from jgraph.graph import Output, ShapeAttr
+from jgraph.graph import Output, ShapeAttr, Trait
 from jgraph.program import Value, ValueType, dtypes, shapes
 from jgraph.rewrite.editor import Editor
 
@@ -12,7 +12,7 @@ def declare_inputs(editor: Editor, inputs: Sequence[Output], types: str, sizes: 
     """`types` has commas between the inputs. `sizes` has colons between them, and commas between sizes."""
     given_types, given_sizes = _each(types, ",", inputs, "input_types"), _each(sizes, ":", inputs, "input_shapes")
     for x, type_name, text in zip(inputs, given_types, given_sizes, strict=True):
-        if x.index or len(x.op.outputs) > 1 or x.op.type in ("VarHandleOp", "VariableV2", "Variable"):
+        if x.index or len(x.op.outputs) > 1 or x.op.has_trait(Trait.VARIABLE):
             continue  # Its name cannot be a placeholder's. The graph is cut there when it is fed.
         try:
             dtype = x.dtype if type_name is None else dtypes.as_dtype(type_name.strip())

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation, Signature, require_type
-from jgraph.ops.variables import VARIABLE_OPS
+from jgraph.graph import Operation, Signature, Trait, require_type
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.ends import ends_of
 from jgraph.optimizer.optimizing import optimized
@@ -20,8 +19,6 @@ from jgraph.runtime.compiling import Tensors
 from jgraph.runtime.executors import check_executor_name
 from jgraph.runtime.freezing import freeze
 from jgraph.transforms.pipeline import transform
-
-_HEAVY = ("Conv", "DepthwiseConv", "MatMul", "BatchMatMul", "Einsum")
 
 
 def offload(
@@ -38,7 +35,7 @@ def offload(
     """
     check_executor_name(executor)
     ends, selector = ends_of(graph, feeds, fetches, (), signatures), selection.supported_by(executor)
-    if any(op.type in VARIABLE_OPS for op in graph.operations()):
+    if any(op.has_trait(Trait.VARIABLE) for op in graph.operations()):
         graph = freeze(graph, signatures=ends.signatures)
         ends = ends_of(graph, None, None, (), None)
     graph = optimized(graph, ends, settings_of(None), None, None)
@@ -48,7 +45,7 @@ def offload(
 
 
 def _repays_the_call(members: Sequence[Operation]) -> bool:
-    return any(op.type.startswith(_HEAVY) or op.definition is None for op in members)
+    return any(op.has_trait(Trait.PRODUCT) or op.definition is None for op in members)
 
 
 def fuse_placed(graph: Graph, inputs: Mapping[str, Any] | None = None) -> Graph:

@@ -6,12 +6,11 @@ from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, SWITCH
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.tensorflow.fused import FUSED_OP
-from jgraph.graph import ARGUMENT, Operation, Output, reachable
+from jgraph.graph import ARGUMENT, Operation, Output, Trait, reachable
 from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
-from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.runtime.binding import as_executor
 from jgraph.runtime.engines.jvm_engine import java_executor
 from jgraph.runtime.executors import python_executor
@@ -19,7 +18,7 @@ from jgraph.runtime.executors import python_executor
 
 def is_input(editor: Editor, op: Operation) -> bool:
     """Inputs stay outside, whatever a selector says."""
-    return op.type in (*PLACEHOLDERS, ARGUMENT) or editor._is_fed(op)
+    return op.has_trait(Trait.PLACEHOLDER) or op.type == ARGUMENT or editor._is_fed(op)
 
 
 def obstacle(editor: Editor, op: Operation) -> str | None:

@@ -6,13 +6,12 @@ from typing import TypeVar
 from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
-from jgraph.graph import BaseGraph, Operation, Output, inference
+from jgraph.graph import BaseGraph, Operation, Output, Trait, inference
 from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.program import Array, Shape, tracing
 from jgraph.program.primitives.control import check
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent, holds_custom_gradient
-from jgraph.rewrite.op_kinds import VIEWS
 from jgraph.rewrite.wiring import Wiring
 
 _Fact = TypeVar("_Fact")
@@ -157,13 +156,13 @@ def is_reference_output(x: Output) -> bool:
 
 
 def _reads_reference(op: Operation) -> bool:
-    return any(map(is_reference_output if op.type in VIEWS else _shows_reference, op.inputs))
+    return any(map(is_reference_output if op.has_trait(Trait.VIEW) else _shows_reference, op.inputs))
 
 
 def _shows_reference(x: Output) -> bool:
     """In TensorFlow, `v/read` changes whenever `v` is assigned, and `v * 1` is how a user takes a copy."""
     for _ in range(_SEARCHED_VIEWS):
-        if x.op.type not in VIEWS or not x.op.inputs:
+        if is_reference_output(x) or not x.op.has_trait(Trait.VIEW) or not x.op.inputs:
             break
         x = x.op.inputs[0]
     return is_reference_output(x)

@@ -7,14 +7,13 @@ from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.control_flow.planning import plan
 from jgraph.errors import Error, FailedPreconditionError
-from jgraph.graph import Operation, Output, ShapeAttr, Signature, Variable, edge, inference, reachable
+from jgraph.graph import Operation, Output, ShapeAttr, Signature, Trait, Variable, edge, inference, reachable
 from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.library import drop_unused_functions
-from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program import Entry
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import Tensors, entry_requests
-from jgraph.runtime.initial_state import TABLE_OPS, cell_name, pin_state
+from jgraph.runtime.initial_state import cell_name, pin_state
 from jgraph.runtime.session import Session
 from jgraph.runtime.variable_folding import FoldedCopy
 
@@ -36,12 +35,12 @@ def freeze(
     fed, fetched = _ends(requests)
     steps = plan(fed, fetched, [])
     entry = draft(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
-    names = {op: cell_name(op) for op in steps.ops if op.type in VARIABLE_OPS + TABLE_OPS}
+    names = {op: cell_name(op) for op in steps.ops if op.has_trait(Trait.VARIABLE) or op.has_trait(Trait.TABLE)}
     state, written = session._snapshot({*names.values(), *used_state([entry])}), written_cells([entry])
     written |= _written_anywhere(fed, fetched)
     constants = {}
     for op, name in names.items():
-        if op.type in VARIABLE_OPS and name not in written and None not in written:
+        if op.has_trait(Trait.VARIABLE) and name not in written and None not in written:
             if name not in state:
                 raise FailedPreconditionError(f"{op.origin()} has no value. Load the model with its checkpoint.")
             constants[op] = state[name]

@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from jgraph.graph import Operation, Output, apply, apply_op, inference
-from jgraph.ops.variables import VARIABLE_OPS
+from jgraph.graph import Operation, Output, Trait, apply, apply_op, inference
+from jgraph.graph.definition import traits_of
 from jgraph.program import Array, dtypes, tracing
 from jgraph.public_graph import Graph
 
-TABLE_OPS = ("HashTable", "HashTableV2", "MutableHashTable", "MutableHashTableV2")
 _KEYS, _VALUES = "#keys", "#values"
 
 
@@ -19,7 +18,11 @@ def cell_name(op: Operation) -> str:
 
 def pin_state(graph: Graph, values: Mapping[str, Array]) -> None:
     """Add init ops that set each cell to its value. Cells that belong to no variable or table are left out."""
-    owners = {cell_name(op): op.output() for op in graph.operations() if op.type in VARIABLE_OPS + TABLE_OPS}
+    owners = {
+        cell_name(op): op.output()
+        for op in graph.operations()
+        if op.has_trait(Trait.VARIABLE) or op.has_trait(Trait.TABLE)
+    }
     for name, value in values.items():
         table = name.removesuffix(_KEYS)
         if table != name and table + _VALUES in values:
@@ -44,7 +47,9 @@ def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output
     """A second node for a table whose own is inside a function."""
     types = {"key_dtype": dtypes.dtype_of(keys), "value_dtype": dtypes.dtype_of(values)}
     inner = (node for function in graph.store.library.values() for node in function.record.node_def)
-    sharing = (node.op for node in inner if node.op in TABLE_OPS and node.attr["shared_name"].s == name.encode())
+    sharing = (
+        node.op for node in inner if Trait.TABLE in traits_of(node.op) and node.attr["shared_name"].s == name.encode()
+    )
     return apply(next(sharing, "MutableHashTableV2"), graph=graph, name="table", shared_name=name, **types)
 
 

@@ -8,9 +8,8 @@ from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops
 from jgraph.formats.tensorflow.meta_graph import assets_of, import_meta_graph, init_op_names
 from jgraph.formats.tensorflow.model_folder import read_inside
-from jgraph.graph import Operation
+from jgraph.graph import Operation, Trait
 from jgraph.ops.restoring import ModelFiles, loading
-from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program import Array, Instruction, Program, Subgraph, Value
 from jgraph.program.primitives.control import MISSING
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
@@ -55,7 +54,7 @@ class Restorer:
     def restore_by_name(self, graph: Graph) -> None:
         """For a graph that was saved without its saver."""
         for op in graph.operations():
-            if op.type in VARIABLE_OPS and (value := self._files.tensor(op.name, "")) is not None:
+            if op.has_trait(Trait.VARIABLE) and (value := self._files.tensor(op.name, "")) is not None:
                 self._by_name[cell_name(op)] = value
 
     def run(self, op: Operation, settled: Mapping[str, Array] | None = None) -> bool:

@@ -8,13 +8,12 @@ import numpy as np
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import UnimplementedError
-from jgraph.graph import apply
+from jgraph.graph import Trait, apply
 from jgraph.graph.copying import clone, forwarding, replacement
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.gradient_marks import OVERRIDE, override_of
 from jgraph.program import Array, DType, dtypes
 
-_PLACEHOLDERS = ("Placeholder", "PlaceholderV2")
 _FORWARDING = ("Identity", "RefIdentity", "ReadVariableOp")
 
 
@@ -31,7 +30,7 @@ class FoldedCopy:
         # A placeholder that is only waited for has been fed, and TensorFlow would ask for a value for its copy.
         read = {x.op for x in (*steps.outputs, *(x for op in steps.ops for x in op.inputs)) if x not in self._inputs}
         for op in steps.ops:
-            if op.type != ARGUMENT and (op in read or op.type not in _PLACEHOLDERS):
+            if op.type != ARGUMENT and (op in read or not op.has_trait(Trait.MUST_BE_FED)):
                 copy = self.ops[op] = self._rebuilt(op, [self.output(x) for x in op.inputs])
                 copy.control_inputs = tuple(self.ops[control] for control in op.control_inputs if control in self.ops)
                 graph.store.add(copy, rename=True)

@@ -4,15 +4,12 @@ from collections.abc import Callable, Iterable
 
 from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scopes
 from jgraph.errors import Error
-from jgraph.graph import Operation, reachable
+from jgraph.graph import Operation, Trait, reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import is_reference_output
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import known_dtype
-
-_READERS = ("ReadVariableOp", "ResourceGather", "VariableShape", "VarIsInitialized", "IsVariableInitialized")
-_TABLE_READERS = ("LookupTableFind", "LookupTableSize", "LookupTableExport")
 
 
 @register("remove_control_dependencies")
@@ -46,7 +43,7 @@ def _takes_state(op: Operation) -> bool:
 
 def _may_write(op: Operation) -> bool:
     takes_reference = op.definition is not None and any(arg.is_reference for arg in op.definition.inputs)
-    return (takes_reference or op.has_effects()) and not op.type.startswith((*_READERS, *_TABLE_READERS))
+    return (takes_reference or op.has_effects()) and not op.has_trait(Trait.READ_ONLY)
 
 
 def _frame_ties(editor: Editor, ops: list[Operation]) -> Callable[[Operation], Callable[[Operation], bool]]:

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph import Operation, Output, Signature, listed
+from jgraph.graph import Operation, Output, Signature, Trait, listed
 from jgraph.graph.lookup import as_tensor
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
-from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.transforms.stage import Stage
 
 Names = Output | Operation | str | Iterable[Output | Operation | str]
@@ -38,7 +37,7 @@ class Ports:
             self.inputs = self.inputs or [Port(x, key) for key, x in inputs.items()]
         if graph.signatures:
             keys = self._keys(_INPUTS)
-            others = self.stage().unlisted_inputs(PLACEHOLDERS)
+            others = self.stage().unlisted_inputs(Trait.PLACEHOLDER)
             self.inputs += [Port(x, keys[x]) for x in others if x in keys]
 
     def stage(self) -> Stage:

@@ -3,8 +3,7 @@
 from jgraph.control_flow.call_graph import called_by_type
 from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.errors import Error
-from jgraph.graph import Output, Signature
-from jgraph.ops.variables import VARIABLE_OPS
+from jgraph.graph import Output, Signature, Trait
 from jgraph.runtime.freezing import freeze
 from jgraph.transforms.calls import inline_partitionedcall
 from jgraph.transforms.ports import Ports
@@ -17,7 +16,7 @@ def prepared(ports: Ports) -> tuple[Stage, list[str]]:
     needed = stage.needed() if stage.graph.signatures else []
     has_calls = any(op.type in CALL_OPS or called_by_type(op) for op in needed)
     # A target is run for its effect on the variables, so they stay.
-    freezes = not stage.targets and any(op.type in VARIABLE_OPS for op in needed)
+    freezes = not stage.targets and any(op.has_trait(Trait.VARIABLE) for op in needed)
     if freezes:
         stage = _frozen(stage)
     if any(port.names_node for port in (*ports.inputs, *ports.outputs)):
@@ -50,7 +49,7 @@ def _with_keys_as_names(stage: Stage, ports: Ports) -> Stage:
     named: dict[tuple[Output, str], Output] = {}
     try:
         for x, key in keys.items():
-            if x.op.type.startswith("Placeholder"):
+            if x.op.has_trait(Trait.PLACEHOLDER):
                 editor.rename(x.op, key)
             else:
                 copy = _identity(editor, x, key)

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from jgraph.control_flow.substitution import merged_graph
 from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation, Output, Variable, edge, reachable
+from jgraph.graph import Operation, Output, Trait, Variable, edge, reachable
 from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.graphs import Ends, GraphEditor
-from jgraph.rewrite.op_kinds import PLACEHOLDERS, REQUIRED_PLACEHOLDERS
 
 
 class Stage(NamedTuple):
@@ -27,10 +26,10 @@ class Stage(NamedTuple):
         roots = [*(x.op for x in self.fetches if edge(x) not in fed), *self.targets]
         return sorted(reachable(roots, lambda op: op.dependencies(fed)), key=lambda op: op.id)
 
-    def unlisted_inputs(self, op_types: Sequence[str] = REQUIRED_PLACEHOLDERS) -> list[Output]:
+    def unlisted_inputs(self, trait: Trait = Trait.MUST_BE_FED) -> list[Output]:
         """The placeholders that are needed, and are not among the feeds."""
         fed = set(self.feeds or ())
-        found = (op.output_at(0) for op in self.needed() if op.type in op_types)
+        found = (op.output_at(0) for op in self.needed() if op.has_trait(trait))
         return [x for x in found if x not in fed and loop_depth(x) <= 0]
 
 
@@ -43,8 +42,8 @@ class StageEditor(GraphEditor):
         if not self.has_outputs:
             stage = stage._replace(targets=_sinks(stage.graph))
         listed = list(dict.fromkeys(map(edge, stage.feeds or ())))
-        kinds = PLACEHOLDERS if stage.feeds is None else REQUIRED_PLACEHOLDERS
-        super().__init__(stage.graph, Ends([*listed, *stage.unlisted_inputs(kinds)], stage.fetches, stage.targets))
+        kind = Trait.PLACEHOLDER if stage.feeds is None else Trait.MUST_BE_FED
+        super().__init__(stage.graph, Ends([*listed, *stage.unlisted_inputs(kind)], stage.fetches, stage.targets))
         self._positions = {x: k for k, x in enumerate(listed)}
         self._signatures = {}  # The pipeline writes the result's.
 

@@ -4,11 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph import Output, ShapeAttr
+from jgraph.graph import Output, ShapeAttr, Trait
 from jgraph.program import DType, Shape, dtypes
 from jgraph.program.values import NOTHING
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import drop_output_shapes, known_dtype
 from jgraph.transforms.stage import StageEditor, require_outputs
@@ -29,7 +28,7 @@ def strip_unused_nodes(
 ) -> None:
     editor = require_outputs(editor)
     listed = set(editor.inputs)
-    inputs = [x for x in editor.feeds if x in listed or x.op.type in REQUIRED_PLACEHOLDERS]
+    inputs = [x for x in editor.feeds if x in listed or x.op.has_trait(Trait.MUST_BE_FED)]
     inputs = [x for x in inputs if known_dtype(x) is not dtypes.resource]  # A fed variable stays one.
     named = _named(inputs, name)
 
@@ -69,7 +68,7 @@ def _make_placeholder(editor: StageEditor, x: Output, dtype: DType, shape: Shape
         editor.redirect(x, new)
         editor.move_feed(x, new)
         return new
-    is_plain = op.type in REQUIRED_PLACEHOLDERS and not op.control_inputs
+    is_plain = op.has_trait(Trait.MUST_BE_FED) and not op.control_inputs
     if not is_plain or (dtype, shape) != (known_dtype(x), _shape(editor, x)):
         editor.change(op, op_type="Placeholder", inputs=[], controls=[], attrs=attrs)
         op.record = None

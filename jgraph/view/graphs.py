@@ -10,12 +10,10 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, 
 from jgraph.control_flow.tf1.scopes import MERGE, NEXT, SWITCH, is_loop_merge
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph import inference, reachable, upstream
+from jgraph.graph import Trait, inference, reachable, upstream
 from jgraph.graph.core import ARGUMENT, Code, Function, Operation, Output, Signature, edge
-from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent
-from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
 from jgraph.view.diagram import Kind, Node, Tensor, constant_of
 from jgraph.view.frames import Places, side_name
 from jgraph.view.shapes import WIRING, Known, outputs_of
@@ -107,7 +105,7 @@ class _Builder:
         follows = [part.tensor(control.output_at(0)) for control in op.control_inputs]
         if op.type == "NoOp" and not any(x.node for x in follows):
             return
-        if op.type in REQUIRED_PLACEHOLDERS and part.box.parent is None:
+        if op.has_trait(Trait.MUST_BE_FED) and part.box.parent is None:
             node = _port(part.box, Kind.INPUT, op.name, part.tensor(op.output_at(0)))
         elif places.scopes and op.type in MERGE:
             node = box.add(Kind.JOIN, label, inputs=inputs[:1] if is_loop_merge(op) else inputs)
@@ -122,7 +120,7 @@ class _Builder:
 
     def _folded(self, part: _Part, op: Operation, inputs: list[Tensor], result: Tensor) -> bool:
         """Whether the op is a constant, or only passes a tensor on."""
-        if op.type == "Const" or op.type in VARIABLE_OPS:
+        if op.type == "Const" or op.has_trait(Trait.VARIABLE):
             result.constant = constant_of(op, part.known[op.output_at(0)])
             return True
         if op.type in ("Identity", "ReadVariableOp") and inputs:

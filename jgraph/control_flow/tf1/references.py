@@ -9,13 +9,8 @@ from collections import defaultdict
 from collections.abc import Container, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from jgraph.control_flow.tf1.scopes import ENTER, NEXT, SWITCH
-from jgraph.graph import Operation, Output, upstream
-
-_VARIABLES = ("Variable", "VariableV2")
-_RESHAPING = frozenset(("ExpandDims", "Reshape", "Squeeze"))
-_SHARING = _RESHAPING | SWITCH | {"Identity", "PlaceholderWithDefault", "StopGradient"}
-_NOT_WRITING = ("IsVariableInitialized",)
+from jgraph.control_flow.tf1.scopes import ENTER, NEXT
+from jgraph.graph import Operation, Output, Trait, upstream
 
 Needs = Mapping[Operation, Sequence[Operation]]
 
@@ -30,7 +25,7 @@ class Alias(NamedTuple):
 
 def stale_reads(needs: Needs, supplied: Container[Output]) -> dict[tuple[Operation, Output], Alias]:
     """Each op and input of it whose variable is assigned between the two. `needs` has each op's dependencies."""
-    if not any(op.type in _VARIABLES for op in needs) or not any(map(_may_write, needs)):
+    if not any(map(_is_reference_variable, needs)) or not any(map(_may_write, needs)):
         return {}
     ops = upstream(needs, lambda op: [source for source in needs[op] if source.type not in NEXT])
     aliases = _aliases(ops, supplied)
@@ -60,12 +55,16 @@ def _aliases(ops: Sequence[Operation], supplied: Container[Output]) -> dict[Outp
             if y in supplied:
                 continue
             position = y.index if op.type == "IdentityN" else 0
-            if op.type in _VARIABLES:
+            if _is_reference_variable(op):
                 aliases[y] = Alias(y)
             elif position < len(op.inputs) and (alias := aliases.get(op.inputs[position])) and _shares_memory(op):
-                is_reshaped = alias.is_reshaped or op.type in _RESHAPING
+                is_reshaped = alias.is_reshaped or op.has_trait(Trait.RESHAPE)
                 aliases[y] = Alias(alias.variable, alias.is_reference and _gives_reference(op), is_reshaped)
     return aliases
+
+
+def _is_reference_variable(op: Operation) -> bool:
+    return op.has_trait(Trait.VARIABLE) and _gives_reference(op)
 
 
 def _gives_reference(op: Operation) -> bool:
@@ -75,7 +74,7 @@ def _gives_reference(op: Operation) -> bool:
 def _shares_memory(op: Operation) -> bool:
     if op.type in ENTER:
         return bool(op.stored_attrs.get("is_constant"))
-    return op.type in _SHARING or op.type in ("IdentityN", "RefIdentity") or (_gives_reference(op) and _may_write(op))
+    return op.has_trait(Trait.VIEW) or op.type == "IdentityN" or (_gives_reference(op) and _may_write(op))
 
 
 def _may_write(op: Operation) -> bool:
@@ -85,7 +84,7 @@ def _may_write(op: Operation) -> bool:
 def _written(op: Operation) -> Iterator[Output]:
     """The inputs that the op may assign, if they are variables."""
     definition = op.definition
-    if definition is None or op.type in _NOT_WRITING:
+    if definition is None or op.has_trait(Trait.READ_ONLY):
         return
     if definition.keeps_references and op.has_effects():
         yield from op.inputs

@@ -3,12 +3,9 @@
 import re
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
-from jgraph.graph import BaseGraph, Operation, Output, reachable
-from jgraph.rewrite.op_kinds import REQUIRED_PLACEHOLDERS
+from jgraph.graph import BaseGraph, Operation, Output, Trait, reachable
 
-_NEVER_OUTPUTS = frozenset(
-    (*REQUIRED_PLACEHOLDERS, "Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS - {"Exit", "Merge"})
-)
+_NEVER_OUTPUTS = frozenset(("Const", "NoOp", "ReadVariableOp", "VarIsInitializedOp", *FRAME_OPS - {"Exit", "Merge"}))
 _BOOKKEEPING = ("Save", "Restore", "Summary", "Assign", "Apply")
 _OUTPUT_NAME = re.compile(r"outputs?|logits|predictions?")
 
@@ -21,10 +18,10 @@ def likely_outputs(graph: BaseGraph) -> list[Output]:
         for source in op.dependencies():
             users[source].append(op)
     bookkeeping = reachable(filter(_is_bookkeeping, ops), users.__getitem__)
-    inputs = [op for op in ops if op.type.startswith("Placeholder")]
+    inputs = [op for op in ops if op.has_trait(Trait.PLACEHOLDER)]
     downstream = reachable(inputs, users.__getitem__) if inputs else users
     results = [op for op in ops if op in downstream and op.type not in _NEVER_OUTPUTS and op.outputs]
-    results = [op for op in results if op not in bookkeeping]
+    results = [op for op in results if op not in bookkeeping and not op.has_trait(Trait.MUST_BE_FED)]
     if any("Apply" in op.type for op in ops):
         # Such a graph ends in its loss and the gradients of that, so what it predicts is known only by name.
         backward = reachable(filter(_is_gradient, ops), users.__getitem__)

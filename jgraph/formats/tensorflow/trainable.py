@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from jgraph.formats.tensorflow.parsing import parse_binary
+from jgraph.graph import Trait
+from jgraph.graph.definition import traits_of
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
-from jgraph.ops.variables import VARIABLE_OPS
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.protos.object_graph_pb2 import CollectedVariable, SavedObjectGraph
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
@@ -15,7 +16,7 @@ _TRAINABLE = "trainable_variables"
 def mark_not_trainable(meta: MetaGraphDef, object_nodes: Mapping[int, NodeDef]) -> None:
     fixed = [object_nodes[k] for k in _fixed_objects(meta.object_graph_def) if k in object_nodes]
     for node in (*fixed, *_fixed_by_collections(meta)):
-        if node.op in VARIABLE_OPS:
+        if Trait.VARIABLE in traits_of(node.op):
             node.attr[NOT_TRAINABLE].b = True
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, apply, as_output, define, gradient, graph_of, types, zero_gradient
+from jgraph.graph import INDEX, Trait, apply, as_output, define, gradient, graph_of, types, zero_gradient
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output
 from jgraph.ops.arrays.parts import insist
 from jgraph.ops.gradient_parts import cast_to, reshaped_like
@@ -53,7 +53,7 @@ def _empty(sizes: Value, *, dtype: DType) -> Value:
     return p.zeros(p.expect_rank(sizes, 1, "the shape"), dtype)
 
 
-@define("ZerosLike", "x: T -> y: T")
+@define("ZerosLike", "x: T -> y: T", traits=Trait.CANNOT_FAIL)
 def _zeros_like(x: Value) -> Value:
     return list_zeros(x) if x.dtype is dtypes.variant else p.zeros_like(x)
 
@@ -65,7 +65,9 @@ def zeros_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | No
         return zeros(apply("Shape", input), dtype, name=name)
 
 
-define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_))(lambda x: p.full(p.shape(x), 1, x.dtype))
+define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_), traits=Trait.CANNOT_FAIL)(
+    lambda x: p.full(p.shape(x), 1, x.dtype)
+)
 
 
 def ones_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Operand, Operation, Output, ShapeAttr, define, gradient, types
+from jgraph.graph import INDEX, Operand, Operation, Output, ShapeAttr, Trait, define, gradient, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
 from jgraph.ops.arrays.parts import exact_quotient, insist, with_known
 from jgraph.ops.gradient_parts import cast_to, or_zeros
@@ -65,7 +65,7 @@ def unstack(value: Operand, num: int | None = None, axis: int = 0, *, name: str 
         return apply_all("Unpack", x, name=name, num=num, axis=axis)
 
 
-@define("ConcatV2", "values: N*T, axis: Tidx -> output: T", Tidx=INDEX)
+@define("ConcatV2", "values: N*T, axis: Tidx -> output: T", Tidx=INDEX, traits=Trait.CANNOT_FAIL)
 def _concat(values: list[Value], axis: Value) -> Value:
     _require_some(len(values))
     return p.concat(values, axis)

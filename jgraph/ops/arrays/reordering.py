@@ -1,7 +1,7 @@
 """Ops that permute axes, or the elements along them."""
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient, graph_of, types
+from jgraph.graph import INDEX, Operand, Operation, Output, Trait, apply, define, gradient, graph_of, types
 from jgraph.ops.arrays.parts import checked_axes, insist, one_per_axis, stepwise
 from jgraph.program import INDICES, Value, dtypes, prims as p
 
@@ -9,7 +9,7 @@ __all__ = ["invert_permutation", "reverse", "reverse_sequence", "roll", "transpo
 
 _PERMUTED = "x: T, perm: Tperm -> y: T"
 
-define("Transpose", _PERMUTED, Tperm=INDEX)(p.transpose)
+define("Transpose", _PERMUTED, Tperm=INDEX, traits=Trait.CANNOT_FAIL)(p.transpose)
 define("ConjugateTranspose", _PERMUTED, Tperm=INDEX)(lambda x, perm: p.conjugate(p.transpose(x, perm)))
 
 

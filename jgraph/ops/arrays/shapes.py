@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph import INDEX, Attr, Operand, Operation, Output, apply, apply_all, define, gradient
+from jgraph.graph import INDEX, Attr, Operand, Operation, Output, Trait, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import reshaped_like
 from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 
 __all__ = ["bitcast", "expand_dims", "rank", "reshape", "shape", "shape_n", "size", "squeeze"]
 
 
-@define("Shape", "input: T -> output: out_type", out_type=INDEX)
+@define("Shape", "input: T -> output: out_type", out_type=INDEX, traits=Trait.CANNOT_FAIL)
 def _shape(x: Value, *, out_type: DType) -> Value:
     return p.cast(p.shape(x), out_type)
 
@@ -27,14 +27,14 @@ def shape_n(input: Sequence[Operand], out_type: DTypeLike = "int32", *, name: st
     return apply_all("ShapeN", list(input), name=name, out_type=out_type)
 
 
-define("Rank", "input: T -> output: int32")(lambda x: p.cast(p.rank(x), dtypes.int32))
+define("Rank", "input: T -> output: int32", traits=Trait.CANNOT_FAIL)(lambda x: p.cast(p.rank(x), dtypes.int32))
 
 
 def rank(input: Operand, *, name: str | None = None) -> Output:
     return apply("Rank", input, name=name)
 
 
-@define("Size", "input: T -> output: out_type", out_type=INDEX)
+@define("Size", "input: T -> output: out_type", out_type=INDEX, traits=Trait.CANNOT_FAIL)
 def _size(x: Value, *, out_type: DType) -> Value:
     return p.cast(p.size(x), out_type)
 
@@ -44,7 +44,12 @@ def size(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = No
     return apply("Size", input, name=name, out_type=out_type)
 
 
-define("Reshape", "tensor: T, shape: Tshape -> output: T", Tshape=INDEX)(p.reshape)
+define(
+    "Reshape",
+    "tensor: T, shape: Tshape -> output: T",
+    Tshape=INDEX,
+    traits=Trait.VIEW | Trait.RESHAPE | Trait.CANNOT_FAIL,
+)(p.reshape)
 
 
 def reshape(tensor: Operand, shape: Operand, *, name: str | None = None) -> Output:
@@ -52,14 +57,14 @@ def reshape(tensor: Operand, shape: Operand, *, name: str | None = None) -> Outp
     return apply("Reshape", tensor, shape, name=name)
 
 
-define("ExpandDims", "input: T, dim: Tdim -> output: T", Tdim=INDEX)(p.expand_dims)
+define("ExpandDims", "input: T, dim: Tdim -> output: T", Tdim=INDEX, traits=Trait.VIEW | Trait.RESHAPE)(p.expand_dims)
 
 
 def expand_dims(input: Operand, axis: Operand, *, name: str | None = None) -> Output:
     return apply("ExpandDims", input, axis, name=name)
 
 
-@define("Squeeze", "input: T -> output: T", squeeze_dims=Attr("list(int)", ()))
+@define("Squeeze", "input: T -> output: T", squeeze_dims=Attr("list(int)", ()), traits=Trait.VIEW | Trait.RESHAPE)
 def _squeeze(x: Value, *, squeeze_dims: tuple[int, ...]) -> Value:
     return p.squeeze(x, *squeeze_dims)
 

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
+from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
@@ -108,7 +108,7 @@ def _as_output_term(x: _Labelled, term: str) -> Value:
     return _with_ellipsis_moved(value, lead, lead + before) if before > 0 else value
 
 
-@define("Einsum", "inputs: N*T -> output: T", equation=str, T=NUMBERS)
+@define("Einsum", "inputs: N*T -> output: T", equation=str, T=NUMBERS, traits=Trait.PRODUCT)
 def _einsum(inputs: list[Value], *, equation: str) -> Value:
     if len(inputs) not in (1, 2):
         raise InvalidArgumentError(f"It takes 1 or 2 inputs, but has {len(inputs)}. `ops.einsum` takes more.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
+from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
 from jgraph.graph.operators import matrix_product
 from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
@@ -19,26 +19,41 @@ _BATCH_ATTRS: dict[str, Any] = {"adj_x": False, "adj_y": False, "grad_x": False,
 
 
 @define(
-    "MatMul", "a: T, b: T -> product: T", transpose_a=False, transpose_b=False, grad_a=False, grad_b=False, T=NUMBERS
+    "MatMul",
+    "a: T, b: T -> product: T",
+    transpose_a=False,
+    transpose_b=False,
+    grad_a=False,
+    grad_b=False,
+    T=NUMBERS,
+    traits=Trait.PRODUCT | Trait.CANNOT_FAIL,
 )
 def _matmul(a: Value, b: Value, *, transpose_a: bool, transpose_b: bool) -> Value:
     a, b = p.expect_rank(a, 2, "the left matrix"), p.expect_rank(b, 2, "the right matrix")
     return p.matmul(a, b, transpose_a=transpose_a, transpose_b=transpose_b)
 
 
-@define("BatchMatMulV2", "x: T, y: T -> output: T", T=NUMBERS, **_BATCH_ATTRS)
+@define("BatchMatMulV2", "x: T, y: T -> output: T", T=NUMBERS, traits=Trait.PRODUCT | Trait.CANNOT_FAIL, **_BATCH_ATTRS)
 def _batch_matmul(x: Value, y: Value, *, adj_x: bool, adj_y: bool) -> Value:
     x, y = p.conjugate(x) if adj_x else x, p.conjugate(y) if adj_y else y
     return p.matmul(x, y, transpose_a=adj_x, transpose_b=adj_y)
 
 
-@define("BatchMatMul", "x: T, y: T -> output: T", T=NUMBERS, **_BATCH_ATTRS)
+@define("BatchMatMul", "x: T, y: T -> output: T", T=NUMBERS, traits=Trait.PRODUCT, **_BATCH_ATTRS)
 def _batch_matmul_without_broadcasting(x: Value, y: Value, *, adj_x: bool, adj_y: bool) -> Value:
     y = p.expect_shape(y, [p.cut(p.shape(x), None, -2), None, None], "the right matrices")
     return _batch_matmul(x, y, adj_x=adj_x, adj_y=adj_y)
 
 
-@define("BatchMatMulV3", "x: Ta, y: Tb -> output: Tout", Ta=NUMBERS, Tb=NUMBERS, Tout=NUMBERS, **_BATCH_ATTRS)
+@define(
+    "BatchMatMulV3",
+    "x: Ta, y: Tb -> output: Tout",
+    Ta=NUMBERS,
+    Tb=NUMBERS,
+    Tout=NUMBERS,
+    traits=Trait.PRODUCT,
+    **_BATCH_ATTRS,
+)
 def _batch_matmul_of_any_types(x: Value, y: Value, *, adj_x: bool, adj_y: bool, Tout: DType) -> Value:
     return _batch_matmul(p.cast(x, Tout), p.cast(y, Tout), adj_x=adj_x, adj_y=adj_y)
 

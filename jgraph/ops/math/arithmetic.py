@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache, reduce
 
-from jgraph.graph import Operand, Operation, Output, ShapeAttr, apply, define, gradient
+from jgraph.graph import Operand, Operation, Output, ShapeAttr, Trait, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, derivative, rounded_once
 from jgraph.program import Shape, Value, dtypes, prims as p
@@ -12,8 +12,8 @@ from jgraph.program.primitives.lists import list_add
 
 __all__ = ["add", "add_n", "multiply", "negative", "square", "squared_difference", "subtract"]
 
-define("Add", BINARY, T=(*NUMBERS, dtypes.string))(p.add)
-define("AddV2", BINARY, T=NUMBERS)(p.add)
+define("Add", BINARY, T=(*NUMBERS, dtypes.string), traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.add)
+define("AddV2", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.add)
 
 
 @gradient("Add AddV2")
@@ -28,7 +28,7 @@ def add(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Add" if is_text else "AddV2", x, y, name=name)
 
 
-define("Sub", BINARY, T=NUMBERS)(p.subtract)
+define("Sub", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE)(p.subtract)
 
 
 @gradient("Sub")
@@ -41,7 +41,7 @@ def subtract(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Sub", x, y, name=name)
 
 
-define("Mul", BINARY, T=NUMBERS)(p.multiply)
+define("Mul", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.multiply)
 
 
 @gradient("Mul")
@@ -54,7 +54,7 @@ def multiply(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Mul", x, y, name=name)
 
 
-define("Neg", UNARY, T=NUMBERS)(p.negate)
+define("Neg", UNARY, T=NUMBERS, traits=Trait.ELEMENTWISE)(p.negate)
 gradient("Neg")(lambda op, grad: [-grad])
 
 
@@ -62,7 +62,7 @@ def negative(x: Operand, *, name: str | None = None) -> Output:
     return apply("Neg", x, name=name)
 
 
-define("Square", UNARY, T=NUMBERS)(lambda x: x * x)
+define("Square", UNARY, T=NUMBERS, traits=Trait.ELEMENTWISE)(lambda x: x * x)
 derivative("Square", lambda x, y: 2 * x)
 
 
@@ -70,7 +70,7 @@ def square(x: Operand, *, name: str | None = None) -> Output:
     return apply("Square", x, name=name)
 
 
-@define("SquaredDifference", BINARY, T=NUMBERS)
+@define("SquaredDifference", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE)
 @rounded_once
 def _squared_difference(x: Value, y: Value) -> Value:
     difference = x - y

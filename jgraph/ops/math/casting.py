@@ -1,6 +1,6 @@
 """Conversion between types."""
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient
+from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.math import formulas
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
@@ -29,7 +29,7 @@ def _can_truncate(source: DType, target: DType) -> bool:
     return part_dtype(target) is dtypes.float32 and part_dtype(source) is dtypes.float64
 
 
-@define("Cast", "x: SrcT -> y: DstT", Truncate=False)
+@define("Cast", "x: SrcT -> y: DstT", Truncate=False, traits=Trait.ELEMENTWISE)
 def _cast(x: Value, *, DstT: DType, Truncate: bool) -> Value:
     if x.dtype is DstT:
         return x

@@ -1,7 +1,7 @@
 """Comparisons, and tests for NaN and infinity."""
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph import Operand, Output, apply, define
+from jgraph.graph import Operand, Output, Trait, apply, define
 from jgraph.ops.math import formulas
 from jgraph.program import Value, prims as p, shapes
 from jgraph.program.dtypes import FLOATS, NUMBERS, REALS
@@ -17,7 +17,7 @@ def _broadcast_together(x: Value, y: Value) -> Value:
     return p.reduce_min(p.equal(a, b) | p.equal(a, 1) | p.equal(b, 1))
 
 
-@define("Equal", _COMPARISON, incompatible_shape_error=True)
+@define("Equal", _COMPARISON, incompatible_shape_error=True, traits=Trait.COMMUTATIVE)
 def _equal(x: Value, y: Value, *, incompatible_shape_error: bool) -> Value:
     """Without the error, tensors that do not broadcast together give a single False."""
     if incompatible_shape_error or x is y or () in (x.shape, y.shape):
@@ -37,7 +37,7 @@ def equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Equal", x, y, name=name)
 
 
-@define("NotEqual", _COMPARISON, incompatible_shape_error=True)
+@define("NotEqual", _COMPARISON, incompatible_shape_error=True, traits=Trait.COMMUTATIVE)
 def _not_equal(x: Value, y: Value, *, incompatible_shape_error: bool) -> Value:
     return ~_equal(x, y, incompatible_shape_error=incompatible_shape_error)
 
@@ -53,49 +53,49 @@ def _approximate_equal(x: Value, y: Value, *, tolerance: float) -> Value:
     return p.absolute(x - p.same_shape(y, x, "x and y")) <= tolerance
 
 
-define("Less", _COMPARISON, T=REALS)(p.less)
+define("Less", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(p.less)
 
 
 def less(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Less", x, y, name=name)
 
 
-define("LessEqual", _COMPARISON, T=REALS)(p.less_equal)
+define("LessEqual", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(p.less_equal)
 
 
 def less_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("LessEqual", x, y, name=name)
 
 
-define("Greater", _COMPARISON, T=REALS)(lambda x, y: x > y)
+define("Greater", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(lambda x, y: x > y)
 
 
 def greater(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Greater", x, y, name=name)
 
 
-define("GreaterEqual", _COMPARISON, T=REALS)(lambda x, y: x >= y)
+define("GreaterEqual", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(lambda x, y: x >= y)
 
 
 def greater_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("GreaterEqual", x, y, name=name)
 
 
-define("IsNan", "x: T -> y: bool", T=FLOATS)(formulas.is_nan)
+define("IsNan", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_nan)
 
 
 def is_nan(x: Operand, *, name: str | None = None) -> Output:
     return apply("IsNan", x, name=name)
 
 
-define("IsInf", "x: T -> y: bool", T=FLOATS)(formulas.is_inf)
+define("IsInf", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_inf)
 
 
 def is_inf(x: Operand, *, name: str | None = None) -> Output:
     return apply("IsInf", x, name=name)
 
 
-define("IsFinite", "x: T -> y: bool", T=FLOATS)(formulas.is_finite)
+define("IsFinite", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_finite)
 
 
 def is_finite(x: Operand, *, name: str | None = None) -> Output:

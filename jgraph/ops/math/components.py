@@ -4,7 +4,19 @@ import math
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types, zero_gradient
+from jgraph.graph import (
+    Operand,
+    Operation,
+    Output,
+    Trait,
+    apply,
+    as_output,
+    define,
+    gradient,
+    graph_of,
+    types,
+    zero_gradient,
+)
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative
@@ -36,7 +48,7 @@ def _as_complex(x: Output) -> Output:
     return complex(x, 0)
 
 
-define("Abs", UNARY, T=REALS)(p.absolute)
+define("Abs", UNARY, T=REALS, traits=Trait.ELEMENTWISE)(p.absolute)
 derivative("Abs", lambda x, y: sign(x))
 define("ComplexAbs", "x: T -> y: Tout", **_FROM_COMPLEX)(lambda x, *, Tout: _typed(_size(x), Tout))
 
@@ -55,7 +67,7 @@ def _is_complex(x: Operand) -> bool:
     return isinstance(x, Output) and x.dtype.is_complex
 
 
-@define("Sign", UNARY, T=NUMBERS)
+@define("Sign", UNARY, T=NUMBERS, traits=Trait.ELEMENTWISE)
 def _sign(x: Value) -> Value:
     if x.dtype.is_complex:
         size = _size(x)

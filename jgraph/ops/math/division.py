@@ -1,6 +1,6 @@
 """Quotients and remainders."""
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient, zero_gradient
+from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient, zero_gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, unless_zero
 from jgraph.program import Value, prims as p
@@ -8,7 +8,7 @@ from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
 
 __all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "truncatemod"]
 
-define("RealDiv", BINARY, T=INEXACT)(p.divide)
+define("RealDiv", BINARY, T=INEXACT, traits=Trait.ELEMENTWISE)(p.divide)
 define("Div", BINARY, T=NUMBERS)(p.divide)
 
 

@@ -2,7 +2,7 @@
 
 import math
 
-from jgraph.graph import Operand, Output, apply, define
+from jgraph.graph import Operand, Output, Trait, apply, define
 from jgraph.ops.math import formulas
 from jgraph.ops.math.declaring import UNARY, derivative, in_float64
 from jgraph.program import FLOATS, Value, prims as p
@@ -15,7 +15,7 @@ def _erf_slope(x: Output) -> Output:
     return 2 / math.sqrt(math.pi) * apply("Exp", -(x * x))
 
 
-define("Erf", UNARY, T=FLOATS)(p.erf)
+define("Erf", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.erf)
 derivative("Erf", lambda x, y: _erf_slope(x))
 
 
@@ -23,7 +23,7 @@ def erf(x: Operand, *, name: str | None = None) -> Output:
     return apply("Erf", x, name=name)
 
 
-define("Erfc", UNARY, T=FLOATS)(p.erfc)
+define("Erfc", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.erfc)
 derivative("Erfc", lambda x, y: -_erf_slope(x))
 
 

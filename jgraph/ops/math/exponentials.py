@@ -1,6 +1,6 @@
 """Powers, roots, exponentials and logarithms."""
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient
+from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_formulas
 from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, derivative, either, rounded_once, unless_zero
@@ -10,7 +10,7 @@ from jgraph.program.dtypes import INEXACT, NUMBERS
 __all__ = ["exp", "expm1", "log", "log1p", "pow", "rsqrt", "sigmoid", "sqrt"]
 
 
-@define("Pow", BINARY, T=NUMBERS)
+@define("Pow", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE)
 def _pow(x: Value, y: Value) -> Value:
     if x.dtype.is_complex:
         return complex_formulas.on_parts(complex_formulas.power, x, y)
@@ -34,7 +34,7 @@ def pow(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 
 _lower_sqrt = either(p.sqrt, complex_formulas.sqrt)
-define("Sqrt", UNARY, T=INEXACT)(_lower_sqrt)
+define("Sqrt", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(_lower_sqrt)
 gradient("Sqrt")(lambda op, grad: [apply("SqrtGrad", op.output(), grad)])
 define_backward("SqrtGrad", lambda y, dy: unless_zero(dy, 0.5 * dy / p.conjugate(y)))
 
@@ -49,7 +49,7 @@ def sqrt(x: Operand, *, name: str | None = None) -> Output:
     return apply("Sqrt", x, name=name)
 
 
-define("Rsqrt", UNARY, T=INEXACT)(rounded_once(lambda x: 1 / _lower_sqrt(x)))
+define("Rsqrt", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(rounded_once(lambda x: 1 / _lower_sqrt(x)))
 gradient("Rsqrt")(lambda op, grad: [apply("RsqrtGrad", op.output(), grad)])
 define_backward("RsqrtGrad", lambda y, dy: unless_zero(dy, -0.5 * (dy * p.conjugate(y)) * p.conjugate(y * y)))
 
@@ -65,7 +65,7 @@ def rsqrt(x: Operand, *, name: str | None = None) -> Output:
     return apply("Rsqrt", x, name=name)
 
 
-define("Exp", UNARY, T=INEXACT)(either(p.exp, complex_formulas.exp))
+define("Exp", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.exp, complex_formulas.exp))
 derivative("Exp", lambda x, y: y)
 
 
@@ -73,7 +73,7 @@ def exp(x: Operand, *, name: str | None = None) -> Output:
     return apply("Exp", x, name=name)
 
 
-define("Expm1", UNARY, T=INEXACT)(either(p.expm1, complex_formulas.expm1))
+define("Expm1", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.expm1, complex_formulas.expm1))
 derivative("Expm1", lambda x, y: exp(x))
 
 
@@ -83,7 +83,7 @@ def expm1(x: Operand, *, name: str | None = None) -> Output:
 
 
 lower_log = either(p.log, complex_formulas.log)
-define("Log", UNARY, T=INEXACT)(lower_log)
+define("Log", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(lower_log)
 gradient("Log")(lambda op, grad: [grad / conj(op.inputs[0])])
 
 
@@ -93,7 +93,7 @@ def log(x: Operand, *, name: str | None = None) -> Output:
 
 
 lower_log1p = either(p.log1p, complex_formulas.log1p)
-define("Log1p", UNARY, T=INEXACT)(lower_log1p)
+define("Log1p", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(lower_log1p)
 gradient("Log1p")(lambda op, grad: [grad / conj(1 + op.inputs[0])])
 
 
@@ -102,7 +102,7 @@ def log1p(x: Operand, *, name: str | None = None) -> Output:
     return apply("Log1p", x, name=name)
 
 
-define("Sigmoid", UNARY, T=INEXACT)(either(p.sigmoid, complex_formulas.sigmoid))
+define("Sigmoid", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.sigmoid, complex_formulas.sigmoid))
 gradient("Sigmoid")(lambda op, grad: [apply("SigmoidGrad", conj(op.output()), grad)])
 define_backward("SigmoidGrad", lambda y, dy: dy * y * (1 - y))
 

@@ -1,6 +1,6 @@
 """Logic on booleans, and on the bits of integers."""
 
-from jgraph.graph import Operand, Output, apply, define
+from jgraph.graph import Operand, Output, Trait, apply, define
 from jgraph.ops.math.declaring import BINARY, UNARY
 from jgraph.program import dtypes, prims as p
 from jgraph.program.dtypes import INTEGERS
@@ -18,21 +18,21 @@ __all__ = [
     "right_shift",
 ]
 
-define("LogicalAnd", "x: bool, y: bool -> z: bool")(p.bit_and)
+define("LogicalAnd", "x: bool, y: bool -> z: bool", traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.bit_and)
 
 
 def logical_and(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("LogicalAnd", x, y, name=name)
 
 
-define("LogicalOr", "x: bool, y: bool -> z: bool")(p.bit_or)
+define("LogicalOr", "x: bool, y: bool -> z: bool", traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.bit_or)
 
 
 def logical_or(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("LogicalOr", x, y, name=name)
 
 
-define("LogicalNot", "x: bool -> y: bool")(p.bit_not)
+define("LogicalNot", "x: bool -> y: bool", traits=Trait.ELEMENTWISE)(p.bit_not)
 
 
 def logical_not(x: Operand, *, name: str | None = None) -> Output:

@@ -1,28 +1,28 @@
 """Rounding to whole numbers."""
 
-from jgraph.graph import Operand, Output, apply, define, zero_gradient
+from jgraph.graph import Operand, Output, Trait, apply, define, zero_gradient
 from jgraph.ops.math.declaring import UNARY
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, REALS
 
 __all__ = ["ceil", "floor", "round"]
 
-define("Floor", UNARY, T=FLOATS)(p.floor)
+define("Floor", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.floor)
 
 
 def floor(x: Operand, *, name: str | None = None) -> Output:
     return apply("Floor", x, name=name)
 
 
-define("Ceil", UNARY, T=FLOATS)(p.ceil)
+define("Ceil", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.ceil)
 
 
 def ceil(x: Operand, *, name: str | None = None) -> Output:
     return apply("Ceil", x, name=name)
 
 
-define("Rint", UNARY, T=FLOATS)(p.rint)
-define("Round", UNARY, T=REALS)(lambda x: x if x.dtype.is_integer else p.rint(x))
+define("Rint", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.rint)
+define("Round", UNARY, T=REALS, traits=Trait.ELEMENTWISE)(lambda x: x if x.dtype.is_integer else p.rint(x))
 
 
 def round(x: Operand, *, name: str | None = None) -> Output:

@@ -1,6 +1,6 @@
 """Ops that take each element from one operand or another."""
 
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
+from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
 from jgraph.ops.gradient_parts import Lazy, unbroadcast
 from jgraph.ops.math.declaring import BINARY, scalar_or_like, share_of
 from jgraph.program import Value, dtypes, prims as p
@@ -59,8 +59,8 @@ def _select_v2_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     ]
 
 
-define("Maximum", BINARY, T=REALS)(p.maximum)
-define("Minimum", BINARY, T=REALS)(p.minimum)
+define("Maximum", BINARY, T=REALS, traits=Trait.ELEMENTWISE)(p.maximum)
+define("Minimum", BINARY, T=REALS, traits=Trait.ELEMENTWISE)(p.minimum)
 
 
 @gradient("Maximum Minimum")

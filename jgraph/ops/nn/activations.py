@@ -2,7 +2,7 @@
 
 import math
 
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
+from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS
@@ -19,7 +19,7 @@ def _alike(gradients: Value, x: Value) -> Value:
     return p.same_shape(gradients, x, "the gradients and the features")
 
 
-@define("Relu", _FORWARD, T=(*REALS, dtypes.qint8))
+@define("Relu", _FORWARD, T=(*REALS, dtypes.qint8), traits=Trait.ELEMENTWISE)
 def _relu(features: Value) -> Value:
     return p.maximum(features, 0)
 
@@ -36,7 +36,7 @@ def _relu_grad(gradients: Value, features: Value) -> Value:
     return _alike(gradients, features) * p.cast(features > 0, features.dtype)
 
 
-@define("Relu6", _FORWARD, T=REALS)
+@define("Relu6", _FORWARD, T=REALS, traits=Trait.ELEMENTWISE)
 def _relu6(features: Value) -> Value:
     return p.minimum(p.maximum(features, 0), 6)
 
@@ -56,7 +56,7 @@ def _relu6_grad(gradients: Value, features: Value) -> Value:
 gradient("ReluGrad Relu6Grad")(lambda op, grad: [apply(op.type, grad, op.inputs[1])])
 
 
-@define("LeakyRelu", _FORWARD, alpha=0.2, T=types(FLOATS, dtypes.float32))
+@define("LeakyRelu", _FORWARD, alpha=0.2, T=types(FLOATS, dtypes.float32), traits=Trait.ELEMENTWISE)
 def _leaky_relu(features: Value, *, alpha: float) -> Value:
     return p.select(features > 0, features, features * alpha)
 
@@ -77,7 +77,7 @@ def leaky_relu(features: Operand, alpha: float = 0.2, *, name: str | None = None
     return apply("LeakyRelu", features, alpha=alpha, name=name)
 
 
-@define("Elu", _FORWARD, T=FLOATS)
+@define("Elu", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
 def _elu(features: Value) -> Value:
     return p.select(features < 0, p.expm1(features), features)
 
@@ -93,7 +93,7 @@ def _elu_grad(gradients: Value, outputs: Value) -> Value:
     return p.cast(p.widened(_alike(gradients, outputs)) * slope, outputs.dtype)
 
 
-@define("Selu", _FORWARD, T=FLOATS)
+@define("Selu", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
 def _selu(features: Value) -> Value:
     x = p.widened(features)
     return p.cast(p.select(x < 0, p.expm1(x) * _SELU_ALPHA, x) * _SELU_SCALE, features.dtype)
@@ -119,7 +119,7 @@ def _exponential_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
     return [lambda: apply(op.type, grad, outputs), lambda: apply("SelectV2", outputs < 0, grad * gradients, 0)]
 
 
-@define("Softplus", _FORWARD, T=FLOATS)
+@define("Softplus", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
 def _softplus(features: Value) -> Value:
     x = p.widened(features)
     return p.cast(p.maximum(x, 0) + p.log1p(p.exp(-p.absolute(x))), features.dtype)
@@ -141,7 +141,7 @@ def _softplus_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
     return [lambda: apply("SoftplusGrad", grad, x), lambda: apply("SoftplusGrad", grad * op.output(), -x)]
 
 
-@define("Softsign", _FORWARD, T=FLOATS)
+@define("Softsign", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
 def _softsign(features: Value) -> Value:
     x = p.widened(features)
     return p.cast(x / (p.absolute(x) + 1), features.dtype)

@@ -1,6 +1,6 @@
 """Adding a vector along the channels."""
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient
+from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D
@@ -12,7 +12,7 @@ __all__ = ["bias_add"]
 _SIGNATURE = "value: T, bias: T -> output: T"
 
 
-@define("BiasAdd", _SIGNATURE, T=NUMBERS, data_format=FORMAT_2D)
+@define("BiasAdd", _SIGNATURE, T=NUMBERS, data_format=FORMAT_2D, traits=Trait.CANNOT_FAIL)
 def _bias_add(value: Value, bias: Value, *, data_format: str) -> Value:
     p.expect_least_rank(value, 2, "the value")
     axis = 1 if data_format == "NCHW" else -1

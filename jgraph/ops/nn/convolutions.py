@@ -5,7 +5,7 @@ A convolution and its two backprop ops are each bilinear, so the gradients of ea
 
 from typing import Any, NamedTuple
 
-from jgraph.graph import INDEX, Attr, Operation, Output, apply, define, gradient
+from jgraph.graph import INDEX, Attr, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.gradient_parts import Lazy, attrs_of, shape_of
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
 from jgraph.program import FLOATS, Value, dtypes, prims as p
@@ -28,14 +28,14 @@ _SOLID: dict[str, Any] = {
 }
 
 
-@define("Conv2D", _FORWARD, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, **_PLANAR)
-@define("Conv3D", _FORWARD, T=FLOATS, **_SOLID)
+@define("Conv2D", _FORWARD, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR)
+@define("Conv3D", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_SOLID)
 def _convolve(x: Value, filters: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return geometry.layout.restored(windows.convolve(geometry.layout.channels_last(x), filters, **geometry.attrs))
 
 
-@define("DepthwiseConv2dNative", _FORWARD, T=FLOATS, **_PLANAR)
+@define("DepthwiseConv2dNative", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
 def _convolve_depthwise(x: Value, filters: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     result = windows.convolve_depthwise(geometry.layout.channels_last(x), filters, **geometry.attrs)
@@ -115,7 +115,9 @@ def _backprop_filter(geometry: Geometry, x: Value, sizes: Value, grad: Value, *,
     return p.cast(_reshaped(result, sizes), dtype)
 
 
-@define("Conv2DBackpropInput", _TO_INPUT, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, **_PLANAR)
+@define(
+    "Conv2DBackpropInput", _TO_INPUT, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR
+)
 def _conv2d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     # The sizes may be the height and the width alone.
@@ -126,25 +128,32 @@ def _conv2d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: A
     return _backprop_input(geometry, sizes, filters, grad, depthwise=False)
 
 
-@define("Conv3DBackpropInputV2", _TO_INPUT.replace("int32", "Tshape"), T=FLOATS, Tshape=INDEX, **_SOLID)
+@define(
+    "Conv3DBackpropInputV2",
+    _TO_INPUT.replace("int32", "Tshape"),
+    T=FLOATS,
+    Tshape=INDEX,
+    traits=Trait.PRODUCT,
+    **_SOLID,
+)
 def _conv3d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return _backprop_input(geometry, geometry.layout.sizes(sizes, "the input's sizes"), filters, grad, depthwise=False)
 
 
-@define("DepthwiseConv2dNativeBackpropInput", _TO_INPUT, T=FLOATS, **_PLANAR)
+@define("DepthwiseConv2dNativeBackpropInput", _TO_INPUT, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
 def _depthwise_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return _backprop_input(geometry, geometry.layout.sizes(sizes, "the input's sizes"), filters, grad, depthwise=True)
 
 
-@define("Conv2DBackpropFilter", _TO_FILTER, T=FLOATS, use_cudnn_on_gpu=True, **_PLANAR)
-@define("Conv3DBackpropFilterV2", _TO_FILTER, T=FLOATS, **_SOLID)
+@define("Conv2DBackpropFilter", _TO_FILTER, T=FLOATS, use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR)
+@define("Conv3DBackpropFilterV2", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_SOLID)
 def _conv_backprop_filter(x: Value, sizes: Value, grad: Value, **attrs: Any) -> Value:
     return _backprop_filter(Geometry(attrs), x, sizes, grad, depthwise=False)
 
 
-@define("DepthwiseConv2dNativeBackpropFilter", _TO_FILTER, T=FLOATS, **_PLANAR)
+@define("DepthwiseConv2dNativeBackpropFilter", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
 def _depthwise_backprop_filter(x: Value, sizes: Value, grad: Value, **attrs: Any) -> Value:
     return _backprop_filter(Geometry(attrs), x, sizes, grad, depthwise=True)
 

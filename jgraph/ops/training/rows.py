@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from jgraph.graph import Operation, Output, apply, apply_op
+from jgraph.graph import Operation, Output, Trait, apply, apply_op
 from jgraph.graph.definition import DEFINITIONS, define, gradient
 from jgraph.ops.arrays.coordinates import lower_gather_nd
 from jgraph.ops.variables import load, store
@@ -14,13 +14,21 @@ _GATHER = "resource: resource, indices: Tindices -> output: dtype"
 
 
 # TensorFlow checks the indices whatever validate_indices says.
-@define("ResourceGather", _GATHER, batch_dims=0, validate_indices=True, Tindices=INDICES, stateful=True)
+@define(
+    "ResourceGather",
+    _GATHER,
+    batch_dims=0,
+    validate_indices=True,
+    Tindices=INDICES,
+    stateful=True,
+    traits=Trait.READ_ONLY,
+)
 def _gather(variable: Value, indices: Value, *, batch_dims: int, dtype: DType) -> Value:
     require(batch_dims >= 0, f"batch_dims cannot be negative, but is {batch_dims}.")
     return p.gather(load(variable, dtype), indices, batch_dims, batch_dims)
 
 
-@define("ResourceGatherNd", _GATHER, Tindices=INDICES, stateful=True)
+@define("ResourceGatherNd", _GATHER, Tindices=INDICES, stateful=True, traits=Trait.READ_ONLY)
 def _gather_nd(variable: Value, indices: Value, *, dtype: DType) -> Value:
     return lower_gather_nd(load(variable, dtype), indices)
 

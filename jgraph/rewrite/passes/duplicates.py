@@ -3,16 +3,13 @@
 from collections.abc import Hashable
 
 from jgraph.errors import Error
-from jgraph.graph import Operation
+from jgraph.graph import Operation, Trait
 from jgraph.program import dtypes
 from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
-from jgraph.rewrite.op_kinds import PLACEHOLDERS
 from jgraph.rewrite.registry import register
 
-# Not Maximum or Minimum, which choose between 0.0 and -0.0 by position.
-_COMMUTATIVE = frozenset(("Add", "AddV2", "Mul", "Equal", "NotEqual", "LogicalAnd", "LogicalOr"))
 _NOTES = ("_output_shapes", "_class")
 
 
@@ -20,7 +17,7 @@ _NOTES = ("_output_shapes", "_class")
 def merge_duplicates(editor: Editor) -> None:
     first: dict[Hashable, Operation] = {}
     for op in editor.nodes():
-        if op.type in PLACEHOLDERS or not editor._is_replaceable(op) or any(map(may_be_reference, op.inputs)):
+        if op.has_trait(Trait.PLACEHOLDER) or not editor._is_replaceable(op) or any(map(may_be_reference, op.inputs)):
             continue
         try:
             original = first.setdefault(_key(op), op)
@@ -36,6 +33,6 @@ def _key(op: Operation) -> Hashable:
     assert definition is not None
     names = sorted({*attrs, *definition.attrs}.difference(_NOTES))
     values = tuple((name, key_of(definition.attr(attrs, name))) for name in names)
-    commutes = op.type in _COMMUTATIVE and attrs.get("T") is not dtypes.string
+    commutes = op.has_trait(Trait.COMMUTATIVE) and attrs.get("T") is not dtypes.string
     inputs = frozenset(op.inputs) if commutes else tuple(op.inputs)
     return op.type, op.device, inputs, frozenset(op.control_inputs), values

@@ -1,17 +1,12 @@
 """Moves work that is the same on every trip out of a loop."""
 
 from jgraph.control_flow.op_types import WHILE_OPS, loop_invariants
-from jgraph.graph import Operation, Output
+from jgraph.graph import Operation, Output, Trait
 from jgraph.program import dtypes, shapes
 from jgraph.rewrite.bodies import passed
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.op_kinds import BINARY, UNARY
 from jgraph.rewrite.passes.trimming import rebuild
 from jgraph.rewrite.plans import PlanEditor, opened
-
-# A loop may make no trip, so only what cannot fail is moved. These can fail only on shapes that do not fit.
-_SAFE_ON_KNOWN_SHAPES = BINARY | {"MatMul", "BatchMatMulV2", "BiasAdd", "Transpose", "Reshape", "ConcatV2"}
-_SAFE = UNARY | {"Cast", "Shape", "Size", "Rank", "ZerosLike", "OnesLike"}
 
 
 def hoist_invariants(editor: Editor, op: Operation) -> None:
@@ -55,13 +50,14 @@ def _pass_in(test: PlanEditor, step: PlanEditor, x: Output) -> Output:
 
 
 def _can_move(step: PlanEditor, node: Operation) -> bool:
-    if node.type not in _SAFE and node.type not in _SAFE_ON_KNOWN_SHAPES:
+    """A loop may run no iteration, so only a node that cannot fail is moved."""
+    if not (node.has_trait(Trait.ELEMENTWISE) or node.has_trait(Trait.CANNOT_FAIL)):
         return False
     if node.control_inputs or not step.is_pure(node) or node.output_at(0).dtype not in dtypes.STORED:
         return False
     if all(step.value(x) is not None for x in node.inputs):
         return False  # It is for folding.
-    if node.type in _SAFE:
-        return True
+    if len(node.inputs) == 1:
+        return True  # No shapes have to fit each other.
     divides_integers = node.type in ("RealDiv", "Pow") and node.output_at(0).dtype not in dtypes.INEXACT
     return not divides_integers and all(shapes.known(step.shape(x)) is not None for x in (*node.inputs, *node.outputs))

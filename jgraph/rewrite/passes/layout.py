@@ -4,14 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from jgraph.graph import Operation, Output
+from jgraph.graph import Operation, Output, Trait
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.op_kinds import BINARY, UNARY
 from jgraph.rewrite.patterns import Match, Pattern
 from jgraph.rewrite.registry import register
-
-_ELEMENTWISE = UNARY | BINARY | {"Cast"}
 
 
 def _order(editor: Editor, op: Operation) -> list[int] | None:
@@ -67,7 +64,7 @@ def _elementwise_tree(editor: Editor, root: Operation, order: Sequence[int]) -> 
     region, pending, cancelled = [], [root], False
     while pending:
         node = pending.pop()
-        if node.type not in _ELEMENTWISE or not editor.is_used_once(node) or not editor._is_replaceable(node):
+        if not node.has_trait(Trait.ELEMENTWISE) or not editor.is_used_once(node) or not editor._is_replaceable(node):
             return None
         region.append(node)
         for x in node.inputs:
