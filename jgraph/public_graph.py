@@ -7,17 +7,22 @@ from jgraph.autodiff.gradients import add_gradients
 from jgraph.control_flow import builders
 from jgraph.formats.tensorflow.exporting import export_graph_def
 from jgraph.formats.tensorflow.importing import import_graph_def
-from jgraph.graph import BaseGraph, Operand, Output, ShapeAttr, Variable, inference, operators, require_type
+from jgraph.graph import BaseGraph, Operand, Output, ShapeAttr, Variable, require_type
 from jgraph.graph.building import add_constant, apply
 from jgraph.graph.op_builder import OperationBuilder
+from jgraph.graph.store import GraphStore
 from jgraph.ops.variables import add_variable
-from jgraph.program import DType, DTypeLike, ShapeLike, Value, dtypes, shapes
+from jgraph.program import DTypeLike, ShapeLike, dtypes, shapes
 from jgraph.view.pictures import notebook_bundle
 
 
 @final
 class Graph(BaseGraph):
     """Operations, which can be added from several threads and from Java, and never removed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.store = GraphStore(self)
 
     def close(self) -> None:
         """End the graph for Python and Java. Open Sessions can still repeat the runs that they have made."""
@@ -124,15 +129,6 @@ class Graph(BaseGraph):
     def to_graph_def(self) -> bytes:
         """A binary GraphDef that TensorFlow can import. Its op "init", if any, sets up variables and tables."""
         return export_graph_def(self)
-
-    def _operate(self, op_type: str, operands: Sequence[Any], name: str | None) -> Output:
-        return operators.operate(op_type, operands, name)
-
-    def _infer(self, output: Output) -> Value:
-        return inference.value_of(output)
-
-    def _dtype_by_use(self, output: Output) -> DType:
-        return inference.dtype_by_use(output)
 
 
 def public(graph: BaseGraph) -> Graph:

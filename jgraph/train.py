@@ -22,8 +22,8 @@ __all__ = ["SGD", "Adam", "Momentum", "minimize"]
 
 
 @dataclass(frozen=True)
-class _Trained:
-    """A variable of either kind, with its gradient and the learning rate in its type."""
+class _Parameter:
+    """A resource variable or a TF1 variable, with its gradient and the learning rate in its type."""
 
     variable: Output
     gradient: Output
@@ -57,7 +57,7 @@ class SGD:
 
     learning_rate: float | Output
 
-    def _updates(self, graph: Graph, trained: Sequence[_Trained]) -> list[Operation]:
+    def add_updates(self, graph: Graph, trained: Sequence[_Parameter]) -> list[Operation]:
         return [each.update("ApplyGradientDescent", each.rate, each.gradient) for each in trained]
 
 
@@ -70,7 +70,7 @@ class Momentum:
     _: KW_ONLY
     nesterov: bool = False
 
-    def _updates(self, graph: Graph, trained: Sequence[_Trained]) -> list[Operation]:
+    def add_updates(self, graph: Graph, trained: Sequence[_Parameter]) -> list[Operation]:
         return [
             each.update(
                 "ApplyMomentum", each.slot("velocity"), each.rate, each.gradient, self.momentum,
@@ -90,7 +90,7 @@ class Adam:
     beta_2: float = 0.999
     epsilon: float = 1e-7
 
-    def _updates(self, graph: Graph, trained: Sequence[_Trained]) -> list[Operation]:
+    def add_updates(self, graph: Graph, trained: Sequence[_Parameter]) -> list[Operation]:
         steps = graph.variable(0, dtype=dtypes.int64, name="steps", trainable=False).assign_add(1)
         types = dict.fromkeys(each.variable.dtype for each in trained)
         powers = {dtype: self._powers(apply("Cast", steps, DstT=dtype)) for dtype in types}
@@ -139,10 +139,10 @@ def minimize(
             )
             types = dict.fromkeys(variable.dtype for variable in chosen)
             rates = {dtype: _rate(optimizer.learning_rate, graph, dtype) for dtype in types}
-            trained = [_Trained(x, dx, rates[x.dtype]) for x, dx in zip(chosen, gradients, strict=True)]
+            trained = [_Parameter(x, dx, rates[x.dtype]) for x, dx in zip(chosen, gradients, strict=True)]
             # No variable may change while anything that this step uses has yet to read it.
             with graph.control_dependencies([group(loss, *gradients, *rates.values(), name="ready")]):
-                updates = optimizer._updates(public(graph), trained)
+                updates = optimizer.add_updates(public(graph), trained)
         with contexts.changed(scope=""):
             return group(*updates, name=scope)
 

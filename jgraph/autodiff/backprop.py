@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
-from jgraph.control_flow.substitution import chosen_substitutes
-from jgraph.control_flow.tf1.in_place import is_raised
+from jgraph.control_flow.substitution import chosen_substitutes, is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, upstream
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
 from jgraph.program import dtypes
 
 Gradients = Sequence[Output | None]
-# Takes the op, its outputs' gradients, and which of its inputs' gradients are wanted.
+# A rule takes the op, the gradients of its outputs, and a flag for each input that tells if its gradient is wanted.
 Rule = Callable[[Operation, Gradients, Sequence[bool]], Sequence[Any]]
-# Rules that take the place of an op definition's own: for ops that run functions, and those of users.
+# These rules override an op's declared gradient. They are for ops that run functions, and from `register_gradient`.
 RULES: dict[str, Rule] = {}
 
 
@@ -39,10 +38,10 @@ def data_upstream(outputs: Iterable[Output]) -> list[Operation]:
 def backpropagate(
     graph: BaseGraph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]
 ) -> list[Output | None]:
-    """The gradient of each x, given that of each y. New ops go to `graph`. None where nothing flows."""
+    """The gradient of each x, or None if it has none. `seeds` pairs each y with its gradient. New ops go to `graph`."""
     # An op hands its gradients to a twin that is differentiated too, so that one backward op serves both.
     substitutes = chosen_substitutes(set(data_upstream(y for y, _ in seeds)))
-    twinned = {op: substitute.outputs for op, substitute in substitutes.items() if not is_raised(op)}
+    twinned = {op: substitute.outputs for op, substitute in substitutes.items() if substitute.is_twin}
 
     def sources_of(op: Operation) -> Sequence[Output]:
         return twinned.get(op) or sources(op)

@@ -1,14 +1,16 @@
-"""The gradient of an If, a Case or a call: a twin that also returns what it computed, and a backward op alike."""
+"""The gradient of an If, a Case or a call.
+
+A twin of the op also returns its intermediate values, and a backward op of the same kind computes gradients from them.
+"""
 
 from collections.abc import Sequence
 
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
 from jgraph.autodiff.dependence import branches_of, is_call
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
-from jgraph.control_flow.builders import add_branches
+from jgraph.control_flow.builders import add_branches, dummy_result
 from jgraph.control_flow.op_types import IF_OPS
 from jgraph.control_flow.substitution import add_twin, latest_twin
-from jgraph.control_flow.tf1.raising import filler
 from jgraph.graph import BaseGraph, Function, Operation, Output, building_graph
 from jgraph.graph.body import shared_captures
 
@@ -62,12 +64,14 @@ def branch_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> 
 
 
 def _add_twin(base: Operation, selector: Output | None, inputs: Sequence[Output], branches: Sequence[_Branch]) -> None:
-    """Add the op that also returns what each backward body needs, and hand that to them."""
+    """Add the twin, and connect its extra outputs to the backward bodies that need them."""
     graph, functions = base.graph, []
     for branch in branches:
         body = branch.forward.body
         with body.building():
-            more = [x if other is branch else filler(body.graph, x.dtype) for other in branches for x in other.kept]
+            more = [
+                x if other is branch else dummy_result(body.graph, x.dtype) for other in branches for x in other.kept
+            ]
         functions.append(branch.forward.finish(more))
     with graph.store.contexts.changed(body=None, controls=()):
         twin = add_branches(graph, selector, functions, inputs, "keeping", boolean=base.type in IF_OPS, like=base)

@@ -81,7 +81,7 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
 
 
 def _hidden_inputs(ys: Sequence[Output], xs: Sequence[Output], first_new: int) -> list[Output]:
-    """Older tensors that the results depend on, but not through the arguments."""
+    """The tensors that the user's function took from its surroundings, and not through its arguments."""
 
     def is_older(x: Output) -> bool:
         return x.op.id < first_new or x.op.type in (ARGUMENT, "Placeholder", "VarHandleOp")

@@ -1,11 +1,14 @@
-"""Which outputs of an op vary smoothly with which of its inputs. Sets of inputs are bit masks."""
+"""Activity analysis: finds which outputs of an op depend differentiably on which of its inputs.
+
+A set of inputs is a bit mask, in which bit k stands for input k. So -1 means all of them.
+"""
 
 from collections.abc import Callable, Sequence
 
 from jgraph.control_flow.call_graph import called_by_type
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.control_flow.planning import function_plan
-from jgraph.control_flow.tf1.in_place import is_raised
+from jgraph.control_flow.substitution import is_raised
 from jgraph.errors import UnimplementedError
 from jgraph.graph import ARGUMENT, Body, Function, Operation, Output
 from jgraph.graph.definition import stops_gradient
@@ -37,7 +40,10 @@ def branches_of(op: Operation) -> list[Function]:
 
 
 def sources(op: Operation) -> Sequence[Output]:
-    """The tensors that a gradient flows back to: the inputs, or what the op stands for."""
+    """The tensors that a gradient flows back to: usually the op's inputs.
+
+    For a raised op they are its substitute's outputs, and for a body's argument the outer tensor that it captures.
+    """
     if is_raised(op):
         return op.graph.store.substitutes[op].outputs
     if op.type == ARGUMENT and isinstance(op.graph.store, Body):
@@ -46,7 +52,7 @@ def sources(op: Operation) -> Sequence[Output]:
 
 
 def dependence(op: Operation) -> list[int]:
-    """For each output, the sources that it varies smoothly with."""
+    """For each output, the sources that it depends on differentiably."""
     outputs = op.outputs
     if has_custom_gradient(op) and not is_raised(op):
         masks = [-1] * len(outputs)
@@ -68,6 +74,7 @@ def dependence(op: Operation) -> list[int]:
 
 
 def union(masks: Sequence[int], chosen: int) -> int:
+    """The union of the masks whose positions are set in `chosen`."""
     total = 0
     for k, mask in enumerate(masks):
         if chosen >> k & 1:
@@ -76,10 +83,10 @@ def union(masks: Sequence[int], chosen: int) -> int:
 
 
 def influence(op: Operation) -> list[int]:
-    """For each output, the sources that can change it at all, as by deciding a branch or a loop's trips."""
+    """For each output, the sources that can change it at all, even if only through a predicate."""
     if op.type in WHILE_OPS:
         (deciding,) = _through_function(op.get_attr("cond"), influence)
-        return _after_any_trips([mask | deciding for mask in _through_function(op.get_attr("body"), influence)])
+        return _transitive_closure([mask | deciding for mask in _through_function(op.get_attr("body"), influence)])
     if branches_of(op):
         return [mask | (not is_call(op)) for mask in _through_branches(op, influence)]
     return [-1] * len(op.outputs)
@@ -105,7 +112,7 @@ def _through_function(function: Function, rule: Callable[[Operation], list[int]]
     return function.cached(rule.__name__, compute)
 
 
-def _after_any_trips(step: Sequence[int]) -> list[int]:
+def _transitive_closure(step: Sequence[int]) -> list[int]:
     masks = [1 << k for k in range(len(step))]
     while (wider := [mask | union(step, mask) for mask in masks]) != masks:
         masks = wider
@@ -113,5 +120,5 @@ def _after_any_trips(step: Sequence[int]) -> list[int]:
 
 
 def loop_dependence(body: Function) -> list[int]:
-    """For each loop variable, the initial values that it varies smoothly with."""
-    return _after_any_trips(_through_function(body, dependence))
+    """For each loop variable, the initial values that it depends on differentiably."""
+    return _transitive_closure(_through_function(body, dependence))

@@ -1,4 +1,4 @@
-"""The two halves of a function's gradient: a copy of the function that can keep more, and its backward body."""
+"""The two halves of a function's gradient: a forward copy that can be given more outputs, and a backward body."""
 
 from collections.abc import Callable, Sequence
 
@@ -36,8 +36,8 @@ class ForwardCopy:
 class BackwardBody(Body):
     """A body whose ops may use the tensors of a forward copy.
 
-    `outside` gives the outer tensor for a forward argument that is one, and `keep` gets any other tensor
-    from the forward pass to this body.
+    `outside` maps forward arguments to outer tensors with the same value, which this body can capture directly.
+    For any other forward tensor, `keep` arranges for the forward pass to save it, and returns the saved value.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""`Graph.add_gradients`."""
+"""Implements `Graph.add_gradients`: checks its arguments, seeds the gradients and starts backpropagation."""
 
 import functools
 from collections.abc import Sequence
@@ -9,9 +9,8 @@ from jgraph.autodiff.branches import branch_gradient
 from jgraph.autodiff.custom import identity_n_gradient
 from jgraph.autodiff.dependence import influence, sources
 from jgraph.autodiff.loops import loop_gradient
+from jgraph.control_flow.frame_substitutes import substitute_frames
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
-from jgraph.control_flow.tf1.in_place import raise_in_place
-from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, edge, reachable
 from jgraph.graph.collector import collector_paused
@@ -39,7 +38,7 @@ def add_gradients(
     contexts = graph.store.contexts
     if prefix:
         check_name(prefix)
-    # One at a time, because each call extends the twins that the one before it made.
+    # Calls take turns, because each call extends the twins that the one before it made.
     with graph.store.root.store.differentiating, collector_paused(), graph.store.transaction():
         outputs, inputs = _tensors(graph, ys, "ys"), _tensors(graph, xs, "xs")
         scope = graph.store.claim_scope(
@@ -49,9 +48,9 @@ def add_gradients(
             outputs = [graph.store.capture(as_output(y, graph)) for y in outputs]
             seeds = _seeds(graph, outputs, dx)
         with contexts.changed(scope=f"{scope}/", unchecked=True, gradient_pass=f"{scope}@{new_handle():x}"):
-            raise_in_place(graph, outputs)
             inputs = [edge(x) for x in inputs]
-            _check_inputs(outputs, inputs, unconnected)
+            substitute_frames(graph, outputs, inputs)
+            _check_connected(outputs, inputs, unconnected)
             found = backpropagate(graph, seeds, inputs)
             return [zeros_for(x) if gradient is None else gradient for x, gradient in zip(inputs, found, strict=True)]
 
@@ -83,14 +82,10 @@ def _seeds(graph: BaseGraph, ys: Sequence[Output], dx: Sequence[Operand] | None)
     return seeds
 
 
-def _check_inputs(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) -> None:
+def _check_connected(ys: Sequence[Output], xs: Sequence[Output], unconnected: str) -> None:
     masks = functools.cache(influence)
     reached = reachable(ys, lambda y: (x for k, x in enumerate(sources(y.op)) if masks(y.op)[y.index] >> k & 1))
     for x in xs:
-        if x.op in x.graph.store.superseded or (x not in reached and loop_depth(x) > 0):
-            raise InvalidArgumentError(
-                f"{x.name!r} is inside a TF1 loop or branch. Differentiate by a tensor outside it."
-            )
         if x not in reached and unconnected == "error":
             names = ", ".join(repr(y.name) for y in ys)
             raise InvalidArgumentError(

@@ -1,4 +1,7 @@
-"""The gradient of a While: a twin that tapes what each trip computed, and a loop that runs the trips backward."""
+"""The gradient of a While.
+
+A twin of the loop pushes each iteration's intermediate values onto lists, the tapes. A backward loop then pops them.
+"""
 
 from collections.abc import Sequence
 
@@ -15,7 +18,7 @@ _ANY_SHAPE = _NO_LIMIT = -1
 
 
 def loop_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:
-    # Extending the latest twin keeps one line of loops, of which only the last need run.
+    # Each new twin extends the one before it, so that a run needs only the last.
     base = latest_twin(op)
     target, function = building_graph(op.graph), base.get_attr("body")
     depends = loop_dependence(function)
@@ -68,7 +71,7 @@ def loop_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> li
 
 
 def _add_twin(base: Operation, forward: ForwardCopy, taped: Sequence[Output]) -> Sequence[Output]:
-    """Add the loop that also counts its trips and tapes the values, and return the count and the tapes."""
+    """Add the loop that also counts its iterations and tapes the values, and return the count and the tapes."""
     graph, body = base.graph, forward.body
     test = ForwardCopy(base.get_attr("cond"), graph, base.outputs)
     with body.building():

@@ -25,7 +25,7 @@ def add_branches(
     boolean: bool,
     like: Operation | None = None,
 ) -> Operation:
-    """An If with the false branch first, or a Case; or without a selector, a call."""
+    """Add an If (whose functions are given false branch first) or a Case. Without a selector, add a call."""
     attrs: dict[str, Any] = {"Tout": [output.dtype for output in functions[0].code.outputs]}
     if selector is None:
         op_type, attrs["f"] = "StatefulPartitionedCall", functions[0]
@@ -35,6 +35,14 @@ def add_branches(
         op_type, attrs["branches"] = "Case", functions
     operands = [inputs] if selector is None else [selector, inputs]
     return add_op(op_type, operands, attrs, name=name, graph=graph, controls=controls, like=like)
+
+
+def dummy_result(graph: BaseGraph, dtype: DType) -> Output:
+    """A value that is never read, for an output that only another branch computes."""
+    if dtype is dtypes.variant:
+        # TensorFlow cannot take the zeros of a FakeParam variant, which second derivatives ask for.
+        return apply("EmptyTensorList", -1, -1, graph=graph, element_dtype=dtypes.float32)
+    return apply("FakeParam", graph=graph, dtype=dtype, shape=ShapeAttr(None))
 
 
 def add_loop(
@@ -115,7 +123,7 @@ def while_loop(
 
 
 class _ShapeChangeError(Exception):
-    """The builders were shown shapes that hold only on the first trip, and may have relied on them."""
+    """A loop variable changes shape between iterations, so the loop must be built again with these looser types."""
 
     def __init__(self, types: list[ValueType]) -> None:
         self.types = types
@@ -146,7 +154,10 @@ def _condition(result: Any, body: Body, name: str) -> Output:
 
 
 def _checked_scalar(predicate: Output, graph: BaseGraph) -> Output:
-    """While and If take any tensor that is not empty for true. In a body, a shape may be only the first trip's."""
+    """Check at run time that the predicate is a scalar, since While and If would take any other tensor for true.
+
+    Inside a body the static shape is no proof, because it may hold only in the first iteration.
+    """
     if predicate.shape == () and graph.store.depth == 0:
         return predicate
     return apply("EnsureShape", predicate, name="predicate", shape=ShapeAttr(()))

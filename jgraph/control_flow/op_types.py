@@ -21,7 +21,7 @@ def loop_invariants(body: Function) -> frozenset[int]:
 
     def source(result: Output) -> Output:
         seen = set()  # An imported function may have a cycle.
-        while _only_hands_on(result.op) and result.op not in seen:
+        while _is_plain_identity(result.op) and result.op not in seen:
             seen.add(result.op)
             result = result.op.inputs[0]
         return result
@@ -30,5 +30,5 @@ def loop_invariants(body: Function) -> frozenset[int]:
     return body.cached("invariants", lambda: frozenset(k for k, (x, result) in pairs if source(result) is x))
 
 
-def _only_hands_on(op: Operation) -> bool:
+def _is_plain_identity(op: Operation) -> bool:
     return op.type == "Identity" and bool(op.inputs) and not has_custom_gradient(op)

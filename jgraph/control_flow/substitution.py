@@ -1,12 +1,12 @@
-"""Lets a substitute take the place of the node it stands in for, so that their effects happen once.
+"""Substitutes: nodes that do the work of other nodes. Nodes never change, so gradients add substitutes instead.
 
-A gradient cannot change the loop or branch that it differentiates. It adds a twin that also keeps what
-the backward pass needs, and TF1 frames get a structured twin in the same way.
+There are two kinds. A *twin* is a copy of a loop or a branch with extra outputs, which hold the values that the
+backward pass needs. A *raised* TF1 Exit or Merge has the equivalent While or If as its substitute. When a run needs
+both a node and its substitute, only the substitute runs, so that effects happen once.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 
-from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.graph import reachable
 from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
@@ -21,7 +21,13 @@ def add_substitute(op: Operation, substitute: Substitute) -> None:
 def add_twin(op: Operation, twin: Operation) -> None:
     """Record that the first outputs of `twin` are those of `op`."""
     op.graph.store.originals[twin] = original_of(op)
-    add_substitute(op, Substitute(twin, twin.outputs[: len(op.outputs)]))
+    add_substitute(op, Substitute(twin, twin.outputs[: len(op.outputs)], is_twin=True))
+
+
+def is_raised(op: Operation) -> bool:
+    """Whether the op is a TF1 node whose outputs a structured substitute computes."""
+    substitute = op.graph.store.substitutes.get(op)
+    return substitute is not None and not substitute.is_twin
 
 
 def latest_twin(op: Operation) -> Operation:
@@ -42,14 +48,16 @@ def chosen_substitutes(ops: Collection[Operation]) -> dict[Operation, Substitute
             if step.op in ops:
                 chosen[op] = step
             following = substitutes.get(step.op)
-            step = following and Substitute(following.op, tuple(following.outputs[x.index] for x in step.outputs))
+            step = following and step._replace(
+                op=following.op, outputs=tuple(following.outputs[x.index] for x in step.outputs)
+            )
     return chosen
 
 
 class Merged:
     """A copy, in `graph`, of what the roots need, in which each chosen substitute does the work of both.
 
-    A twin takes the name of the first of its line. A TF1 Exit or Merge becomes an Identity.
+    A twin takes the name of the op that the user built. A raised TF1 node becomes an Identity.
     """
 
     def __init__(
@@ -60,7 +68,7 @@ class Merged:
         supplied: Mapping[Output, Output],
     ) -> None:
         self._supplied = supplied
-        self._replaced = {op: substitute.op for op, substitute in chosen.items() if op.type not in FRAME_OPS}
+        self._replaced = {op: substitute.op for op, substitute in chosen.items() if substitute.is_twin}
 
         def inputs(op: Operation) -> Sequence[Output]:
             return chosen[op].outputs if op in chosen else op.inputs

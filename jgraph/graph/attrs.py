@@ -16,7 +16,7 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.program import DType, Shape, dtypes, shapes
 
 REQUIRED: Any = object()
-# Attributes whose names end so count axes. Where the rank is unknown, nothing else bounds them.
+# An attribute with one of these suffixes counts axes. It is held to the rank limit, since the rank may be unknown.
 _AXIS_NAMES = ("axis", "_dim", "_dims", "_RANK")
 
 
@@ -28,7 +28,7 @@ class ShapeAttr:
 
 
 class FunctionAttr:
-    """The base of `Function`, by which a function is known among the attributes."""
+    """The base class of `Function`. It lets this module recognize a function without importing `core`."""
 
 
 class Attr(NamedTuple):

@@ -1,4 +1,4 @@
-"""The subgraph that becomes a Function."""
+"""Builds the subgraph of a loop or a branch, and turns it into a Function."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from jgraph import limits
 from jgraph.errors import FailedPreconditionError
 from jgraph.graph import inference
-from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, NodeStore, Operation, Output
+from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
+from jgraph.graph.store import GraphStore
 from jgraph.program import DType, Value, ValueType
 
 
-class Body(NodeStore):
+class Body(GraphStore):
     """The store of a graph inside another. An outer tensor that it uses becomes one more argument."""
 
     def __init__(self, parent: BaseGraph, *, ordered: bool = True) -> None:
@@ -55,7 +56,7 @@ class Body(NodeStore):
         *,
         scoped: bool = True,
     ) -> Function:
-        """The function of the arguments and then of `captured`, which must include all that it uses."""
+        """Make the Function. Its inputs are the arguments, then `captured`, which must list every outer tensor used."""
         results = [self.capture(output) for output in outputs]
         inputs = [*self.arguments, *map(self.capture, captured)]
         self._finished = True

@@ -17,8 +17,8 @@ from jgraph.program import Array, DType, Value, ValueType, dtypes
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 _BRIDGE = _PACKAGE + "bridge" + os.sep
-# These stay in the graph that they were asked of, even while a loop's body is being built.
-_UNMOVED = frozenset(("Const", "Placeholder", "PlaceholderV2", "VarHandleOp", "Variable", "VariableV2"))
+# These ops go to the graph that the caller names, even while a loop's body is being built.
+_SOURCE_OPS = frozenset(("Const", "Placeholder", "PlaceholderV2", "VarHandleOp", "Variable", "VariableV2"))
 _ONLY_OUTPUTS = frozenset([Output])
 
 
@@ -66,11 +66,11 @@ def _innermost_graph(operands: Sequence[Any]) -> BaseGraph:
 
 
 def building_graph(graph: BaseGraph) -> BaseGraph:
-    """Where an op asked of `graph` goes: in a builder, one on outer tensors alone still belongs to the body."""
-    return _moved(graph, graph.store.contexts.current())
+    """The graph that gets new ops: the loop body or branch that this thread is building, if any, or else `graph`."""
+    return _target_graph(graph, graph.store.contexts.current())
 
 
-def _moved(graph: BaseGraph, context: Context) -> BaseGraph:
+def _target_graph(graph: BaseGraph, context: Context) -> BaseGraph:
     body = context.body
     return body if body is not None and body.store.depth >= graph.store.depth else graph
 
@@ -88,7 +88,7 @@ def as_output(value: Any, graph: BaseGraph, dtype: DType | None = None) -> Outpu
 
 
 def add_constant(graph: BaseGraph, array: Array, dtype: DType, name: str | None = None) -> Output:
-    """What `add_op` would do for a Const, whose array is known to be of that type. A third of most graphs are these."""
+    """Add a Const whose array already has the dtype. It bypasses `add_op` for speed, as constants are so common."""
     graph.store.require_building()
     context = graph.store.contexts.current()
     if name is not None:
@@ -127,24 +127,25 @@ def add_op(
     """Add an op, with one operand for each input in its signature: a list for a list input.
 
     Types and lengths that the operands decide need no attribute, and an attribute of None is left out.
-    Operands that are not Outputs become constants. If anything fails, nothing is added. A twin is `like`
-    its original: it has that op's control inputs, and no others.
+    Operands that are not Outputs become constants. If anything fails, nothing is added. With `like`, the new op
+    takes its source line and its control inputs from that op, and ignores the current control dependencies.
     """
     definition = definition_of(op_type)
-    stays = graph is not None and op_type in _UNMOVED
+    stays = graph is not None and op_type in _SOURCE_OPS
     graph = _innermost_graph(operands) if graph is None else graph
     contexts = graph.store.contexts
     context = contexts.current()
     if not stays:
-        graph = _moved(graph, context)
+        graph = _target_graph(graph, context)
     graph.store.require_building()
     if name is not None:
         check_name(name)
     op = Operation(graph, name if name and exact_name else context.scope + (name or op_type), op_type, {}, device)
     op.source = _source(context) if like is None else like.source
-    ordering = None if like else (*controls, *(() if op_type in _UNMOVED else context.controls))
+    ordering = None if like else (*controls, *(() if op_type in _SOURCE_OPS else context.controls))
     op.control_inputs = like.control_inputs if like else ()
     try:
+        # Only constants and captured tensors would need undoing, so an op that adds neither needs no transaction.
         if graph.store.depth == 0 and _ONLY_OUTPUTS.issuperset(map(type, operands)):
             _complete(op, definition, operands, attrs, ordering, context, exact_name)
         else:
@@ -156,9 +157,10 @@ def add_op(
 
 
 def _source(context: Context) -> Source | None:
+    """The line of the user's code that is adding an op."""
     frame: Any = sys._getframe(2)
     while frame is not None and (file := frame.f_code.co_filename).startswith(_PACKAGE):
-        # What the bridge adds was asked for in Java, which has no line here.
+        # An op that the bridge adds comes from Java, so it has no Python line.
         frame = None if file.startswith(_BRIDGE) else frame.f_back
     return frame and _shared_source(file, frame.f_lineno, context.forward)
 
@@ -184,10 +186,10 @@ def _complete(
     for key, value in given.items():
         if value is not None:
             attrs[key] = attributes.converted(key, value, _declaration(definition, key))
-    op.inputs = tuple(map(graph.store.capture, _bound(definition, operands, attrs, graph)))
+    op.inputs = tuple(map(graph.store.capture, _bind_inputs(definition, operands, attrs, graph)))
     for key in definition.required_attrs:
         if key not in attrs:
-            definition.attr(attrs, key)
+            definition.attr(attrs, key)  # This raises the error for a missing attribute.
     if controls is not None:
         op.control_inputs = graph.store.controls_for(op, controls)
     if not context.unchecked:
@@ -201,7 +203,9 @@ def _declaration(definition: OpDefinition, key: str) -> attributes.Attr | None:
     return definition.attrs.get(key)
 
 
-def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: BaseGraph) -> list[Output]:
+def _bind_inputs(
+    definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, Any], graph: BaseGraph
+) -> list[Output]:
     """The op's flat inputs. Fills in the attributes that they decide."""
     if len(operands) != len(definition.inputs):
         names = ", ".join(arg.name for arg in definition.inputs)
@@ -213,13 +217,13 @@ def _bound(definition: OpDefinition, operands: Sequence[Any], attrs: dict[str, A
     inputs, others = list(operands), []
     for k, operand in enumerate(operands):
         if isinstance(operand, Output):
-            inputs[k] = _checked(definition, attrs, args[k], operand, graph)
+            inputs[k] = _bind_input(definition, attrs, args[k], operand, graph)
         else:
             others.append(k)
     if len(others) > 1:
-        others.sort(key=lambda k: _is_loose(operands[k]))
+        others.sort(key=lambda k: _is_untyped(operands[k]))
     for k in others:
-        inputs[k] = _checked(definition, attrs, args[k], operands[k], graph)
+        inputs[k] = _bind_input(definition, attrs, args[k], operands[k], graph)
     return inputs
 
 
@@ -237,19 +241,20 @@ def _flattened(
         if arg.is_type_list:
             assert arg.type_attr is not None
             operand = [as_output(item, graph) for item in operand]
-            _decide(definition, attrs, arg.type_attr, tuple(item.dtype for item in operand), arg)
+            _infer_attr(definition, attrs, arg.type_attr, tuple(item.dtype for item in operand), arg)
         else:
             assert arg.count_attr is not None
-            _decide(definition, attrs, arg.count_attr, len(operand), arg)
+            _infer_attr(definition, attrs, arg.count_attr, len(operand), arg)
         slots += [(arg, item) for item in operand]
     return tuple(arg for arg, _ in slots), [item for _, item in slots]
 
 
-def _is_loose(operand: Any) -> bool:
+def _is_untyped(operand: Any) -> bool:
+    """Whether an operand other than an Output is plain Python data, which can take the type that the op needs."""
     return not (isinstance(operand, np.ndarray) or (isinstance(operand, list | tuple) and _holds_output(operand)))
 
 
-def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand: Any, graph: BaseGraph) -> Output:
+def _bind_input(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand: Any, graph: BaseGraph) -> Output:
     if arg.is_type_list:
         return as_output(operand, graph)
     expected: DType | None = arg.dtype or attrs.get(arg.type_attr or "")
@@ -261,7 +266,7 @@ def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand:
         output = as_output(operand, graph, expected or _default_dtype(definition, arg, operand))
     dtype = output.dtype
     if expected is None:
-        _decide(definition, attrs, arg.type_attr or "", dtype, arg)
+        _infer_attr(definition, attrs, arg.type_attr or "", dtype, arg)
     elif dtype is not expected:
         raise InvalidArgumentError(
             f"Its input {arg.name!r} must be {expected}, but {output.name!r} is {dtype}. "
@@ -273,7 +278,7 @@ def _checked(definition: OpDefinition, attrs: dict[str, Any], arg: Arg, operand:
 def _default_dtype(definition: OpDefinition, arg: Arg, operand: Any) -> DType | None:
     """The type for a Python value whose own type the input does not allow, such as [] for axes."""
     attr = definition.attrs[arg.type_attr or ""]
-    if isinstance(operand, Output) or attr.allowed is None or not _is_loose(operand):
+    if isinstance(operand, Output) or attr.allowed is None or not _is_untyped(operand):
         return None
     if dtypes.dtype_of(dtypes.as_array(operand)) in attr.allowed:
         return None
@@ -281,7 +286,7 @@ def _default_dtype(definition: OpDefinition, arg: Arg, operand: Any) -> DType | 
     return next(dtype for dtype in preferred if dtype in attr.allowed)
 
 
-def _decide(definition: OpDefinition, attrs: dict[str, Any], key: str, value: Any, arg: Arg) -> None:
+def _infer_attr(definition: OpDefinition, attrs: dict[str, Any], key: str, value: Any, arg: Arg) -> None:
     if (decided := attrs.setdefault(key, value)) is not value and decided != value:
         raise InvalidArgumentError(f"Its attribute {key!r} is {decided}, but its input {arg.name!r} has {value}.")
     if allowed := definition.allowed_types.get(key):

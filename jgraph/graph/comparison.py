@@ -80,7 +80,7 @@ class Comparison(Output):
         return x is y or (first is second and first is not None)
 
     def _require_unassigned(self) -> None:
-        """A variable is read when the op is added, which must make no difference."""
+        """The op reads a variable only when it is added, so refuse if the variable may have changed since the `==`."""
         if not any(isinstance(x, Variable) for x in self._operands):
             return
         nodes = (self._context.body or self._graph).store

@@ -34,7 +34,7 @@ def forwarding(op: Operation, graph: BaseGraph, values: Sequence[Output]) -> Ope
 
 
 def argument_for(output: Output, graph: BaseGraph) -> Output:
-    """A node that stands for a tensor which is supplied from outside."""
+    """Add an argument node to `graph`, to take the place of a tensor that is fed."""
     op = Operation(graph, f"{output.op.name}/fed", ARGUMENT, {"T": output.dtype})
     graph.store.add(op, rename=True)
     return op.output_at(0)

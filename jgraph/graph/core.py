@@ -1,4 +1,7 @@
-"""The types that refer to each other: a graph holds Operations, which read Outputs and may run Functions of graphs."""
+"""The central types. A graph holds Operations, which read Outputs and may run Functions, which hold graphs in turn.
+
+These types all refer to each other, so they share one module.
+"""
 
 import threading
 from abc import ABC, abstractmethod
@@ -11,7 +14,14 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar, Union
 import numpy as np
 
 from jgraph import limits
-from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
+from jgraph.errors import (
+    Error,
+    FailedPreconditionError,
+    InvalidArgumentError,
+    NotFoundError,
+    UnimplementedError,
+    suggestion,
+)
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
 from jgraph.graph.definition import DEFINITIONS, Trait
@@ -42,7 +52,7 @@ class Source(NamedTuple):
 
 
 class Operation:
-    """A node of a graph. Graphs make them, and they never change."""
+    """A node of a graph. It never changes once the graph has added it."""
 
     __slots__ = (
         "control_inputs", "definition", "device", "dtypes", "graph", "id", "inferred", "inputs", "name",
@@ -59,10 +69,10 @@ class Operation:
         # The rest are for jgraph's own packages.
         self.stored_attrs = attrs  # in the forms of `graph.attrs`, without defaults
         self.definition = DEFINITIONS.get(op_type)  # None if jgraph does not know the type
-        self.id = -1  # its place in the graph; negative if it is not there
+        self.id = -1  # its index in `NodeStore.by_id`, or -1 while it is not in the graph
         self.source: Source | None = None
         self.record: Any = None  # the NodeDef that it was imported from, so that it exports unchanged
-        self.outputs_by_index: dict[int, Output] = {}  # those that have been asked for
+        self.outputs_by_index: dict[int, Output] = {}  # made on first use, so that each has one object
         self.dtypes: list[DType] | None = None  # a cache for `output_dtypes`
         self.inferred: list[Value] | None = None  # a cache for `inference.value_of`
 
@@ -80,7 +90,7 @@ class Operation:
 
     @property
     def outputs(self) -> tuple["Output", ...]:
-        """For an op type that jgraph does not know, as many as have been asked for."""
+        """The op's results. If jgraph does not know the op's type, only those that have been used so far."""
         count = len(self.output_dtypes()) if self.definition else max(self.outputs_by_index, default=0) + 1
         return (self.output_at(0),) if count == 1 else tuple(map(self.output_at, range(count)))
 
@@ -97,7 +107,7 @@ class Operation:
     # The rest are for jgraph's own packages.
 
     def output_at(self, index: int) -> "Output":
-        """As `output`, with no check that the op has so many."""
+        """The same as `output`, but the index is not checked."""
         output = self.outputs_by_index.get(index)
         return self.outputs_by_index.setdefault(index, Output(self, index)) if output is None else output
 
@@ -129,23 +139,20 @@ class Operation:
         return self.definition.keeps_references and any(function.has_effects for function in self.functions())
 
     def origin(self, prefix: str = "") -> Origin:
-        """How messages name it."""
+        """The op's name, type and source line, as error messages show them."""
         return Origin(prefix + self.name, self.type, str(self.source or ""))
 
 
 _Operator = Callable[["Output", Operand], "Output"]
 
 
-def _operate(op_type: str, x: "Output", *operands: Any, name: str | None = None) -> "Output":
-    return x.graph._operate(op_type, operands, name)
-
-
 def _binary(op_type: str) -> _Operator:
-    return lambda x, other: _operate(op_type, x, x, other)
+    return lambda x, other: x.graph.store.add_operator(op_type, (x, other))
 
 
 def _both_ways(op_type: str) -> tuple[_Operator, _Operator]:
-    return _binary(op_type), lambda x, other: _operate(op_type, x, other, x)
+    """The methods for `x + other` and for `other + x`."""
+    return _binary(op_type), lambda x, other: x.graph.store.add_operator(op_type, (other, x))
 
 
 class Output:
@@ -155,7 +162,7 @@ class Output:
     """
 
     __slots__ = ("index", "op")
-    __array_ufunc__ = None  # So that `array + output` comes here.
+    __array_ufunc__ = None  # This makes NumPy leave `array + output` to `__radd__`.
 
     def __init__(self, op: Operation, index: int) -> None:
         self.op = op
@@ -173,14 +180,14 @@ class Output:
     def dtype(self) -> DType:
         op = self.op
         if op.definition is None:
-            return op.graph._dtype_by_use(self)
+            return op.graph.store.dtype_from_consumer(self)
         declared = op.dtypes or op.output_dtypes()
         return declared[self.index] if self.index < len(declared) else op.output(self.index).dtype
 
     @property
     def shape(self) -> Shape:
         """Sizes, with None for those that only a run decides; or None if the rank is unknown too."""
-        value = self.graph._infer(self)
+        value = self.graph.store.infer(self)
         return value.type.element.shape if value.type.by_reference and value.type.element else value.shape
 
     def __repr__(self) -> str:
@@ -202,7 +209,7 @@ class Output:
         return (self[k] for k in range(shape[0]))
 
     def __getitem__(self, subscript: Any) -> "Output":
-        return _operate("StridedSlice", self, self, subscript)
+        return self.graph.store.add_operator("StridedSlice", [self, subscript])
 
     __add__, __radd__ = _both_ways("AddV2")
     __sub__, __rsub__ = _both_ways("Sub")
@@ -219,19 +226,19 @@ class Output:
     __hash__ = object.__hash__
 
     def __eq__(self, other: object) -> "Output":  # type: ignore[override]
-        return _operate("Equal", self, self, other)
+        return self.graph.store.add_operator("Equal", [self, other])
 
     def __ne__(self, other: object) -> "Output":  # type: ignore[override]
-        return _operate("NotEqual", self, self, other)
+        return self.graph.store.add_operator("NotEqual", [self, other])
 
     def __neg__(self) -> "Output":
-        return _operate("Neg", self, self)
+        return self.graph.store.add_operator("Neg", [self])
 
     def __abs__(self) -> "Output":
-        return _operate("Abs", self, self)
+        return self.graph.store.add_operator("Abs", [self])
 
     def __invert__(self) -> "Output":
-        return _operate("LogicalNot", self, self)
+        return self.graph.store.add_operator("LogicalNot", [self])
 
 
 class Variable(Output):
@@ -259,31 +266,33 @@ class Variable(Output):
 
     def read(self, *, name: str | None = None) -> Output:
         """The value at this point of the graph."""
-        return _operate("ReadVariableOp", self, self, name=name)
+        return self.graph.store.add_operator("ReadVariableOp", [self], name)
 
     def assign(self, value: Operand, *, name: str | None = None) -> Output:
         """Set the variable when the result, which is its new value, is fetched or used."""
-        return _operate("AssignVariableOp", self, self, value, name=name)
+        return self.graph.store.add_operator("AssignVariableOp", [self, value], name)
 
     def assign_add(self, value: Operand, *, name: str | None = None) -> Output:
-        return _operate("AssignAddVariableOp", self, self, value, name=name)
+        return self.graph.store.add_operator("AssignAddVariableOp", [self, value], name)
 
     def assign_sub(self, value: Operand, *, name: str | None = None) -> Output:
-        return _operate("AssignSubVariableOp", self, self, value, name=name)
+        return self.graph.store.add_operator("AssignSubVariableOp", [self, value], name)
 
 
 def edge(output: Output) -> Output:
-    """The graph's own object for an output: for a Variable, its handle."""
+    """The plain Output that ops hold as an input. For a Variable, this is its handle."""
     return output if type(output) is Output else output.op.output_at(0)
 
 
 def control_ops(controls: Any) -> tuple[Operation, ...]:
-    """The ops that a user names as ones to follow."""
+    """The ops behind the control dependencies that a user gave, which may be Operations or Outputs."""
     items = listed(controls, Operation | Output, "an Operation or an Output to run first")
     return tuple(item.op if isinstance(item, Output) else item for item in items)
 
 
 class Code(NamedTuple):
+    """The contents of a Function."""
+
     graph: "BaseGraph"
     inputs: Sequence[Output]  # of ARGUMENT nodes
     outputs: Sequence[Output]
@@ -320,7 +329,7 @@ class Function(FunctionAttr):
 
     @cached_property
     def has_effects(self) -> bool:
-        """It does not recurse, since imported functions may call each other to any depth, and in a circle."""
+        """Whether it, or any function that it calls, has a stateful op. Calls may nest deeply, or form a cycle."""
         pending, seen = [self], {self}
         while pending:
             for op in pending.pop().code.graph.operations():
@@ -345,25 +354,26 @@ def functions_in(attribute: Any) -> Iterator[Function]:
 
 
 class Context(NamedTuple):
-    """What the `with` blocks and loop builders around the running code have asked for."""
+    """The settings for new ops, which enclosing `with` blocks and loop builders have made in one thread."""
 
     scope: str = ""
     controls: tuple[Operation, ...] = ()
     body: "BaseGraph | None" = None  # the innermost loop body or branch being built
-    unchecked: bool = False  # ops that jgraph adds are right by construction, so their shapes can wait
+    unchecked: bool = False  # defers shape inference, for ops that jgraph itself adds and knows to be valid
     forward: str | None = None  # describes the op whose gradient is being built
     gradient_pass: str | None = None  # a name for the `add_gradients` call in progress
 
 
 class Substitute(NamedTuple):
-    """A node that computes the same as another, and more. See `control_flow.substitution`."""
+    """A node that can do the work of another. See `control_flow.substitution`."""
 
     op: Operation
-    outputs: tuple[Output, ...]
+    outputs: tuple[Output, ...]  # one for each output of the other node
+    is_twin: bool  # True for a gradient's extended copy of the node, False for the structured form of a TF1 node
 
 
-class NodeStore:
-    """A graph's ops, by name and by number. `Body` extends it for the graph of a loop or a branch."""
+class NodeStore(ABC):
+    """A graph's ops, by name and by number. A top-level graph has a `GraphStore`, and a loop or a branch a `Body`."""
 
     def __init__(self, graph: "BaseGraph", outer: "NodeStore | None" = None) -> None:
         self.graph = graph
@@ -372,7 +382,7 @@ class NodeStore:
         self.contexts: PerThread[Context] = outer.contexts if outer else PerThread(Context())
         self.undo: UndoLog = outer.undo if outer else UndoLog()
         self.lock = threading.RLock()
-        self.differentiating = threading.RLock()
+        self.differentiating = threading.RLock()  # held throughout `add_gradients`
         self.closed = False
         self._names = Names()
         self._clear()
@@ -382,13 +392,21 @@ class NodeStore:
         self.by_id: list[Operation | None] = []
         self.initializers: list[Operation] = []
         self.library: dict[str, Function] = {}  # imported functions, which are exported even if unused
-        self.record: Any = None  # the rest of the imported GraphDefs
+        self.record: Any = None  # the fields of imported GraphDefs other than their nodes, kept for export
         self.substitutes: dict[Operation, Substitute] = {}
         self.originals: dict[Operation, Operation] = {}  # for each twin, the op that the user built
         self.superseded: set[Operation] = set()  # the insides of TF1 loops and conds that have substitutes
         self.inferred_types: dict[Hashable, list[ValueType] | None] = {}  # a cache for `inference.check`
-        self._first_readers: dict[Output, Operation] = {}  # among the first `_scanned` ops
+        self._first_consumers: dict[Output, Operation] = {}  # a cache that covers the first `_scanned` ops
         self._scanned = 0
+
+    @abstractmethod
+    def add_operator(self, op_type: str, operands: Sequence[Any], name: str | None = None) -> Output:
+        """Add the op for one of an Output's operators, or for one of a Variable's methods."""
+
+    @abstractmethod
+    def infer(self, output: Output) -> Value:
+        """What is known of an output before any run."""
 
     def close(self) -> None:
         with self.lock:
@@ -419,14 +437,14 @@ class NodeStore:
         return self._names.free_name(name, self.by_name)
 
     def claim_scope(self, scope: str, *, exact: bool) -> str:
-        """A name that no node has or lies under: `scope`, or unless `exact`, that with a number added."""
+        """Reserve a name scope that no node uses. If `scope` is in use, add a number to it or, with `exact`, raise."""
         with self.lock:
             claimed = self._names.claim_scope(scope, self.by_id, exact=exact)
         self.undo.on_failure(lambda: self._names.claimed_scopes.discard(claimed))
         return claimed
 
     def add(self, *ops: Operation, rename: bool = False) -> None:
-        """Add all the ops or, if a name is taken and may not be changed, none."""
+        """Add all the ops or none. A name that is taken is an error, unless `rename` allows a number to be added."""
         with self.lock:
             self.require_open()
             limits.require("nodes", len(self.by_name) + len(ops), "The graph's nodes")
@@ -447,26 +465,34 @@ class NodeStore:
                 del self.by_name[op.name]
                 self.by_id[op.id], op.id = None, -1
             self._names.forget_searches()
-            self._first_readers, self._scanned = {}, 0
+            self._first_consumers, self._scanned = {}, 0
 
     def add_initializer(self, op: Operation) -> None:
         initializers = self.initializers  # `close` replaces the list.
         initializers.append(op)
         self.undo.on_failure(lambda: initializers.remove(op))
 
-    def first_known_reader(self, output: Output) -> Operation | None:
-        """For an output of an op of an unknown type, an op of a known type that uses it."""
+    def dtype_from_consumer(self, output: Output) -> DType:
+        """The type of an output of an op that jgraph does not know, as declared by a known op that uses it."""
         with self.lock:
             self.require_open()
             for op in filter(None, self.by_id[self._scanned :]):
                 for x in op.inputs if op.definition else ():
                     if x.op.definition is None:
-                        self._first_readers.setdefault(x, op)
+                        self._first_consumers.setdefault(x, op)
             self._scanned = len(self.by_id)
-            return self._first_readers.get(output)
+            consumer = self._first_consumers.get(output)
+        if consumer and (definition := consumer.definition):
+            attrs = consumer.stored_attrs
+            for (arg, k), given in zip(definition.slots(definition.inputs, attrs), consumer.inputs, strict=False):
+                if given is output:
+                    return definition.slot_dtype(arg, k, attrs)
+        raise UnimplementedError(
+            f"The type of {output.name!r} is unknown: jgraph lacks the op {output.op.type}, and no known op uses it."
+        )
 
     def capture(self, output: Output) -> Output:
-        """The tensor of this graph that stands for `output`."""
+        """The tensor through which this graph's ops read `output`. Only a `Body` can read those of other graphs."""
         self.require_own(output.op)
         return output
 
@@ -500,8 +526,9 @@ class Signature(NamedTuple):
 class BaseGraph(ABC):
     """The part of `jgraph.Graph` that the packages below it use. They make another graph with `type(graph)()`."""
 
+    store: NodeStore  # for jgraph's own packages
+
     def __init__(self) -> None:
-        self.store = NodeStore(self)  # It is for jgraph's own packages.
         self.handle = new_handle()
         self.signatures: dict[str, Signature] = {}
 
@@ -545,15 +572,3 @@ class BaseGraph(ABC):
 
     @abstractmethod
     def constant(self, value: Any, *, dtype: DTypeLike | None = None, name: str | None = None) -> Output: ...
-
-    @abstractmethod
-    def _operate(self, op_type: str, operands: Sequence[Any], name: str | None) -> Output:
-        """Add the op for one of an Output's operators, or a Variable's methods."""
-
-    @abstractmethod
-    def _infer(self, output: Output) -> Value:
-        """What is known of an output before any run."""
-
-    @abstractmethod
-    def _dtype_by_use(self, output: Output) -> DType:
-        """The type of an output of an op that jgraph does not know."""

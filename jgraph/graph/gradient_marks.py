@@ -4,9 +4,9 @@ import re
 
 from jgraph.graph.core import Operation, Output
 
-# TensorFlow's name for the Python function that takes the place of a node's own gradient.
+# TensorFlow's attribute that names a Python function to use in place of the node's own gradient.
 OVERRIDE = "_gradient_op_type"
-# The name for a gradient that jgraph attached. TensorFlow does not know it, so it refuses to differentiate the node.
+# Its value where jgraph attached the gradient. TensorFlow does not know it, and so refuses to differentiate the node.
 OWN_OVERRIDE = "JGraphCustomGradient"
 # On an IdentityN, a function that is its gradient. It takes one gradient for each of the node's results, which are its
 # first inputs, and then its last inputs, which are the tensors that the function captured.

@@ -1,21 +1,21 @@
-"""Applies an op's lowering: to find static shapes here, and to emit instructions in the compiler."""
+"""Shape inference. It runs an op's lowering outside a trace, and the compiler runs the same lowering inside one."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from jgraph.errors import Error, InternalError, InvalidArgumentError, UnimplementedError
+from jgraph.errors import Error, InternalError, InvalidArgumentError
 from jgraph.graph import attrs as attributes
 from jgraph.graph.core import Operation, Output
 from jgraph.program import dtypes, tracing
 from jgraph.program.primitives.cells import read_cell
 from jgraph.program.values import MAX_HINT_SIZE, Value, ValueType
 
-# A constant of so few floats may be a setting that a lowering checks, such as a rate or a range.
+# A float constant up to this size may be a setting that a lowering checks, such as a rate. A larger one is a weight.
 _MOST_SETTINGS = 4
 
 
 def dereferenced(value: Value) -> Value:
-    """The content of a TF1 variable; any other value itself."""
+    """Read the value if it is a reference to a TF1 variable, and otherwise return it as it is."""
     held = value.type.element
     return read_cell(value, dtype=held.dtype) if value.type.by_reference and held else value
 
@@ -86,14 +86,14 @@ def check(op: Operation) -> None:
     if op.definition.lower is None:
         return
     inputs = [value_of(output) for output in op.inputs]
-    types = _remembered_types(op, inputs) if op.definition.is_plain else None
+    types = _cached_types(op, inputs) if op.definition.is_plain else None
     op.inferred = _untraced(op, inputs) if types is None else list(map(Value, types))
 
 
-def _remembered_types(op: Operation, inputs: list[Value]) -> list[ValueType] | None:
-    """Models repeat their layers, so ops that differ only in their weights are lowered once, without the weights.
+def _cached_types(op: Operation, inputs: list[Value]) -> list[ValueType] | None:
+    """The types of the op's results, from a cache. None if inference may also find some of their values.
 
-    None if more than types may be known of the results.
+    Models repeat their layers, so ops that differ only in their weights share one entry.
     """
     assert op.definition is not None
     key: list[Hashable] = [op.definition, *map(op.stored_attrs.get, op.definition.attrs)]
@@ -108,15 +108,15 @@ def _remembered_types(op: Operation, inputs: list[Value]) -> list[ValueType] | N
             return None
     if folds:
         return None
-    known, problem = op.graph.store.root.store.inferred_types, tuple(key)
+    known, cache_key = op.graph.store.root.store.inferred_types, tuple(key)
     try:
-        return known[problem]
+        return known[cache_key]
     except KeyError:
         pass
     general = [Value(value.type) if _is_weight(value) else value for value in inputs]
     results = _untraced(op, general)
     only_types = all(result.hint is None and result not in general for result in results)
-    types = known[problem] = [result.type for result in results] if only_types else None
+    types = known[cache_key] = [result.type for result in results] if only_types else None
     return types
 
 
@@ -159,14 +159,3 @@ def _infer_upstream(last: Operation) -> None:
                 op.inferred = _untraced(op, [_inferred(x) for x in op.inputs]) if known else []
             except Error:
                 op.inferred = []
-
-
-def dtype_by_use(output: Output) -> dtypes.DType:
-    """An output of an op that jgraph does not know has the type that the ops which use it declare."""
-    if (user := output.graph.store.first_known_reader(output)) and (definition := user.definition):
-        for (arg, k), given in zip(definition.slots(definition.inputs, user.stored_attrs), user.inputs, strict=False):
-            if given is output:
-                return definition.slot_dtype(arg, k, user.stored_attrs)
-    raise UnimplementedError(
-        f"The type of {output.name!r} is unknown: jgraph lacks the op {output.op.type}, and no known op uses it."
-    )

@@ -45,7 +45,7 @@ class Names:
         return numbered
 
     def claim_scope(self, scope: str, nodes: Sequence[_Named | None], *, exact: bool) -> str:
-        """A name that no node has or lies under: `scope`, or unless `exact`, that with a number added."""
+        """See `NodeStore.claim_scope`."""
         for node in filter(None, nodes[self._scanned :]):
             prefix = node.name
             while prefix and prefix not in self._used_scopes:

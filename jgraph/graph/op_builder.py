@@ -22,32 +22,37 @@ class OperationBuilder:
         self._built = False
 
     def add_input(self, input: Output) -> Self:
-        self._unbuilt()._inputs.append(input)
+        self._require_unbuilt()
+        self._inputs.append(input)
         return self
 
     def add_input_list(self, inputs: Sequence[Output]) -> Self:
-        self._unbuilt()._inputs.append(list(inputs))
+        self._require_unbuilt()
+        self._inputs.append(list(inputs))
         return self
 
     def add_control_input(self, control: Operation | Output) -> Self:
-        self._unbuilt()._controls += control_ops(control)
+        self._require_unbuilt()
+        self._controls += control_ops(control)
         return self
 
     def set_attr(self, name: str, value: Any) -> Self:
         """Set an attribute. A dtype may be given by name, and None is a shape of unknown rank."""
         require_type(name, str, "an attribute's name")
-        self._unbuilt()._attrs[name] = ShapeAttr(None) if value is None else value
+        self._require_unbuilt()
+        self._attrs[name] = ShapeAttr(None) if value is None else value
         return self
 
     def set_device(self, device: str) -> Self:
         """Record a device for export. jgraph itself runs everything on the CPU."""
         require_type(device, str, "a device's name")
-        self._unbuilt()._device = device
+        self._require_unbuilt()
+        self._device = device
         return self
 
     def build(self) -> Operation:
         """Add the op under exactly its name, which must be free."""
-        self._unbuilt()
+        self._require_unbuilt()
         op = add_op(
             self._type,
             self._inputs,
@@ -61,7 +66,6 @@ class OperationBuilder:
         self._built = True
         return op
 
-    def _unbuilt(self) -> Self:
+    def _require_unbuilt(self) -> None:
         if self._built:
             raise FailedPreconditionError(f"The op {self._name!r} has already been built. Start a new builder.")
-        return self

@@ -14,7 +14,7 @@ _BITWISE = {"LogicalAnd": "BitwiseAnd", "LogicalOr": "BitwiseOr", "LogicalNot": 
 _BEYOND_ANY_SIZE = 2**62
 
 
-def operate(op_type: str, operands: Sequence[Any], name: str | None) -> Output:
+def add_operator(op_type: str, operands: Sequence[Any], name: str | None) -> Output:
     """Add the op for an operator of an Output, or for a method of a Variable."""
     if op_type in ("Equal", "NotEqual"):
         return compared(op_type, *operands)
@@ -23,7 +23,7 @@ def operate(op_type: str, operands: Sequence[Any], name: str | None) -> Output:
     if op_type == "ReadVariableOp":
         return apply(op_type, *operands, name=name, dtype=operands[0].dtype)
     if op_type.startswith("Assign"):
-        return _assigned(op_type, operands[0], operands[1], name)
+        return _assign(op_type, operands[0], operands[1], name)
     dtype = next(operand for operand in operands if isinstance(operand, Output)).dtype
     if op_type == "MatMul":
         return matrix_product(operands[0], operands[1])
@@ -38,7 +38,7 @@ def operate(op_type: str, operands: Sequence[Any], name: str | None) -> Output:
     return apply(op_type, *operands)
 
 
-def _assigned(op_type: str, variable: Variable, value: Operand, name: str | None) -> Output:
+def _assign(op_type: str, variable: Variable, value: Operand, name: str | None) -> Output:
     graph = graph_of(variable, value)
     with graph.store.transaction():
         assignment = apply_op(op_type, variable, value, dtype=variable.dtype)

@@ -1,6 +1,6 @@
-"""What each thread keeps while it builds in a graph.
+"""Per-thread state for building a graph: the current context, and the undo log.
 
-These are dicts by thread, because JPype resets a `threading.local` on every call from Java.
+It is kept in dicts by thread id, because JPype resets a `threading.local` on every call from Java.
 """
 
 from collections.abc import Callable, Iterator

@@ -133,7 +133,7 @@ def test_faulty_nodes(nodes, message):
 
 def test_a_stand_by_value_can_be_fetched(engine):
     g = jg.Graph()
-    assert jg.Session(g, engine=engine).run(jg.control_flow.tf1.raising.filler(g, jg.program.dtypes.int32)) == 0
+    assert jg.Session(g, engine=engine).run(jg.control_flow.builders.dummy_result(g, jg.program.dtypes.int32)) == 0
 
 
 def test_a_checkpoint_entry_that_claims_a_huge_size(tmp_path):

@@ -1,1 +1,4 @@
-"""Rebuilds TensorFlow 1's frames, conds and reference variables as structured ops."""
+"""Rebuilds TensorFlow 1's frames, conds and reference variables as structured ops.
+
+Code outside `control_flow` that must recognize TF1 nodes needs only `scopes`.
+"""

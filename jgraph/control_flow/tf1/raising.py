@@ -1,22 +1,22 @@
-"""Rebuilds TF1 frames and conds as While, If and Case ops with functions, and renews stale reads of variables."""
+"""Rebuilds TF1 frames and conds as While, If and Case ops with functions, and reads stale variables again."""
 
 from collections import ChainMap
 from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, field
 
-from jgraph.control_flow.builders import add_branches, add_loop
+from jgraph.control_flow.builders import add_branches, add_loop, dummy_result
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.regions import Cond, Item, Loop, Regions
 from jgraph.control_flow.tf1.scopes import ENTER, MERGE, NEXT, SWITCH, Branch, Scopes, is_loop_switch, refusal
-from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, ShapeAttr, add_op, apply
+from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, add_op, apply
 from jgraph.graph.body import Body, shared_captures
 from jgraph.graph.copying import clone, forwarding
-from jgraph.program import DType, dtypes
+from jgraph.program import dtypes
 
 
 @dataclass
 class Level:
-    """A graph being filled, and what the old graph's tensors and nodes have become in or around it."""
+    """One graph or body of the result, with maps from the old tensors and nodes to the new ones that it can use."""
 
     graph: BaseGraph
     tensors: MutableMapping[Output, Output]
@@ -28,19 +28,12 @@ class Level:
         return Level(body.graph, ChainMap({}, self.tensors), ChainMap({}, self.nodes)), body
 
     def following(self, controls: Iterable[Item]) -> list[Operation]:
+        """The new ops that a node must follow, if it followed these old ones."""
         return [op for control in controls for op in self.nodes.get(control, ())]
 
     def keep(self, op: Operation) -> None:
         if op.has_effects():
             self.effects.append(op)
-
-
-def filler(graph: BaseGraph, dtype: DType) -> Output:
-    """A branch's result in a place that only another branch fills."""
-    if dtype is dtypes.variant:
-        # TensorFlow cannot take the zeros of a FakeParam variant, which second derivatives ask for.
-        return apply("EmptyTensorList", -1, -1, graph=graph, element_dtype=dtypes.float32)
-    return apply("FakeParam", graph=graph, dtype=dtype, shape=ShapeAttr(None))
 
 
 class Raiser:
@@ -75,7 +68,7 @@ class Raiser:
                 self._close(level, step, [], level.following(step.control_inputs))
             elif step.type in SWITCH:
                 self._bypass(level, step)
-            elif step.type in (MERGE | NEXT) and not self._scopes.is_settled(step):
+            elif step.type in (MERGE | NEXT) and not self._scopes.is_raised(step):
                 taken = self._scopes.forwarded.get(step, 0)
                 value = level.tensors[step.inputs[taken]] if step.type in MERGE else self._input(level, step, 0)
                 values = [value, *[level.graph.constant(taken)] * (step.type in MERGE)]
@@ -108,9 +101,9 @@ class Raiser:
         new.control_inputs = level.graph.store.controls_for(new, controls)
         level.graph.store.add(new, rename=True)
         level.keep(new)
-        self._became(level, op, new)
+        self._record(level, op, new)
 
-    def _became(self, level: Level, op: Operation, new: Operation) -> None:
+    def _record(self, level: Level, op: Operation, new: Operation) -> None:
         level.nodes[op] = [new]
         for index, output in list(op.outputs_by_index.items()):
             if output not in self._scopes.supplied:
@@ -126,7 +119,7 @@ class Raiser:
         self._add(level, op, forwarding(op, level.graph, values), controls)
 
     def _bypass(self, level: Level, op: Operation) -> None:
-        """A Switch only marks where its input is used, which the structure now says."""
+        """Replace a Switch with its input, since the If or While that is being built now makes the choice."""
         value = self._input(level, op, 0)
         if controls := level.following(op.control_inputs):
             with level.graph.control_dependencies(controls):
@@ -150,7 +143,7 @@ class Raiser:
             self._fill(inner, members, depth + 1, here)
             results = [inner.tensors[merge.inputs[k]] for merge, k in taken.items()]
             results += [body.graph.constant(taken[merge]) for merge in counted]
-            results += [inner.tensors[x] if x in here else filler(body.graph, x.dtype) for x in exported]
+            results += [inner.tensors[x] if x in here else dummy_result(body.graph, x.dtype) for x in exported]
             parts.append((body, [body.capture(result) for result in results], inner.effects))
         name = f"{(cond.merges or [cond.branch.selector.op])[0].name}/raised"
         captured = shared_captures(*(body for body, *_ in parts))
@@ -212,7 +205,7 @@ class Raiser:
         level.nodes[loop] = [raised]
 
     def _variables(self, loop: Loop) -> tuple[list[Operation], list[Operation]]:
-        """The Enter and the NextIteration of each variable, once the frame is seen to be a plain loop."""
+        """The Enter and the NextIteration of each variable, after checking that the frame is an ordinary loop."""
         if len(loop.conditions) != 1:
             raise refusal(loop.enters[0], f"its frame has {len(loop.conditions)} LoopCond nodes")
         scope, starts, nexts = self._scopes.of[loop.enters[0]], [], []

@@ -24,7 +24,10 @@ class Alias(NamedTuple):
 
 
 def stale_reads(needs: Needs, supplied: Container[Output]) -> dict[tuple[Operation, Output], Alias]:
-    """Each op and input of it whose variable is assigned between the two. `needs` has each op's dependencies."""
+    """The (op, input) pairs whose input was read from a variable that is assigned again before the op runs.
+
+    `needs` has each op's dependencies.
+    """
     if not any(map(_is_reference_variable, needs)) or not any(map(_may_write, needs)):
         return {}
     ops = upstream(needs, lambda op: [source for source in needs[op] if source.type not in NEXT])

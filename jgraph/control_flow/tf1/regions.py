@@ -22,7 +22,7 @@ from jgraph.graph.ordering import topological
 
 @dataclass(eq=False)
 class Loop:
-    """A whole frame, as its surroundings see it."""
+    """The nodes of one TF1 frame. The scope around it treats them as a single item."""
 
     name: str
     scope: Scope  # where it lies
@@ -30,7 +30,7 @@ class Loop:
     merges: list[Operation] = field(default_factory=list)
     switches: list[Operation] = field(default_factory=list)
     conditions: list[Operation] = field(default_factory=list)
-    items: list["Item"] = field(default_factory=list)  # all else in it, with inner loops whole
+    items: list["Item"] = field(default_factory=list)  # its other nodes, and its inner loops
 
     def __repr__(self) -> str:
         return f"the loop {self.name!r}"
@@ -55,6 +55,8 @@ class Needs(NamedTuple):
 
 
 class Regions:
+    """Sorts the ops of `scopes` into loops, and schedules the items of each level. `top` is the outermost level."""
+
     def __init__(self, scopes: Scopes) -> None:
         self.scopes = scopes
         self.top: list[Item] = []
@@ -69,9 +71,8 @@ class Regions:
                 self._loops[scope].enters.append(op)
             elif scope in self._loops and (is_loop_merge(op) or is_loop_switch(op) or op.type == "LoopCond"):
                 loop = self._loops[scope]
-                (loop.merges if op.type in MERGE else loop.switches if is_loop_switch(op) else loop.conditions).append(
-                    op
-                )
+                group = loop.merges if op.type in MERGE else loop.switches if is_loop_switch(op) else loop.conditions
+                group.append(op)
             else:
                 self._items_at(scope).append(op)
 
@@ -87,7 +88,7 @@ class Regions:
         return self._loops[self.scopes.of[exit_op.inputs[0].op]]
 
     def is_exit(self, item: Item) -> bool:
-        return isinstance(item, Operation) and item.type in EXIT and not self.scopes.is_settled(item)
+        return isinstance(item, Operation) and item.type in EXIT and not self.scopes.is_raised(item)
 
     def closed_branch(self, item: Item) -> Branch | None:
         """For the Merge of a cond, the branch of its first input."""
@@ -95,7 +96,7 @@ class Regions:
             isinstance(item, Loop)
             or item.type not in MERGE
             or item in self.scopes.forwarded
-            or self.scopes.is_settled(item)
+            or self.scopes.is_raised(item)
         ):
             return None
         branch = self.scopes.of_output(item.inputs[0])[-1]
@@ -109,7 +110,7 @@ class Regions:
         if isinstance(item, Loop):
             inputs = [enter.inputs[0] for enter in item.enters]
             return Needs(inputs + selectors, [control for enter in item.enters for control in enter.control_inputs])
-        if self.is_exit(item) or self.scopes.is_settled(item):
+        if self.is_exit(item) or self.scopes.is_raised(item):
             return Needs(selectors, [])
         return Needs([*item.inputs, *selectors], list(item.control_inputs))
 
@@ -127,7 +128,7 @@ class Regions:
         )
 
     def schedule(self, items: Sequence[Item], depth: int, wanted: Collection[Output]) -> list[Item | Cond]:
-        """Ordered items whose scopes share `depth` levels, with those in deeper branches gathered into Conds.
+        """Put items whose scopes share `depth` levels in running order, gathering those of deeper branches into Conds.
 
         One predicate may need several Conds, as when a gradient's cond follows the forward one. An item's
         stage counts the conds that must end before it; a guarded item joins the first Cond that needs it.

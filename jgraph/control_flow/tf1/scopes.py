@@ -1,4 +1,4 @@
-"""Finds the TF1 loops and branches that each node lies in."""
+"""Names TF1's control flow ops, and finds the TF1 loops and branches that each node lies in."""
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
@@ -41,7 +41,7 @@ def is_loop_switch(op: Operation) -> bool:
 
 
 def loop_depth(output: Output) -> int:
-    """How many TF1 loops a tensor lies in. Any one path to a source crosses the edges of them all."""
+    """How many TF1 loops a tensor lies in. Every path to a source leaves them all, so one path is enough."""
     op, depth, seen = output.op, 0, set()
     while op not in seen:
         seen.add(op)
@@ -51,18 +51,19 @@ def loop_depth(output: Output) -> int:
 
 
 class Scopes:
-    """The ops that some roots need, each after its dependencies but for the back edges of loops.
+    """The scope of each op that the roots need: the loops and branches around it, outermost first.
 
-    Tensors in `supplied` come from outside. Ops for which `is_settled` holds count as ordinary.
+    `ops` is in topological order, ignoring the back edges of loops. The graph is cut at the tensors in `supplied`.
+    An op for which `is_raised` holds already has a structured substitute, and counts as an ordinary op.
     """
 
     def __init__(
         self,
         roots: Iterable[Operation],
         supplied: Container[Output],
-        is_settled: Callable[[Operation], bool] = lambda op: False,
+        is_raised: Callable[[Operation], bool] = lambda op: False,
     ) -> None:
-        self.supplied, self.is_settled = supplied, is_settled
+        self.supplied, self.is_raised = supplied, is_raised
         self.ops = upstream(reachable(roots, self.needs), self._forward_needs)
         self.of: dict[Operation, Scope] = {}
         self.forwarded: dict[Operation, int] = {}  # for a Merge that has no choice to make, the input it takes
@@ -72,11 +73,11 @@ class Scopes:
         while parents != self._frame_parents:
             parents = dict(self._frame_parents)
             for op in self.ops:
-                self.of[op] = () if is_settled(op) else self._scope(op)
+                self.of[op] = () if is_raised(op) else self._scope(op)
                 limits.require_nesting(len(self.of[op]))
 
     def needs(self, op: Operation) -> list[Operation]:
-        if self.is_settled(op):
+        if self.is_raised(op):
             return [op.graph.store.substitutes[op].op]
         return [*(x.op for x in op.inputs if x not in self.supplied), *op.control_inputs]
 
@@ -94,7 +95,7 @@ class Scopes:
         return self.of[op]
 
     def _selector(self, output: Output) -> Output:
-        """One tensor for all the copies of a predicate."""
+        """The original of a predicate, traced back through the ops that only pass it on."""
         while output not in self.supplied:
             op = output.op
             entered = op.type in ENTER and op.get_attr("is_constant")

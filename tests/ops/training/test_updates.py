@@ -13,7 +13,7 @@ KINDS = ["Resource", ""]
 
 def variable(kind, value):
     """A variable that holds the value, for the ops that take it as an input."""
-    name = tf.compat.v1.get_default_graph().free_name("variable")
+    name = tf.compat.v1.get_default_graph().unique_name("variable")
     if not kind:
         return raw.Assign(ref=raw.VariableV2(shape=None, dtype=value.dtype), value=value, validate_shape=False)
     handle = raw.VarHandleOp(dtype=value.dtype, shape=value.shape, shared_name=name)

@@ -1,26 +1,32 @@
-"""Gives the TF1 loops and conds that a gradient must pass through structured substitutes in their own graph."""
+"""Hides TF1 control flow from autodiff, by giving each TF1 loop and cond a While or an If as its substitute."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 
 from jgraph.control_flow.call_graph import checked_depth
-from jgraph.control_flow.substitution import add_substitute
+from jgraph.control_flow.substitution import add_substitute, is_raised
 from jgraph.control_flow.tf1.raising import Level, Raiser
-from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS, MERGE, SWITCH, Scopes, is_loop_merge, refusal
+from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS, MERGE, SWITCH, Scopes, is_loop_merge, loop_depth, refusal
+from jgraph.errors import InvalidArgumentError
 from jgraph.graph import add_op, reachable
 from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
 
 
-def is_raised(op: Operation) -> bool:
-    return op.type in FRAME_OPS and op in op.graph.store.substitutes
+def substitute_frames(graph: BaseGraph, ys: Sequence[Output], xs: Sequence[Output]) -> None:
+    """Add substitutes for the TF1 control flow that `ys` depend on. No y or x may lie inside a TF1 loop or branch."""
+    scopes = Scopes([y.op for y in ys], (), is_raised)
+    checked_depth(scopes.ops)  # A gradient expands every call, so calls must not nest without bound.
+    if any(op.type in FRAME_OPS and not is_raised(op) for op in scopes.ops):
+        _raise_in_place(graph, scopes, ys)
+    for x in xs:
+        if x.op in x.graph.store.superseded or (x.op not in scopes.of and loop_depth(x) > 0):
+            raise InvalidArgumentError(
+                f"{x.name!r} is inside a TF1 loop or branch. Differentiate by a tensor outside it."
+            )
 
 
-def raise_in_place(graph: BaseGraph, outputs: Sequence[Output]) -> None:
+def _raise_in_place(graph: BaseGraph, scopes: Scopes, outputs: Sequence[Output]) -> None:
     roots = [output.op for output in outputs]
-    scopes = Scopes(roots, (), is_raised)
-    checked_depth(scopes.ops)  # A gradient spells out every call.
-    if all(op.type not in FRAME_OPS or is_raised(op) for op in scopes.ops):
-        return
     for output in outputs:
         if scopes.of_output(output):
             raise refusal(output.op, "a gradient cannot start inside a TF1 loop or branch")
@@ -38,7 +44,7 @@ def raise_in_place(graph: BaseGraph, outputs: Sequence[Output]) -> None:
 
 
 def _sharing_effects(graph: BaseGraph, scopes: Scopes) -> list[Operation]:
-    """Further Exits and Merges that follow an effect inside, which would otherwise happen a second time."""
+    """Other Exits and Merges that depend on an effect in these frames. Unless they are raised too, it happens twice."""
     users = defaultdict(list)
     for op in graph.operations():
         for source in op.dependencies():
@@ -53,11 +59,11 @@ def _sharing_effects(graph: BaseGraph, scopes: Scopes) -> list[Operation]:
 
 
 class _InPlace(Raiser):
-    """Leaves the ops outside any loop or cond as they are."""
+    """Raises into the same graph. It copies only the ops inside loops and conds, and records substitutes."""
 
     def _copy(self, level: Level, op: Operation) -> None:
         if level is self.top:
-            self._became(level, op, op)
+            self._record(level, op, op)
         else:
             super()._copy(level, op)
 
@@ -66,8 +72,8 @@ class _InPlace(Raiser):
             super()._close(level, op, values, controls)
             return
         if values:
-            add_substitute(op, Substitute(values[0].op, tuple(values)))
+            add_substitute(op, Substitute(values[0].op, tuple(values), is_twin=False))
         else:
             done = add_op("NoOp", [], {}, name=f"{op.name}/raised", graph=level.graph, controls=controls)
-            add_substitute(op, Substitute(done, ()))
-        self._became(level, op, op)
+            add_substitute(op, Substitute(done, (), is_twin=False))
+        self._record(level, op, op)
