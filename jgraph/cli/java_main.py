@@ -21,7 +21,7 @@ def run_main(arguments: Sequence[str]) -> int:
             options.append(flag)
     if not rest:
         raise InvalidArgumentError("Name a main class: jgraph java [-cp PATH] [-Dname=value] CLASS [ARGUMENT...]")
-    machine.waits_for_threads = True
+    machine.is_launcher = True
     machine.start(classpath=list(map(os.path.expanduser, class_path.split(os.pathsep))), options=options)
     try:
         main = machine.java_class(rest[0]).main

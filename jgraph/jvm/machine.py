@@ -28,8 +28,9 @@ _ONE_TRY = "A process has only one try at starting a JVM, so start a new process
 
 _is_joined = False
 _launch_failure: str | None = None
-# At exit, as `java` does. The JVM then also handles Ctrl-C and SIGTERM, which Python would not hear meanwhile.
-waits_for_threads = False
+# Whether this process stands in for the `java` command. If so, it waits for Java's threads before it exits, and the
+# JVM handles Ctrl-C and SIGTERM, which Python could not do during that wait.
+is_launcher = False
 on_start: list[Callable[[], None]] = []
 
 
@@ -125,7 +126,7 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
     if (library := _library(home)) is None:
         raise FailedPreconditionError(f"{home} has no JVM library. {_GET_JAVA}")
     # -Xrs with interrupt=True leaves Ctrl-C and SIGTERM to Python.
-    signals = [] if waits_for_threads else ["-Xrs"]
+    signals = [] if is_launcher else ["-Xrs"]
     arguments = [*signals, exits.OPTION, "--enable-native-access=ALL-UNNAMED", *runtime_options(home), *options]
     # The JVM uses SIGSEGV for its own ends, which Python's fault handler would report as a crash.
     if faulthandler := sys.modules.get("faulthandler"):
@@ -137,7 +138,7 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
     except (OSError, RuntimeError) as error:
         _launch_failure = f"The JVM at {home} did not start with {list(options)}: {error}. {_ONE_TRY}"
         raise FailedPreconditionError(_launch_failure) from None
-    exits.take_charge(waits_for_threads=waits_for_threads)
+    exits.take_charge(waits_for_threads=is_launcher)
 
 
 def _require_in_effect(options: Sequence[str]) -> None:

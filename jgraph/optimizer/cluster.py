@@ -5,7 +5,6 @@ import platform
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from jgraph.compiler.lowering import traced_as_written
@@ -13,6 +12,7 @@ from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Output, Trait, inference, listed, require_type
 from jgraph.graph.lookup import as_tensor
+from jgraph.jvm.machine import processor_description
 from jgraph.optimizer.ends import ends_of, with_placeholders
 from jgraph.program import ValueType, costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING
@@ -113,10 +113,8 @@ def _detected() -> Device:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     except (AttributeError, ValueError, OSError):
         memory = 0
-    try:
-        description = Path("/proc/cpuinfo").read_text(errors="replace")
-    except OSError:
-        description = "avx2" if platform.machine().lower() in ("x86_64", "amd64") else ""
+    is_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    description = processor_description() or ("avx2" if is_x86 else "")
     bits = 512 if "avx512f" in description else 256 if "avx" in description else 128
     clock = re.search(r"cpu MHz\s*:\s*([1-9][\d.]*)", description)
     return Device(

@@ -3,9 +3,12 @@
 import re
 from typing import Any
 
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from jgraph.errors import InvalidArgumentError
 from jgraph.formats.tensorflow.parsing import as_text, is_text, parse, parse_binary
-from jgraph.program import wire
+from jgraph.program.nested_messages import nested_messages
 from jgraph.protos.config_pb2 import ConfigProto
 from jgraph.protos.optimizer_pb2 import RewriterConfig
 
@@ -73,16 +76,19 @@ def _from_binary(data: bytes, kind: type[_Config]) -> _Config:
     message.DiscardUnknownFields()
     if message.ByteSize() != size:
         raise InvalidArgumentError(f"It has a field that TensorFlow 2.21's {kind.DESCRIPTOR.name} lacks. Leave it out.")
-    for field in wire.fields(data, kind.DESCRIPTOR):
-        if field.wire_type == wire.VARINT:
-            number, declared = wire.read_varint(data, field.start)[0], field.declared
-            number -= number >> 63 << 64  # An enum may be negative.
-            if not _can_hold(declared, number):
-                raise InvalidArgumentError(f"The setting {declared.name!r} cannot be {number}.")
+    # The library reads any number as a bool, but a 2 there shows that the bytes are the other kind of config.
+    numbers = [
+        (kind.DESCRIPTOR.fields_by_number[x.field_number], x.data) for x in UnknownFieldSet(Empty.FromString(data))
+    ]
+    bools = [(field, number) for field, number in numbers if field.type == field.TYPE_BOOL]
+    enums = [(field, x) for _, part in nested_messages(message) for field, x in part.ListFields() if field.enum_type]
+    for field, number in bools + enums:
+        if not _can_hold(field, number):
+            raise InvalidArgumentError(f"The setting {field.name!r} cannot be {number}.")
     return message
 
 
 def _can_hold(field: Any, number: int) -> bool:
-    if field.enum_type and field.name != "meta_optimizer_iterations":  # That one takes any count.
-        return number in field.enum_type.values_by_number
-    return field.type != field.TYPE_BOOL or number in (0, 1)
+    if field.enum_type:
+        return number in field.enum_type.values_by_number or field.name == "meta_optimizer_iterations"  # any count
+    return number in (0, 1)

@@ -7,7 +7,7 @@ from jgraph import limits
 from jgraph.errors import DataLossError, UnimplementedError
 from jgraph.program import budget, dtypes, encoding
 from jgraph.program.dtypes import Array, DType
-from jgraph.program.file_frame import damaged, opened, verify
+from jgraph.program.header import damaged, read_header, verify
 from jgraph.program.ir import Entry, Instruction, Origin, Program, Subgraph
 from jgraph.program.primitive import Primitive
 from jgraph.program.primitives.control import CASE, MISSING, WHILE
@@ -25,8 +25,8 @@ _MOST_IN_JAVA = 2**31 - 9  # the length of an array
 
 
 def read(data: bytes) -> Program:
-    """It refuses what Java's reader does. Each engine checks the types of operands for itself."""
-    message, start = opened(memoryview(data))
+    """The file's program. Java's reader refuses the same files. Operand types are left for each engine to check."""
+    message, start = read_header(memoryview(data))
     groups = (message.entries, message.initializers)
     limits.require_instructions(sum(len(s.instructions) for group in groups for e in group for s in e.subgraphs))
     weights = _weights(message.weights, memoryview(data)[start:])

@@ -12,7 +12,7 @@ from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, 
 from jgraph.graph import Operation, listed, require_type
 from jgraph.handles import new_handle
 from jgraph.program import Array, Value, ir, reader
-from jgraph.program.file_frame import damaged
+from jgraph.program.header import damaged
 from jgraph.program.primitives.functions import PYTHON, PythonName, call_function, call_pure_function
 from jgraph.program.primitives.remote import BLOBS, REMOTE
 from jgraph.runtime.calls import feed_checks

@@ -83,6 +83,9 @@ MISREAD = {
     "a size below -1": lambda m, step: m.entries[0].values[-1].shape.append(-2),
     "a size beyond 32 bits": lambda m, step: m.entries[0].values[-1].shape.append(2**31),
     "a number of the wrong wire type": lambda m, step: step.MergeFromString(b"\x35\0\0\0\0"),
+    "an origin beyond 32 bits": lambda m, step: setattr(step, "origin", 2**32),
+    "an operand beyond 32 bits": lambda m, step: step.operands.__setitem__(0, 2**32 + step.operands[0]),
+    "a group": lambda m, step: step.MergeFromString(b"\x7b\x7c"),
 }
 
 
@@ -91,6 +94,11 @@ MISREAD = {
 def test_damage_that_a_checksum_does_not_show(load, change):
     with pytest.raises(jg.DataLossError, match="damaged"):
         load(changed("reduce", change))
+
+
+@pytest.mark.parametrize("load", [reader.read, load_in_java])
+def test_a_field_from_a_later_version_is_skipped(load):
+    assert refusal(load, changed("reduce", lambda m, step: step.MergeFromString(b"\x78\x01"))) is None
 
 
 MISFITS = {

@@ -1,7 +1,6 @@
 """Reads TensorFlow's checkpoints: an index, and the shards of data that it points into."""
 
 import math
-import struct
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -12,8 +11,8 @@ from jgraph.formats.tensorflow.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.sorted_table import checksum, read_table
 from jgraph.formats.tensorflow.tensors import tensor_shape
+from jgraph.formats.tensorflow.varints import split_string_lengths
 from jgraph.program import Array, DType, dtypes, encoding
-from jgraph.program.wire import read_varint
 from jgraph.protos.saved_model_pb2 import BundleEntryProto, BundleHeaderProto, SliceExtent
 
 
@@ -54,8 +53,8 @@ class Checkpoint:
             raise DataLossError("Its data file is cut short. Get the file again.")
         checked = [data]
         if dtype is dtypes.string:
-            lengths, rest = _split_strings(data, math.prod(shape))
-            checked, data = [lengths, rest], lengths + rest[4:]
+            lengths, rest = split_string_lengths(data, math.prod(shape))
+            checked, data = [lengths, rest], lengths + rest[4:]  # The lengths have a checksum of their own.
         if checksum(*checked) != entry.crc32c:
             raise DataLossError("Its checksum does not match. Get the checkpoint again.")
         return encoding.decode(memoryview(data), dtype, shape)
@@ -84,15 +83,6 @@ class Checkpoint:
 def _declared(entry: BundleEntryProto) -> tuple[DType, tuple[int, ...]]:
     dtype = dtypes.plain(dtypes.from_code(entry.dtype))
     return dtype, tensor_shape(entry.shape, dtype)
-
-
-def _split_strings(data: bytes, count: int) -> tuple[bytes, bytes]:
-    """The lengths as 32-bit numbers; and what follows them, which is their checksum and then the strings."""
-    lengths, position = [], 0
-    for _ in range(count):
-        length, position = read_varint(data, position)
-        lengths.append(min(length, len(data)))
-    return struct.pack(f"<{count}I", *lengths), data[position:]
 
 
 def _part(whole: Array, slice_spec: str) -> Array:

@@ -3,21 +3,22 @@
 import contextlib
 import io
 import re
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from google.protobuf import text_format
+from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError, ResourceExhaustedError
-from jgraph.program import wire
 
 _Message = TypeVar("_Message", bound=Message)
 # Every binary message of TensorFlow's has one of these among its first tags and lengths.
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x19\x1b-\x1f]")
 _SNIFFED_BYTES = 4096
 MAX_BYTES = 2**31 - 1
-_LIBRARY_NESTING = 100  # The protobuf library refuses a binary message that is deeper, and does not say why.
+_LIBRARY_NESTING = 100  # The protobuf library refuses a binary message that is deeper, and may not say why.
 _BRACKET = re.compile(r"""([{<])|([}>])|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|#.*""")
 
 
@@ -26,7 +27,7 @@ def is_text(data: bytes) -> bool:
 
 
 def as_text(data: bytes | str) -> str:
-    """With every line end as a newline, since only a newline ends a comment for protobuf."""
+    """Decode UTF-8. Every line ending becomes a newline, since protobuf ends a comment only at a newline."""
     if isinstance(data, str):
         return io.StringIO(data, newline=None).read()
     try:
@@ -40,9 +41,20 @@ def _require_depth(depth: int) -> None:
 
 
 def _require_shallow_binary(data: bytes, kind: type[Message]) -> None:
-    with contextlib.suppress(InvalidArgumentError):
-        for field in wire.fields(data, kind.DESCRIPTOR):
-            _require_depth(field.depth)
+    """Parse one level at a time. As an `Empty`, a message has only unknown fields, which are left as bytes."""
+    level: list[tuple[bytes, Any]] = [(data, kind.DESCRIPTOR)]
+    with contextlib.suppress(DecodeError):
+        for depth in range(1, _LIBRARY_NESTING + 2):
+            level = [
+                (field.data, declared.message_type)
+                for content, descriptor in level
+                for field in UnknownFieldSet(Empty.FromString(content))
+                if (declared := descriptor.fields_by_number.get(field.field_number))
+                and declared.message_type
+                and isinstance(field.data, bytes)
+            ]
+            if level:
+                _require_depth(depth)
 
 
 def _require_shallow_text(text: str) -> None:
@@ -83,5 +95,5 @@ def parse(data: bytes | str, kind: type[_Message], *, partial: bool = False) -> 
     _require_shallow_text(text := as_text(data))
     try:
         return text_format.Parse(text, kind(), allow_unknown_field=partial)
-    except (text_format.Error, ValueError, RecursionError, SystemError) as error:  # The last: a name is not UTF-8.
+    except (text_format.Error, ValueError, RecursionError, SystemError) as error:  # SystemError: a name is not UTF-8
         raise InvalidArgumentError(f"The text is not a valid {name}: {error!s:.300}") from None

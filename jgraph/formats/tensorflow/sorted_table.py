@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import google_crc32c
 
 from jgraph.errors import DataLossError
-from jgraph.program.wire import read_varint
+from jgraph.formats.tensorflow.varints import read_varint
 
 MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _FOOTER_SIZE = 48

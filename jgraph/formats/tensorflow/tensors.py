@@ -6,8 +6,8 @@ import numpy as np
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError
+from jgraph.formats.tensorflow.varints import split_string_lengths
 from jgraph.program import Array, DType, Shape, budget, dtypes, encoding, shapes
-from jgraph.program.wire import read_varint
 from jgraph.protos.tensor_pb2 import TensorProto, TensorShapeProto
 
 # The field that lists a type's elements, and the NumPy type of that field's numbers.
@@ -56,11 +56,9 @@ def read_tensor(message: TensorProto) -> Array | TensorProto:
         return message
     shape = tensor_shape(message.tensor_shape, dtype)
     if content := message.tensor_content:
-        return (
-            _string_content(content, shape)
-            if dtype is dtypes.string
-            else encoding.decode(memoryview(content), dtype, shape)
-        )
+        if dtype is dtypes.string:
+            content = b"".join(split_string_lengths(content, math.prod(shape)))
+        return encoding.decode(memoryview(content), dtype, shape)
     listed, count = _listed(message, dtype), math.prod(shape)
     if len(listed) > count:
         raise InvalidArgumentError(f"A constant of shape {list(shape)} lists {len(listed)} values.")
@@ -84,14 +82,6 @@ def _listed(message: TensorProto, dtype: DType) -> Array:
     if dtype.is_complex:
         return numbers[: len(numbers) // 2 * 2].view(dtype.dtype)
     return numbers.astype(dtype.dtype, copy=False)
-
-
-def _string_content(content: bytes, shape: tuple[int, ...]) -> Array:
-    lengths, start = [], 0
-    for _ in range(math.prod(shape)):
-        length, start = read_varint(content, start)
-        lengths.append(min(length, len(content)))
-    return encoding.decode(memoryview(np.array(lengths, "<u4").tobytes() + content[start:]), dtypes.string, shape)
 
 
 def write_tensor(array: Array, message: TensorProto, dtype: DType | None = None) -> None:

@@ -1,20 +1,16 @@
-"""Opens a `.jgm` file: its fixed fields, its checksum and the encoding of its header."""
+"""Checks the fixed fields and the checksum of a `.jgm` file, and parses its header."""
 
 import zlib
 
-from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from jgraph.errors import DataLossError, InvalidArgumentError, UnimplementedError
-from jgraph.program import wire
+from jgraph.program.nested_messages import nested_messages
 from jgraph.program.writer import ALIGNMENT, MAGIC, SIZES, START, VERSION
 from jgraph.protos import program_pb2 as pb
 
-_WIRE_TYPES = {
-    FieldDescriptor.TYPE_DOUBLE: wire.FIXED64,
-    FieldDescriptor.TYPE_MESSAGE: wire.DELIMITED,
-    FieldDescriptor.TYPE_STRING: wire.DELIMITED,
-}
+_GROUP = 3  # an obsolete wire type, which Java's reader refuses
 
 
 def damaged(fault: str) -> DataLossError:
@@ -26,8 +22,8 @@ def verify(condition: object, fault: str) -> None:
         raise damaged(fault)
 
 
-def opened(data: memoryview) -> tuple[pb.Program, int]:
-    """The header, and where the data section starts."""
+def read_header(data: memoryview) -> tuple[pb.Program, int]:
+    """The parsed header, and the offset at which the data section starts."""
     if data[: len(MAGIC)] != MAGIC:
         raise InvalidArgumentError("This is not a .jgm model. Make one with `jgraph compile`.")
     header_start = START.size + SIZES.size
@@ -46,21 +42,15 @@ def opened(data: memoryview) -> tuple[pb.Program, int]:
         message = pb.Program.FromString(header)
         message.DiscardUnknownFields()
         if message.SerializeToString(deterministic=True) != header:
-            _verify_fields(header)
-    except (DecodeError, InvalidArgumentError):
+            _verify_unknown_fields(pb.Program.FromString(header))
+    except DecodeError:
         raise damaged("its header does not parse") from None
     return message, min(len(data), header_end + -header_end % ALIGNMENT)
 
 
-def _verify_fields(header: bytes) -> None:
-    """The library skips a field of the wrong wire type and cuts a number to fit, so Java would read another program."""
-    for _, declared, wire_type, at, end in wire.fields(header, pb.Program.DESCRIPTOR):
-        if declared is None:
-            continue
-        expected = _WIRE_TYPES.get(declared.type, wire.VARINT)
-        verify(
-            wire_type == expected or (declared.is_packed and wire_type == wire.DELIMITED), "its header does not parse"
-        )
-        while declared.type == FieldDescriptor.TYPE_UINT32 and at < end:
-            number, at = wire.read_varint(header, at)
-            verify(number % 2**64 < 2**32, "an index or a size is out of range")
+def _verify_unknown_fields(header: pb.Program) -> None:
+    """The library takes a field of the wrong wire type for an unknown one, and would skip what Java refuses."""
+    for _, message in nested_messages(header):
+        for field in UnknownFieldSet(message):
+            is_new = field.field_number not in message.DESCRIPTOR.fields_by_number
+            verify(is_new and field.wire_type != _GROUP, "its header does not parse")
