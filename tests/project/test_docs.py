@@ -1,30 +1,82 @@
 """Runs the examples of each page in order, in one folder: Python blocks, Java classes and shell commands."""
 
+import os
 import re
+import subprocess
+from http.client import HTTPConnection
 
+import numpy as np
 import pytest
-from processes import ROOT, run
+from processes import JAR, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+WALKTHROUGH = ROOT / "docs" / "keras-to-java.md"
 BLOCK = re.compile(r"^```(python|java|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def run_examples(page, folder):
+    """Returns the names that the Python blocks define. A shell block must print what its `# prints:` lines say."""
     names = {}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "sh":
-            run(code, cwd=tmp_path)
+            printed = run(code, cwd=folder).stdout
+            for promised in re.findall(r"^# prints: (.*)", code, re.MULTILINE):
+                assert promised in printed
         elif language == "java":
-            (tmp_path / f"{re.search(r'public class (.+?) ', code)[1]}.java").write_text(code)
+            (folder / f"{re.search(r'public class (.+?) ', code)[1]}.java").write_text(code)
         elif named := re.match(r"# (\S+\.py)\n", code):
-            (tmp_path / named[1]).write_text(code)
+            (folder / named[1]).write_text(code)
         else:
             exec(compile(code, str(page), "exec"), names)
+    return names
+
+
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page != WALKTHROUGH and BLOCK.search(page.read_text())],
+    ids=lambda page: page.name,
+)
+def test_examples(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run_examples(page, tmp_path)
+
+
+def get(port, path):
+    connection = HTTPConnection("127.0.0.1", port, timeout=60)
+    try:
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.status, response.read().decode()
+    finally:
+        connection.close()
+
+
+def test_the_walkthroughs_service_answers_as_keras_does(tmp_path, monkeypatch):
+    if not os.environ.get("CI"):
+        pytest.importorskip("tensorflow", reason="the walkthrough trains its model with TensorFlow, which is missing")
+    monkeypatch.chdir(tmp_path)
+    model = run_examples(WALKTHROUGH, tmp_path)["model"]
+    expected = model(np.array([[1, 2, 3, 4]], "float32"))["score"].numpy().item()
+    command = ["java", "--add-modules=jdk.incubator.vector", "-cp", f"{JAR}{os.pathsep}.", "Service", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as service:
+        try:
+            port = int(service.stdout.readline().removeprefix("Listening on port "))
+            status, score = get(port, "/score?1,2,3,4")
+            assert (status, float(score)) == (200, pytest.approx(expected, abs=1e-5))
+            assert [get(port, path)[0] for path in ("/score?1,2,3", "/score?one", "/score")] == [400] * 3
+        finally:
+            service.kill()
+
+
+def anchors(page):
+    """The names that GitHub gives to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
