@@ -3,7 +3,7 @@
 from jgraph import jvm, limits, ops, optimizer, remote, rewrite, spark, train, view
 from jgraph.autodiff.custom import custom_gradient, register_gradient
 from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
-from jgraph.bridge.crossing import from_java, to_java
+from jgraph.bridge.counterparts import from_java, to_java
 from jgraph.errors import (
     CancelledError,
     DataLossError,

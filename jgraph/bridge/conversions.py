@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.bridge.crossing import from_java, to_java
+from jgraph.bridge.counterparts import from_java, to_java
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output, as_output
 from jgraph.jvm import machine
@@ -83,7 +83,7 @@ def _java_outputs(returned: Any, graph: Graph) -> list[Any]:
 
 
 def _takes_two(builder: Callable[..., Any]) -> bool:
-    """One that needs a third argument, for its outputs, is already in Java's form."""
+    """Whether a builder has Python's form. In Java's form, it takes a third argument for its outputs."""
     try:
         inspect.signature(builder).bind(None, None)
     except TypeError:
@@ -92,7 +92,7 @@ def _takes_two(builder: Callable[..., Any]) -> bool:
 
 
 def _call_loop_builder(builder: Any, subgraph: Graph, inputs: Sequence[Output]) -> list[Output]:
-    """It cannot be told whether it builds a condition or a body, so it gets room for either."""
+    """Call a Java builder from Python. It may build a condition or a body, so it gets room for a body's outputs."""
     outputs = machine.java_class("dev.jgraph.Output")[len(inputs)]
     builder.buildSubgraph(to_java(subgraph), [to_java(x) for x in inputs], outputs)
     return [from_java(x) for x in outputs if x is not None]

@@ -53,7 +53,7 @@ class Handles:
         return graph
 
     def operation(self, reference: Sequence[int]) -> Operation:
-        """From a graph's handle and the op's number in it."""
+        """The op for a reference, which is a graph's handle and the op's number in that graph."""
         op = self.graph(reference[0]).store.by_id[reference[1]]
         if op is None:
             raise InvalidArgumentError("The operation was added by a change that failed, and is gone. Build it again.")

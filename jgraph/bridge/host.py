@@ -33,7 +33,7 @@ from jgraph.runtime.binding import executors_fused_here
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
 from jgraph.runtime.loading import load
-from jgraph.runtime.session import Session, run_program
+from jgraph.runtime.session import run_program, session_on
 from jgraph.transforms.pipeline import transform
 
 Reference = Sequence[int]
@@ -234,7 +234,7 @@ class Host:
         initialized: list[str],
     ) -> list[Any]:
         fed, fetched = ({name: self.handles.output(x) for name, x in group} for group in (feeds, fetches))
-        session = Session._on(self.handles.graph(graph), NumpyEngine(state, initialized))
+        session = session_on(self.handles.graph(graph), NumpyEngine(state, initialized))
         return _for_java(compile(session, feeds=fed, fetches=fetched).program)
 
     def _on_optimize(self, graph: int, feeds: list[str], fetches: list[str], config: bytes) -> int:

@@ -30,5 +30,5 @@ machine.on_start.append(_install)
 
 @functools.cache
 def peers() -> Any:
-    """Java's means of making and opening the API's objects, which its users have no need of."""
+    """Java's internal interface for wrapping and unwrapping the objects of its public API."""
     return _bridge().peers()

@@ -21,13 +21,8 @@ def build(
             returned = function(graph, list(inputs), **options)
         except (Exception, SystemExit) as error:
             raise from_user_code(error) from None
-        items = (
-            returned.values()
-            if isinstance(returned, Mapping)
-            else returned
-            if isinstance(returned, list | tuple)
-            else [returned]
-        )
+        items = list(returned.values()) if isinstance(returned, Mapping) else returned
+        items = items if isinstance(items, list | tuple) else [items]
         if returned is not None and not all(isinstance(item, Output) for item in items):
             raise InvalidArgumentError(f"{name} must return Outputs, but returned {returned!r:.100}.")
         target = building_graph(graph)

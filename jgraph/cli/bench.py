@@ -29,9 +29,10 @@ from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.program import Array, Program, dtypes, shapes
 from jgraph.runtime import compiling
+from jgraph.runtime.arguments import port_named
 from jgraph.runtime.binding import Binding
 from jgraph.runtime.loading import load
-from jgraph.runtime.model import Model, TensorSpec, is_compiled, port_named, read_program
+from jgraph.runtime.model import Model, TensorSpec, is_compiled, read_program
 
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
 _SHOWN_NODES = 20
@@ -73,19 +74,20 @@ def bench_model(
                 specs, feeds.by_name(given, lambda names: [x for x in specs if x not in sizes]), sizes
             )
             run = partial(compiled.run, inputs, entry_point=entry)
-            compiled._loaded()
+            compiled.context.load()
             try:
                 first = _times(run, 0)[0]
             except Error as error:
                 if made_up:
                     raise error.within("With made-up inputs, which --feed or --shape can replace") from None
                 raise
+            profile_run = partial(compiled.context.profile, inputs, entry)
             if profile:
-                compiled._profile(inputs, entry)  # An engine that cannot is refused before the wait.
+                profile_run()  # An engine that cannot profile should fail before the warm-up.
             step(f"Warming up for {warm_up:g} s, and then measuring for {seconds * (1 + profile):g} s")
             _times(run, warm_up)
             report = _latencies(_times(run, seconds))
-            report |= {"profile": _profiled(partial(compiled._profile, inputs, entry), seconds)} if profile else {}
+            report |= {"profile": _profiled(profile_run, seconds)} if profile else {}
     described = [
         {"name": name, "dtype": specs[name].dtype.name, "shape": value.shape, "made_up": name in made_up}
         for name, value in inputs.items()
@@ -114,7 +116,7 @@ def _named_sizes(flag: str) -> tuple[str, tuple[int, ...]]:
 def _program(
     path: Path, fed: list[Feed], sized: list[str], fetches: list[str], signature: str | None, tags: str | None
 ) -> tuple[Program, list[Feed]]:
-    """A graph is cut at its feeds, so those get their names here."""
+    """The program to time, and its feeds. Compiling a graph needs the names of the feeds, so they are filled in."""
     if is_compiled(path):
         if fetches:
             raise InvalidArgumentError("A .jgm computes all its outputs. Drop --fetch, or compile with just those.")
@@ -156,7 +158,7 @@ def _made_up(name: str, spec: TensorSpec, sizes: Sequence[int] | None) -> Array:
 
 
 def _times(run: Callable[[], object], seconds: float) -> Sequence[float]:
-    """The seconds of each run, of which there is at least one."""
+    """Run at least once, and until the time is up. Returns the seconds that each run took."""
     times, clock = array("d"), time.perf_counter
     end = clock() + seconds
     while (start := clock()) < end or not times:
@@ -176,7 +178,7 @@ def _latency_lines(report: Report) -> str:
 
 
 def _profiled(profile: Callable[[], Mapping[tuple[str, str], float]], seconds: float) -> list[Report]:
-    """The mean seconds of each node in one run, the most first."""
+    """The mean seconds of each node in one run, slowest first."""
     by_node: dict[tuple[str, str], float] = {}
 
     def add_run() -> None:

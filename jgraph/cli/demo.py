@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from jgraph.bridge.crossing import to_java
+from jgraph.bridge.counterparts import to_java
 from jgraph.errors import InternalError
 from jgraph.graph import Output
 from jgraph.jvm import machine

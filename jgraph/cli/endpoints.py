@@ -10,7 +10,8 @@ from jgraph.graph.lookup import default_signature, signature_named
 from jgraph.program import Array
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
-from jgraph.runtime.model import Model, port_named
+from jgraph.runtime.arguments import port_named
+from jgraph.runtime.model import Model
 
 _SHOWN = 8
 

@@ -27,8 +27,9 @@ from jgraph.cli.console import (
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import shapes
 from jgraph.program.dtypes import Array, dtype_of
+from jgraph.runtime.arguments import port_named
 from jgraph.runtime.loading import load
-from jgraph.runtime.model import Model, is_compiled, port_named
+from jgraph.runtime.model import Model, is_compiled
 from jgraph.runtime.session import Session
 
 

@@ -67,7 +67,7 @@ def view_model(
                 picture = draw(graph, depth=depth, opened=opened or [])
         step("Laying out")
         picture.save(out)
-    shut = picture._shut_boxes()
-    report = written(out) | {"nodes": len(picture._nodes), "shut": shut}
+    shut = picture.layout.collapsed_boxes()
+    report = written(out) | {"nodes": len(picture.layout.nodes), "shut": shut}
     hint = [f"To look inside a box, add --open SCOPE. The largest are: {', '.join(shut[:3])}"] if shut else []
     tell(report, [wrote_line(report), *hint], as_json=as_json)

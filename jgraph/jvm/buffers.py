@@ -1,4 +1,4 @@
-"""Shows an array's own memory to Java."""
+"""Gives Java a buffer over an array's own memory."""
 
 from typing import Any
 

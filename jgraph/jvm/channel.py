@@ -37,7 +37,7 @@ class _Memory:
         self.view = memoryview(buffer).cast("B")
 
     def arrays(self) -> list[Array]:
-        """The tensors of the message: views, but for strings."""
+        """The tensors of the message. Numbers are views of the buffer, and strings are copies."""
         view, start, arrays = self.view, _COUNT.size, []
         for _ in range(_COUNT.unpack_from(view)[0]):
             array, start = tensor_frames.decode(view, start)
@@ -48,7 +48,7 @@ class _Memory:
 class Channel:
     def __init__(self) -> None:
         self.java = machine.java_class("dev.jgraph.engine.Channel")(machine.signal_check())
-        self._call = self.java.call
+        self.call = self.java.call  # Looking up a Java method costs time on every run.
         self._inbound, self._outbound = _Memory(self.java.inbound(0)), _Memory(self.java.outbound())
         self._inputs: list[Array] | None = None
         self._outputs: list[Array] = []
@@ -107,7 +107,7 @@ class Channel:
         self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._inbound.arrays()
 
     def take(self, as_before: bool) -> list[Array]:
-        """Copies of the arrays that Java has left. `as_before` is what Java returned."""
+        """Copies of the arrays that Java has written. Java says whether their types and shapes are `as_before`."""
         if not as_before:
             self._outbound = _Memory(self.java.outbound())
             self._outputs = self._outbound.arrays()
@@ -128,7 +128,7 @@ def run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Arra
     channel = borrowed()
     try:
         channel.put(inputs)
-        outputs = channel.take(channel._call(entry, -1.0 if timeout is None else float(timeout)))
+        outputs = channel.take(channel.call(entry, -1.0 if timeout is None else float(timeout)))
     except Exception:
         with machine.translated():
             channel.release(has_failed=True)

@@ -15,7 +15,7 @@ OPTION = "--add-opens=java.base/java.lang=ALL-UNNAMED"
 _HOOKS = "dev.jgraph.bridge.ShutdownHooks"
 _POLL_SECONDS = 0.002
 
-_is_in_charge = False  # of a JVM that jgraph started, until one of the languages begins to exit
+_is_in_charge = False  # True from when jgraph starts the JVM until either language begins to exit.
 _waits_for_threads = False
 _cleaning = threading.Lock()
 
@@ -41,7 +41,7 @@ def take_charge(*, waits_for_threads: bool) -> None:
 def clean_up_python() -> None:
     """Run the `atexit` handlers and flush open files, in a process that will end without Python's own exit."""
     with _cleaning:  # Each handler runs once.
-        atexit._run_exitfuncs()  # Python has no public call for this.
+        atexit._run_exitfuncs()
     _flush_files()
 
 
@@ -85,5 +85,5 @@ def _on_python_exit() -> None:
         time.sleep(_POLL_SECONDS)
 
 
-# Now, and not when the JVM starts, so that the handlers which a program registers can still use Java.
+# Handlers run in reverse order. Registering this one at import lets the program's own handlers still use Java.
 atexit.register(_on_python_exit)

@@ -34,7 +34,7 @@ def _is_jvm_started() -> bool:
 
 
 def _lacks_jvm_threads() -> bool:
-    """Only Linux can tell. The JVM is not asked, since any call to it might hang."""
+    """Only Linux lists a process's threads. The JVM is not asked, since any call to it might hang."""
     names = set()
     for path in Path("/proc/self/task").glob("*/comm"):
         with contextlib.suppress(OSError):  # The thread has just ended.
@@ -43,7 +43,7 @@ def _lacks_jvm_threads() -> bool:
 
 
 def _disown_jvm() -> None:
-    """JPype calls Java unasked, at exit and when Python collects garbage."""
+    """Stop JPype from calling Java by itself, which it does at exit and when Python collects garbage."""
     global _is_inherited
     import jpype.config
 

@@ -18,7 +18,7 @@ class _JavaName(str):
 
 
 def tracked(name: str) -> str:
-    """The name, as an object whose end `unused_names` will report."""
+    """A copy of the name. Once that copy has been collected, `unused_names` reports it."""
     if not name.startswith(JAVA):
         return name
     held = _JavaName(name)

@@ -58,7 +58,7 @@ _listener = functools.cache(_Listener)
 
 
 def interruptibly(call: Callable[..., _Result], *arguments: Any) -> _Result:
-    """The call's result. It is left alone if the program handles Ctrl-C itself, as an event loop does."""
+    """Make a call that Ctrl-C interrupts, unless the program handles Ctrl-C itself, as an event loop does."""
     forks.require_own_jvm()
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:

@@ -63,7 +63,7 @@ def _library(home: Path) -> Path | None:
 
 
 def runtime_options(home: Path) -> list[str]:
-    """The options that make the engine fast on this runtime. Asking for a module it lacks would kill us."""
+    """The options that make the engine fast on this runtime. Asking for a missing module ends the process."""
     release = home / "release"
     text = release.read_text(errors="replace") if release.is_file() else ""
     version = re.search(r'JAVA_VERSION="(\d+)', text)

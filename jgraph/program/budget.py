@@ -18,7 +18,7 @@ _LENGTH_BYTES = 4
 
 
 class Budget:
-    """It adds up all that a run makes, and counts what the run still holds only when that passes the limit."""
+    """Adds up all that a run allocates. Only when that passes the limit does it count what the run still holds."""
 
     __slots__ = ("_at_most", "_count_held", "_limits")
 
@@ -50,18 +50,18 @@ active: ContextVar[Budget | None] = ContextVar("budget", default=None)
 
 
 def note(values: Iterable[Any]) -> None:
-    """For tensors that a kernel makes and puts straight into a list."""
+    """Count new values against the budget of the active run, if there is one."""
     if budget := active.get():
         budget.add(values)
 
 
 def byte_size(array: Array) -> int:
-    """As in a file, where a string has its length too."""
+    """The array's size as a file stores it, in which each string also has a length."""
     return _LENGTH_BYTES * array.size + text_bytes(array) if array.dtype.hasobject else array.nbytes
 
 
 def text_bytes(strings: Array) -> int:
-    """The lengths, added up without visiting what a broadcast repeats."""
+    """The total length of the strings. Elements that a broadcast repeats are visited once."""
     if strings.size and 0 in strings.strides:
         distinct = strings[tuple(slice(None if stride else 1) for stride in strings.strides)]
         return sum(map(len, distinct.flat)) * (strings.size // distinct.size)

@@ -36,7 +36,10 @@ class DType:
     def dtype(self) -> np.dtype[Any]:
         """The NumPy type of arrays of this type. NumPy itself looks for this name."""
         if self._numpy is None and self is bfloat16:
-            return _load_bfloat16()
+            import ml_dtypes  # It takes longer to import than all of jgraph, so it waits until it is needed.
+
+            _BY_NUMPY[np.dtype(ml_dtypes.bfloat16)] = self
+            self._numpy = np.dtype(ml_dtypes.bfloat16)
         if self._numpy is None:
             raise UnimplementedError(f"Values of type {self.name} cannot be held in an array.")
         return self._numpy
@@ -73,7 +76,7 @@ string = DType("string", 7, "other", object)
 complex64 = DType("complex64", 8, "complex", np.complex64)
 int64 = DType("int64", 9, "signed", np.int64)
 bool_ = DType("bool", 10, "other", np.bool_)
-bfloat16 = DType("bfloat16", 14, "float")  # NumPy lacks it: see `_load_bfloat16`.
+bfloat16 = DType("bfloat16", 14, "float")  # NumPy lacks it: see `DType.dtype`.
 uint16 = DType("uint16", 17, "unsigned", np.uint16)
 complex128 = DType("complex128", 18, "complex", np.complex128)
 float16 = DType("float16", 19, "float", np.float16)
@@ -106,20 +109,10 @@ _EXACT_IN_FLOAT64 = 2**53  # Larger integers may round.
 _ALIASES = {"float": float32, "double": float64, "half": float16, "int": int32, "str": string, "bytes": string}
 
 
-def _load_bfloat16() -> np.dtype[Any]:
-    """`ml_dtypes` takes longer to import than all of jgraph, so it waits until its type is needed."""
-    import ml_dtypes
-
-    numpy: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
-    _BY_NUMPY[numpy] = bfloat16
-    bfloat16._numpy = numpy
-    return numpy
-
-
 def _notice_bfloat16() -> None:
-    """Others can have arrays of the type only once they have imported it."""
-    if bfloat16._numpy is None and "ml_dtypes" in sys.modules:
-        _load_bfloat16()
+    """Register the NumPy type once `ml_dtypes` has been imported. Until then, nobody has an array of it."""
+    if "ml_dtypes" in sys.modules:
+        _ = bfloat16.dtype
 
 
 def _of_numpy(numpy: np.dtype[Any]) -> DType | None:
@@ -201,11 +194,11 @@ def _plain_number(value: float, dtype: DType | None) -> Array | None:
     if dtype is None:
         dtype = int32 if type(value) is int else float32
     fits = dtype is float32 or dtype is float64 or (type(value) is int and (dtype is int32 or dtype is int64))
-    return np.array(value, dtype._numpy) if fits and -(2**31) <= value < 2**31 else None
+    return np.array(value, dtype.dtype) if fits and -(2**31) <= value < 2**31 else None
 
 
 def _require_unmasked(value: Any) -> None:
-    """NumPy drops a mask, and hands over whatever lies beneath it."""
+    """Refuse masked elements, since NumPy would drop the mask and use the values beneath it."""
     masked = sys.modules.get("numpy.ma")  # Nobody has such an array before importing it.
     pending, seen = [[value]] if masked else [], set[int]()
     while masked and pending:

@@ -145,7 +145,7 @@ class _EntryReader:
 
 
 def _attributes(primitive: Primitive[Any], messages: Sequence[pb.Attribute]) -> dict[str, Any]:
-    """Those that the primitive takes. Any others are ignored."""
+    """The attributes that the primitive takes. Any others are ignored."""
     given, expected = {message.name: _attribute(message) for message in messages}, signature(primitive)
     for name, kind in expected.attributes.items():
         if not (isinstance(given[name], kind) if name in given else name in expected.optional):

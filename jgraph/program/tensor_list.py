@@ -63,7 +63,7 @@ class _Version:
             self.toward = self.item = None
         else:
             for older in reversed(path):
-                owner._hand_over(older, older.index, older.item)
+                owner.hand_over(older, older.index, older.item)
                 owner = older
         return self.items
 
@@ -75,10 +75,11 @@ class _Version:
             newer.items.swap(index, item)
         else:
             newer = _Version(items)
-            self._hand_over(newer, index, item)
+            self.hand_over(newer, index, item)
         return newer
 
-    def _hand_over(self, owner: "_Version", index: int, item: Any) -> None:
+    def hand_over(self, owner: "_Version", index: int, item: Any) -> None:
+        """Give the dict to `owner`, which differs from this version by one item."""
         self.toward, self.index, self.item = owner, index, self.items.swap(index, item)
         owner.items = self.items
         owner.toward = owner.item = None
@@ -87,7 +88,7 @@ class _Version:
 class TensorList:
     """Items by position. One that was never set is zeros: like the template's item, if it has one."""
 
-    __slots__ = ("_template", "_version", "element_shape", "length", "limit")
+    __slots__ = ("element_shape", "length", "limit", "template", "version")
 
     def __init__(
         self,
@@ -100,19 +101,19 @@ class TensorList:
         self.length = length
         self.element_shape = element_shape  # a pattern that every item fits
         self.limit = limit  # the length that pushing may reach, or negative for any
-        self._version = version or _Version(_Items())
-        self._template = template
+        self.version = version or _Version(_Items())
+        self.template = template
 
     def stored(self) -> Mapping[int, Any]:
         """The items that were set. The mapping is valid until another version is used."""
-        return self._version.current()
+        return self.version.current()
 
     def held(self) -> list[Any]:
         """About what it keeps alive. Unlike `stored`, this changes nothing."""
-        owner = self._version
+        owner = self.version
         while owner.toward is not None:
             owner = owner.toward
-        return [*owner.items.values(), self._template]
+        return [*owner.items.values(), self.template]
 
     def get(self, index: int) -> Any:
         """The item, or None if nothing tells its shape."""
@@ -121,29 +122,29 @@ class TensorList:
             item = holder.stored().get(index)
             if item is not None:
                 return item if holder is self else _zeros_like(item)
-            holder = holder._template
+            holder = holder.template
         return None
 
     def with_item(self, index: int, item: Any) -> "TensorList":
-        version = self._version.changed(index, item)
-        return TensorList(max(self.length, index + 1), self.element_shape, self.limit, version, self._template)
+        version = self.version.changed(index, item)
+        return TensorList(max(self.length, index + 1), self.element_shape, self.limit, version, self.template)
 
     def resized(self, length: int) -> "TensorList":
-        version, template = self._version, self._template
+        version, template = self.version, self.template
         stored, cut = self.stored(), range(length, self.length)
         for index in [k for k in min(cut, stored, key=len) if k >= length and k in stored]:
             version = version.changed(index, None)
         if template is not None and template.length > length:
-            template = TensorList(length, None, -1, template._version, template._template)
+            template = TensorList(length, None, -1, template.version, template.template)
         return TensorList(length, self.element_shape, self.limit, version, template)
 
     def zeros(self) -> "TensorList":
-        return TensorList(self.length, self.element_shape, template=self if self.stored() else self._template)
+        return TensorList(self.length, self.element_shape, template=self if self.stored() else self.template)
 
     def plus(self, other: "TensorList", element_shape: Shape, add: Callable[[Any, Any], Any]) -> "TensorList":
         """The sum, in time that depends only on the list with fewer items set."""
         few, many = (self, other) if len(self.stored()) <= len(other.stored()) else (other, self)
-        total = TensorList(self.length, element_shape, -1, many._version, self._template or other._template)
+        total = TensorList(self.length, element_shape, -1, many.version, self.template or other.template)
         for index, item in list(few.stored().items()):
             present = total.stored().get(index)
             total = total.with_item(index, item if present is None else add(present, item))

@@ -15,7 +15,7 @@ from jgraph.program import Array, Value, ir, reader
 from jgraph.program.header import damaged
 from jgraph.program.primitives.functions import PYTHON, PythonName, call_function, call_pure_function
 from jgraph.program.primitives.remote import BLOBS, REMOTE
-from jgraph.runtime.calls import feed_checks
+from jgraph.runtime.arguments import feed_checks
 from jgraph.runtime.engines.engine import Engine
 from jgraph.runtime.engines.jvm_engine import JvmEngine, java_executor
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
@@ -25,7 +25,7 @@ _REMEDIES = {ONNX_RUNTIME: "Install it with `pip install onnx onnxruntime`"}
 
 
 class _OnEngine(Executor):
-    """Runs a program of one entry point."""
+    """An executor that runs a program of one entry point on one of jgraph's engines."""
 
     def _load(self, engine: Engine, program: ir.Program) -> None:
         entry = program.entries[0]
@@ -125,7 +125,7 @@ class Binding:
         return {"executors": requested, "executor_options": self._options, "fallback": self._fallback}
 
     def bound(self, program: ir.Program, engine: Engine) -> ir.Program:
-        """The program with a call in place of each fused node, but for those that the engine itself can serve."""
+        """The program with each fused node replaced by a call, except for the nodes that the engine itself can run."""
         if all(step.primitive is not REMOTE for step in program.walk()):
             return program
         if isinstance(engine, JvmEngine):
@@ -181,7 +181,7 @@ class Binding:
         return replace(step, primitive=call_pure_function, operands=step.operands[:-BLOBS], attrs=attrs)
 
     def _executor(self, name: str, step: ir.Instruction, engine: Engine) -> Executor | None:
-        """None if the JVM engine is to find it."""
+        """A new executor for a fused node, or None if the JVM engine will find one itself."""
         if (executor := python_executor(name)) is not None:
             return executor
         in_java = java_executor(name) is not None
@@ -214,7 +214,7 @@ def _require_embedded_program(name: str, subgraph: Subgraph) -> None:
 
 
 def _close(calls: Iterable[PythonName]) -> None:
-    """All of them, even if one fails."""
+    """Close the executor of every call, even if one of them fails."""
     with ExitStack() as stack:
         for call in calls:
             prepared: Any = call.function
@@ -222,7 +222,7 @@ def _close(calls: Iterable[PythonName]) -> None:
 
 
 def as_executor(name: str, call: Callable[[], Any]) -> Any:
-    """What an executor's method returns. Its exceptions become errors that name it."""
+    """Call an executor's method, and turn its exceptions into errors that name the executor."""
     try:
         return call()
     except Exception as error:

@@ -41,7 +41,7 @@ def compile(
     entries = [draft(request) for request in requests]
     for entry in entries:
         require_complete(entry)
-    state = session._snapshot(used_state(entries))
+    state = session.context.snapshot(used_state(entries))
     written = written_cells(entries)
     settled = {} if None in written else {name: value for name, value in state.items() if name not in written}
     if settled:

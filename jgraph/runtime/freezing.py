@@ -13,7 +13,7 @@ from jgraph.graph.library import drop_unused_functions
 from jgraph.program import Entry
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import Tensors, entry_requests
-from jgraph.runtime.initial_state import cell_name, pin_state
+from jgraph.runtime.initial_state import cell_name, set_initial_state
 from jgraph.runtime.session import Session
 from jgraph.runtime.variable_folding import FoldedCopy
 
@@ -36,8 +36,8 @@ def freeze(
     steps = plan(fed, fetched, [])
     entry = draft(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
     names = {op: cell_name(op) for op in steps.ops if op.has_trait(Trait.VARIABLE) or op.has_trait(Trait.TABLE)}
-    state, written = session._snapshot({*names.values(), *used_state([entry])}), written_cells([entry])
-    written |= _written_anywhere(fed, fetched)
+    state = session.context.snapshot({*names.values(), *used_state([entry])})
+    written = written_cells([entry]) | _written_anywhere(fed, fetched)
     constants = {}
     for op, name in names.items():
         if op.has_trait(Trait.VARIABLE) and name not in written and None not in written:
@@ -50,7 +50,7 @@ def freeze(
     placeholders = {x: _placeholder(x, frozen) for x in fed}
     copy = FoldedCopy(steps, frozen, list(placeholders.values()), constants)
     renamed = placeholders | {x: _named_as(x, copy.output(y)) for x, y in zip(fetched, steps.outputs, strict=True)}
-    pin_state(frozen, state)
+    set_initial_state(frozen, state)
     drop_unused_functions(frozen)
     for request in requests:
         inputs = {key: renamed[edge(x)] for key, x in request.feeds.items()}
@@ -59,7 +59,7 @@ def freeze(
 
 
 def _written_anywhere(fed: Sequence[Output], fetched: Sequence[Output]) -> set[str | None]:
-    """The compiler leaves out branches that are never taken, but the frozen graph has them."""
+    """The cells that any branch writes. The compiler drops branches that are never taken, but freezing keeps them."""
     try:
         body = traced_as_written(fed, fetched, [], [inference.value_of(x).type for x in fed])
     except Error:
@@ -83,7 +83,7 @@ def _computed(request: Request) -> set[Output]:
 
 
 def _placeholder(output: Output, graph: Graph) -> Output:
-    """It has the fed op's name, unless it stands for one of several outputs. A variable's takes its value."""
+    """A placeholder for a fed tensor, named after its op. For a variable, it takes the value and not the handle."""
     op = output.op
     if op.type == "Placeholder":
         new = clone(op, graph)

@@ -16,7 +16,7 @@ def cell_name(op: Operation) -> str:
         return inference.lowered(op, [])[0].type.cell or ""
 
 
-def pin_state(graph: Graph, values: Mapping[str, Array]) -> None:
+def set_initial_state(graph: Graph, values: Mapping[str, Array]) -> None:
     """Add init ops that set each cell to its value. Cells that belong to no variable or table are left out."""
     owners = {
         cell_name(op): op.output()
@@ -27,12 +27,14 @@ def pin_state(graph: Graph, values: Mapping[str, Array]) -> None:
         table = name.removesuffix(_KEYS)
         if table != name and table + _VALUES in values:
             filled = values[table + _VALUES]
-            _pin_table(owners[table] if table in owners else _shared_table(graph, table, value, filled), value, filled)
+            _initialize_table(
+                owners[table] if table in owners else _shared_table(graph, table, value, filled), value, filled
+            )
         elif name in owners:
-            _pin_variable(owners[name], value)
+            _initialize_variable(owners[name], value)
 
 
-def _pin_variable(variable: Output, value: Array) -> None:
+def _initialize_variable(variable: Output, value: Array) -> None:
     graph, op = variable.graph, variable.op
     with graph.store.contexts.changed(scope=f"{op.name}/", unchecked=True):
         constant = graph.constant(value, dtype=op.get_attr("dtype"), name="saved_value")
@@ -53,7 +55,7 @@ def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output
     return apply(next(sharing, "MutableHashTableV2"), graph=graph, name="table", shared_name=name, **types)
 
 
-def _pin_table(table: Output, keys: Array, values: Array) -> None:
+def _initialize_table(table: Output, keys: Array, values: Array) -> None:
     graph = table.graph
     with graph.store.contexts.changed(scope=f"{table.op.name}/", unchecked=True):
         op_type = "LookupTableImportV2" if table.dtype is dtypes.resource else "LookupTableImport"

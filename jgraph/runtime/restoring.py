@@ -15,7 +15,7 @@ from jgraph.program.primitives.control import MISSING
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.public_graph import Graph
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
-from jgraph.runtime.initial_state import cell_name, pin_state
+from jgraph.runtime.initial_state import cell_name, set_initial_state
 
 
 def load_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint: Path | None) -> None:
@@ -33,7 +33,7 @@ def load_meta_graph(graph: Graph, meta: MetaGraphDef, folder: Path, checkpoint: 
         init_ops = restorer.run_with_assets(init_ops)
     later = [*graph.store.initializers, *init_ops]
     graph.store.initializers.clear()
-    pin_state(graph, restorer.values())
+    set_initial_state(graph, restorer.values())
     add_initializers(graph, later)
 
 

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self, overload
 
 from jgraph.compiler.entries import Request, draft, finish
 from jgraph.compiler.state import Initializers, used_state
-from jgraph.errors import FailedPreconditionError, InvalidArgumentError
+from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output
 from jgraph.graph.lookup import as_items, as_operation, as_tensor
-from jgraph.program import Array, Entry, Program, Subgraph
-from jgraph.program.primitives.cells import owner_name
+from jgraph.program import Array, Program
 from jgraph.public_graph import Graph
+from jgraph.runtime.arguments import check_timeout, feed_checks
 from jgraph.runtime.binding import Binding
-from jgraph.runtime.calls import check_timeout, feed_checks
+from jgraph.runtime.contexts import SessionContext
 from jgraph.runtime.engines.choice import new_engine
 from jgraph.runtime.engines.engine import Engine, Executable
 
@@ -49,30 +49,17 @@ class Session:
         fallback: bool = False,
     ) -> None:
         binding = Binding(executors, executor_options, fallback, threads)
-        self._open(graph, lambda: new_engine(engine, threads), binding)
-
-    @classmethod
-    def _on(cls, graph: Graph, engine: Engine) -> Self:
-        """A Session whose state is already in an engine."""
-        session = cls.__new__(cls)
-        session._open(graph, lambda: engine, Binding())
-        return session
-
-    def _open(self, graph: Graph, make_engine: Callable[[], Engine], binding: Binding) -> None:
         if not isinstance(graph, Graph) or graph.store.root is not graph:
             raise InvalidArgumentError(f"A Session needs a whole Graph, but got {graph!r:.80}.")
         graph.store.require_open()
         self.graph = graph
-        self._engine, self._binding = make_engine(), binding
-        self._initializers = Initializers(graph)
+        self.context = SessionContext(graph, new_engine(engine, threads), binding)  # internal to jgraph
         self._compiled: dict[Hashable, _Compiled] = {}
-        self._closed = False
-        self._java: Any = None  # its counterpart, once it has crossed to Java
 
     @property
     def engine(self) -> str:
-        """ "jvm" or "numpy"."""
-        return self._engine.name
+        """The name of the engine in use: "jvm" or "numpy"."""
+        return self.context.engine.name
 
     @overload
     def run(  # type: ignore[overload-overlap]  # A str is one name, not a sequence of them.
@@ -132,7 +119,7 @@ class Session:
                 "Fetches and targets are Outputs, Operations or names, alone or in a flat list, and feeds are a dict."
             ) from None
         if compiled is None:
-            self._require_open()
+            self.context.require_open()
             compiled = self._compile(*key)
             self._remember(key, compiled)
         results: list[Any] = compiled.run(list(map(operator.call, compiled.feeds, feeds.values())), timeout)
@@ -143,9 +130,8 @@ class Session:
 
     def close(self) -> None:
         """Drop the variables and compiled programs, for Python and Java."""
-        self._closed, self._compiled = True, {}
-        self._engine.close()
-        self._binding.close()
+        self._compiled = {}
+        self.context.close()
 
     def __enter__(self) -> Self:
         return self
@@ -154,14 +140,10 @@ class Session:
         self.close()
 
     def __repr__(self) -> str:
-        return "<Session, closed>" if self._closed else f"<Session on {self.engine}, of {self.graph!r}>"
-
-    def _require_open(self) -> None:
-        if self._closed:
-            raise FailedPreconditionError("close() has been called on the Session. Open a new one.")
+        return "<Session, closed>" if self.context.is_closed else f"<Session on {self.engine}, of {self.graph!r}>"
 
     def _remember(self, key: Hashable, compiled: _Compiled) -> None:
-        """The oldest program goes when there are too many. Other threads may do the same at any point."""
+        """Cache a program, and evict the oldest if there are too many. Other threads may be evicting too."""
         self._compiled[key] = compiled
         for oldest in list(self._compiled)[:-_KEPT_PROGRAMS]:
             self._compiled.pop(oldest, None)
@@ -172,13 +154,11 @@ class Session:
         resolved = [self._resolved(fetch) for fetch in fetches]
         tensors = [fetch for fetch in resolved if isinstance(fetch, Output)]
         effects = [*targets, *(fetch for fetch in resolved if isinstance(fetch, Operation))]
-        program = run_program(self._initializers, self._engine.initialized(), feeds, tensors, effects, check_numerics)
+        initialized = self.context.engine.initialized()
+        program = run_program(self.context.initializers, initialized, feeds, tensors, effects, check_numerics)
         (entry,) = program.entries
-        run = self._load(program)[entry.name]
+        run = self.context.load(program)[entry.name]
         return _Compiled(run, feed_checks(entry), [isinstance(x, Output) for x in resolved])
-
-    def _load(self, program: Program) -> Mapping[str, Executable]:
-        return self._engine.load(self._binding.bound(program, self._engine))
 
     def _resolved(self, fetch: Fetch) -> Output | Operation:
         op = self.graph.operation(fetch) if isinstance(fetch, str) else fetch
@@ -186,12 +166,12 @@ class Session:
             return op
         return as_tensor(self.graph, fetch)  # type: ignore[arg-type]
 
-    def _snapshot(self, state: Collection[str]) -> dict[str, Array]:
-        """The present values of these variables and tables, by the names of their cells."""
-        self._require_open()
-        if initializers := self._initializers.needed(state, self._engine.initialized()):
-            self._load(Program([Entry("nothing", [], [], Subgraph([], [], []))], initializers))
-        return self._engine.snapshot(lambda name: name in state or owner_name(name) in state)
+
+def session_on(graph: Graph, engine: Engine) -> Session:
+    """A Session on an engine that already holds its state."""
+    session = Session(graph, engine="numpy")
+    session.context.engine = engine
+    return session
 
 
 def run_program(
@@ -202,7 +182,7 @@ def run_program(
     targets: Sequence[Fetch],
     check_numerics: bool,
 ) -> Program:
-    """One run as a program, with the init ops that it needs and that are not among `initialized`."""
+    """Compile one run. The program includes the init ops that it needs, except those in `initialized`."""
     graph = initializers.graph
     graph.store.require_open()
     fed = {output.name: output for output in (as_tensor(graph, feed) for feed in feeds)}

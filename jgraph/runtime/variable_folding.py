@@ -1,4 +1,4 @@
-"""Copies structured ops with some variables turned into constants, inside functions too."""
+"""Copies a plan's ops with some variables turned into constants, inside functions too."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

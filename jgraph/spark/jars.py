@@ -1,4 +1,4 @@
-"""The jars that Spark needs. Ours is compiled against the Spark at hand, whose major versions do not link alike."""
+"""The jars that Spark needs. Its major versions are not binary compatible, so ours is compiled on first use."""
 
 import hashlib
 import importlib.util

@@ -42,7 +42,7 @@ def predict(
 
     model = model if isinstance(model, Model) else Model(read_program(model))
     call = _new_call(df.sparkSession)
-    settings = model._binding.settings(model.program)
+    settings = model.context.load_options()
     for add, pairs in (
         (call.input, inputs),
         (call.output, outputs),
@@ -57,7 +57,8 @@ def predict(
     with tempfile.TemporaryDirectory() as scratch:
         model.save(file := Path(scratch, "model.jgm"))
         try:
-            return DataFrame(call.predict(df._jdf, str(file), entry_point, batch_size), df.sparkSession)
+            java_df = df._jdf
+            return DataFrame(call.predict(java_df, str(file), entry_point, batch_size), df.sparkSession)
         except Exception as error:
             cause = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
             if cause is None:
@@ -89,15 +90,16 @@ def _check(df: object, model: object, names: Mapping[str, object], entry_point: 
 
 
 def _new_call(spark: Any) -> Any:
-    """The jars are added to a session that was started without them."""
+    """A new PythonCall in the driver's JVM. jgraph's jars are first added to a session that lacks them."""
     from py4j.protocol import Py4JJavaError
 
-    loader, application = spark._jsparkSession.sharedState().jarClassLoader(), spark.sparkContext.applicationId
+    java_session = spark._jsparkSession
+    loader, application = java_session.sharedState().jarClassLoader(), spark.sparkContext.applicationId
     # The driver's JVM outlives a stopped session and keeps the jars added to it, but new executors lack them.
     if not _given_jars or application in _given_jars:
         with contextlib.suppress(Py4JJavaError):
             return loader.loadClass(_CALL).newInstance()
     for jar in spark_jars():
-        spark._jsparkSession.sessionState().resourceLoader().addJar(jar.as_uri())
+        java_session.sessionState().resourceLoader().addJar(jar.as_uri())
     _given_jars.add(application)
     return loader.loadClass(_CALL).newInstance()

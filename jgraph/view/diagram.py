@@ -8,6 +8,7 @@ from typing import NamedTuple
 from jgraph.program import Value, ValueType, dtypes, shapes
 
 _MOST_SHOWN = 4  # elements of a constant
+_DEEPEST_SCOPE = 32
 
 
 class Kind(Enum):
@@ -16,9 +17,9 @@ class Kind(Enum):
     OP = auto()
     UNKNOWN = auto()  # an op that jgraph lacks
     JOIN = auto()  # a loop's variable, or the result of whichever branch ran
-    TEST = auto()  # takes the condition of a loop or a branch
+    CONDITION = auto()  # takes the condition of a loop or a branch
     SCOPE = auto()
-    RUN = auto()  # consecutive members of a box that has too many to draw
+    GROUP = auto()  # consecutive members of a box that has too many to draw
     LOOP = auto()
     BRANCH = auto()
     SIDE = auto()
@@ -26,7 +27,7 @@ class Kind(Enum):
 
 
 class Constant(NamedTuple):
-    """A weight or a setting, which is written in the nodes that use it."""
+    """A weight or a small setting. It has no node of its own, and is written inside the nodes that use it."""
 
     owner: Hashable  # so that a shared weight counts once
     size: int  # 0 for a setting
@@ -50,7 +51,7 @@ def sizes(of: ValueType) -> str:
 
 @dataclass(eq=False, slots=True)
 class Tensor:
-    """It comes from a node, is a constant, or is another tensor passed on by an op that is not worth drawing."""
+    """A node's output, a constant, or the same as another tensor if the op between them is not worth drawing."""
 
     type: ValueType | None = None
     node: "Node | None" = None
@@ -83,8 +84,8 @@ class Node:
     parent: "Node | None" = None
     members: dict[Hashable, "Node"] = field(default_factory=dict)
     inputs: list[Tensor] = field(default_factory=list)
-    repeats: list[Tensor] = field(default_factory=list)  # from the trip before
-    follows: list[Tensor] = field(default_factory=list)  # control inputs
+    back_edges: list[Tensor] = field(default_factory=list)  # a loop variable's value from the previous iteration
+    control_inputs: list[Tensor] = field(default_factory=list)
 
     def box(self, label: str, kind: Kind = Kind.SCOPE, key: Hashable = None) -> "Node":
         """The box of this name inside it, which is made if need be."""
@@ -104,13 +105,13 @@ class Node:
         return node
 
     def walk(self) -> Iterator["Node"]:
-        """Itself and all inside it, each box before its members."""
+        """This node and all the nodes inside it, each box before its members."""
         stack = [self]
         while stack:
             yield (node := stack.pop())
             stack += reversed(node.members.values())
 
-    def around(self) -> Iterator["Node"]:
+    def ancestors(self) -> Iterator["Node"]:
         box = self.parent
         while box is not None:
             yield box
@@ -123,7 +124,8 @@ class Node:
         return f"{self.name}/{label}" if self.name else label
 
 
-_DEEPEST_SCOPE = 32
+def side_name(side: int, *, boolean: bool) -> str:
+    return ("false", "true")[side] if boolean else f"case {side}"
 
 
 def parts_of(name: str, within: Sequence[str] = ()) -> list[str]:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from jgraph.view.collapsing import Edge
 from jgraph.view.diagram import Kind, Node, Tensor
-from jgraph.view.folding import Edge
 
 if TYPE_CHECKING:
     import graphviz
@@ -19,7 +19,7 @@ _LONGEST_LINE = 44
 _MOST_CURVES = 700
 
 
-class _Look(NamedTuple):
+class _Style(NamedTuple):
     fill: str
     line: str
     shape: str = "box"
@@ -27,19 +27,19 @@ class _Look(NamedTuple):
     word: str = ""
 
 
-_LOOKS = {
-    Kind.INPUT: _Look("#d3f2da", "#2f8748"),
-    Kind.OUTPUT: _Look("#ffe9b8", "#b07d0c"),
-    Kind.OP: _Look("#ffffff", "#8c959f"),
-    Kind.UNKNOWN: _Look("#ffe3e0", "#cf222e"),
-    Kind.JOIN: _Look("#ffffff", "#8c959f", "ellipse", "filled"),
-    Kind.TEST: _Look("#ffffff", "#57606a", "hexagon", "filled"),
-    Kind.SCOPE: _Look("#e6eef8", "#6f8fb8", "box3d", "filled"),
-    Kind.RUN: _Look("#eeeeee", "#8c959f", "box3d", "filled"),
-    Kind.LOOP: _Look("#f1e6fc", "#8250df", "box3d", "filled", "loop"),
-    Kind.BRANCH: _Look("#fdeadb", "#c8651b", "box3d", "filled", "branch"),
-    Kind.SIDE: _Look("#fff8f1", "#c8651b"),
-    Kind.FUSED: _Look("#d8f3f1", "#12837c", "box3d", "filled", "fused"),
+_STYLES = {
+    Kind.INPUT: _Style("#d3f2da", "#2f8748"),
+    Kind.OUTPUT: _Style("#ffe9b8", "#b07d0c"),
+    Kind.OP: _Style("#ffffff", "#8c959f"),
+    Kind.UNKNOWN: _Style("#ffe3e0", "#cf222e"),
+    Kind.JOIN: _Style("#ffffff", "#8c959f", "ellipse", "filled"),
+    Kind.CONDITION: _Style("#ffffff", "#57606a", "hexagon", "filled"),
+    Kind.SCOPE: _Style("#e6eef8", "#6f8fb8", "box3d", "filled"),
+    Kind.GROUP: _Style("#eeeeee", "#8c959f", "box3d", "filled"),
+    Kind.LOOP: _Style("#f1e6fc", "#8250df", "box3d", "filled", "loop"),
+    Kind.BRANCH: _Style("#fdeadb", "#c8651b", "box3d", "filled", "branch"),
+    Kind.SIDE: _Style("#fff8f1", "#c8651b"),
+    Kind.FUSED: _Style("#d8f3f1", "#12837c", "box3d", "filled", "fused"),
 }
 
 
@@ -66,7 +66,7 @@ def source(root: Node, shown: dict[Node, Node], edges: dict[Edge, list[Tensor]],
             drawn[box.parent].subgraph(drawn[box])
     for edge, tensors in edges.items():
         _add_edge(picture, ids[edge.source], ids[edge.user], edge, tensors, labelled=not is_dense)
-    for test in (node for node in ids if node.kind is Kind.TEST):
+    for test in (node for node in ids if node.kind is Kind.CONDITION):
         for first in _side_starts(test, shown):
             picture.edge(ids[test], ids[first], style="invis", weight="0")
     picture.attr(label=_label([], [caption], longest=200), labelloc="t", labeljust="l")
@@ -100,13 +100,13 @@ def _tooltip(node: Node) -> str:
 
 
 def _title(node: Node) -> str:
-    word = _LOOKS[node.kind].word
+    word = _STYLES[node.kind].word
     return f"{node.label} ({word}{f' for {node.detail}' * bool(node.detail)})" if word else node.label
 
 
 def _box_attrs(box: Node) -> dict[str, str]:
-    look = _LOOKS[box.kind]
-    is_plain = box.kind in (Kind.SCOPE, Kind.RUN)
+    look = _STYLES[box.kind]
+    is_plain = box.kind in (Kind.SCOPE, Kind.GROUP)
     return {
         "label": _label([_title(box)], [], longest=80),
         "labeljust": "l",
@@ -120,11 +120,11 @@ def _box_attrs(box: Node) -> dict[str, str]:
 
 
 def _node_attrs(node: Node) -> dict[str, str]:
-    look = _LOOKS[node.kind]
+    look = _STYLES[node.kind]
     titles, notes = [node.label], _summary(node) if node.members else _notes(node)
     if look.word:
         notes.insert(0, look.word + f" for {node.detail}" * bool(node.detail))
-    if node.kind in (Kind.JOIN, Kind.TEST):
+    if node.kind in (Kind.JOIN, Kind.CONDITION):
         titles, notes = [], [" ".join(filter(None, [node.label, *notes]))]
     return {
         "label": _label(titles, notes),
@@ -159,7 +159,7 @@ def _stem(name: str) -> str:
 def _summary(box: Node) -> list[str]:
     """The op types that hold the most weights, or else the commonest."""
     inside = [node for node in box.walk() if node is not box]
-    ops = [node for node in inside if not node.members and node.kind not in (Kind.JOIN, Kind.TEST)]
+    ops = [node for node in inside if not node.members and node.kind not in (Kind.JOIN, Kind.CONDITION)]
     weights = {each.owner: each.size for node in ops for each in node.constants()}
     scores: Counter[str] = Counter()
     for node in ops:
@@ -169,7 +169,7 @@ def _summary(box: Node) -> list[str]:
     types = [op_type for op_type, _ in scores.most_common(4)]
     while len(types) > 1 and len(", ".join(types)) > _LONGEST_LINE - 12:
         types.pop()
-    counts = Counter(_LOOKS[node.kind].word or node.kind.name.lower() for node in inside)
+    counts = Counter(_STYLES[node.kind].word or node.kind.name.lower() for node in inside)
     amounts = [(len(ops), "op", "ops"), (sum(weights.values()), "weight", "weights"), (counts["loop"], "loop", "loops")]
     amounts += [(counts["branch"], "branch", "branches"), (counts["fused"], "fused", "fused")]
     amounts += [(counts["unknown"], "unsupported", "unsupported")]
@@ -190,6 +190,6 @@ def _add_edge(
         attrs["label"] = "".join(f" {_text(line)}\\l" for line in lines)
     if edge.kind == "repeat":
         # Laid out as if it ran forward, which keeps a loop's variables at its top.
-        picture.edge(head, tail, **attrs | {"dir": "back", "style": "dashed", "color": _LOOKS[Kind.LOOP].line})
+        picture.edge(head, tail, **attrs | {"dir": "back", "style": "dashed", "color": _STYLES[Kind.LOOP].line})
     else:
         picture.edge(tail, head, **attrs | ({"style": "dotted"} if edge.kind == "control" else {}))

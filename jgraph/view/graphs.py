@@ -7,21 +7,20 @@ from dataclasses import dataclass, field
 
 from jgraph.control_flow.call_graph import called_by_type
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions, loop_invariants
-from jgraph.control_flow.tf1.scopes import MERGE, NEXT, SWITCH, is_loop_merge
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Trait, inference, reachable, upstream
 from jgraph.graph.core import ARGUMENT, Code, Function, Operation, Output, Signature, edge
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent
-from jgraph.view.diagram import Kind, Node, Tensor, constant_of
-from jgraph.view.frames import Places, side_name
-from jgraph.view.shapes import WIRING, Known, outputs_of
+from jgraph.view.diagram import Kind, Node, Tensor, constant_of, side_name
+from jgraph.view.shapes import InferredValues, outputs_of
+from jgraph.view.tf1_frames import Placement, is_back_edge
 
 _MOST_INLINED = 100_000  # Calls of calls can multiply without limit.
 _UNNAMED_COPY = re.compile(r"(Identity|read|ReadVariableOp|switch_[tf]|pred_id|pivot_[tf])(_\d+)?")
-# Of constants alone, these give the same weights in another form.
-_RESTATING = (
+# If all their inputs are constants, these ops only give the same weights in another form.
+_WEIGHT_CONVERSIONS = (
     "Identity", "ReadVariableOp", "Cast", "Dequantize", "FakeQuant", "Reshape", "Transpose", "ExpandDims", "Squeeze",
     "Pack", "Range", "Fill", "ConcatV2",
 )  # fmt: skip
@@ -34,24 +33,24 @@ class _Part:
     box: Node
     ops: Sequence[Operation]
     given: Mapping[Output, Tensor]
-    known: Known
+    values: InferredValues
     within: Sequence[str] = ()  # the scope that TensorFlow repeats in the names of a loop's or a branch's nodes
     tensors: dict[Output, Tensor] = field(default_factory=dict)
 
     def tensor(self, x: Output) -> Tensor:
         if x not in self.tensors:
-            self.tensors[x] = self.given.get(x) or Tensor(self.known[x].type)
+            self.tensors[x] = self.given.get(x) or Tensor(self.values[x].type)
         return self.tensors[x]
 
 
 def graph_diagram(ends: Signature, targets: Sequence[Operation]) -> Node:
-    """What the outputs and targets need, back to the inputs."""
+    """A diagram of the nodes that the outputs and targets need, back to the inputs."""
     root = Node(Kind.SCOPE, "", "")
     values = {edge(x): inference.value_of(edge(x)) for x in ends.inputs.values()}
     fed = {x: Tensor(value.type) for x, value in values.items()}
     outputs = {name: edge(x) for name, x in ends.outputs.items()}
     ops = _needed([*(x.op for x in outputs.values() if x not in fed), *targets], fed)
-    part = _Part(root, ops, fed, Known(ops, values))
+    part = _Part(root, ops, fed, InferredValues(ops, values))
     for name, x in ends.inputs.items():
         fed[edge(x)].node = _port(root, Kind.INPUT, name, fed[edge(x)])
     _Builder({x.op for x in outputs.values()}).add(part)
@@ -67,7 +66,7 @@ def _port(root: Node, kind: Kind, name: str, tensor: Tensor) -> Node:
 def _needed(roots: Sequence[Operation], fed: Mapping[Output, Tensor]) -> list[Operation]:
     ops = reachable(roots, lambda op: op.dependencies(fed))
     try:
-        return upstream(ops, lambda op: [each for each in op.dependencies(fed) if each.type not in NEXT])
+        return upstream(ops, lambda op: [each for each in op.dependencies(fed) if not is_back_edge(each)])
     except Error:  # A graph with a cycle cannot run, which is a reason to look at it.
         return sorted(ops, key=lambda op: op.id)
 
@@ -82,85 +81,76 @@ class _Builder:
         self._waiting.append(first)
         while self._waiting:
             part = self._waiting.popleft()
-            places = Places(part.box, part.ops, part.within)
+            placement = Placement(part.box, part.ops, part.within)
             used = {x.op for op in part.ops for x in op.inputs} | self._fetched
             for op in part.ops:
                 if op.type != ARGUMENT:
-                    self._add_op(part, places, op, is_end=part is first and op not in used)
+                    self._add_op(part, placement, op, is_end=part is first and op not in used)
 
-    def _add_op(self, part: _Part, places: Places, op: Operation, *, is_end: bool) -> None:
+    def _add_op(self, part: _Part, placement: Placement, op: Operation, *, is_end: bool) -> None:
         inputs = list(map(part.tensor, op.inputs))
         results = [Tensor() if x in part.given else part.tensor(x) for x in outputs_of(op)]
         if not is_end and results and self._folded(part, op, inputs, results[0]):
             return
-        box, label = places.of(op)
-        if places.scopes and op.type in WIRING and inputs:
-            for result in results:
-                result.same_as = inputs[0]
-            if op.type in SWITCH and places.branch_of(op) and "test" not in box.members:
-                box.members["test"] = box.members.pop(box.add(Kind.TEST, "if", inputs=inputs[1:]))
+        box, label = placement.box_of(op)
+        if placement.add_frame_op(op, box, label, inputs, results):
             return
-        if self._opened(part, op, box, label, inputs, results):
+        if self._add_box(part, op, box, label, inputs, results):
             return
-        follows = [part.tensor(control.output_at(0)) for control in op.control_inputs]
-        if op.type == "NoOp" and not any(x.node for x in follows):
+        control_inputs = [part.tensor(control.output_at(0)) for control in op.control_inputs]
+        if op.type == "NoOp" and not any(x.node for x in control_inputs):
             return
         if op.has_trait(Trait.MUST_BE_FED) and part.box.parent is None:
             node = _port(part.box, Kind.INPUT, op.name, part.tensor(op.output_at(0)))
-        elif places.scopes and op.type in MERGE:
-            node = box.add(Kind.JOIN, label, inputs=inputs[:1] if is_loop_merge(op) else inputs)
-            node.repeats = inputs[len(node.inputs) :]
-        elif places.scopes and op.type == "LoopCond":
-            node = box.add(Kind.TEST, "while", inputs=inputs)
         else:
             node = box.add(Kind.OP if op.definition else Kind.UNKNOWN, label, op.type, inputs)
-            node.follows = follows
+            node.control_inputs = control_inputs
         for result in results or [part.tensor(op.output_at(0))]:
             result.node = node
 
     def _folded(self, part: _Part, op: Operation, inputs: list[Tensor], result: Tensor) -> bool:
-        """Whether the op is a constant, or only passes a tensor on."""
+        """If the op is a constant or only passes a tensor on, record that in `result` and return True."""
         if op.type == "Const" or op.has_trait(Trait.VARIABLE):
-            result.constant = constant_of(op, part.known[op.output_at(0)])
+            result.constant = constant_of(op, part.values[op.output_at(0)])
             return True
         if op.type in ("Identity", "ReadVariableOp") and inputs:
             is_named = op not in self._fetched and not _UNNAMED_COPY.fullmatch(op.name.rpartition("/")[2])
             if not is_named or inputs[0].source().constant:
                 result.same_as = inputs[0]
                 return True
-        held = [x.source().constant for x in inputs] if op.type.startswith(_RESTATING) else []
+        held = [x.source().constant for x in inputs] if op.type.startswith(_WEIGHT_CONVERSIONS) else []
         if held and all(held):
             largest = max(filter(None, held), key=lambda each: each.size)
-            result.constant = constant_of(largest.owner, part.known[op.output_at(0)])._replace(size=largest.size)
+            result.constant = constant_of(largest.owner, part.values[op.output_at(0)])._replace(size=largest.size)
             return True
         return False
 
-    def _opened(
+    def _add_box(
         self, part: _Part, op: Operation, box: Node, label: str, inputs: list[Tensor], results: list[Tensor]
     ) -> bool:
-        """Whether the op runs other graphs, and has become a box of them."""
+        """If the op runs other graphs, draw it as a box of their nodes and return True."""
         try:
             embedded = Embedded.read(op.get_attr(INFO), type(op.graph)()) if op.type == FUSED_OP else None
             functions = _functions(op)
             codes = [each.code for each in functions if extent(each)]
         except Error:
             return False
-        values = [part.known[x] for x in op.inputs]
+        values = [part.values[x] for x in op.inputs]
         if self._inlined > _MOST_INLINED or len(codes) < len(functions) or not (codes or embedded):
             return False
         if embedded or op.type not in WHILE_OPS + IF_OPS + CASE_OPS:
             box = box.box(label, Kind.FUSED if embedded else Kind.SCOPE)
             box.detail = embedded.executor if embedded else ""
             code = Code(embedded.graph, embedded.inputs, embedded.outputs) if embedded else codes[0]
-            for result, inner in zip(results, self._use(code, box, inputs, values), strict=False):
+            for result, inner in zip(results, self._inline(code, box, inputs, values), strict=False):
                 result.same_as = inner
         elif op.type in WHILE_OPS:
             self._loop(part, op, box.box(label, Kind.LOOP), functions, inputs)
         else:
             box = box.box(label, Kind.BRANCH)
-            box.add(Kind.TEST, "if" if op.type in IF_OPS else "case", inputs=inputs[:1])
+            box.add(Kind.CONDITION, "if" if op.type in IF_OPS else "case", inputs=inputs[:1])
             sides = [
-                self._use(code, box.box(side_name(k, boolean=op.type in IF_OPS), Kind.SIDE), inputs[1:], values[1:])
+                self._inline(code, box.box(side_name(k, boolean=op.type in IF_OPS), Kind.SIDE), inputs[1:], values[1:])
                 for k, code in enumerate(codes)
             ]
             for k, (result, *options) in enumerate(zip(results, *sides, strict=False)):
@@ -176,17 +166,17 @@ class _Builder:
                 variable.same_as = start
             else:
                 variable.node = box.add(Kind.JOIN, f"variable {k}", inputs=[start])
-        values = [part.known[x] for x in outputs_of(op)]
-        box.add(Kind.TEST, "while", inputs=self._use(cond.code, box, variables, values))
-        for variable, following in zip(variables, self._use(body.code, box, variables, values), strict=False):
+        values = [part.values[x] for x in outputs_of(op)]
+        box.add(Kind.CONDITION, "while", inputs=self._inline(cond.code, box, variables, values))
+        for variable, following in zip(variables, self._inline(body.code, box, variables, values), strict=False):
             if variable.node:
-                variable.node.repeats.append(following)
+                variable.node.back_edges.append(following)
 
-    def _use(self, code: Code, box: Node, arguments: Sequence[Tensor], values: Sequence[Value]) -> list[Tensor]:
+    def _inline(self, code: Code, box: Node, arguments: Sequence[Tensor], values: Sequence[Value]) -> list[Tensor]:
         given = dict(zip(code.inputs, arguments, strict=False))
         ops = _needed([*(x.op for x in code.outputs if x not in given), *code.effects], given)
         within = [(box.parent if box.parent and box.kind is Kind.SIDE else box).label]
-        part = _Part(box, ops, given, Known(ops, dict(zip(code.inputs, values, strict=False))), within)
+        part = _Part(box, ops, given, InferredValues(ops, dict(zip(code.inputs, values, strict=False))), within)
         self._inlined += len(ops) + 1
         self._waiting.append(part)
         return list(map(part.tensor, code.outputs))

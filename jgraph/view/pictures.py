@@ -11,7 +11,7 @@ from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import BaseGraph, Operation, Output, Signature, listed, require_type
 from jgraph.graph.lookup import as_items, as_tensor, default_signature, signature_named
 from jgraph.program.ir import DEFAULT_ENTRY, Program
-from jgraph.view import dot, folding
+from jgraph.view import collapsing, dot
 from jgraph.view.diagram import Node
 from jgraph.view.graphs import graph_diagram
 from jgraph.view.programs import entry_diagram
@@ -28,41 +28,27 @@ class Compiled(Protocol):
     program: Program
 
 
-class Picture:
-    """A drawing of a graph. A notebook shows it, and `dot` is its source in Graphviz's language."""
+class Layout:
+    """The nodes and edges that a picture shows once its boxes are opened or collapsed, and their rendering."""
 
     def __init__(self, root: Node, depth: int | None, opened: list[str], caption: str) -> None:
-        """Private: use `draw`."""
-        folding.tidy(root)
-        shown = folding.shown_as(root, folding.opened_boxes(root, depth, opened))
-        edges = folding.edges_between(shown)
+        collapsing.tidy(root)
+        shown = collapsing.shown_as(root, collapsing.opened_boxes(root, depth, opened))
+        edges = collapsing.edges_between(shown)
         self.dot = dot.source(root, shown, edges, caption)
-        self._nodes, self._edges = list(dict.fromkeys(shown.values())), len(edges)
+        self.nodes, self._edges = list(dict.fromkeys(shown.values())), len(edges)
 
-    def save(self, path: files.PathLike) -> None:
-        """Write a .svg, .png or .pdf file, which takes Graphviz's `dot` program, or a .dot file, which does not."""
-        suffix = checked_suffix(Path(path))
-        data = self.dot.encode() if suffix in _SOURCE_SUFFIXES else self._rendered(suffix[1:])
-        with files.replacing(path) as stream:
-            stream.write(data)
-
-    def __repr__(self) -> str:
-        return f"<Picture of {len(self._nodes):,} nodes>"
-
-    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
-        return notebook_bundle(self)
-
-    def _shut_boxes(self) -> list[str]:
-        """The names that would open them, the largest first."""
-        boxes = sorted((node for node in self._nodes if node.members), key=lambda box: -sum(1 for _ in box.walk()))
+    def collapsed_boxes(self) -> list[str]:
+        """The names of the boxes that are not open, largest first."""
+        boxes = sorted((node for node in self.nodes if node.members), key=lambda box: -sum(1 for _ in box.walk()))
         return list(dict.fromkeys(box.name for box in boxes))
 
-    def _rendered(self, image_format: str) -> bytes:
+    def render(self, image_format: str) -> bytes:
         import graphviz
 
-        if len(self._nodes) + self._edges > _MOST_LAID_OUT:
+        if len(self.nodes) + self._edges > _MOST_LAID_OUT:
             raise ResourceExhaustedError(
-                f"A picture of {len(self._nodes):,} nodes and {self._edges:,} edges is too large to lay out. "
+                f"A picture of {len(self.nodes):,} nodes and {self._edges:,} edges is too large to lay out. "
                 "Lower the depth, open one scope, or write a .dot file."
             )
         try:
@@ -75,6 +61,28 @@ class Picture:
         except subprocess.CalledProcessError as error:
             cause = error.stderr.decode(errors="replace").strip()[-300:] or f"status {error.returncode}"
             raise FailedPreconditionError(f"Graphviz failed ({cause}). Try another depth, or a .dot file.") from None
+
+
+class Picture:
+    """A drawing of a graph. A notebook shows it, and `dot` is its source in Graphviz's language."""
+
+    def __init__(self, root: Node, depth: int | None, opened: list[str], caption: str) -> None:
+        """Private: use `draw`."""
+        self.layout = Layout(root, depth, opened, caption)  # internal to jgraph
+        self.dot = self.layout.dot
+
+    def save(self, path: files.PathLike) -> None:
+        """Write a .svg, .png or .pdf file, which takes Graphviz's `dot` program, or a .dot file, which does not."""
+        suffix = checked_suffix(Path(path))
+        data = self.dot.encode() if suffix in _SOURCE_SUFFIXES else self.layout.render(suffix[1:])
+        with files.replacing(path) as stream:
+            stream.write(data)
+
+    def __repr__(self) -> str:
+        return f"<Picture of {len(self.layout.nodes):,} nodes>"
+
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        return notebook_bundle(self)
 
 
 def checked_suffix(path: Path) -> str:
@@ -114,7 +122,7 @@ def draw(
 
 
 def graph_picture(graph: BaseGraph, ends: Signature | None, depth: int | None, opened: list[str]) -> Picture:
-    """Without `ends`, of the whole graph."""
+    """A picture of what the outputs of `ends` need, or of the whole graph if `ends` is None."""
     if ends:
         caption = f"What is needed for {', '.join(name.removesuffix(':0') for name in ends.outputs)}"
         return Picture(graph_diagram(ends, []), depth, opened, caption)
@@ -133,7 +141,7 @@ def _default_ends(graph: BaseGraph) -> Signature | None:
 
 
 def _last_ops(graph: BaseGraph) -> list[Operation]:
-    """All but what only sets up variables, which are drawn as the weights of their users."""
+    """The ops that nothing uses. Initializers are left out, since a variable is drawn as a weight of its users."""
     ops = graph.operations()
     unwanted = {x.op for op in ops for x in op.inputs} | set(graph.store.initializers)
     return [op for op in ops if op not in unwanted]
@@ -143,7 +151,7 @@ def notebook_bundle(subject: BaseGraph | Compiled | Picture) -> dict[str, str]:
     """What Jupyter shows: the picture, or else text that says why there is none."""
     try:
         picture = subject if isinstance(subject, Picture) else draw(subject)
-        image = {"image/svg+xml": picture._rendered("svg").decode()} if picture._nodes else {}
+        image = {"image/svg+xml": picture.layout.render("svg").decode()} if picture.layout.nodes else {}
     except Error as error:
         return {"text/plain": f"{subject!r}\nNo picture: {error}"}
     return {"text/plain": repr(subject), **image}

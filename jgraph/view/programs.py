@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from jgraph.program import Entry, Instruction, Subgraph, Value
 from jgraph.program.primitives.control import WHILE
 from jgraph.program.primitives.remote import BLOBS, REMOTE
-from jgraph.view.diagram import Kind, Node, Tensor, constant_of, parts_of
-from jgraph.view.frames import side_name
+from jgraph.view.diagram import Kind, Node, Tensor, constant_of, parts_of, side_name
 
 
 def _is_float(tensor: Tensor) -> bool:
@@ -54,14 +53,14 @@ class _Builder:
             sides = map(self.tensors, (step.operands, body.results, test.parameters, body.parameters))
             for k, (result, start, following, *parameters) in enumerate(zip(results, *sides, strict=True)):
                 result.node = box.add(Kind.JOIN, f"variable {k}", inputs=[start])
-                result.node.repeats.append(following)
+                result.node.back_edges.append(following)
                 for parameter in parameters:
                     parameter.same_as = result
-            box.add(Kind.TEST, "while", inputs=self.tensors(test.results))
+            box.add(Kind.CONDITION, "while", inputs=self.tensors(test.results))
             self._waiting += [(body, box, within), (test, box, within)]
             return
         boolean = step.operands[0].dtype == "bool" and len(step.subgraphs) == 2
-        box.add(Kind.TEST, "if" if boolean else "case", inputs=self.tensors(step.operands))
+        box.add(Kind.CONDITION, "if" if boolean else "case", inputs=self.tensors(step.operands))
         for k, branch in enumerate(step.subgraphs):
             self._waiting.append((branch, box.box(side_name(k, boolean=boolean), Kind.SIDE), within))
         for k, result in enumerate(results):

@@ -2,22 +2,20 @@
 
 from collections.abc import Mapping, Sequence
 
-from jgraph.control_flow.tf1.scopes import ENTER, EXIT, MERGE, NEXT, SWITCH
 from jgraph.errors import Error
 from jgraph.graph import Operation, Output, inference
 from jgraph.program.values import NOTHING, Value, ValueType, join
+from jgraph.view.tf1_frames import FORWARDING_OPS, is_back_edge, is_merge
 
-WIRING = ENTER | EXIT | NEXT | SWITCH
 
-
-class Known:
-    """What is known of the outputs of some ops, which are in order but for the back edges of loops."""
+class InferredValues:
+    """The inferred value of each output of some ops. The ops are in topological order, apart from back edges."""
 
     def __init__(self, ops: Sequence[Operation], given: Mapping[Output, Value]) -> None:
         self._values = dict(given)
         self._merged: dict[Operation, ValueType] = {}
         before = None
-        # A Merge starts as what enters its loop, and widens until that holds for every trip.
+        # A loop variable starts with the type that enters the loop, and widens until that fits every iteration.
         while before != self._merged:
             before = dict(self._merged)
             for op in ops:
@@ -30,13 +28,13 @@ class Known:
 
     def _inferred(self, op: Operation) -> list[Value]:
         try:
-            if op.type in MERGE:
+            if is_merge(op):
                 merged = self._merged.get(op, NOTHING)
                 for x in op.inputs:
-                    merged = join(merged, self[x].type) if x in self._values or x.op.type not in NEXT else merged
+                    merged = join(merged, self[x].type) if x in self._values or not is_back_edge(x.op) else merged
                 self._merged[op] = merged
                 return [Value(merged)]
-            if op.type in WIRING and op.inputs:
+            if op.type in FORWARDING_OPS and op.inputs:
                 return [self[op.inputs[0]]] * len(op.outputs)
             if op.definition and op.definition.lower:
                 return inference._untraced(op, [self[x] for x in op.inputs])

@@ -167,7 +167,7 @@ def test_a_sharded_checkpoint_with_sliced_variables(tmp_path, engine):
         lambda text: text.encode(),
         lambda text: codecs.BOM_UTF8 + text.replace("\n", "\r\n").encode(),
         lambda text: ("# café\n" + text).replace("\n", "\r").encode(),
-        lambda text: jg.formats.parsing.parse(text, jg.protos.graph_pb2.GraphDef).SerializeToString(),
+        lambda text: jg.formats.tensorflow.parsing.parse(text, jg.protos.graph_pb2.GraphDef).SerializeToString(),
     ],
 )
 @pytest.mark.parametrize("name", ["model.pb", "model.pbtxt"])

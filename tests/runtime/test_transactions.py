@@ -104,6 +104,6 @@ def test_a_session_keeps_a_bounded_number_of_programs_and_their_weights(monkeypa
     def held():
         gc.collect()
         jg.jvm.machine.java_class("java.lang.System").gc()
-        return session._engine.workspace.weights().size()
+        return session.context.engine.workspace.weights().size()
 
     assert any(held() < 10 for _ in range(20))

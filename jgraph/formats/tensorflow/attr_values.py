@@ -55,7 +55,7 @@ class ImportedAttrs(Mapping[str, Any]):
         return tuple(self._item(field, item) for field in fields for item in getattr(message.list, field))
 
     def _require_kind(self, name: str, kind: str) -> None:
-        """So that no code which reads an attribute need doubt its kind."""
+        """Check an attribute against its op's declaration, so that code which reads it can trust its kind."""
         definition = DEFINITIONS.get(self.node.op)
         wanted = definition.attrs[name].kind if definition and name in definition.attrs else kind
         if kind != wanted and not (kind == "list()" and wanted.startswith("list(")):

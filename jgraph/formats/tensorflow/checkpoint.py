@@ -18,7 +18,7 @@ from jgraph.protos.saved_model_pb2 import BundleEntryProto, BundleHeaderProto, S
 
 class Checkpoint:
     def __init__(self, prefix: Path, folder: Path) -> None:
-        """Its files must lie in `folder`."""
+        """The checkpoint's files must lie in `folder`."""
         self._prefix, self._folder = prefix, folder
         self._shards: dict[int, bytes] = {}
         index = read_inside(folder, f"{prefix}.index")

@@ -1,4 +1,4 @@
-"""What a model is likely to be run for, when nobody has said."""
+"""Guesses the outputs of a graph that has no signature."""
 
 import re
 

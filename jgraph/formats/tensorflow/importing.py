@@ -1,4 +1,4 @@
-"""Adds the nodes and functions of a GraphDef to a graph. Nothing is checked that can wait for a run."""
+"""Adds the nodes and functions of a GraphDef to a graph. Checks that can wait are left until a run."""
 
 from collections.abc import Iterable, Mapping
 
@@ -31,7 +31,7 @@ def import_graph_def(graph: BaseGraph, data: bytes | str, prefix: str, input_map
 def import_message(
     graph: BaseGraph, message: GraphDef, prefix: str = "", input_map: Mapping[str, Output] | None = None
 ) -> None:
-    """Takes over the message, and may change it."""
+    """Add the message's nodes and functions. The graph keeps the message, and may change it."""
     graph = building_graph(graph)
     graph.store.require_building()
     if prefix:

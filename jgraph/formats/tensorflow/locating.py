@@ -33,7 +33,7 @@ def _file_or_meta(path: Path) -> Path:
 
 
 def _saved_model_in(folder: Path) -> Path | None:
-    """Here, or in the highest numbered version."""
+    """The SavedModel file in the folder, or else in its subfolder with the highest version number."""
     versions = sorted((int(child.name), child) for child in folder.glob("*") if child.name.isdecimal())
     places = (folder, *(child for _, child in reversed(versions)))
     return next((place / name for place in places for name in SAVED_MODEL_NAMES if (place / name).is_file()), None)

@@ -45,7 +45,7 @@ def assets_of(meta: MetaGraphDef) -> list[AssetFileDef]:
 
 
 def tensor_names(info: TensorInfo) -> list[str]:
-    """Those of a sparse or ragged tensor's parts, or the one name of a tensor or an op."""
+    """The names of a sparse or ragged tensor's parts, or the one name of a tensor or an op."""
     return [name for _, name in _parts("", info)] or [info.name] * bool(info.name)
 
 

@@ -15,7 +15,7 @@ def read_inside(folder: Path, path: files.PathLike, part: str = "") -> bytes:
 
 
 def require_inside(folder: Path, path: files.PathLike, part: str = "") -> None:
-    """Inside the subfolder `part`, if given. An archive can hold a link to any file, so where links lead counts too."""
+    """Refuse a path outside the folder, or outside its subfolder `part`. The targets of links are checked too."""
     if "\0" in str(path) or not Path(os.path.abspath(path)).is_relative_to(os.path.abspath(folder / part)):
         raise PermissionDeniedError(f"The model names {str(path)!r}, outside its folder. Move the file into it.")
     target = Path(os.path.realpath(path))

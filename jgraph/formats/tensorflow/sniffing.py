@@ -56,7 +56,7 @@ def _from_text(text: str) -> GraphDef | MetaGraphDef | SavedModel:
 
 
 def _from_binary(data: bytes) -> GraphDef | MetaGraphDef | SavedModel:
-    """The three share field numbers, so each is known by holding nodes where it should."""
+    """The three kinds share field numbers, so the right one is the one that parses with valid nodes."""
     for kind in (GraphDef, SavedModel, MetaGraphDef):
         with contextlib.suppress(InvalidArgumentError):
             message: Any = parse_binary(data, kind)

@@ -114,7 +114,7 @@ def _only(checkpoints: list[Path], folder: Path) -> Path | None:
 
 
 def _graphs_for(checkpoint: Path, folder: Path) -> list[Path]:
-    """Its own .meta file, or else those of its series, or else any, or else the folder's GraphDefs."""
+    """The candidates: its own .meta file, those of its series, any others, or else the GraphDefs."""
     if os.path.isfile(own := Path(f"{checkpoint}.meta")):
         return [own]
     metas = files_in(folder, ".meta")

@@ -15,7 +15,7 @@ class Engine(Protocol):
     name: str
 
     def load(self, program: Program) -> Mapping[str, Executable]:
-        """The entry points by name, after those initializers that have not run yet."""
+        """Run the program's initializers that have not run yet, and return its entry points by name."""
 
     def initialized(self) -> Collection[str]:
         """The names of the initializers that have run."""

@@ -19,7 +19,7 @@ class JvmEngine:
     def __init__(self, threads: int | None = None, workspace: Any = None) -> None:
         self.workspace = workspace or machine.java_class("dev.jgraph.engine.Workspace")(threads or 0)
         self.last_loaded: Any = None
-        self._callables: set[PythonName] = set()  # They outlive the graph, as the programs that call them do.
+        self._callables: set[PythonName] = set()  # Loaded programs need them after the graph is gone.
 
     def load(self, program: Program) -> Mapping[str, Executable]:
         names = (step.attrs.get("name") for step in program.walk())
@@ -75,7 +75,11 @@ def _look_ups() -> int:
 
 
 def executables(loaded: Any, look_ups_before: int = 0) -> Mapping[str, Executable]:
-    """The engine polls for Ctrl-C. Only if loading sought a function or an executor does a run pay for more."""
+    """The entry points of a program that Java has loaded.
+
+    The engine polls for Ctrl-C, but users' functions and executors do not. So runs pay for `interruptibly` only if
+    loading looked one of those up.
+    """
     run = partial(interruptibly, channel.run) if _look_ups() > look_ups_before else partial(channel.run)
     return {str(entry.name()): partial(run, entry) for entry in loaded.entries()}
 

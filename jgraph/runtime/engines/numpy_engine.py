@@ -25,12 +25,12 @@ from jgraph.program.primitives.lists import list_get, list_pop
 from jgraph.program.tensor_list import TensorList
 from jgraph.program.type_checks import check_types
 from jgraph.runtime.engines.engine import Executable
-from jgraph.runtime.engines.holdings import held_bytes
 from jgraph.runtime.engines.jvm_engine import call_java
+from jgraph.runtime.engines.memory_use import held_bytes
 from jgraph.runtime.engines.transaction import Transaction
 
 _LOCK_POLL_SECONDS = 0.05
-# These give what was stored, which is neither new memory nor certain to be of the declared kind.
+# These return a stored value, which takes no new memory, but may not be of the declared kind.
 _FETCHING = frozenset((read_cell, list_get, list_pop))
 _KINDS = {dtypes.variant: TensorList, dtypes.resource: Cell}
 
@@ -111,7 +111,7 @@ class NumpyEngine:
 
 
 def _copies(results: Sequence[Array]) -> list[Array]:
-    """A broadcast takes no memory until now."""
+    """Copy the results for the caller. The limit is checked first, since a broadcast takes no memory until then."""
     limits.require("run_bytes", sum(result.nbytes for result in results), "The bytes that the run holds")
     return [np.array(result, order="C") for result in results]
 
@@ -210,7 +210,7 @@ def _selector(step: Instruction, decision: Array) -> int:
 
 
 def _admit(inferred: ValueType | list[ValueType]) -> None:
-    """Kernels whose results have sizes that their type rules do not know ask for themselves."""
+    """Check the inferred results against the limits. If a size is unknown, the kernel does that check itself."""
     for each in inferred if isinstance(inferred, list) else (inferred,):
         if sizes := shapes.known(each.shape):
             budget.admit(sizes, each.dtype.dtype)

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.errors import Error, InvalidArgumentError
+from jgraph.errors import Error, InvalidArgumentError, suggestion
 from jgraph.graph import Output
 from jgraph.program import Array, Entry, Value, dtypes, shapes
 
 
 def feed_checks(entry: Entry) -> list[Callable[[Any], Array]]:
-    """For each input, a function that gives a fed value as an array that fits it."""
+    """For each input, a function that converts a fed value to an array and checks its type and shape."""
     return list(map(_feed_check, entry.inputs, entry.body.parameters))
 
 
@@ -43,3 +43,11 @@ def _fed_array(name: str, value: Any, parameter: Value) -> Array:
 def check_timeout(timeout: float | None) -> None:
     if timeout is not None and not (isinstance(timeout, int | float | np.number) and timeout > 0):
         raise InvalidArgumentError(f"A timeout must be a positive number of seconds, or None, but is {timeout!r}.")
+
+
+def port_named(names: list[str], key: str, what: str) -> str:
+    """The input or output that `key` names. "x" and "x:0" are the same one, unless the model has both."""
+    for name in (key, f"{key}:0", key.removesuffix(":0")):
+        if name in names:
+            return name
+    raise InvalidArgumentError(f"The model has no {what} {key!r}. It has: {', '.join(names)}.{suggestion(key, names)}")

@@ -11,7 +11,7 @@ from jgraph.program.tensor_list import TensorList
 
 
 def held_bytes(values: Iterable[Any], body: Subgraph) -> int:
-    """What is shared counts once. The body's constants and the engine's state are not the run's own."""
+    """The bytes that the values hold. Shared memory counts once, and constants and the engine's state do not count."""
     used = (x for step in body.walk() for xs in (step.operands, *(s.results for s in step.subgraphs)) for x in xs)
     seen = {id(_owner(x.constant)) for x in used if x.constant is not None}
     total, pending = 0, list(values)

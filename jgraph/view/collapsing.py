@@ -1,4 +1,4 @@
-"""Chooses the boxes to open, and joins the edges of those that stay shut."""
+"""Chooses the boxes to open, and joins the edges of those that stay collapsed."""
 
 import math
 import re
@@ -12,7 +12,7 @@ from jgraph.view.diagram import Kind, Node, Tensor
 _READABLE = 60  # nodes in a picture
 _TOO_FEW = 9
 _MOST_MEMBERS = 150
-_RUNS = 20  # that a box with more members is cut into
+_GROUPS = 20  # the number of groups into which a box with more members is split
 _STRUCTURE = (Kind.LOOP, Kind.BRANCH, Kind.FUSED)
 _GRADIENTS = re.compile(r"(^|/)gradients(_\d+)?(/|$)")
 _PORTS = (Kind.INPUT, Kind.OUTPUT)
@@ -25,7 +25,7 @@ class Edge(NamedTuple):
 
 
 def tidy(root: Node) -> None:
-    """Drop what would say nothing, and cut up boxes that could never be read."""
+    """Remove empty boxes and scopes of one member, and split boxes that have too many members into groups."""
     for box in reversed(list(root.walk())):
         members = [kept for member in box.members.values() if (kept := _unwrapped(member))]
         _fill(box, members)
@@ -36,10 +36,10 @@ def tidy(root: Node) -> None:
         ports = [member for member in members if member.kind in _PORTS]
         ports = ports if len(ports) < _READABLE else []
         rest = [member for member in members if member not in ports]
-        length = max(math.ceil(len(rest) / _RUNS), _RUNS)
-        runs = [_run(rest[start : start + length]) for start in range(0, len(rest), length)]
-        _fill(box, ports + runs)
-        crowded += [run for run in runs if len(run.members) > _MOST_MEMBERS]
+        length = max(math.ceil(len(rest) / _GROUPS), _GROUPS)
+        groups = [_group(rest[start : start + length]) for start in range(0, len(rest), length)]
+        _fill(box, ports + groups)
+        crowded += [group for group in groups if len(group.members) > _MOST_MEMBERS]
 
 
 def _unwrapped(node: Node) -> Node | None:
@@ -59,14 +59,14 @@ def _fill(box: Node, members: Sequence[Node]) -> None:
         member.parent = box
 
 
-def _run(members: Sequence[Node]) -> Node:
-    run = Node(Kind.RUN, f"{members[0].label} \N{HORIZONTAL ELLIPSIS} {members[-1].label}", members[0].name)
-    _fill(run, members)
-    return run
+def _group(members: Sequence[Node]) -> Node:
+    group = Node(Kind.GROUP, f"{members[0].label} \N{HORIZONTAL ELLIPSIS} {members[-1].label}", members[0].name)
+    _fill(group, members)
+    return group
 
 
 def opened_boxes(root: Node, depth: int | None, names: Sequence[str]) -> set[Node]:
-    """Those down to `depth`, and those that are named or lie around what is. With neither, as many as read well."""
+    """The boxes down to `depth`, and the named ones with their ancestors. Given neither, as many as read well."""
     if depth is None and not names:
         return _readable(root)
     opened, level = {root}, [root]
@@ -74,12 +74,12 @@ def opened_boxes(root: Node, depth: int | None, names: Sequence[str]) -> set[Nod
         level = [member for box in level for member in _shown_by(box) if member.members]
         opened.update(level)
     for node in (node for name in names for node in _named(root, name)):
-        opened.update([node, *node.around()])
+        opened.update([node, *node.ancestors()])
     return opened
 
 
 def _named(root: Node, name: str) -> list[Node]:
-    nodes, name = [node for node in root.walk() if node is not root and node.kind is not Kind.RUN], name.rstrip("/")
+    nodes, name = [node for node in root.walk() if node is not root and node.kind is not Kind.GROUP], name.rstrip("/")
     found = [node for node in nodes if node.name == name]
     # A scope with one member has become that member.
     found = found or [node for node in nodes if node.name.startswith(f"{name}/")][:1]
@@ -92,7 +92,7 @@ def _named(root: Node, name: str) -> list[Node]:
 
 
 def _shown_by(box: Node) -> list[Node]:
-    """The sides of a branch open with it."""
+    """The nodes that appear when a box is opened. The sides of a branch open together with it."""
     return [
         inner
         for member in box.members.values()
@@ -101,13 +101,13 @@ def _shown_by(box: Node) -> list[Node]:
 
 
 def _readable(root: Node) -> set[Node]:
-    """Whole levels while they fit, so that like layers look alike; and then the way to each loop, if that fits."""
+    """Open whole levels while they fit, so that similar layers look alike. Then open the loops that fit."""
     opened, level, room = {root}, _boxes_in([root]), _READABLE - len(root.members)
     # A picture of a few boxes says so little that a large one is better.
     while level and _cost(level) <= (_MOST_MEMBERS if room > _READABLE - _TOO_FEW else room):
         opened.update(level)
         room, level = room - _cost(level), _boxes_in(level)
-    leading = {box for node in root.walk() if node.kind in _STRUCTURE for box in node.around()}
+    leading = {box for node in root.walk() if node.kind in _STRUCTURE for box in node.ancestors()}
     for box in (waiting := sorted(level, key=lambda box: box.kind is not Kind.LOOP)):
         if (box in leading or box.kind in _STRUCTURE) and _cost([box]) <= room:
             opened.add(box)
@@ -117,7 +117,7 @@ def _readable(root: Node) -> set[Node]:
 
 
 def _boxes_in(boxes: Sequence[Node]) -> list[Node]:
-    """But for gradients, which would drown what the user wrote."""
+    """The boxes one level down, except those of gradients, which would drown what the user wrote."""
     inner = (member for box in boxes for member in _shown_by(box))
     return [box for box in inner if box.members and not _GRADIENTS.search(box.label)]
 
@@ -127,7 +127,7 @@ def _cost(boxes: Sequence[Node]) -> int:
 
 
 def shown_as(root: Node, opened: set[Node]) -> dict[Node, Node]:
-    """For each node but the open boxes, what stands for it in the picture: itself, or a shut box."""
+    """For each node that is not an open box, the node that represents it: itself, or a collapsed box."""
     shown: dict[Node, Node] = {}
     for node in root.walk():
         if node.parent in shown:
@@ -140,11 +140,11 @@ def shown_as(root: Node, opened: set[Node]) -> dict[Node, Node]:
 def edges_between(shown: dict[Node, Node]) -> dict[Edge, list[Tensor]]:
     edges: dict[Edge, dict[Tensor, None]] = defaultdict(dict)
     for node, user in shown.items():
-        for kind, tensors in (("data", node.inputs), ("repeat", node.repeats), ("control", node.follows)):
+        for kind, tensors in (("data", node.inputs), ("repeat", node.back_edges), ("control", node.control_inputs)):
             for tensor in tensors:
                 source = tensor if kind == "control" else tensor.source()
-                if source.node and shown[maker := _maker(source.node, node)] is not user:
-                    edges[Edge(shown[maker], user, kind)][source] = None
+                if source.node and shown[producer := _producer(source.node, node)] is not user:
+                    edges[Edge(shown[producer], user, kind)][source] = None
     return {
         edge: list(tensors)
         for edge, tensors in edges.items()
@@ -152,15 +152,15 @@ def edges_between(shown: dict[Node, Node]) -> dict[Edge, list[Tensor]]:
     }
 
 
-def _maker(source: Node, user: Node) -> Node:
-    """What leaves a loop is drawn from where its last trip made it, so that what follows the loop lies below it."""
-    while source.repeats and (loop := _loop_around(source)) and loop not in user.around():
-        last = source.repeats[0].source().node
-        if last is None or loop not in last.around() or (last.repeats and _loop_around(last) is loop):
+def _producer(source: Node, user: Node) -> Node:
+    """The node at which an edge starts. A loop's result starts in the body, so that its users lie below the loop."""
+    while source.back_edges and (loop := _loop_around(source)) and loop not in user.ancestors():
+        last = source.back_edges[0].source().node
+        if last is None or loop not in last.ancestors() or (last.back_edges and _loop_around(last) is loop):
             break
         source = last
     return source
 
 
 def _loop_around(node: Node) -> Node | None:
-    return next((box for box in node.around() if box.kind is Kind.LOOP), None)
+    return next((box for box in node.ancestors() if box.kind is Kind.LOOP), None)

@@ -13,9 +13,9 @@ from jgraph.program import dtypes, reader
 from jgraph.public_graph import Graph
 from jgraph.runtime.engines.jvm_engine import JvmEngine, executables
 from jgraph.runtime.model import Model
-from jgraph.runtime.session import Session
+from jgraph.runtime.session import Session, session_on
 
-# Keyed by the Java object. That does not refer back, since a cycle across the languages is never collected.
+# Keyed by the Java object. The values are weak, since a cycle across the languages would never be collected.
 _counterparts: WeakValueDictionary[Any, Session | Model] = WeakValueDictionary()
 
 
@@ -29,9 +29,9 @@ def to_java(value: Any) -> Any:
     if isinstance(value, Output):
         return to_java(value.op).output(value.index)
     if isinstance(value, Session | Model):
-        if value._java is None:
+        if value.context.java is None:
             _pair(value, _java_session(value) if isinstance(value, Session) else _java_model(value))
-        return value._java
+        return value.context.java
     if not isinstance(value, np.ndarray | np.generic | bool | int | float | str | bytes | list | tuple):
         raise InvalidArgumentError(f"{value!r:.80} has no Java form. Give a graph's objects, or an array.")
     with machine.translated(), channel.borrowed() as buffer:
@@ -40,7 +40,7 @@ def to_java(value: Any) -> Any:
 
 
 def _pair(ours: Session | Model, theirs: Any) -> None:
-    ours._java, _counterparts[theirs] = theirs, ours
+    ours.context.java, _counterparts[theirs] = theirs, ours
 
 
 def _on_jvm(engine: object, what: str) -> JvmEngine:
@@ -50,15 +50,15 @@ def _on_jvm(engine: object, what: str) -> JvmEngine:
 
 
 def _java_session(session: Session) -> Any:
-    session._require_open()
+    session.context.require_open()
     return peers().session(
-        peers().graph(HOST.handles.give(session.graph)), _on_jvm(session._engine, "Session").workspace
+        peers().graph(HOST.handles.give(session.graph)), _on_jvm(session.context.engine, "Session").workspace
     )
 
 
 def _java_model(model: Model) -> Any:
-    model._loaded()
-    return peers().model(_on_jvm(model._engine, "Model").last_loaded)
+    model.context.load()
+    return peers().model(_on_jvm(model.context.engine, "Model").last_loaded)
 
 
 def from_java(value: Any) -> Any:
@@ -90,12 +90,12 @@ def from_java(value: Any) -> Any:
 
 
 def _python_session(theirs: Any) -> Session:
-    return Session._on(from_java(peers().graphOf(theirs)), JvmEngine(workspace=peers().workspace(theirs)))
+    return session_on(from_java(peers().graphOf(theirs)), JvmEngine(workspace=peers().workspace(theirs)))
 
 
 def _python_model(theirs: Any) -> Model:
     with machine.translated():
         loaded = peers().program(theirs)
     model = Model(reader.read(b"".join(map(memoryview, loaded.toPieces().arrays()))), engine="jvm")
-    model._engine, model._executables = JvmEngine(workspace=loaded.workspace()), executables(loaded)
+    model.context.attach(JvmEngine(workspace=loaded.workspace()), executables(loaded))
     return model
