@@ -4,11 +4,10 @@ import re
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
-from google.protobuf.unknown_fields import UnknownFieldSet
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.formats.tensorflow.parsing import as_text, is_text, parse, parse_binary
-from jgraph.program.nested_messages import nested_messages
+from jgraph.program.reflection import nested_messages, unknown_fields
 from jgraph.protos.config_pb2 import ConfigProto
 from jgraph.protos.optimizer_pb2 import RewriterConfig
 
@@ -78,7 +77,7 @@ def _from_binary(data: bytes, kind: type[_Config]) -> _Config:
         raise InvalidArgumentError(f"It has a field that TensorFlow 2.21's {kind.DESCRIPTOR.name} lacks. Leave it out.")
     # The library reads any number as a bool, but a 2 there shows that the bytes are the other kind of config.
     numbers = [
-        (kind.DESCRIPTOR.fields_by_number[x.field_number], x.data) for x in UnknownFieldSet(Empty.FromString(data))
+        (kind.DESCRIPTOR.fields_by_number[x.field_number], x.data) for x in unknown_fields(Empty.FromString(data))
     ]
     bools = [(field, number) for field, number in numbers if field.type == field.TYPE_BOOL]
     enums = [(field, x) for _, part in nested_messages(message) for field, x in part.ListFields() if field.enum_type]

@@ -3,10 +3,9 @@
 import zlib
 
 from google.protobuf.message import DecodeError
-from google.protobuf.unknown_fields import UnknownFieldSet
 
 from jgraph.errors import DataLossError, InvalidArgumentError, UnimplementedError
-from jgraph.program.nested_messages import nested_messages
+from jgraph.program.reflection import nested_messages, unknown_fields
 from jgraph.program.writer import ALIGNMENT, MAGIC, SIZES, START, VERSION
 from jgraph.protos import program_pb2 as pb
 
@@ -51,6 +50,6 @@ def read_header(data: memoryview) -> tuple[pb.Program, int]:
 def _verify_unknown_fields(header: pb.Program) -> None:
     """The library takes a field of the wrong wire type for an unknown one, and would skip what Java refuses."""
     for _, message in nested_messages(header):
-        for field in UnknownFieldSet(message):
+        for field in unknown_fields(message):
             is_new = field.field_number not in message.DESCRIPTOR.fields_by_number
             verify(is_new and field.wire_type != _GROUP, "its header does not parse")

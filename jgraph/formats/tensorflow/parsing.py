@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 from google.protobuf import text_format
 from google.protobuf.empty_pb2 import Empty
 from google.protobuf.message import DecodeError, Message
-from google.protobuf.unknown_fields import UnknownFieldSet
 
 from jgraph import limits
 from jgraph.errors import InvalidArgumentError, ResourceExhaustedError
+from jgraph.program.reflection import unknown_fields
 
 _Message = TypeVar("_Message", bound=Message)
 # Every binary message of TensorFlow's has one of these among its first tags and lengths.
@@ -48,7 +48,7 @@ def _require_shallow_binary(data: bytes, kind: type[Message]) -> None:
             level = [
                 (field.data, declared.message_type)
                 for content, descriptor in level
-                for field in UnknownFieldSet(Empty.FromString(content))
+                for field in unknown_fields(Empty.FromString(content))
                 if (declared := descriptor.fields_by_number.get(field.field_number))
                 and declared.message_type
                 and isinstance(field.data, bytes)

@@ -1,9 +1,16 @@
-"""Visits the messages inside a parsed protobuf message."""
+"""Looks inside a parsed protobuf message of any type."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from google.protobuf.message import Message
+from google.protobuf.unknown_fields import UnknownFieldSet
+
+
+def unknown_fields(message: Message) -> list[Any]:
+    """The fields that its type does not declare. Each has a `field_number`, a `wire_type` and its raw `data`."""
+    fields: Any = UnknownFieldSet(message)
+    return list(fields)
 
 
 def nested_messages(outermost: Message) -> Iterator[tuple[int, Any]]:
