@@ -3,9 +3,9 @@
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Operation, Output, upstream
+from jgraph.program.contents import key_of
 from jgraph.public_graph import Graph
 from jgraph.rewrite.bodies import Bodies
-from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.registry import register
 

@@ -7,8 +7,8 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, 
 from jgraph.errors import Error
 from jgraph.graph import Function, Operation
 from jgraph.program import Value
+from jgraph.program.contents import key_of
 from jgraph.rewrite.callees import is_rewritable
-from jgraph.rewrite.contents import key_of
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
 from jgraph.rewrite.plans import opened

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from jgraph.errors import Error
 from jgraph.graph import Operation
-from jgraph.rewrite.contents import key_of
+from jgraph.program.contents import key_of
 from jgraph.rewrite.editor import Editor
 
 

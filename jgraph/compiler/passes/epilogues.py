@@ -9,9 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from jgraph.program import Array, Instruction, Subgraph, Value, constant, dtypes
-from jgraph.rewrite import affine
-from jgraph.rewrite.affine import Step
+from jgraph.program import Array, Instruction, Subgraph, Value, affine, constant, dtypes
+from jgraph.program.affine import Step
 
 _PRODUCTS = ("matmul", "convolve", "convolve_depthwise")
 _MOST_STEPS = 8

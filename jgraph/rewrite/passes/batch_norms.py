@@ -5,9 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from jgraph.graph import Operation, Output
-from jgraph.program import Array, dtypes
-from jgraph.rewrite import affine
-from jgraph.rewrite.affine import Step
+from jgraph.program import Array, affine, dtypes
+from jgraph.program.affine import Step
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.patterns import Match, Pattern, Rule
 from jgraph.rewrite.registry import register

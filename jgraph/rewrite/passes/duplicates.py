@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from jgraph.errors import Error
 from jgraph.graph import Operation, Trait
 from jgraph.program import dtypes
-from jgraph.rewrite.contents import key_of
+from jgraph.program.contents import key_of
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.knowledge import may_be_reference
 from jgraph.rewrite.registry import register

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.program import Array
+from jgraph.program.dtypes import Array
 
 _SAMPLED = 256
 

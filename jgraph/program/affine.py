@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from jgraph.program import Array
+from jgraph.program.dtypes import Array
 
 _Node = TypeVar("_Node", bound=Hashable)
 
