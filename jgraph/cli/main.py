@@ -2,22 +2,25 @@
 
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
 from jgraph import files
-from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, viewing
+from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, stages, viewing
 from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
+from jgraph.cli.stages import Stage
+from jgraph.public_graph import Graph
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Signature
 from jgraph.jvm import machine
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.runtime.loading import load
-from jgraph.runtime.model import is_compiled
+from jgraph.runtime.model import is_compiled, read_program
 from jgraph.spark.jars import spark_jars
 
 
@@ -59,27 +62,60 @@ def common_flags(
 
 
 def inspect_model(
-    model: ModelPath, feed: Inputs = None, fetch: Fetches = None, tags: Tags = None, as_json: AsJson = False
+    model: ModelPath,
+    feed: Inputs = None,
+    fetch: Fetches = None,
+    tags: Tags = None,
+    stage: Annotated[
+        Stage | None, typer.Option("--stage", help="Print the model as text, at this stage of compiling.")
+    ] = None,
+    as_json: AsJson = False,
 ) -> None:
     """List a model's inputs, outputs and ops, and say whether it will run. If it will not, the exit code is 1."""
+    if is_compiled(model) and (feed or fetch):
+        raise InvalidArgumentError("A .jgm's inputs and outputs are fixed. Drop --feed and --fetch.")
+    if stage:
+        with progress(f"Loading {model}"):
+            lines = list(_stage_lines(model, feed, fetch, tags, stage))
+        tell({"stage": stage, "lines": lines}, lines, as_json=as_json)
+        return
     with progress(f"Loading {model}") as step:
         if is_compiled(model):
-            if feed or fetch:
-                raise InvalidArgumentError("A .jgm's inputs and outputs are fixed. Drop --feed and --fetch.")
             found = report.model_report(model)
         else:
             graph = load(model, tags)
             step("Checking")
-            if not (fetch or graph.signatures):
-                fetch = [x.name for x in likely_outputs(graph)]
-            has_ends = fetch or graph.signatures
-            entries = endpoints.entries(graph, feed, fetch, None) if has_ends else {"": Signature({}, {})}
+            entries = _inspected_entries(graph, feed, fetch) or {"": Signature({}, {})}
             if fetch or feed:
                 graph.signatures = {}
             found = report.graph_report(graph, entries, entries.get(DEFAULT_ENTRY) or next(iter(entries.values())))
     tell(found, report.lines(found), as_json=as_json)
     if not found["runs"]:
         raise typer.Exit(FAILED)
+
+
+def _inspected_entries(graph: Graph, feed: list[str] | None, fetch: list[str] | None) -> dict[str, Signature]:
+    """Unlike other commands, this one takes every likely output if it is not told which."""
+    if not (fetch or graph.signatures):
+        fetch = [x.name for x in likely_outputs(graph)]
+    return endpoints.entries(graph, feed, fetch, None) if fetch or graph.signatures else {}
+
+
+def _stage_lines(
+    model: Path, feed: list[str] | None, fetch: list[str] | None, tags: str | None, stage: Stage
+) -> Iterator[str]:
+    if is_compiled(model):
+        if stage is not Stage.OPTIMIZED:
+            raise InvalidArgumentError(
+                f"{model} is compiled, and has only the last stage. Use --stage optimized, or inspect its source."
+            )
+        return stages.program_lines(read_program(model))
+    graph = load(model, tags)
+    if stage is Stage.GRAPH:
+        return stages.graph_lines(graph)
+    if not (entries := _inspected_entries(graph, feed, fetch)):
+        raise InvalidArgumentError(f"{model} has no likely outputs. Name some with --fetch.")
+    return stages.stage_lines(graph, entries, stage)
 
 
 def print_classpath(
@@ -125,7 +161,7 @@ def _add(name: str, command: Callable[..., None], summary: str, *examples: str, 
 
 _add(
     "inspect", inspect_model, "List a model's inputs, outputs and ops.",
-    "saved_model/", "model.pb --fetch logits --json",
+    "saved_model/", "model.pb --fetch logits --json", "model.pb --stage optimized",
 )  # fmt: skip
 _add(
     "view", viewing.view_model, "Draw a model.",

@@ -1,1 +1,1 @@
-"""Lowers entry points, refuses those that cannot run, and tidies their instructions."""
+"""Turns a graph into a Program: it lowers entry points, refuses those that cannot run, and optimizes the rest."""

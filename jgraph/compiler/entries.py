@@ -5,20 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.compiler.lowering import lower_entry
-from jgraph.compiler.passes.common_subexpressions import eliminate_common_subexpressions
+from jgraph.compiler.passes import PASSES
 from jgraph.compiler.passes.dead_code import remove_dead_code
-from jgraph.compiler.passes.epilogues import fold_epilogues
-from jgraph.compiler.passes.loop_invariant_motion import hoist_from_conditions
-from jgraph.compiler.passes.padding import fold_padding
-from jgraph.control_flow.planning import Plan
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import Operation, Output, reachable
 from jgraph.graph.collector import collector_paused
-from jgraph.program import Array, Entry, Origin, Value
+from jgraph.program import Array, Entry, Origin
 from jgraph.program.primitives.control import MISSING
-from jgraph.rewrite.fixpoint import run_passes
-from jgraph.rewrite.passes import STANDARD
-from jgraph.rewrite.plans import PlanEditor
 
 _SHOWN_NODES = 3
 
@@ -50,9 +43,7 @@ class UnsupportedOpsError(UnimplementedError):
 def draft(request: Request, *, settled: Mapping[str, Array] | None = None, check_numerics: bool = False) -> Entry:
     """The instructions that the request needs, which may include some that stand for what is missing."""
     try:
-        # The node that makes the first NaN must be one of the user's own.
-        improve = None if check_numerics else _optimized
-        entry = lower_entry(*request, settled=settled, check_numerics=check_numerics, improve=improve)
+        entry = lower_entry(*request, settled=settled, check_numerics=check_numerics)
     except (InvalidArgumentError, UnimplementedError):
         # The types of an unknown op's outputs are guessed, so it is the likelier cause of a misfit.
         if lacks := _unknown_ops(request):
@@ -62,23 +53,12 @@ def draft(request: Request, *, settled: Mapping[str, Array] | None = None, check
     return entry
 
 
-def _optimized(steps: Plan, inputs: Sequence[Value]) -> Plan:
-    if not steps.ops:
-        return steps
-    editor = PlanEditor(type(steps.ops[0].graph), steps, inputs)
-    run_passes(editor, STANDARD)
-    return editor.plan()
-
-
 @collector_paused()
 def finish(entry: Entry) -> Entry:
-    """The draft, tidied; or an error that lists all that it lacks."""
+    """Optimize a draft in place, or raise an error that lists all that it lacks."""
     require_complete(entry)
-    hoist_from_conditions(entry.body)
-    eliminate_common_subexpressions(entry.body)
-    fold_padding(entry.body)
-    remove_dead_code(entry.body)
-    fold_epilogues(entry.body)
+    for run_pass in PASSES:
+        run_pass(entry.body)
     return entry
 
 

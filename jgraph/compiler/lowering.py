@@ -1,19 +1,18 @@
 """Lowers the part of a graph between some feeds and some fetches to an entry point."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
-from jgraph.compiler.effects import record_effects
-from jgraph.control_flow.call_graph import checked_depth
-from jgraph.control_flow.lowering import Emitted, lower_plan, require_no_nan, top_level
-from jgraph.control_flow.planning import Plan, plan
-from jgraph.control_flow.tf1.scopes import FRAME_OPS, loop_depth
+from jgraph.control_flow.call_graph import require_within_limits
+from jgraph.control_flow.liveness import Demand, Liveness
+from jgraph.control_flow.lowering import lower_plan, require_no_nan, top_level
+from jgraph.control_flow.planning import plan, require_feedable
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output, edge, inference
 from jgraph.ops.variables import load
 from jgraph.program import Array, Entry, Origin, Subgraph, Value, ValueType, dtypes, tracing
 from jgraph.program.primitives import cells
 
-_DEEPEST_IMPROVED = 32  # The time that the optimizer takes grows with the cube of the depth.
+_FOLDED_ELEMENTS = 4096  # Folding may always make a constant of this size, even from smaller ones.
 
 
 def lower_entry(
@@ -24,37 +23,27 @@ def lower_entry(
     *,
     settled: Mapping[str, Array] | None = None,
     check_numerics: bool = False,
-    improve: Callable[[Plan, Sequence[Value]], Plan] | None = None,
 ) -> Entry:
-    """Cut the graph at the feeds, and infer and lower what follows afresh.
-
-    `improve` is given the plan and what is known of its inputs, and returns the one to lower.
-    """
+    """Cut the graph at the feeds, and infer and lower what follows afresh. Constants fold as they are emitted."""
     fed = [edge(output) for output in feeds.values()]
     if len(set(fed)) != len(fed):
         raise InvalidArgumentError(f"Two of the feeds {', '.join(feeds)} name the same tensor. Feed it once.")
     steps = plan(fed, [edge(output) for _, output in fetches], targets)
-    if checked_depth(steps.ops) > _DEEPEST_IMPROVED:
-        improve = None
+    require_within_limits(steps.ops)
     parameters = [Value(_fed_type(output)) for output in feeds.values()]
-    with (
-        tracing.tracing(tracing.Trace(Origin("", ""), True, settled or {})) as trace,
-        top_level(check_numerics=check_numerics),
-    ):
-        inputs = []
-        emitted: Emitted = {}
-        for output, parameter in zip(fed, parameters, strict=True):
+    liveness = Liveness(steps, Demand.of_entry(len(fetches)))
+    trace = tracing.Trace(Origin("", ""), True, settled or {}, foldable=_FOLDED_ELEMENTS)
+    with tracing.tracing(trace), top_level(check_numerics=check_numerics):
+        inputs, results = [], []
+        for output, planned, parameter in zip(fed, steps.inputs, parameters, strict=True):
             trace.origin, start = output.op.origin(), len(trace.instructions)
             if check_numerics:
                 require_no_nan(parameter, "The value that was fed")
             inputs.append(_in_cell(parameter) if inference.value_of(output).dtype is dtypes.resource else parameter)
-            emitted[output] = trace.instructions[start:]
-        results, steps = [], improve(steps, inputs) if improve else steps
-        emitted = dict(zip(steps.inputs, emitted.values(), strict=True))
-        for (_, output), value in zip(fetches, lower_plan(steps, inputs, trace, emitted), strict=True):
+            liveness.record_effects(planned, trace.instructions[start:])
+        for (_, output), value in zip(fetches, lower_plan(steps, inputs, trace, liveness), strict=True):
             trace.origin = output.op.origin()
             results.append(_fetched(output, value))
-    record_effects(steps, emitted)
     body = Subgraph(parameters, trace.instructions, results)
     return Entry(name, list(feeds), [key for key, _ in fetches], body, records_effects=True)
 
@@ -64,7 +53,7 @@ def traced_as_written(
 ) -> Subgraph:
     """The instructions of every branch, with little folded. They are for looking at, and cannot be run."""
     steps = plan(inputs, outputs, targets)
-    checked_depth(steps.ops)
+    require_within_limits(steps.ops)
     with tracing.tracing(tracing.Trace(Origin("", ""), False)), top_level(check_numerics=False):
         return tracing.subgraph(
             lambda *values: lower_plan(steps, values, tracing.active.get() or tracing.nested([])), types
@@ -72,8 +61,7 @@ def traced_as_written(
 
 
 def _fed_type(output: Output) -> ValueType:
-    if loop_depth(output) > 0:
-        raise InvalidArgumentError(f"{output.name!r} is inside a while loop, so it cannot be fed. Feed a loop input.")
+    require_feedable(output)
     known = inference.value_of(edge(output)).type
     fed = known.element if known.dtype is dtypes.resource and known.element else known
     if fed.dtype not in dtypes.STORED:
@@ -92,7 +80,7 @@ def _in_cell(value: Value) -> Value:
 def _fetched(output: Output, value: Value) -> Value:
     if value.dtype is dtypes.resource and value.type.element is not None:
         value = load(value, value.type.element.dtype)
-    elif output.op.type in FRAME_OPS and value.dtype is not dtypes.plain(output.dtype):
+    elif output.op.definition and value.dtype not in (dtypes.plain(output.dtype), dtypes.resource):
         raise InvalidArgumentError(f"{output.op.origin()} declares {output.dtype}, but is given {value.dtype}.")
     if value.dtype not in dtypes.STORED:
         raise InvalidArgumentError(

@@ -35,21 +35,19 @@ def checked_extent(function: Function) -> Extent:
     return measured
 
 
-def checked_depth(ops: Iterable[Operation]) -> int:
-    """How deeply the ops nest. Raises if they pass the limit on nodes or on nesting."""
-    total = depth = 0
+def require_within_limits(ops: Iterable[Operation]) -> None:
+    """Raises if the ops, with every call spelled out, pass the limit on nodes or on nesting."""
+    total = 0
     for op in ops:
         total += 1
         if op.definition is not None and op.definition.runs_functions:
             try:
-                for each in map(checked_extent, callees(op)):
-                    total, depth = total + each.nodes, max(depth, each.depth)
+                total += sum(checked_extent(callee).nodes for callee in callees(op))
             except ResourceExhaustedError as error:
                 raise error.within(str(op.origin())) from None
             except Error:
                 pass  # The node's own lowering says what is wrong with it.
     limits.require("nodes", total, "With every call spelled out, the nodes of the run")
-    return depth
 
 
 def _measured(function: Function, callers: tuple[Function, ...]) -> Extent:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from jgraph.control_flow.call_graph import checked_depth
+from jgraph.control_flow.call_graph import require_within_limits
 from jgraph.control_flow.substitution import add_substitute, is_raised
 from jgraph.control_flow.tf1.raising import Level, Raiser
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS, MERGE, SWITCH, Scopes, is_loop_merge, loop_depth, refusal
@@ -15,7 +15,7 @@ from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
 def substitute_frames(graph: BaseGraph, ys: Sequence[Output], xs: Sequence[Output]) -> None:
     """Add substitutes for the TF1 control flow that `ys` depend on. No y or x may lie inside a TF1 loop or branch."""
     scopes = Scopes([y.op for y in ys], (), is_raised)
-    checked_depth(scopes.ops)  # A gradient expands every call, so calls must not nest without bound.
+    require_within_limits(scopes.ops)  # A gradient expands every call, so calls must not nest without bound.
     if any(op.type in FRAME_OPS and not is_raised(op) for op in scopes.ops):
         _raise_in_place(graph, scopes, ys)
     for x in xs:

@@ -1,24 +1,26 @@
 """Applies each op's lowering in turn, for a plan or a function."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import NamedTuple
 
 from jgraph.control_flow.call_graph import checked_extent
+from jgraph.control_flow.liveness import Demand, Liveness
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, Function, Operation, Output, inference
-from jgraph.program import Instruction, dtypes, prims as p, tracing
+from jgraph.program import dtypes, prims as p, tracing
 from jgraph.program.primitives.control import MISSING
 from jgraph.program.values import NOTHING, Value
 
-Emitted = dict[Operation | Output, list[Instruction]]
-
 
 class _Place(NamedTuple):
-    prefix: str = ""
+    """What the ops around the one being lowered have decided."""
+
+    prefix: str = ""  # of the names of nodes, after which variables and random streams are named
     check_numerics: bool = False
+    demands: Mapping[Function, Demand] = {}  # what is needed of the functions that the op runs
 
 
 _place: ContextVar[_Place] = ContextVar("place", default=_Place())  # noqa: B039 (it is immutable)
@@ -46,35 +48,44 @@ def lower_function(function: Function, values: Sequence[Value]) -> list[Value]:
         raise InvalidArgumentError(f"{function.name!r} takes {len(steps.inputs)} inputs, but is given {len(values)}.")
     trace, caller = tracing.active.get() or tracing.nested([]), tracing.origin()
     prefix = f"{caller.node}/" if function.scoped and caller.node else place.prefix
+    liveness = Liveness(steps, place.demands[function]) if function in place.demands else None
     try:
-        with tracing.tracing(trace), _at(place._replace(prefix=prefix)):
-            return lower_plan(steps, values, trace)
+        with tracing.tracing(trace), _at(_Place(prefix, place.check_numerics)):
+            return lower_plan(steps, values, trace, liveness)
     finally:
         trace.origin = caller
 
 
 def lower_plan(
-    steps: Plan, inputs: Sequence[Value], trace: tracing.Trace, emitted: Emitted | None = None
+    steps: Plan, inputs: Sequence[Value], trace: tracing.Trace, liveness: Liveness | None = None
 ) -> list[Value]:
+    """The values of the plan's outputs. With `liveness`, the ops that nothing needs are left out."""
     place = _place.get()
     values = dict(zip(steps.inputs, inputs, strict=True))
     lacking: dict[Operation, Value] = {}
-    awaited = {*steps.targets, *(control for op in steps.ops for control in op.control_inputs)}
+    ops = steps.ops if liveness is None else [op for op in steps.ops if liveness.is_live(op)]
+    awaited = {*steps.targets, *(control for op in ops for control in op.control_inputs)}
 
     def value_of(output: Output) -> Value:
         if output not in values:
+            if liveness and not liveness.is_live(output.op):
+                return _left_out(output)
             if output.op not in lacking:
                 output.op.output(output.index)  # Raises, because the op has no such output.
             values[output] = MISSING.emit([lacking[output.op]], {}, [inference.unknown(_dtype(output)).type])[0]
         return values[output]
 
-    for op in steps.ops:
+    for op in ops:
         if op.type == ARGUMENT:
             continue
         trace.origin, start = op.origin(place.prefix), len(trace.instructions)
         operands = [value_of(x) for x in op.inputs]
         try:
-            results = _lowered(op, operands)
+            if liveness and op in liveness.demands:
+                with _at(place._replace(demands=liveness.demands[op])):
+                    results = _lowered(op, operands)
+            else:
+                results = _lowered(op, operands)
         except UnimplementedError as error:
             attrs = {"reason": str(error), "awaited": op in awaited, "has_outputs": bool(op.outputs_by_index)}
             lacking[op] = MISSING.emit([x for x in operands if x.type is not NOTHING], attrs, [NOTHING])[0]
@@ -85,8 +96,8 @@ def lower_plan(
             values.setdefault(op.output_at(index), result)
             if place.check_numerics and result not in operands:
                 require_no_nan(result, f"Its output {index}")
-        if emitted is not None:
-            emitted[op] = trace.instructions[start:]
+        if liveness and trace.depth == 0:
+            liveness.record_effects(op, trace.instructions[start:])
     return [value_of(x) for x in steps.outputs]
 
 
@@ -94,6 +105,11 @@ def _lowered(op: Operation, operands: Sequence[Value]) -> list[Value]:
     if op.definition is None or op.definition.lower is None:
         raise UnimplementedError("")
     return inference.lowered(op, operands)
+
+
+def _left_out(output: Output) -> Value:
+    """Stands for an argument or a result of a function that nothing reads. It goes with the dead code."""
+    return MISSING.emit([], {}, [inference.unknown(_dtype(output)).type])[0]
 
 
 def _dtype(output: Output) -> dtypes.DType:

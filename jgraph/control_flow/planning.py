@@ -6,7 +6,7 @@ from typing import NamedTuple
 from jgraph.control_flow.substitution import Merged, chosen_substitutes
 from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.references import stale_reads
-from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes
+from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes, loop_depth
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import ARGUMENT, Function, Operation, Output, apply, apply_op, reachable, upstream
 from jgraph.graph.copying import argument_for
@@ -56,6 +56,11 @@ def _assert_taken(output: Output, branch: Branch, raiser: Raiser) -> Operation:
         raise InvalidArgumentError(f"{output.name!r} is inside nested branches. Fetch a Merge that follows it.")
     is_taken = apply("Equal", selector, branch.side)
     return apply_op("Assert", is_taken, [f"{output.name!r} has no value, because its branch was not taken."])
+
+
+def require_feedable(output: Output) -> None:
+    if loop_depth(output) > 0:
+        raise InvalidArgumentError(f"{output.name!r} is inside a while loop, so it cannot be fed. Feed a loop input.")
 
 
 def function_plan(function: Function) -> Plan:

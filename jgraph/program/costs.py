@@ -1,13 +1,12 @@
 """Counts the arithmetic and the memory traffic of instructions. An unknown size counts as 1, and a loop as one trip."""
 
 import math
+from collections.abc import Callable
 
 from jgraph.program import dtypes
 from jgraph.program.ir import Instruction, Subgraph
+from jgraph.program.primitive import Trait
 from jgraph.program.values import Value
-
-_VIEWS = ("reshape", "expand_dims", "squeeze", "expect_shape", "shape")
-_BOOKKEEPING = ("list_", "named_cell", "new_cell", "cell_", "read_cell", "write_cell", "missing")
 
 
 def elements(value: Value) -> int:
@@ -19,36 +18,31 @@ def byte_size(value: Value) -> int:
 
 
 def flops(step: Instruction) -> int:
-    """A multiplication and an addition count as two. Of several branches, the dearest counts."""
-    name = step.primitive.name
+    """A multiplication and an addition count as two."""
+    primitive = step.primitive
     if step.subgraphs:
-        costs = [sum(map(flops, subgraph.instructions)) for subgraph in step.subgraphs]
-        return max(costs) if name == "case" else sum(costs)
-    if name in _VIEWS or name.startswith(_BOOKKEEPING) or (step.primitive.moves and name != "cast"):
+        return _of_subgraphs(step, flops)
+    if primitive.flops:
+        return primitive.flops(step)
+    if primitive.has_trait(Trait.BOOKKEEPING) or (primitive.moves and not primitive.has_trait(Trait.ELEMENTWISE)):
         return 0
-    if name == "remote":
-        return int(step.attrs["flops"])
-    results = sum(map(elements, step.results))
-    if name == "matmul":
-        return 2 * results * ((step.operands[1].shape or (1, 1))[-1 if step.attrs["transpose_b"] else -2] or 1)
-    if name in ("convolve", "convolve_depthwise"):
-        taps = (step.operands[1].shape or ())[: -1 if name == "convolve" else -2]
-        return 2 * results * math.prod(size or 1 for size in taps)
-    if name == "pool":
-        return results * math.prod(step.attrs["window"])
-    return max([results, *map(elements, step.operands)])
+    return max([sum(map(elements, step.results)), *map(elements, step.operands)])
 
 
 def traffic(step: Instruction) -> int:
     """The bytes read and written."""
-    name = step.primitive.name
     if step.subgraphs:
-        costs = [sum(map(traffic, subgraph.instructions)) for subgraph in step.subgraphs]
-        return max(costs) if name == "case" else sum(costs)
-    if name in _VIEWS or name.startswith(_BOOKKEEPING):
+        return _of_subgraphs(step, traffic)
+    if step.primitive.has_trait(Trait.VIEW) or step.primitive.has_trait(Trait.BOOKKEEPING):
         return 0
     written = sum(map(byte_size, step.results))
     return 2 * written if step.primitive.moves else written + sum(map(byte_size, step.operands))
+
+
+def _of_subgraphs(step: Instruction, cost: Callable[[Instruction], int]) -> int:
+    """A loop costs its condition and its body. Of several branches, the dearest counts."""
+    costs = [sum(map(cost, subgraph.instructions)) for subgraph in step.subgraphs]
+    return max(costs) if step.primitive.name == "case" else sum(costs)
 
 
 def peak_bytes(body: Subgraph) -> int:
@@ -69,7 +63,7 @@ def _working_bytes(body: Subgraph) -> int:
         arriving = {value for value in read - made_inside - live if value.constant is None}
         live |= arriving
         held += sum(map(byte_size, arriving))
-        if step.primitive.name not in _VIEWS:
+        if not step.primitive.has_trait(Trait.VIEW):
             peak = max(peak, held + max(map(_working_bytes, step.subgraphs), default=0))
         held -= sum(byte_size(value) for value in step.results if value in live)
     return peak

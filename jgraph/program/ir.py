@@ -34,6 +34,12 @@ class Instruction:
     subgraphs: tuple["Subgraph", ...] = ()
     needed_by: tuple[int, ...] = ()  # if it has an effect: the positions of the entry's outputs that need it to run
 
+    def walk(self) -> Iterator["Instruction"]:
+        """This instruction, and every one nested in it."""
+        yield self
+        for nested in self.subgraphs:
+            yield from nested.walk()
+
 
 @dataclass(slots=True, eq=False)
 class Subgraph:

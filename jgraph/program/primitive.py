@@ -23,6 +23,21 @@ class Effect(enum.Enum):
     WRITES = enum.auto()  # always runs
 
 
+class Trait(enum.Flag):
+    """A property of a primitive that passes and cost estimates may rely on."""
+
+    NONE = 0
+    ELEMENTWISE = enum.auto()  # Each element of the result follows from the same element of the broadcast operands.
+    COMMUTATIVE = enum.auto()  # Swapping two numeric operands changes no bit of the result.
+    INVOLUTION = enum.auto()  # Applied twice, it gives its operand back.
+    IDEMPOTENT = enum.auto()  # Applied again, with any other operand the same, it changes nothing more.
+    PRODUCT = enum.auto()  # It multiplies by its second operand, the weights, and can end with a bias and a clamp.
+    VIEW = enum.auto()  # It gives the elements of its first operand in the same order, without copying them.
+    BOOKKEEPING = enum.auto()  # It handles shapes, lists or cells, and its cost does not count.
+    CANNOT_FAIL = enum.auto()  # It succeeds on any operands whose shapes fit each other.
+    FAILS_ON_INTEGERS = enum.auto()  # CANNOT_FAIL holds for floats only, as it does for division.
+
+
 @dataclass(frozen=True, eq=False)
 class Primitive(Generic[_Result]):
     """One operation of the engines. Calling it emits an instruction, or folds it if it can.
@@ -46,6 +61,11 @@ class Primitive(Generic[_Result]):
     self_checking: bool = False
     # The kernel takes the NumPy engine's run as its first argument.
     takes_run: bool = False
+    traits: Trait = Trait.NONE
+    # As the second operand, this number leaves the first as it is. It is cast to the operands' type.
+    identity: float | None = None
+    # Counts an instruction's arithmetic, if that is more than one operation for each element.
+    flops: Callable[[Instruction], int] | None = None
 
     def __post_init__(self) -> None:
         if PRIMITIVES.setdefault(self.name, self) is not self:
@@ -54,6 +74,9 @@ class Primitive(Generic[_Result]):
     def __call__(self, *arguments: Any, **attrs: Any) -> _Result:
         result: _Result = self._applied(arguments, attrs)
         return result
+
+    def has_trait(self, trait: Trait) -> bool:
+        return trait in self.traits
 
     def _applied(self, arguments: tuple[Any, ...], attrs: dict[str, Any]) -> Any:
         operands = self._operands(arguments)

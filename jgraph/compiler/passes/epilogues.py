@@ -1,129 +1,165 @@
-"""Folds what follows a float32 product or convolution into it: a scale, a bias, a clamp.
+"""Folds what follows a product or a convolution into it, so that a batch norm and a ReLU cost no pass of their own.
 
-So a batch norm and a ReLU cost no pass of their own.
+- A scale for each channel goes into constant weights, where `jgraph.program.affine` allows it.
+- In float32, the shifts become the product's bias, and a maximum and a minimum become its clamp.
+- Reshapes, transposes and slices may lie between them, if they keep the channels together.
 """
 
-from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterator
 from functools import partial
+from itertools import islice, takewhile
+from typing import NamedTuple
 
 import numpy as np
 
-from jgraph.program import Array, Instruction, Subgraph, Value, affine, constant, dtypes
+from jgraph.compiler.passes.peephole import Uses, apply_rule
+from jgraph.compiler.passes.transposes import permutation
+from jgraph.program import Array, Instruction, Subgraph, affine, constant, dtypes, prims as p, shapes
 from jgraph.program.affine import Step
+from jgraph.program.primitive import Trait
+from jgraph.program.primitives.conversion import cast
+from jgraph.program.primitives.windows import convolve_depthwise
 
-_PRODUCTS = ("matmul", "convolve", "convolve_depthwise")
-_MOST_STEPS = 8
+_MOST_FOLLOWERS = 12
 
 
-class _Uses:
-    """Who reads each value."""
+class _Follower(NamedTuple):
+    """An instruction that combines a product's result, or what was made from it alone, with a constant."""
 
-    def __init__(self, subgraphs: list[Subgraph]) -> None:
-        self._results = {result for subgraph in subgraphs for result in subgraph.results}
-        self._readers: dict[Value, list[Instruction]] = defaultdict(list)
-        self._homes = {instruction: subgraph for subgraph in subgraphs for instruction in subgraph.instructions}
-        for instruction in self._homes:
-            for operand in instruction.operands:
-                self._readers[operand].append(instruction)
+    instruction: Instruction
+    side: int  # which operand comes from the product
+    axis: int  # where that operand has its channels, counted from the end
 
-    def only_reader(self, instruction: Instruction) -> tuple[Instruction, Value] | None:
-        """The binary instruction beside this one that alone reads its result, and its other operand."""
-        (result,) = instruction.results
-        readers = self._readers[result]
-        if result in self._results or len(readers) != 1 or self._homes[readers[0]] is not self._homes[instruction]:
-            return None
-        operands = readers[0].operands
-        return (readers[0], operands[operands[0] is result]) if len(operands) == 2 else None
-
-    def shows_rounding(self, start: Instruction) -> bool:
-        """Whether a last digit of the result may matter, before another product rounds it anyway."""
-
-        def readers(step: Instruction) -> list[Instruction]:
-            results = () if step.primitive.name in _PRODUCTS else step.results
-            return [reader for x in results if x.dtype in dtypes.INEXACT for reader in self._readers[x]]
-
-        def magnifies(step: Instruction) -> bool:
-            if step.primitive.name == "cast":
-                return step.results[0].dtype not in dtypes.INEXACT
-            if step.primitive.name in ("add", "subtract") and any(affine.is_large(x.constant) for x in step.operands):
-                return True
-            return step.origin.op_type in affine.STEP_OPS
-
-        return affine.reaches(start, readers, magnifies)
+    @property
+    def constant(self) -> Array:
+        array = self.instruction.operands[1 - self.side].constant
+        assert array is not None
+        return array
 
 
 def fold_epilogues(body: Subgraph) -> None:
-    subgraphs = [body, *(nested for instruction in body.walk() for nested in instruction.subgraphs)]
-    uses = _Uses(subgraphs)
-    for subgraph in subgraphs:
-        changes: dict[Instruction, Instruction | None] = {}
-        for product in subgraph.instructions:
-            if product.primitive.name in _PRODUCTS and product.results[0].dtype is dtypes.float32:
-                folded, parts = _with_clamps(*_with_steps(product, uses), uses)
-                if len(parts) > 1:
-                    changes |= {**dict.fromkeys(parts), parts[-1]: replace(folded, results=parts[-1].results)}
-        subgraph.instructions = [new for old in subgraph.instructions if (new := changes.get(old, old))]
+    uses = Uses(body)
+    sides: dict[Instruction, int] = {}  # for each instruction that is folded away, the operand that replaces it
+    for product in uses.homes:
+        dtype = product.results[0].dtype if product.primitive.has_trait(Trait.PRODUCT) else None
+        if dtype in (dtypes.float32, dtypes.float64) and len(product.operands) == 2 and "low" not in product.attrs:
+            followers = list(islice(_followers(product, uses), _MOST_FOLLOWERS))
+            folded = _fold_scales_and_shifts(product, followers, uses)
+            if dtype is dtypes.float32:
+                folded += _fold_clamps(product, followers[folded:])
+            sides.update((each.instruction, each.side) for each in followers[:folded])
+    if sides:
+        apply_rule(body, lambda step, _: step.operands[sides[step]] if step in sides else None)
 
 
-def _with_steps(product: Instruction, uses: _Uses) -> tuple[Instruction, list[Instruction]]:
-    """The product with as many scales and shifts as can be folded, and the instructions that it stands for."""
-    parts, steps = [product], list[Step]()
-    x, weights, *bias = product.operands
+def _followers(product: Instruction, uses: Uses) -> Iterator[_Follower]:
+    x, axis = product.results[0], -1
+    while x not in uses.results:
+        readers = [reader for reader in uses.readers[x] if reader.primitive is not p.shape]
+        if len(readers) != 1 or uses.homes[step := readers[0]] is not uses.homes[product] or len(step.results) != 1:
+            return
+        if step.primitive.has_trait(Trait.ELEMENTWISE) and len(step.operands) == 2:
+            side = step.operands.index(x)
+            if step.operands[1 - side].constant is None or step.results[0].shape != x.shape:
+                return
+            yield _Follower(step, side, axis)
+        elif step.operands[0] is x and (moved := _channel_axis_after(step, axis)) is not None:
+            axis = moved
+        else:
+            return
+        x = step.results[0]
+
+
+def _channel_axis_after(step: Instruction, axis: int) -> int | None:
+    """Where the channels are after an instruction that only rearranges elements, if it keeps them on one axis."""
+    before, after = step.operands[0].shape, step.results[0].shape
+    if not before or not after:
+        return None
+    if (order := permutation(step)) is not None:
+        return order.index(len(order) + axis) - len(order)
+    if step.primitive.has_trait(Trait.VIEW):
+        return axis if shapes.known(before[axis:]) is not None and before[axis:] == after[axis:] else None
+    if step.primitive is p.strided_slice and not any(step.attrs["masks"][2:]):
+        sliced_axes = shapes.size(step.operands[1].shape)
+        return axis if sliced_axes is not None and sliced_axes <= len(before) + axis else None
+    return None
+
+
+def _fold_scales_and_shifts(product: Instruction, followers: list[_Follower], uses: Uses) -> int:
+    """Change the product to do the work of the first followers, and return how many those are."""
+    x, weights = product.operands
     channels = (product.results[0].shape or (None,))[-1]
-    if bias or "low" in product.attrs or weights.constant is None or not channels:
-        return product, parts
+    if weights.constant is None or not channels:
+        return 0
+    steps = [step for step in takewhile(bool, (_step(each, channels) for each in followers)) if step]
     spread = partial(_spread, product, weights.constant)
-    # A kernel starts its sums from the bias, which would make exact ones round.
-    if np.any(affine.exact_sums(weights.constant, spread, channels)):
-        return product, parts
-    while len(steps) < _MOST_STEPS:
-        following = uses.only_reader(parts[-1])
-        if following is None or (step := _step(*following, product.results[0])) is None:
-            break
-        parts.append(following[0])
-        steps.append(step)
     for count in range(len(steps), 0, -1):
-        folded = affine.fold(steps[:count], weights.constant, spread)
-        if folded and not uses.shows_rounding(parts[count]):
-            operands = [x, weights if folded.weights is None else constant(folded.weights)]
-            operands += [] if folded.bias is None else [constant(folded.bias.astype(np.float32))]
-            return replace(product, operands=tuple(operands)), parts[: count + 1]
-    return product, [product]
+        last = followers[count - 1]
+        if _shows_rounding(last.instruction, uses) or not (
+            folded := affine.fold(steps[:count], weights.constant, spread)
+        ):
+            continue
+        product.operands = (x, weights if folded.weights is None else constant(folded.weights))
+        if folded.bias is None:
+            return count
+        bias = folded.bias.astype(weights.constant.dtype)
+        # A kernel starts its sums from the bias, which would make exact sums round.
+        if x.dtype is dtypes.float32 and not np.any(affine.exact_sums(weights.constant, spread, channels)):
+            product.operands += (constant(bias),)
+            return count
+        # The last follower stays, to add the bias.
+        shift = constant(bias.reshape(-1, *[1] * (-1 - last.axis)))
+        last.instruction.primitive, last.instruction.operands = p.add, (last.instruction.operands[last.side], shift)
+        return count - 1
+    return 0
 
 
-def _step(instruction: Instruction, other: Value, result: Value) -> Step | None:
-    shape, operation = result.shape, instruction.primitive.name
-    if operation not in ("add", "subtract", "multiply") or not shape or not shape[-1]:
+def _step(follower: _Follower, channels: int) -> Step | None:
+    """What the instruction does, if that is a scale or a shift for each channel."""
+    array, primitive = follower.constant, follower.instruction.primitive
+    along_axis = array.shape[follower.axis] if array.ndim >= -follower.axis else 1
+    if array.size != along_axis or array.size not in (1, channels):
         return None
-    if (amounts := _per_channel(other, len(shape), shape[-1])) is None:
-        return None
-    if operation == "subtract":
-        return Step(shift=-amounts) if other is instruction.operands[1] else None
-    return Step(shift=amounts) if operation == "add" else Step(amounts)
+    amounts = np.broadcast_to(array.reshape(-1).astype(np.float64), (channels,))
+    if primitive in (p.add, p.multiply):
+        return Step(shift=amounts) if primitive is p.add else Step(amounts)
+    if primitive in (p.subtract, p.divide) and follower.side == 0:
+        with np.errstate(all="ignore"):
+            return Step(shift=-amounts) if primitive is p.subtract else Step(1 / amounts)
+    return None
 
 
-def _with_clamps(product: Instruction, parts: list[Instruction], uses: _Uses) -> tuple[Instruction, list[Instruction]]:
-    while following := uses.only_reader(parts[-1]):
-        instruction, other = following
-        bound = {"maximum": max, "minimum": min}.get(instruction.primitive.name)
-        if bound is None or other.constant is None or other.shape != () or np.isnan(other.constant):
-            break
-        limit, attrs = float(other.constant), product.attrs
+def _shows_rounding(start: Instruction, uses: Uses) -> bool:
+    """Whether a last digit of the result may matter, before another product rounds it anyway."""
+
+    def readers(step: Instruction) -> list[Instruction]:
+        results = () if step.primitive.has_trait(Trait.PRODUCT) else step.results
+        return [reader for x in results if x.dtype in dtypes.INEXACT for reader in uses.readers[x]]
+
+    def magnifies(step: Instruction) -> bool:
+        if step.primitive is cast:
+            return step.results[0].dtype not in dtypes.INEXACT
+        if step.primitive in (p.add, p.subtract) and any(affine.is_large(x.constant) for x in step.operands):
+            return True
+        return step.origin.op_type in affine.STEP_OPS
+
+    return affine.reaches(start, readers, magnifies)
+
+
+def _fold_clamps(product: Instruction, followers: list[_Follower]) -> int:
+    """Give the product the bounds that the first followers set, and return how many those are."""
+    for count, follower in enumerate(followers):
+        bound = {p.maximum: max, p.minimum: min}.get(follower.instruction.primitive)
+        if bound is None or follower.constant.ndim or np.isnan(follower.constant):
+            return count
+        limit, attrs = float(follower.constant), product.attrs
         low, high = bound(attrs.get("low", -np.inf), limit), bound(attrs.get("high", np.inf), limit)
-        product, parts = replace(product, attrs={**attrs, "low": low, "high": high}), [*parts, instruction]
-    return product, parts
-
-
-def _per_channel(value: Value, rank: int, channels: int) -> Array | None:
-    array = value.constant
-    if array is None or array.ndim > rank or array.size not in (1, channels) or array.size != (array.shape or (1,))[-1]:
-        return None
-    return np.broadcast_to(array.reshape(-1).astype(np.float64), (channels,))
+        product.attrs = {**attrs, "low": low, "high": high}
+    return len(followers)
 
 
 def _spread(product: Instruction, weights: Array, vector: Array) -> Array:
     """A vector of channels, shaped to broadcast against the weights."""
-    if product.primitive.name == "convolve_depthwise":
+    if product.primitive is convolve_depthwise:
         return vector.reshape(weights.shape[-2:])
     return vector[:, None] if product.attrs.get("transpose_b") else vector

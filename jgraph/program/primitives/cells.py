@@ -7,7 +7,7 @@ import numpy as np
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.program import dtypes, shapes, tracing
 from jgraph.program.dtypes import Array, DType
-from jgraph.program.primitive import Effect, primitive
+from jgraph.program.primitive import Effect, Trait, primitive
 from jgraph.program.primitives.checks import require
 from jgraph.program.values import Value, ValueType, constant
 
@@ -28,13 +28,13 @@ def _named_type(*, name: str) -> ValueType:
     return ValueType(dtypes.resource, (), cell=name)
 
 
-@primitive(_named_type, takes_run=True)
+@primitive(_named_type, takes_run=True, traits=Trait.BOOKKEEPING)
 def named_cell(run: _Run, *, name: str) -> Cell:
     """The cell of that name in the engine's state. What a run writes to it lasts if the run succeeds."""
     return run.cell(name)
 
 
-@primitive(lambda: ValueType(dtypes.resource, (), cell=""), effect=Effect.READS)
+@primitive(lambda: ValueType(dtypes.resource, (), cell=""), effect=Effect.READS, traits=Trait.BOOKKEEPING)
 def new_cell() -> Cell:
     """An empty cell that ends with the run."""
     return Cell()
@@ -55,7 +55,7 @@ def _member_type(owner: Value, *, key: str) -> ValueType:
     return ValueType(dtypes.resource, (), cell=None if name is None else _member_name(name, key))
 
 
-@primitive(_member_type, takes_run=True, self_checking=True)
+@primitive(_member_type, takes_run=True, self_checking=True, traits=Trait.BOOKKEEPING)
 def cell_member(run: _Run, owner: Cell, *, key: str) -> Cell:
     """A cell that belongs to another, and is empty when first asked for."""
     if owner.name:
@@ -80,7 +80,7 @@ def _if_settled(cell: Value, *, dtype: DType) -> Value | None:
     return None if array is None or dtypes.dtype_of(array) is not dtype else constant(array)
 
 
-@primitive(_read_type, simplify=_if_settled, effect=Effect.READS, self_checking=True)
+@primitive(_read_type, simplify=_if_settled, effect=Effect.READS, self_checking=True, traits=Trait.BOOKKEEPING)
 def read_cell(cell: Cell, *, dtype: DType) -> Any:
     if cell.value is None:
         raise FailedPreconditionError(
@@ -99,7 +99,7 @@ def _write_type(cell: Value, value: Value) -> list[ValueType]:
     return []
 
 
-@primitive(_write_type, effect=Effect.WRITES, self_checking=True)
+@primitive(_write_type, effect=Effect.WRITES, self_checking=True, traits=Trait.BOOKKEEPING)
 def write_cell(cell: Cell, value: Any) -> list[Array]:
     # A copy, because a fed array still belongs to the caller.
     cell.value = value.copy() if isinstance(value, np.ndarray) else value
@@ -110,6 +110,12 @@ def _true_if_settled(cell: Value) -> Value | None:
     return None if tracing.settled(cell.type.cell) is None else constant(True)
 
 
-@primitive(lambda cell: ValueType(dtypes.bool_, ()), simplify=_true_if_settled, effect=Effect.READS, self_checking=True)
+@primitive(
+    lambda cell: ValueType(dtypes.bool_, ()),
+    simplify=_true_if_settled,
+    effect=Effect.READS,
+    self_checking=True,
+    traits=Trait.BOOKKEEPING,
+)
 def cell_is_set(cell: Cell) -> Array:
     return np.array(cell.value is not None)

@@ -11,7 +11,7 @@ from jgraph.errors import Error, InternalError, InvalidArgumentError, error_for
 from jgraph.program import dtypes, tracing
 from jgraph.program.dtypes import Array
 from jgraph.program.ir import Origin, Subgraph
-from jgraph.program.primitive import Effect, Primitive, primitive
+from jgraph.program.primitive import Effect, Primitive, Trait, primitive
 from jgraph.program.primitives import cells, lists
 from jgraph.program.primitives.checks import common_dtype, require
 from jgraph.program.primitives.shaping import broadcast_to
@@ -56,7 +56,7 @@ WHILE = Primitive[Any]("while", _by_the_engine, _by_the_engine)
 # Runs the subgraph that its operand numbers, or the last one if there is no such subgraph.
 CASE = Primitive[Any]("case", _by_the_engine, _by_the_engine)
 # Stands for a value that cannot be had. It is dropped if nothing needs it, and else refused by the compiler.
-MISSING = Primitive[Any]("missing", _by_the_engine, _by_the_engine)
+MISSING = Primitive[Any]("missing", _by_the_engine, _by_the_engine, traits=Trait.BOOKKEEPING)
 
 
 def _traced(build: Builder, types: Sequence[ValueType] = ()) -> tuple[Subgraph, bool]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from jgraph.program import budget, dtypes, shapes
 from jgraph.program.dtypes import COMPLEX, NUMBERS, Array, DType, bool_, float32, float64
-from jgraph.program.primitive import primitive
+from jgraph.program.primitive import Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
 from jgraph.program.values import Value, ValueType
 
@@ -16,7 +16,13 @@ def _cast_type(x: Value, *, dtype: DType) -> ValueType:
     return ValueType(dtype, x.shape)
 
 
-@primitive(_cast_type, simplify=lambda x, dtype: x if x.dtype is dtype else None, moves=slice(1), self_checking=True)
+@primitive(
+    _cast_type,
+    simplify=lambda x, dtype: x if x.dtype is dtype else None,
+    moves=slice(1),
+    self_checking=True,
+    traits=Trait.ELEMENTWISE | Trait.CANNOT_FAIL,
+)
 def cast(x: Array, *, dtype: DType) -> Array:
     """Floats become integers as on x86: toward zero, and the least int32 or int64 if out of range."""
     budget.admit_bytes(x.size * dtype.dtype.itemsize)

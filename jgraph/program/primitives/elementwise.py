@@ -8,15 +8,22 @@ import numpy as np
 
 from jgraph.program import budget, dtypes, shapes
 from jgraph.program.dtypes import FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, STORED, Array, DType, bool_
-from jgraph.program.primitive import Primitive, primitive
+from jgraph.program.primitive import Primitive, Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require, widened
 from jgraph.program.values import Value, ValueType
 
 _BITS = (*INTEGERS, bool_)
+_TRAITS = Trait.ELEMENTWISE | Trait.CANNOT_FAIL
 
 
 def elementwise(
-    name: str, kernel: Callable[..., Any], among: Collection[DType], result: DType | None = None
+    name: str,
+    kernel: Callable[..., Any],
+    among: Collection[DType],
+    result: DType | None = None,
+    *,
+    traits: Trait = Trait.NONE,
+    identity: float | None = None,
 ) -> Primitive[Value]:
     """Declare a primitive of one or two operands of one type."""
     allowed = frozenset(among)
@@ -35,7 +42,8 @@ def elementwise(
         return np.asarray(kernel(widened(x), widened(y)), dtype)
 
     count = kernel.nin if isinstance(kernel, np.ufunc) else kernel.__code__.co_argcount
-    return Primitive(name, infer, unary if count == 1 else binary, same_type=slice(None), self_checking=True)
+    compute, traits = unary if count == 1 else binary, traits | _TRAITS
+    return Primitive(name, infer, compute, same_type=slice(None), self_checking=True, traits=traits, identity=identity)
 
 
 def in_double(function: Callable[[float], float]) -> Callable[[Array], Array]:
@@ -75,11 +83,11 @@ def _sigmoid(x: Array) -> Any:
     return np.where(x < 0, decay, 1) / (1 + decay)
 
 
-negate = elementwise("negate", np.negative, NUMBERS)
-absolute = elementwise("absolute", np.abs, REALS)
-floor = elementwise("floor", np.floor, FLOATS)
-ceil = elementwise("ceil", np.ceil, FLOATS)
-rint = elementwise("rint", np.rint, FLOATS)
+negate = elementwise("negate", np.negative, NUMBERS, traits=Trait.INVOLUTION)
+absolute = elementwise("absolute", np.abs, REALS, traits=Trait.IDEMPOTENT)
+floor = elementwise("floor", np.floor, FLOATS, traits=Trait.IDEMPOTENT)
+ceil = elementwise("ceil", np.ceil, FLOATS, traits=Trait.IDEMPOTENT)
+rint = elementwise("rint", np.rint, FLOATS, traits=Trait.IDEMPOTENT)
 sqrt = elementwise("sqrt", np.sqrt, FLOATS)
 exp = elementwise("exp", np.exp, FLOATS)
 expm1 = elementwise("expm1", np.expm1, FLOATS)
@@ -91,23 +99,26 @@ tanh = elementwise("tanh", np.tanh, FLOATS)
 sigmoid = elementwise("sigmoid", _sigmoid, FLOATS)
 erf = elementwise("erf", in_double(math.erf), FLOATS)
 erfc = elementwise("erfc", in_double(math.erfc), FLOATS)
-bit_not = elementwise("bit_not", np.invert, _BITS)
+bit_not = elementwise("bit_not", np.invert, _BITS, traits=Trait.INVOLUTION)
 
-add = elementwise("add", _add, (*NUMBERS, dtypes.string))
-subtract = elementwise("subtract", np.subtract, NUMBERS)
-multiply = elementwise("multiply", np.multiply, NUMBERS)
-divide = elementwise("divide", _divide, (*INEXACT, *INTEGERS))  # integers round toward zero
-remainder = elementwise("remainder", _remainder, REALS)  # with the sign of the dividend
-power = elementwise("power", _power, REALS)
+add = elementwise("add", _add, (*NUMBERS, dtypes.string), traits=Trait.COMMUTATIVE, identity=-0.0)
+subtract = elementwise("subtract", np.subtract, NUMBERS, identity=0.0)
+multiply = elementwise("multiply", np.multiply, NUMBERS, traits=Trait.COMMUTATIVE, identity=1)
+# Integers round toward zero.
+divide = elementwise("divide", _divide, (*INEXACT, *INTEGERS), traits=Trait.FAILS_ON_INTEGERS, identity=1)
+# It has the sign of the dividend.
+remainder = elementwise("remainder", _remainder, REALS, traits=Trait.FAILS_ON_INTEGERS)
+power = elementwise("power", _power, REALS, traits=Trait.FAILS_ON_INTEGERS)
 atan2 = elementwise("atan2", np.arctan2, FLOATS)
-maximum = elementwise("maximum", np.maximum, REALS)  # NaN wins, here and in minimum
-minimum = elementwise("minimum", np.minimum, REALS)
-bit_and = elementwise("bit_and", np.bitwise_and, _BITS)
-bit_or = elementwise("bit_or", np.bitwise_or, _BITS)
-bit_xor = elementwise("bit_xor", np.bitwise_xor, _BITS)
+# NaN wins, here and in minimum.
+maximum = elementwise("maximum", np.maximum, REALS, traits=Trait.IDEMPOTENT)
+minimum = elementwise("minimum", np.minimum, REALS, traits=Trait.IDEMPOTENT)
+bit_and = elementwise("bit_and", np.bitwise_and, _BITS, traits=Trait.COMMUTATIVE, identity=-1)
+bit_or = elementwise("bit_or", np.bitwise_or, _BITS, traits=Trait.COMMUTATIVE, identity=0)
+bit_xor = elementwise("bit_xor", np.bitwise_xor, _BITS, traits=Trait.COMMUTATIVE, identity=0)
 shift_left = elementwise("shift_left", lambda x, y: x << _shift_count(y), INTEGERS)
 shift_right = elementwise("shift_right", lambda x, y: x >> _shift_count(y), INTEGERS)
-equal = elementwise("equal", np.equal, STORED, bool_)
+equal = elementwise("equal", np.equal, STORED, bool_, traits=Trait.COMMUTATIVE)
 less = elementwise("less", np.less, REALS, bool_)
 less_equal = elementwise("less_equal", np.less_equal, REALS, bool_)
 
@@ -124,7 +135,7 @@ def _decided(condition: Value, x: Value, y: Value) -> Value | None:
     return chosen if other.shape == () or (shapes.known(other.shape) and other.shape == chosen.shape) else None
 
 
-@primitive(_select_type, simplify=_decided, same_type=slice(1, 3), self_checking=True)
+@primitive(_select_type, simplify=_decided, same_type=slice(1, 3), self_checking=True, traits=_TRAITS)
 def select(condition: Array, x: Array, y: Array) -> Array:
     if condition.size * x.nbytes * y.size >= budget.LARGE_BYTES:
         budget.admit_broadcast(x.dtype, condition, x, y)

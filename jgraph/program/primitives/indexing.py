@@ -7,7 +7,7 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import budget, shapes
 from jgraph.program.dtypes import INTEGERS, NUMBERS, REALS, STORED, Array, bool_, int64
-from jgraph.program.primitive import primitive
+from jgraph.program.primitive import Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
 from jgraph.program.shapes import show
 from jgraph.program.values import Value, ValueType, constant
@@ -68,7 +68,7 @@ def _slice_type(x: Value, begin: Value, end: Value, strides: Value, *, masks: tu
     return ValueType(x.dtype, tuple(dims))
 
 
-@primitive(_slice_type, moves=slice(1))
+@primitive(_slice_type, moves=slice(1), traits=Trait.CANNOT_FAIL)
 def strided_slice(x: Array, begin: Array, end: Array, strides: Array, *, masks: tuple[int, ...]) -> Any:
     """TensorFlow's StridedSlice. The masks are those of begin, end, ellipsis, new axis and shrink."""
     return x[tuple(subscript_of(begin.tolist(), end.tolist(), strides.tolist(), masks))]

@@ -7,8 +7,10 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import shapes
+from jgraph.program.costs import elements
 from jgraph.program.dtypes import NUMBERS, Array
-from jgraph.program.primitive import primitive
+from jgraph.program.ir import Instruction
+from jgraph.program.primitive import Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require_rank, widened
 from jgraph.program.values import Value, ValueType
 
@@ -64,7 +66,12 @@ def _matmul_type(a: Value, b: Value, *bias: Value, transpose_a: bool, transpose_
     return ValueType(dtype, (*(shapes.broadcast(a.shape[:-2], b.shape[:-2]) or ()), rows, columns))
 
 
-@primitive(_matmul_type)
+def _matmul_flops(step: Instruction) -> int:
+    depth = (step.operands[1].shape or (1, 1))[-1 if step.attrs["transpose_b"] else -2]
+    return 2 * elements(step.results[0]) * (depth or 1)
+
+
+@primitive(_matmul_type, traits=Trait.PRODUCT | Trait.CANNOT_FAIL, flops=_matmul_flops)
 def matmul(a: Array, b: Array, *bias: Array, transpose_a: bool, transpose_b: bool, **clamp: Unpack[Clamp]) -> Array:
     """Over the last two axes. The others broadcast."""
     left, right = (

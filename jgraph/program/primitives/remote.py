@@ -16,5 +16,5 @@ def _when_bound(
 # Its last three operands are constant strings: the subgraph as a .jgm model, or empty if jgraph cannot run it;
 # the subgraph as a GraphDef, or empty if there are parameters; and the executor's parameters. The attributes are
 # `executor`, the `dtypes` of the results, `inputs` and `outputs` as names with commas between, and `flops`.
-REMOTE = Primitive[Any]("remote", _when_bound, _when_bound)
+REMOTE = Primitive[Any]("remote", _when_bound, _when_bound, flops=lambda step: int(step.attrs["flops"]))
 BLOBS = 3

@@ -9,7 +9,7 @@ from jgraph import limits
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import shapes
 from jgraph.program.dtypes import INTEGERS, Array, int64
-from jgraph.program.primitive import primitive, with_hint
+from jgraph.program.primitive import Trait, primitive, with_hint
 from jgraph.program.primitives.checks import common_dtype, require, require_rank
 from jgraph.program.shapes import Shape, show
 from jgraph.program.values import UNKNOWN, Value, ValueType, constant
@@ -26,7 +26,7 @@ def _static_shape(x: Value) -> Value | None:
     return with_hint(shape.emit([x], {}, [_shape_type(x)])[0], hint) if None in x.shape else constant(hint)
 
 
-@primitive(_shape_type, simplify=_static_shape, self_checking=True)
+@primitive(_shape_type, simplify=_static_shape, self_checking=True, traits=Trait.BOOKKEEPING | Trait.CANNOT_FAIL)
 def shape(x: Any) -> Array:
     return np.array(x.shape if isinstance(x, np.ndarray) else (), np.int64)
 
@@ -66,7 +66,12 @@ def _if_same_shape(x: Value, result: ValueType) -> Value | None:
     return x if shapes.known(x.shape) is not None and x.shape == result.shape else None
 
 
-@primitive(_reshape_type, simplify=lambda x, sizes: _if_same_shape(x, _reshape_type(x, sizes)), moves=slice(1))
+@primitive(
+    _reshape_type,
+    simplify=lambda x, sizes: _if_same_shape(x, _reshape_type(x, sizes)),
+    moves=slice(1),
+    traits=Trait.VIEW | Trait.CANNOT_FAIL,
+)
 def reshape(x: Array, sizes: Array) -> Array:
     """One size may be -1."""
     return x.reshape(shapes.known(_reshape_type(constant(x), constant(sizes)).shape) or () if x.size == 0 else sizes)
@@ -80,7 +85,7 @@ def _expand_type(x: Value, axis: Value) -> ValueType:
     return ValueType(x.dtype, (*x.shape[:position], 1, *x.shape[position:]))
 
 
-@primitive(_expand_type, moves=slice(1))
+@primitive(_expand_type, moves=slice(1), traits=Trait.VIEW | Trait.CANNOT_FAIL)
 def expand_dims(x: Array, axis: Array) -> Array:
     return np.expand_dims(x, axis.item())
 
@@ -94,7 +99,7 @@ def _squeeze_type(x: Value, *, axes: tuple[int, ...]) -> ValueType:
     return ValueType(x.dtype, tuple(size for k, size in enumerate(x.shape) if k not in dropped))
 
 
-@primitive(_squeeze_type, moves=slice(1))
+@primitive(_squeeze_type, moves=slice(1), traits=Trait.VIEW | Trait.CANNOT_FAIL)
 def squeeze(x: Array, *, axes: tuple[int, ...]) -> Array:
     """Without axes, every axis of size 1 goes."""
     return np.squeeze(x, tuple({k % x.ndim for k in axes}) or None)
@@ -109,7 +114,12 @@ def _broadcast_type(x: Value, sizes: Value) -> ValueType:
     return ValueType(x.dtype, target)
 
 
-@primitive(_broadcast_type, simplify=lambda x, sizes: _if_same_shape(x, _broadcast_type(x, sizes)), moves=slice(1))
+@primitive(
+    _broadcast_type,
+    simplify=lambda x, sizes: _if_same_shape(x, _broadcast_type(x, sizes)),
+    moves=slice(1),
+    traits=Trait.CANNOT_FAIL,
+)
 def broadcast_to(x: Array, sizes: Array) -> Array:
     return np.broadcast_to(x, sizes.reshape(-1).tolist())
 
@@ -130,7 +140,7 @@ def _if_in_order(x: Value, permutation: Value) -> Value | None:
     return x if x.rank is not None and permutation.ints() == list(range(x.rank)) else None
 
 
-@primitive(_transpose_type, simplify=_if_in_order, moves=slice(1))
+@primitive(_transpose_type, simplify=_if_in_order, moves=slice(1), traits=Trait.CANNOT_FAIL)
 def transpose(x: Array, permutation: Array) -> Array:
     return x.transpose(permutation.tolist())
 
@@ -160,6 +170,7 @@ def _concat_type(axis: Value, *parts: Value) -> ValueType:
     simplify=lambda axis, *parts: parts[0] if len(parts) == 1 else None,
     moves=slice(1, None),
     same_type=slice(1, None),
+    traits=Trait.CANNOT_FAIL,
 )
 def concat(axis: Array, *parts: Array) -> Array:
     return np.concatenate(parts, axis.item())
@@ -228,7 +239,7 @@ def _if_certain(x: Value, sizes: Value, *, what: str) -> Value | None:
     return x if certain else None
 
 
-@primitive(_expected_type, simplify=_if_certain, moves=slice(1))
+@primitive(_expected_type, simplify=_if_certain, moves=slice(1), traits=Trait.VIEW)
 def expect_shape(x: Any, sizes: Array, *, what: str) -> Any:
     """`x`, once its shape is seen to be `sizes`, in which -1 is any size."""
     return x

@@ -14,8 +14,10 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import budget, shapes
+from jgraph.program.costs import elements
 from jgraph.program.dtypes import NUMBERS, REALS, Array, dtype_of
-from jgraph.program.primitive import primitive
+from jgraph.program.ir import Instruction
+from jgraph.program.primitive import Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
 from jgraph.program.primitives.conversion import cast
 from jgraph.program.primitives.products import Clamp, finished, multiply_in_pieces, require_bias
@@ -103,6 +105,12 @@ def _filtered(x: Value, filters: Value, attrs: dict[str, Any]) -> tuple[Dims, in
     return _steps(dims, taps[:-2], **_geometry(attrs)), dims[-1], taps[-2], taps[-1]
 
 
+def _filter_flops(step: Instruction, *, output_axes: int) -> int:
+    """The last axes of a filter number its outputs, and each result sums over the others."""
+    taps = (step.operands[1].shape or ())[:-output_axes]
+    return 2 * elements(step.results[0]) * math.prod(size or 1 for size in taps)
+
+
 def _convolve_type(x: Value, filters: Value, *bias: Value, **attrs: Any) -> ValueType:
     positions, channels, depth, count = _filtered(x, filters, attrs)
     if channels is not None and depth is not None:
@@ -112,7 +120,7 @@ def _convolve_type(x: Value, filters: Value, *bias: Value, **attrs: Any) -> Valu
     return ValueType(common_dtype(x, filters, *bias, among=REALS), (*positions, count))
 
 
-@primitive(_convolve_type)
+@primitive(_convolve_type, traits=Trait.PRODUCT, flops=lambda step: _filter_flops(step, output_axes=1))
 def convolve(
     x: Array, filters: Array, *bias: Array, strides: Ints, dilations: Ints, padding: Ints, **clamp: Unpack[Clamp]
 ) -> Array:
@@ -136,7 +144,7 @@ def _depthwise_type(x: Value, filters: Value, *bias: Value, **attrs: Any) -> Val
     return ValueType(common_dtype(x, filters, *bias, among=REALS), (*positions, count))
 
 
-@primitive(_depthwise_type)
+@primitive(_depthwise_type, traits=Trait.PRODUCT, flops=lambda step: _filter_flops(step, output_axes=2))
 def convolve_depthwise(
     x: Array, filters: Array, *bias: Array, strides: Ints, dilations: Ints, padding: Ints, **clamp: Unpack[Clamp]
 ) -> Array:
@@ -154,7 +162,7 @@ def _pool_type(x: Value, *, window: Ints, combine: str, **geometry: Ints) -> Val
     return ValueType(common_dtype(x, among=REALS), (*_steps(dims, window, **geometry), dims[-1]))
 
 
-@primitive(_pool_type)
+@primitive(_pool_type, flops=lambda step: elements(step.results[0]) * math.prod(step.attrs["window"]))
 def pool(x: Array, *, window: Ints, combine: str, **geometry: Unpack[_Geometry]) -> Array:
     """The "maximum" or the "mean" of each window, leaving out the padding. To a maximum, NaN is minus infinity."""
     sweep, wide = _Sweep(x.shape, window, **geometry), widened(x)
