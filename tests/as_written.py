@@ -10,7 +10,7 @@ from jgraph.protos.graph_pb2 import GraphDef
 
 def run_as_written(graph, fetches, feeds=None, times=1):
     """The results of the last of several runs, which differ where there is state."""
-    with mock.patch.object(entries, "STANDARD", ()), jg.Session(graph, engine="numpy") as session:
+    with mock.patch.object(entries, "PASSES", ()), jg.Session(graph, engine="numpy") as session:
         return [session.run(fetches, feeds) for _ in range(times)][-1]
 
 

@@ -3,8 +3,8 @@
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from importlib.metadata import version
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -13,12 +13,12 @@ from jgraph import files
 from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, stages, viewing
 from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
 from jgraph.cli.stages import Stage
-from jgraph.public_graph import Graph
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Signature
 from jgraph.jvm import machine
 from jgraph.program.ir import DEFAULT_ENTRY
+from jgraph.public_graph import Graph
 from jgraph.runtime.loading import load
 from jgraph.runtime.model import is_compiled, read_program
 from jgraph.spark.jars import spark_jars
