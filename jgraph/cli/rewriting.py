@@ -26,7 +26,7 @@ from jgraph.cli.report import Report, ports
 from jgraph.formats.tensorflow.exporting import export_message
 from jgraph.graph import Trait
 from jgraph.optimizer.config import settings_of
-from jgraph.optimizer.ends import ends_of
+from jgraph.optimizer.endpoints import endpoints_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.public_graph import Graph
 from jgraph.runtime.freezing import freeze
@@ -79,7 +79,7 @@ def optimize_model(
             entries = graph.signatures
         step("Optimizing")
         result = optimized(
-            graph, ends_of(graph, None, None, (), entries), settings, None, log.append if verbose else None
+            graph, endpoints_of(graph, None, None, (), entries), settings, None, log.append if verbose else None
         )
         report = _write(result, out) | {"nodes_before": count, "log": log}
     tell(report, [*log, f"{count:,} nodes became {report['nodes']:,}", *_lines(report)], as_json=as_json)

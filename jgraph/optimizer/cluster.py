@@ -10,14 +10,14 @@ from typing import NamedTuple
 from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Output, Trait, inference, listed, require_type
+from jgraph.graph import Output, inference, listed, require_type
 from jgraph.graph.lookup import as_tensor
 from jgraph.jvm.machine import processor_description
-from jgraph.optimizer.ends import ends_of, with_placeholders
+from jgraph.optimizer.endpoints import endpoints_of
 from jgraph.program import ValueType, costs, dtypes, shapes
 from jgraph.program.primitives.control import MISSING
 from jgraph.public_graph import Graph
-from jgraph.rewrite.graphs import Ends
+from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.compiling import Tensors
 
 
@@ -38,18 +38,18 @@ class Device:
             if not isinstance(value, int | float) or not value > 0:
                 raise InvalidArgumentError(f"A device's {field} must be a positive number, but is {value!r:.80}.")
 
-    def _peak_flops(self) -> float:
+    def peak_flops(self) -> float:
         """Two fused multiply-adds of float32 vectors, on each core, in each cycle."""
         return self.cores * self.frequency * 1e6 * (self.vector_bits / 32) * 4
 
 
 class Cost(NamedTuple):
-    """Of one run. Unless `exact`, unknown sizes counted as 1, loops as one trip, or unknown ops as nothing."""
+    """Of one run. Unless `exact`, unknown sizes counted as 1, loops as one iteration, or unknown ops as nothing."""
 
     flops: int
     bytes: int
     peak_memory: int
-    seconds: float  # at the least, with the fastest device at its limits
+    seconds: float  # a lower bound, for the fastest device at its peak rates
     exact: bool
 
     def __str__(self) -> str:
@@ -81,23 +81,24 @@ class Cluster:
         shapes: Mapping[Output | str, Sequence[int]] | None = None,
     ) -> Cost:
         """What one run costs. The tensors are named as for `optimize`, and `shapes` gives the sizes of inputs."""
-        ends = ends_of(graph, feeds, fetches, (), None)
+        ends = endpoints_of(graph, feeds, fetches, (), None)
         require_type(shapes, Mapping | None, "a dict from inputs to their shapes")
-        return self._cost(ends, {as_tensor(graph, key): shape for key, shape in (shapes or {}).items()})
+        return estimate_cost(self, ends, {as_tensor(graph, key): shape for key, shape in (shapes or {}).items()})
 
-    def _cost(self, ends: Ends, sizes: Mapping[Output, Sequence[int]]) -> Cost:
-        inputs = list(dict.fromkeys([*with_placeholders(ends, Trait.MUST_BE_FED).feeds, *sizes]))
-        body = traced_as_written(inputs, ends.fetches, ends.targets, [_input_type(x, sizes.get(x)) for x in inputs])
-        remove_dead_code(body)
-        flops, moved = (sum(map(count, body.instructions)) for count in (costs.flops, costs.traffic))
-        seconds = min(max(flops / device._peak_flops(), moved / device.bandwidth) for device in self.devices)
-        exact = all(
-            step.primitive is not MISSING
-            and not step.subgraphs
-            and all(shapes.known(x.shape) is not None for x in (*step.operands, *step.results))
-            for step in body.instructions
-        )
-        return Cost(flops, moved, costs.peak_bytes(body), seconds, exact)
+
+def estimate_cost(cluster: Cluster, ends: Endpoints, sizes: Mapping[Output, Sequence[int]]) -> Cost:
+    inputs = list(dict.fromkeys([*ends.feeds, *ends.unfed_placeholders(), *sizes]))
+    body = traced_as_written(inputs, ends.fetches, ends.targets, [_input_type(x, sizes.get(x)) for x in inputs])
+    remove_dead_code(body)
+    flops, moved = (sum(map(count, body.instructions)) for count in (costs.flops, costs.traffic))
+    seconds = min(max(flops / device.peak_flops(), moved / device.bandwidth) for device in cluster.devices)
+    exact = all(
+        step.primitive is not MISSING
+        and not step.subgraphs
+        and all(shapes.known(x.shape) is not None for x in (*step.operands, *step.results))
+        for step in body.instructions
+    )
+    return Cost(flops, moved, costs.peak_bytes(body), seconds, exact)
 
 
 def _input_type(x: Output, sizes: Sequence[int] | None) -> ValueType:

@@ -10,7 +10,7 @@ from jgraph.protos.graph_pb2 import AttrValue
 from jgraph.protos.optimizer_pb2 import RewriterConfig
 from jgraph.rewrite.fixpoint import MOST_ROUNDS, Pass
 from jgraph.rewrite.passes import STANDARD
-from jgraph.rewrite.registry import bound
+from jgraph.rewrite.registry import bind_rewrite
 
 # Grappler's names for its passes in the list `optimizers`.
 _SHORT_NAMES = {
@@ -27,42 +27,35 @@ _FOR_TENSORFLOWS_RUNTIME = ("memory", "scoped_allocator", "pin_to_host", "implem
 _MIXED_PRECISION = tuple(f"auto_mixed_precision{kind}" for kind in ("", "_mkl", "_cpu", "_onednn_bfloat16"))
 _LACKING_SWITCHES = ("cpu_layout_conversion", "experimental_disable_folding_quantization_emulation")
 _LACKING = (*_MIXED_PRECISION, "autoparallel", *_LACKING_SWITCHES)
+_Request = tuple[str, dict[str, list[str]]]  # the name of a pass, and its arguments as text
 _FIELDS = RewriterConfig.DESCRIPTOR.fields_by_name
 
 
 class Settings(NamedTuple):
     passes: Sequence[Pass]
     rounds: int
-    least_nodes: int
+    min_nodes: int
     seconds: float | None
     strict: bool  # whether a custom pass that fails is an error, or is left out
 
 
-class _Asked(NamedTuple):
-    """Settings in a form that can be compared."""
-
-    passes: list[tuple[str, dict[str, list[str]]]]  # with their arguments
-    rounds: int
-    least_nodes: int
-    seconds: float | None
-    strict: bool
-
-
 def settings_of(config: Any) -> Settings:
     """From None, a dict, or a RewriterConfig or ConfigProto: TensorFlow's own, serialized or as text."""
-    asked, *others = map(_asked, readings(_from_dict(config or {}) if isinstance(config, Mapping | None) else config))
-    if any(other != asked for other in others):
+    first, *others = map(_read, readings(_from_dict(config or {}) if isinstance(config, Mapping | None) else config))
+    if any(other != first for other in others):
         raise InvalidArgumentError(
             "The config's bytes are both a valid RewriterConfig and a valid ConfigProto, with different meanings. "
             "Give its text, or a ConfigProto with the settings in graph_options.rewrite_options."
         )
-    if lacking := [name for name, _ in asked.passes if name in _LACKING]:
+    requests, settings = first
+    if lacking := [name for name, _ in requests if name in _LACKING]:
         warnings.warn(f"jgraph has no {', '.join(lacking)}. The graph is optimized without it.", stacklevel=3)
-    passes = [Pass(name, bound(name, given)) for name, given in asked.passes if name not in _LACKING]
-    return Settings(passes, asked.rounds, asked.least_nodes, asked.seconds, asked.strict)
+    passes = [Pass(name, bind_rewrite(name, given)) for name, given in requests if name not in _LACKING]
+    return settings._replace(passes=passes)
 
 
-def _asked(message: RewriterConfig) -> _Asked:
+def _read(message: RewriterConfig) -> tuple[list[_Request], Settings]:
+    """The passes that are asked for, and the other settings."""
     if message.meta_optimizer_iterations < 0:
         raise InvalidArgumentError('meta_optimizer_iterations cannot be negative. Give "ONE", "TWO" or a number.')
     custom = [
@@ -74,8 +67,9 @@ def _asked(message: RewriterConfig) -> _Asked:
         passes += [each for each in custom if each[0] == name] or [(name, {})]
     passes += [each for each in custom if each not in passes]
     passes += [(name, {}) for name in _LACKING_SWITCHES if getattr(message, name)]
-    return _Asked(
-        [] if message.disable_meta_optimizer else [each for each in passes if each[0] not in _FOR_TENSORFLOWS_RUNTIME],
+    passes = [each for each in passes if not message.disable_meta_optimizer and each[0] not in _FOR_TENSORFLOWS_RUNTIME]
+    return passes, Settings(
+        (),
         message.meta_optimizer_iterations or MOST_ROUNDS,
         message.min_graph_nodes,
         message.meta_optimizer_timeout_ms / 1000 if message.meta_optimizer_timeout_ms > 0 else None,

@@ -15,7 +15,7 @@ from jgraph.optimizer.optimizing import optimized
 from jgraph.protos.optimizer_pb2 import VariableDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.public_graph import Graph
-from jgraph.rewrite.graphs import Ends
+from jgraph.rewrite.graph_editor import Endpoints
 
 _Message = TypeVar("_Message", bound=Message)
 _VARIABLES = ("variables", "local_variables", "model_variables", "trainable_variables", "moving_average_variables")
@@ -43,7 +43,7 @@ def optimize_graph(
     meta, graph = _parsed(metagraph, MetaGraphDef), Graph()
     try:
         import_message(graph, meta.graph_def)
-        ends = _ends(graph, meta)
+        ends = _endpoints(graph, meta)
     except Error as error:
         raise InvalidArgumentError(f"The MetaGraphDef {graph_id!r}: {error}") from None
     graph.store.initializers.clear()  # The caller runs its own init ops, by the names that they have.
@@ -61,7 +61,7 @@ def _parsed(data: bytes, kind: type[_Message]) -> _Message:
         ) from None
 
 
-def _ends(graph: Graph, meta: MetaGraphDef) -> Ends:
+def _endpoints(graph: Graph, meta: MetaGraphDef) -> Endpoints:
     signatures = meta.signature_def.values()
     fetched = [*meta.collection_def["train_op"].node_list.value]
     fetched += [name for s in signatures for info in s.outputs.values() for name in tensor_names(info)]
@@ -76,7 +76,7 @@ def _ends(graph: Graph, meta: MetaGraphDef) -> Ends:
     named = [_named(graph, name) for name in (*fetched, *others)]
     targets = [*(x for x in named if isinstance(x, Operation)), *graph.store.initializers]
     targets += [op for op in graph.operations() if op.name == "init_all_tables"]
-    return Ends(list(dict.fromkeys(feeds)), [x for x in named if isinstance(x, Output)], targets)
+    return Endpoints(list(dict.fromkeys(feeds)), [x for x in named if isinstance(x, Output)], targets)
 
 
 def _kept_names(meta: MetaGraphDef) -> Iterator[str]:

@@ -8,16 +8,16 @@ from typing import Any
 from jgraph.errors import DeadlineExceededError, Error, from_user_code
 from jgraph.graph import Operation, Output, Signature, require_type
 from jgraph.graph.collector import collector_paused
-from jgraph.optimizer.cluster import Cluster
+from jgraph.optimizer.cluster import Cluster, estimate_cost
 from jgraph.optimizer.config import Settings, settings_of
-from jgraph.optimizer.ends import ends_of
+from jgraph.optimizer.endpoints import endpoints_of
 from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.fixpoint import Pass, run_passes
-from jgraph.rewrite.graphs import Ends, GraphEditor
+from jgraph.rewrite.graph_editor import Endpoints, GraphEditor
 from jgraph.runtime.compiling import Tensors
 
-Say = Callable[[str], None]
+Log = Callable[[str], None]
 
 
 def optimize(
@@ -38,28 +38,28 @@ def optimize(
     `verbose` prints what each pass did, and the cost on `cluster` before and after.
     """
     require_type(cluster, Cluster | None, "a `jgraph.optimizer.Cluster`")
-    ends = ends_of(graph, feeds, fetches, targets, signatures)
+    ends = endpoints_of(graph, feeds, fetches, targets, signatures)
     return optimized(graph, ends, settings_of(config), cluster, print if verbose else None)
 
 
 @collector_paused()
-def optimized(graph: Graph, ends: Ends, settings: Settings, cluster: Cluster | None, say: Say | None) -> Graph:
+def optimized(graph: Graph, ends: Endpoints, settings: Settings, cluster: Cluster | None, log: Log | None) -> Graph:
     editor = GraphEditor(graph, ends)
-    progress = _Progress(editor, settings.seconds, say)
+    progress = _Progress(editor, settings.seconds, log)
     try:
-        if settings.passes and len(editor.nodes()) >= settings.least_nodes:
+        if settings.passes and len(editor.nodes()) >= settings.min_nodes:
             run_passes(editor, [_guarded(each) for each in settings.passes], settings.rounds, progress.after)
     except _PassError as failure:
         if settings.strict:
             raise failure.error from failure.__cause__
         warnings.warn(f"{failure.error}\nThe graph is optimized without it.", stacklevel=4)
         others = [each for each in settings.passes if each.name != failure.name]
-        return optimized(graph, ends, settings._replace(passes=others), cluster, say)
-    result = public(editor.finished())
-    if say:
+        return optimized(graph, ends, settings._replace(passes=others), cluster, log)
+    result = public(editor.to_graph())
+    if log:
         cluster = cluster or Cluster()
-        say(f"Before: {_estimate(cluster, ends)}")
-        say(f"After:  {_estimate(cluster, editor.ends_in(result))}")
+        log(f"Before: {_estimate(cluster, ends)}")
+        log(f"After:  {_estimate(cluster, editor.endpoints_in(result))}")
     return result
 
 
@@ -82,24 +82,24 @@ def _guarded(step: Pass) -> Pass:
     return Pass(step.name, rewrite)
 
 
-def _estimate(cluster: Cluster, ends: Ends) -> str:
+def _estimate(cluster: Cluster, ends: Endpoints) -> str:
     try:
-        return str(cluster._cost(ends, {}))
+        return str(estimate_cost(cluster, ends, {}))
     except Error as error:
         return f"the cost is unknown. {error}"
 
 
 class _Progress:
-    def __init__(self, editor: Editor, seconds: float | None, say: Say | None) -> None:
-        self._editor, self._seconds, self._say = editor, seconds, say
+    def __init__(self, editor: Editor, seconds: float | None, log: Log | None) -> None:
+        self._editor, self._seconds, self._log = editor, seconds, log
         self._start = time.monotonic()
-        self._size = self._measured() if say else (0, 0)
+        self._size = self._measured() if log else (0, 0)
 
     def after(self, name: str, seconds: float) -> None:
-        if self._say:
+        if self._log:
             (old_nodes, old_edges), (nodes, edges) = self._size, self._measured()
             self._size = nodes, edges
-            self._say(
+            self._log(
                 f"  {name}: {nodes} nodes ({nodes - old_nodes:+}), {edges} edges ({edges - old_edges:+}), "
                 f"{seconds * 1000:.1f} ms"
             )

@@ -32,10 +32,10 @@ class Cluster:
         used = [x for op in self._members for x in self._used_outside(op)]
         self._outputs = list(dict.fromkeys([*(x for x in border[1] if x.op in inside), *used]))
 
-    def fuse(self, name: str, executor: str) -> bool:
+    def fuse(self, name: str, executor: str) -> None:
         """Nodes that give no tensor to the rest are left as they are."""
         if not self._outputs:
-            return False
+            return
         editor, inside = self._editor, self._inside
         input_types, output_types = ([self._type(x) for x in side] for side in (self._inputs, self._outputs))
         attrs = {
@@ -49,19 +49,18 @@ class Cluster:
         for op in self._members:
             editor.change(op, inputs=[], controls=[])
         for op in self._members:
-            editor._redirect(op, results)
+            editor.graph.redirect_outputs(op, results)
             editor.redirect_controls(op, [fused])
             if editor.is_kept(op):
-                _hand_on(editor, op, fused, [results[x] for x in op.outputs])
+                _forward_results(editor, op, fused, [results[x] for x in op.outputs])
             else:
                 editor.remove(op)
-        editor._collect()
-        return True
+        editor.graph.remove_unused()
 
     def _used_outside(self, op: Operation) -> list[Output]:
         if self._editor.is_kept(op):
             return list(op.outputs)
-        reads = (user.inputs[slot] for user, slot in self._editor._reads[op] if user not in self._inside)
+        reads = (user.inputs[slot] for user, slot in self._editor.graph.reads(op) if user not in self._inside)
         return sorted(set(reads), key=lambda x: x.index)
 
     def _type(self, x: Output) -> ValueType:
@@ -86,14 +85,14 @@ class Cluster:
 
 
 def copyable(editor: Editor, chosen: Sequence[Operation], *, arguments: bool) -> set[Operation]:
-    """The chosen constants, and with `arguments`, what a function is always passed."""
+    """The nodes whose values a cluster may copy: the chosen constants and, optionally, a function's arguments."""
     constants = {op for op in chosen if is_free_constant(op)}
     passed = (x.op for x in editor.feeds if x.op.type == ARGUMENT and x.dtype in dtypes.STORED)
     return constants.union(passed) if arguments else constants
 
 
 def _translated(embedded: Embedded) -> Embedded:
-    """With the parameters of its executor, if that is here. It may be only where the model will run."""
+    """Adds the executor's translation, unless the executor is installed only where the model will run."""
     executor = python_executor(embedded.executor)
     if executor is None:
         return embedded
@@ -101,8 +100,8 @@ def _translated(embedded: Embedded) -> Embedded:
     return embedded._replace(parameters=as_executor(embedded.executor, lambda: bytes(executor.translate(subgraph))))
 
 
-def _hand_on(editor: Editor, op: Operation, fused: Operation, values: Sequence[Output]) -> None:
-    """A node whose name is known outside stays, and gives what the fused node does."""
+def _forward_results(editor: Editor, op: Operation, fused: Operation, values: Sequence[Output]) -> None:
+    """A node whose name is known outside stays, as an Identity of the fused node's results."""
     if values:
         types = tuple(x.dtype for x in values)
         op_type, attrs = ("Identity", {"T": types[0]}) if len(values) == 1 else ("IdentityN", {"T": types})

@@ -24,8 +24,8 @@ def declare_inputs(editor: Editor, inputs: Sequence[Output], types: str, sizes: 
         if x.op.type != "Placeholder" or shape != editor.shape(x):
             attrs = {"dtype": dtype, "shape": ShapeAttr(shape)}
             editor.change(x.op, op_type="Placeholder", inputs=[], controls=[], attrs=attrs)
-            editor._fed[x] = Value(ValueType(dtypes.plain(dtype), shape))
-    editor._forget()
+            editor.values.fed[x] = Value(ValueType(dtypes.plain(dtype), shape))
+    editor.invalidate_analyses()
 
 
 def _each(text: str, separator: str, inputs: Sequence[Output], argument: str) -> Sequence[str | None]:

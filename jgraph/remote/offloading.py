@@ -6,15 +6,15 @@ from typing import Any
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Signature, Trait, require_type
 from jgraph.optimizer.config import settings_of
-from jgraph.optimizer.ends import ends_of
+from jgraph.optimizer.endpoints import endpoints_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.program import Program, costs, dtypes
 from jgraph.program.primitives.remote import REMOTE
 from jgraph.public_graph import Graph, public
-from jgraph.remote import marks, selection
-from jgraph.remote.marks import Role
+from jgraph.remote import placement, selection
+from jgraph.remote.placement import Role
 from jgraph.remote.transforms import DEFAULT_NAME, fuse_selected
-from jgraph.rewrite.graphs import GraphEditor
+from jgraph.rewrite.graph_editor import GraphEditor
 from jgraph.runtime.compiling import Tensors
 from jgraph.runtime.executors import check_executor_name
 from jgraph.runtime.freezing import freeze
@@ -34,17 +34,17 @@ def offload(
     The tensors are named as for `compile`, and the result's signatures hold them.
     """
     check_executor_name(executor)
-    ends, selector = ends_of(graph, feeds, fetches, (), signatures), selection.supported_by(executor)
+    ends, selector = endpoints_of(graph, feeds, fetches, (), signatures), selection.supported_by(executor)
     if any(op.has_trait(Trait.VARIABLE) for op in graph.operations()):
         graph = freeze(graph, signatures=ends.signatures)
-        ends = ends_of(graph, None, None, (), None)
+        ends = endpoints_of(graph, None, None, (), None)
     graph = optimized(graph, ends, settings_of(None), None, None)
-    editor = GraphEditor(graph, ends_of(graph, None, None, (), None))
-    fuse_selected(editor, selector, executor, DEFAULT_NAME, _repays_the_call)
-    return public(editor.finished())
+    editor = GraphEditor(graph, endpoints_of(graph, None, None, (), None))
+    fuse_selected(editor, selector, executor, DEFAULT_NAME, _is_worth_offloading)
+    return public(editor.to_graph())
 
 
-def _repays_the_call(members: Sequence[Operation]) -> bool:
+def _is_worth_offloading(members: Sequence[Operation]) -> bool:
     return any(op.has_trait(Trait.PRODUCT) or op.definition is None for op in members)
 
 
@@ -52,7 +52,7 @@ def fuse_placed(graph: Graph, inputs: Mapping[str, Any] | None = None) -> Graph:
     """A new Graph, fused as `place_remote_graph_arguments` recorded. Arrays in `inputs` fix their inputs' shapes."""
     require_type(graph, Graph, "a Graph")
     require_type(inputs, Mapping | None, "a dict from the inputs' names to arrays")
-    choice = marks.placed(graph.operations())
+    choice = placement.placed(graph.operations())
     if choice is None:
         raise InvalidArgumentError("The graph has no placed arguments. Run place_remote_graph_arguments on it first.")
     shapes = {graph.output(name): dtypes.as_array(value).shape for name, value in (inputs or {}).items()}

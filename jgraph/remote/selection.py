@@ -3,14 +3,15 @@
 from collections.abc import Callable, Sequence
 
 from jgraph.control_flow.call_graph import callees
-from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, SWITCH
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.tensorflow.fused import FUSED_OP
 from jgraph.graph import ARGUMENT, Operation, Output, Trait, reachable
 from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.knowledge import is_reference_output
+from jgraph.rewrite.effect_analysis import is_reference_output
+from jgraph.rewrite.frames import is_frame_structure
+from jgraph.rewrite.functions import ordinary_nodes
 from jgraph.runtime.binding import as_executor
 from jgraph.runtime.engines.jvm_engine import java_executor
 from jgraph.runtime.executors import python_executor
@@ -18,12 +19,12 @@ from jgraph.runtime.executors import python_executor
 
 def is_input(editor: Editor, op: Operation) -> bool:
     """Inputs stay outside, whatever a selector says."""
-    return op.has_trait(Trait.PLACEHOLDER) or op.type == ARGUMENT or editor._is_fed(op)
+    return op.has_trait(Trait.PLACEHOLDER) or op.type == ARGUMENT or editor.is_fed(op)
 
 
-def obstacle(editor: Editor, op: Operation) -> str | None:
+def why_not_fusable(editor: Editor, op: Operation) -> str | None:
     """Why the node cannot be fused, if it cannot. An op that jgraph lacks can be: the executor may know it."""
-    if op.type in FRAME_OPS or any(callees(op)) or _copies_a_predicate(editor, op):
+    if is_frame_structure(editor, op) or any(callees(op)):
         return "it is a loop, a branch or a call, or a part of one"
     if op.type in (FUSED_OP, *FUNCTION_OPS):
         return "it already runs elsewhere"
@@ -38,27 +39,18 @@ def obstacle(editor: Editor, op: Operation) -> str | None:
     return None if all(dtypes.plain(t) in dtypes.STORED for t in types) else "it takes or gives a list or a resource"
 
 
-def _copies_a_predicate(editor: Editor, op: Operation) -> bool:
-    """The Switches of one TF1 cond are known by leading back to one tensor."""
-    if op.type != "Identity" or not editor._has_frames:
-        return False
-    passing = {"Identity", *ENTER, *SWITCH}
-    copies = reachable([op], lambda each: [u for u, slot in editor._reads[each] if slot == 0 and u.type in passing])
-    return any(user.type in SWITCH and slot == 1 for each in copies for user, slot in editor._reads[each])
-
-
 def required(editor: Editor, ops: Sequence[Operation]) -> list[Operation]:
-    """The nodes but for inputs, once each is seen to be fusable."""
+    """The nodes that are not inputs. It raises if one of them cannot be fused."""
     chosen = [op for op in ops if not is_input(editor, op)]
     for op in chosen:
-        if reason := obstacle(editor, op):
+        if reason := why_not_fusable(editor, op):
             raise InvalidArgumentError(f"{op.origin()} cannot be fused: {reason}.")
     return chosen
 
 
 def fusable(editor: Editor, is_wanted: Callable[[Operation], bool]) -> list[Operation]:
-    ops = (op for op in editor.nodes() if op.type != "_Results" and not is_input(editor, op))
-    return [op for op in ops if not obstacle(editor, op) and is_wanted(op)]
+    ops = (op for op in ordinary_nodes(editor) if not is_input(editor, op))
+    return [op for op in ops if not why_not_fusable(editor, op) and is_wanted(op)]
 
 
 def tensor(editor: Editor, name: str) -> Output:
@@ -80,18 +72,22 @@ def inside_border(editor: Editor, inputs: Sequence[Output], outputs: Sequence[Ou
 
 
 def supported_by(name: str) -> Callable[[Editor], list[Operation]]:
-    ours = python_executor(name)
-    theirs = java_executor(name) if ours is None else None
-    if ours is None and theirs is None:
+    in_python = python_executor(name)
+    in_java = java_executor(name) if in_python is None else None
+    if in_python is None and in_java is None:
         raise NotFoundError(f"There is no executor named {name!r} to ask. Install or register it, or name the nodes.")
 
     def supports(op: Operation) -> bool:
-        if ours is not None:
-            return bool(as_executor(name, lambda: ours.supports(op)))
-        return bool(theirs.supports(op.type)) and (name != "jvm" or op.definition is not None)  # type: ignore[union-attr]
+        if in_python is not None:
+            return bool(as_executor(name, lambda: in_python.supports(op)))
+        return bool(in_java.supports(op.type)) and (name != "jvm" or op.definition is not None)  # type: ignore[union-attr]
 
     def select(editor: Editor) -> list[Operation]:
-        editor._publish()
+        for op in editor.nodes():  # An executor reads the nodes' own `shape`s, so they must tell what is known here.
+            try:
+                op.inferred = editor.values.as_operands(op.outputs)
+            except Error:
+                op.inferred = []
         return fusable(editor, supports)
 
     return select

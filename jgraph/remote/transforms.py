@@ -7,13 +7,13 @@ from functools import partial
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation
 from jgraph.graph.names import check_name
-from jgraph.remote import marks, selection
+from jgraph.remote import placement, selection
 from jgraph.remote.clusters import clusters, require_one_cluster
 from jgraph.remote.fusing import Cluster, copyable
 from jgraph.remote.inputs import declare_inputs
-from jgraph.remote.marks import Choice, Role
-from jgraph.rewrite.bodies import Bodies
+from jgraph.remote.placement import Choice, Role
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import FunctionRewriter
 from jgraph.rewrite.registry import register
 from jgraph.runtime.executors import check_executor_name
 from jgraph.transforms.stage import require_outputs
@@ -38,7 +38,7 @@ def _fuse_or_place(
 ) -> None:
     stage = require_outputs(editor)
     has_selector = bool(fused_nodes or border_inputs or border_outputs or fused_op_types or fuse_by_executor)
-    earlier = None if has_selector or only_places else marks.placed(editor.nodes())
+    earlier = None if has_selector or only_places else placement.placed(editor.nodes())
     if not (has_selector or earlier):
         raise InvalidArgumentError(
             "It needs nodes to fuse. Give fused_nodes, border_inputs with border_outputs, fused_op_types or "
@@ -51,7 +51,7 @@ def _fuse_or_place(
     check_executor_name(executor)
     check_name(name)
     if not only_places:
-        marks.clear(editor)
+        placement.clear(editor)
     if not only_places or input_types or input_shapes:
         declare_inputs(editor, stage.inputs, input_types, input_shapes)
         editor.prune()
@@ -71,7 +71,7 @@ def _fuse_or_place(
         if selector:
             choice.tensors[Role.FUSED_NODE] = [op.output_at(0) for op in selector(editor)]
         choice.tensors.update({Role.GRAPH_INPUT: stage.inputs, Role.GRAPH_OUTPUT: editor.fetches})
-        marks.place(editor, choice)
+        placement.place(editor, choice)
     elif selector:
         fuse_selected(editor, selector, executor, name)
     else:
@@ -113,7 +113,7 @@ def fuse_selected(
 
     def fuse(each: Editor) -> None:
         _fuse_clusters(each, selector(each), executor, names, is_worthwhile)
-        Bodies(fuse)(each)
+        FunctionRewriter(fuse)(each)
 
     fuse(editor)
 

@@ -5,8 +5,8 @@ from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Operation, Output, upstream
 from jgraph.program.contents import key_of
 from jgraph.public_graph import Graph
-from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import FunctionRewriter
 from jgraph.rewrite.registry import register
 
 
@@ -17,7 +17,7 @@ def unfuse_remote_graph(editor: Editor) -> None:
             _unfuse(editor, op)
         except Error as error:
             raise error.within(str(op.origin())) from None
-    Bodies(unfuse_remote_graph)(editor)
+    FunctionRewriter(unfuse_remote_graph)(editor)
 
 
 def _unfuse(editor: Editor, fused: Operation) -> None:
@@ -30,48 +30,42 @@ def _unfuse(editor: Editor, fused: Operation) -> None:
     def restored(x: Output) -> Output:
         return tensors[x] if x in tensors else nodes[x.op].output_at(x.index)
 
-    inner_ops = [op for op in embedded.graph.operations() if op.output_at(0) not in tensors]
-    for inner in _in_order(inner_ops):
+    inner_ops = [op for op in upstream(embedded.graph.operations()) if op.output_at(0) not in tensors]
+    for inner in inner_ops:
         controls = [nodes[control] for control in inner.control_inputs if control in nodes]
-        is_first = all(x in tensors or x.op.type == "Const" for x in inner.inputs)
-        if is_first and (inner.type != "Const" or (editor._has_frames and not fused.inputs)):
+        if inner.type == "Const":
+            controls += editor.controls_for_constant(fused)
+        elif all(x in tensors or x.op.type == "Const" for x in inner.inputs):
             controls += fused.control_inputs
-        if inner.type == "Const" and editor._has_frames and fused.inputs:
-            controls += editor._awaiting(fused.inputs[0], fused)
         nodes[inner] = _restore(editor, fused, inner, [*map(restored, inner.inputs)], controls)
     results = [*map(restored, embedded.outputs)]
-    editor._redirect(fused, dict(zip(fused.outputs, results, strict=True)))
+    editor.graph.redirect_outputs(fused, dict(zip(fused.outputs, results, strict=True)))
     used = {source for op in inner_ops for source in op.dependencies()}
     editor.redirect_controls(fused, [nodes[op] for op in inner_ops if op not in used])
     if editor.is_kept(fused):
         editor.forward(fused, *results)
     else:
         editor.remove(fused)
-    editor._collect()
-
-
-def _in_order(ops: list[Operation]) -> list[Operation]:
-    wanted = set(ops)
-    return [op for op in upstream(ops) if op in wanted]
+    editor.graph.remove_unused()
 
 
 def _restore(
     editor: Editor, fused: Operation, inner: Operation, inputs: list[Output], controls: list[Operation]
 ) -> Operation:
-    """The node under its old name: in place of what stood in for it, or as the constant that was copied."""
+    """Put a node back under its old name. The Identity or the equal constant that has the name is reused."""
     present = editor.node(inner.name) if inner.name in editor else None
     if present and present.type in ("Identity", "IdentityN", "NoOp") and set(present.dependencies()) == {fused}:
         editor.change(present, op_type=inner.type, inputs=inputs, controls=controls, attrs=inner.stored_attrs)
         return present
     if present and not controls and not present.control_inputs and _is_same_constant(editor, present, inner):
         return present
-    copy = editor._copy(inner, inner.name, inputs, controls, fused)
+    copy = editor.graph.add_copy(inner, inner.name, inputs, controls, fused)
     if present is None and copy.name != inner.name:
         editor.rename(copy, inner.name)
     return copy
 
 
 def _is_same_constant(editor: Editor, a: Operation, b: Operation) -> bool:
-    if not a.type == b.type == "Const" or editor._is_fed(a):
+    if not a.type == b.type == "Const" or editor.is_fed(a):
         return False
     return all(key_of(a.get_attr(name)) == key_of(b.get_attr(name)) for name in ("dtype", "value"))

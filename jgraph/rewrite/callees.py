@@ -1,16 +1,14 @@
 """What can safely be asked of the functions that a node runs."""
 
-from jgraph.control_flow.call_graph import Extent, called_by_type, callees, checked_extent
+from jgraph.control_flow.call_graph import Extent, callees, checked_extent
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
 from jgraph.graph import Function
 from jgraph.graph.gradient_marks import has_custom_gradient
 
-__all__ = ["called_by_type", "callees", "extent", "holds_custom_gradient", "is_rewritable"]
-
 
 def extent(function: Function) -> Extent | None:
-    """None if the function is unreadable, recursive or past a limit."""
+    """The function's size and depth, calls included. None if it is unreadable, recursive or past a limit."""
     try:
         measured = checked_extent(function)
     except ResourceExhaustedError:
@@ -19,7 +17,7 @@ def extent(function: Function) -> Extent | None:
 
 
 def holds_custom_gradient(function: Function) -> bool:
-    """For a function that has an extent, which bounds how deep its calls go."""
+    """The function must have an extent, which bounds how deep this recurses."""
 
     def search() -> bool:
         ops = function_plan(function).ops
@@ -29,5 +27,5 @@ def holds_custom_gradient(function: Function) -> bool:
 
 
 def is_rewritable(function: Function) -> bool:
-    """A function names an output by its argument, and those of an unknown op cannot be told apart by number."""
+    """A FunctionDef refers to outputs by name, so it cannot be written again if it has an op that jgraph lacks."""
     return extent(function) is not None and all(op.definition for op in function_plan(function).ops)

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from jgraph.rewrite.bodies import Bodies
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import FunctionRewriter
 from jgraph.rewrite.registry import Rewrite
 
 MOST_ROUNDS = 16  # The built-in passes settle in a few. This stops custom ones that undo each other.
@@ -27,14 +27,14 @@ def run_passes(
     def run(target: Editor) -> None:
         idle = 0
         for name, rewrite in steps * rounds:
-            edits, start = target._edits.total(), time.perf_counter()
+            edits, start = target.graph.edit_count, time.perf_counter()
             rewrite(target)
-            target._collect()
+            target.graph.remove_unused()
             if observe and target is editor:
                 observe(name, time.perf_counter() - start)
-            idle = idle + 1 if target._edits.total() == edits else 0
+            idle = idle + 1 if target.graph.edit_count == edits else 0
             if idle == len(steps):
                 return
 
-    steps = [*passes, Pass("functions", Bodies(run))]
+    steps = [*passes, Pass("functions", FunctionRewriter(run))]
     run(editor)

@@ -25,18 +25,21 @@ class Pattern:
         self._types = None if op_types == "*" else frozenset(op_types.split("|"))
         self._inputs = [each if isinstance(each, Pattern) else Pattern(each) for each in inputs]
 
-    def _match(self, x: Output, is_open: Callable[[Operation], bool]) -> Match | None:
-        """A node for which `is_open` fails matches only a bare "*"."""
+    def allows_type(self, op_type: str) -> bool:
+        return self._types is None or op_type in self._types
+
+    def match(self, x: Output, is_replaceable: Callable[[Operation], bool]) -> Match | None:
+        """A node that is not replaceable matches only a bare "*"."""
         op = x.op
         if self._types is None and not self._inputs:
             return Match(op, x, ())
-        if self._types is not None and op.type not in self._types:
+        if not self.allows_type(op.type):
             return None
-        if (self._inputs and len(self._inputs) != len(op.inputs)) or not is_open(op):
+        if (self._inputs and len(self._inputs) != len(op.inputs)) or not is_replaceable(op):
             return None
         inputs = []
         for pattern, given in zip(self._inputs, op.inputs, strict=False):
-            if (found := pattern._match(given, is_open)) is None:
+            if (found := pattern.match(given, is_replaceable)) is None:
                 return None
             inputs.append(found)
         return Match(op, x, tuple(inputs))

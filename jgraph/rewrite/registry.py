@@ -29,21 +29,23 @@ def register(name: str) -> Callable[[_Function], _Function]:
 
     def add(function: _Function) -> _Function:
         present = _REWRITES.get(name, function)
-        if _where(present) != _where(function):
-            raise InvalidArgumentError(f"The rewrite {name!r} is already {_where(present)}. Choose another name.")
+        if _qualified_name(present) != _qualified_name(function):
+            raise InvalidArgumentError(
+                f"The rewrite {name!r} is already {_qualified_name(present)}. Choose another name."
+            )
         _REWRITES[name] = function
         return function
 
     return add
 
 
-def _where(function: Callable[..., None]) -> str:
+def _qualified_name(function: Callable[..., None]) -> str:
     return f"{function.__module__}.{getattr(function, '__qualname__', '')}"
 
 
-def bound(name: str, arguments: Mapping[str, Sequence[str]], *, others: Sequence[str] = ()) -> Rewrite:
+def bind_rewrite(name: str, arguments: Mapping[str, Sequence[str]], *, others: Sequence[str] = ()) -> Rewrite:
     """The rewrite with its arguments, given as text. `others` are the arguments that the caller handles."""
-    function = _named(name)
+    function = _find(name)
     parameters = {
         k: p for k, p in inspect.signature(function, eval_str=True).parameters.items() if p.kind is p.KEYWORD_ONLY
     }
@@ -55,12 +57,12 @@ def bound(name: str, arguments: Mapping[str, Sequence[str]], *, others: Sequence
     for key, parameter in parameters.items():
         if parameter.default is parameter.empty and key not in arguments:
             raise InvalidArgumentError(f"{name} needs the argument {key!r}. Write {name}({key}=...).")
-    given = {k: converted(name, k, arguments[k], p.annotation) for k, p in parameters.items() if k in arguments}
+    given = {k: parse_argument(name, k, arguments[k], p.annotation) for k, p in parameters.items() if k in arguments}
     return partial(function, **given)
 
 
-def converted(name: str, key: str, texts: Sequence[str], annotation: Any) -> Any:
-    """The value of one argument."""
+def parse_argument(name: str, key: str, texts: Sequence[str], annotation: Any) -> Any:
+    """The value of the argument `key` of the rewrite `name`, from each text that was given for it."""
     kind = next(iter(typing.get_args(annotation)), annotation)
     repeats = typing.get_origin(annotation) in (list, Sequence)
     if len(texts) != 1 and not repeats:
@@ -77,7 +79,7 @@ def converted(name: str, key: str, texts: Sequence[str], annotation: Any) -> Any
     return values if repeats else values[0]
 
 
-def _named(name: str) -> Callable[..., None]:
+def _find(name: str) -> Callable[..., None]:
     if name in _REWRITES:
         return _REWRITES[name]
     installed = metadata.entry_points(group=ENTRY_POINTS)

@@ -3,14 +3,13 @@
 from jgraph.transforms import (  # noqa: F401 (importing registers them)
     atrous,
     attributes,
-    calls,
-    concats,
-    controls,
+    backporting,
+    control_edges,
     folding,
+    inlining,
     names,
     printing,
     removal,
     stripping,
-    tensor_arrays,
     weights,
 )

@@ -1,13 +1,13 @@
-"""Makes one convolution of the three ops that spell out a dilated one."""
+"""Replaces SpaceToBatchND, a convolution and BatchToSpaceND by one dilated convolution."""
 
 import numpy as np
 
 from jgraph.program import Array, dtypes
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import in_functions_too
 from jgraph.rewrite.patterns import Match, Pattern
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import OUTPUT_SHAPES
-from jgraph.transforms.reach import everywhere
 
 _ATROUS = Pattern(
     "BatchToSpaceND", Pattern("Conv2D|DepthwiseConv2dNative", Pattern("SpaceToBatchND", "*", "*", "*"), "*"), "*", "*"
@@ -16,8 +16,9 @@ _PLAIN = {"padding": "VALID", "data_format": "NHWC", "strides": (1, 1, 1, 1), "d
 
 
 @register("flatten_atrous_conv")
+@in_functions_too
 def flatten_atrous_conv(editor: Editor) -> None:
-    everywhere(editor, lambda target: target.rewrite((_ATROUS, _flatten)))
+    editor.rewrite((_ATROUS, _flatten))
 
 
 def _flatten(editor: Editor, match: Match) -> None:

@@ -23,7 +23,7 @@ def rename_node(editor: Editor, *, old_node_name: str, new_node_name: str) -> No
 
 @register("obfuscate_names")
 def obfuscate_names(editor: Editor) -> None:
-    ops, named = editor.nodes(), set(require_outputs(editor)._named())
+    ops, named = editor.nodes(), set(require_outputs(editor).named_nodes())
     taken = {"init", *(op.name for op in ops), *(op.stored_attrs.get("shared_name") for op in ops)}
     free = (name for name in _short_names() if name not in taken)
     _rename(editor, {op: next(free) for op in ops if op not in named})

@@ -39,7 +39,7 @@ def edit_attrs(
             node.attr[new].CopyFrom(old.node.attr[name])
     for name, value in values.items():
         write_attr(value, node.attr[name], lambda function: function.name)
-    op.stored_attrs, op.record = ImportedAttrs(node, old._library), node
+    op.stored_attrs, op.record = ImportedAttrs(node, old.library), node
     editor.change(op)
 
 

@@ -7,15 +7,22 @@ from jgraph.errors import Error, UnimplementedError, from_user_code
 from jgraph.graph import require_type
 from jgraph.graph.collector import collector_paused
 from jgraph.public_graph import Graph
-from jgraph.rewrite.registry import Rewrite, bound, converted
+from jgraph.rewrite.registry import Rewrite, bind_rewrite, parse_argument
 from jgraph.transforms.changes import Snapshot
 from jgraph.transforms.ports import Names, Ports
-from jgraph.transforms.refusals import REFUSED
 from jgraph.transforms.saved_models import prepared
 from jgraph.transforms.stage import Stage, StageEditor
 from jgraph.transforms.syntax import Call, parse
 
 _IGNORE = "ignore_errors"
+_EIGHT_BITS = "Use quantize_weights for a smaller file, or TensorFlow Lite's converter for eight-bit arithmetic"
+_FUSED = "Leave it out: the separate ops give the same values, and `jgraph optimize` simplifies them"
+# TensorFlow's transforms that jgraph lacks, each with what to use instead.
+REFUSED = {
+    **dict.fromkeys(("quantize_nodes", "freeze_requantization_ranges"), _EIGHT_BITS),
+    "sparsify_gather": "Use quantize_weights or round_weights to shrink an embedding",
+    **dict.fromkeys(("fuse_pad_and_conv", "fuse_resize_and_conv", "fuse_resize_pad_and_conv"), _FUSED),
+}
 
 
 class _Step(NamedTuple):
@@ -65,9 +72,9 @@ def run_pipeline(graph: Graph, pipeline: str, feeds: Names | None, fetches: Name
 
 def _step(call: Call) -> _Step:
     name, arguments = call
-    ignores_errors = converted(name, _IGNORE, arguments.get(_IGNORE, ["false"]), bool)
+    ignores_errors = parse_argument(name, _IGNORE, arguments.get(_IGNORE, ["false"]), bool)
     if name not in REFUSED:
-        return _Step(name, bound(name, arguments, others=[_IGNORE]), ignores_errors)
+        return _Step(name, bind_rewrite(name, arguments, others=[_IGNORE]), ignores_errors)
     refusal = UnimplementedError(f"jgraph does not have {name}. {REFUSED[name]}.")
     if not ignores_errors:
         raise refusal

@@ -15,6 +15,8 @@ _INPUTS, _OUTPUTS = 0, 1
 
 
 class Port(NamedTuple):
+    """An input or an output of the graph."""
+
     tensor: Output
     key: str  # its name in the result's signature
     names_node: bool = False  # it was asked for by a signature's key, so the result needs a node of that name
@@ -37,7 +39,7 @@ class Ports:
             self.inputs = self.inputs or [Port(x, key) for key, x in inputs.items()]
         if graph.signatures:
             keys = self._keys(_INPUTS)
-            others = self.stage().unlisted_inputs(Trait.PLACEHOLDER)
+            others = self.stage().endpoints().unfed_placeholders(Trait.PLACEHOLDER)
             self.inputs += [Port(x, keys[x]) for x in others if x in keys]
 
     def stage(self) -> Stage:
@@ -47,7 +49,7 @@ class Ports:
     def signatures(self, last: Stage) -> dict[str, Signature]:
         if not last.fetches:
             return {}
-        inputs = _keyed(self.inputs, last.feeds or ()) | {x.name: x for x in last.unlisted_inputs()}
+        inputs = _keyed(self.inputs, last.feeds or ()) | {x.name: x for x in last.endpoints().unfed_placeholders()}
         return {self._entry: Signature(inputs, _keyed(self.outputs, last.fetches))}
 
     def _required_default(self) -> Signature:
@@ -102,7 +104,7 @@ def _items(given: Names | None, what: str) -> list[Output | Operation | str]:
 
 
 def _keyed(ports: Sequence[Port], tensors: Sequence[Output]) -> dict[str, Output]:
-    """A key that is only its tensor's name follows a renaming. So does one that two signatures share."""
+    """The tensors by their keys. A key that was just the tensor's name, or is taken, becomes its present name."""
     keyed: dict[str, Output] = {}
     for port, x in zip(ports, tensors, strict=True):
         if port.key == port.tensor.op.name and not port.names_node:

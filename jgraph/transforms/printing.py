@@ -7,13 +7,14 @@ from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS
 from jgraph.graph import Operation, Output, reachable
 from jgraph.program import dtypes
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.knowledge import is_reference_output
+from jgraph.rewrite.effect_analysis import is_reference_output
+from jgraph.rewrite.functions import in_functions_too, ordinary_nodes
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import known_dtype
-from jgraph.transforms.reach import everywhere, written_nodes
 
 
 @register("insert_logging")
+@in_functions_too
 def insert_logging(
     editor: Editor,
     *,
@@ -25,20 +26,17 @@ def insert_logging(
     first_n: int = -1,
     summarize: int = 1024,
 ) -> None:
-    def insert(target: Editor) -> None:
-        # This is asked first, since inferring through the new Prints is slow.
-        movable = {x.op for x in target.fetches if _can_move(target, x.op)}
-        silent = _unknown_element_shapes(target)
-        for node in written_nodes(target, *op):
-            if node.name.startswith(tuple(prefix) or "") and node.type not in FRAME_OPS - EXIT and node not in silent:
-                text = f";{node.type};" * show_op + f";{node.name}__print__;" * show_name + message
-                attrs = {"message": text, "first_n": first_n, "summarize": summarize}
-                if node in movable:
-                    _log_in_place(target, node, attrs)
-                else:
-                    _log_reads(target, node, attrs)
-
-    everywhere(editor, insert)
+    # This is asked first, since inferring through the new Prints is slow.
+    in_place = {x.op for x in editor.fetches if _can_log_in_place(editor, x.op)}
+    silent = _unknown_element_shapes(editor)
+    for node in ordinary_nodes(editor, *op):
+        if node.name.startswith(tuple(prefix) or "") and node.type not in FRAME_OPS - EXIT and node not in silent:
+            text = f";{node.type};" * show_op + f";{node.name}__print__;" * show_name + message
+            attrs = {"message": text, "first_n": first_n, "summarize": summarize}
+            if node in in_place:
+                _log_in_place(editor, node, attrs)
+            else:
+                _log_reads(editor, node, attrs)
 
 
 def _unknown_element_shapes(editor: Editor) -> set[Operation]:
@@ -55,7 +53,7 @@ def _unknown_element_shapes(editor: Editor) -> set[Operation]:
 def _is_printable(editor: Editor, x: Output) -> bool:
     dtype = known_dtype(x)
     # The Switches of one TF1 cond must be seen to share a predicate.
-    is_predicate = editor._has_frames and x.op.type == "Identity" and dtype is dtypes.bool_
+    is_predicate = editor.graph.has_frames and x.op.type == "Identity" and dtype is dtypes.bool_
     return dtype not in (None, dtypes.resource, dtypes.variant) and not is_reference_output(x) and not is_predicate
 
 
@@ -65,22 +63,22 @@ def _typed(x: Output, attrs: dict[str, Any]) -> dict[str, Any]:
 
 def _log_reads(editor: Editor, op: Operation, attrs: dict[str, Any]) -> None:
     prints = {}
-    for x in dict.fromkeys(user.inputs[slot] for user, slot in editor._reads[op]):
+    for x in editor.graph.used_outputs(op):
         if _is_printable(editor, x):
             name = f"{op.name}__print__{x.index or ''}"
             prints[x] = editor.add("Print", [], _typed(x, attrs), name=name, near=op).output_at(0)
-    editor._redirect(op, prints)
+    editor.graph.redirect_outputs(op, prints)
     for x, printed in prints.items():
         editor.change(printed.op, inputs=[x, x])
 
 
-def _can_move(editor: Editor, op: Operation) -> bool:
-    is_computed = editor._is_replaceable(op) and len(op.outputs) == 1
+def _can_log_in_place(editor: Editor, op: Operation) -> bool:
+    is_computed = editor.is_replaceable(op) and len(op.outputs) == 1
     return is_computed and _is_printable(editor, op.output_at(0))
 
 
 def _log_in_place(editor: Editor, op: Operation, attrs: dict[str, Any]) -> None:
-    """A fetch prints only if the Print has its name."""
-    x = editor._copy(op, f"{op.name}__value__", op.inputs, op.control_inputs, op).output_at(0)
+    """Turn a fetched node into the Print, which would not run under another name."""
+    x = editor.graph.add_copy(op, f"{op.name}__value__", op.inputs, op.control_inputs, op).output_at(0)
     editor.change(op, op_type="Print", inputs=[x, x], controls=[], attrs=_typed(x, attrs))
     op.record = None

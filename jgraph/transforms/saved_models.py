@@ -5,7 +5,7 @@ from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.errors import Error
 from jgraph.graph import Output, Signature, Trait
 from jgraph.runtime.freezing import freeze
-from jgraph.transforms.calls import inline_partitionedcall
+from jgraph.transforms.inlining import inline_partitionedcall
 from jgraph.transforms.ports import Ports
 from jgraph.transforms.stage import Stage, StageEditor
 
@@ -13,7 +13,7 @@ from jgraph.transforms.stage import Stage, StageEditor
 def prepared(ports: Ports) -> tuple[Stage, list[str]]:
     """The graph that the first transform is given, and a line of the report if it was frozen or inlined."""
     stage = source = ports.stage()
-    needed = stage.needed() if stage.graph.signatures else []
+    needed = stage.endpoints().needed() if stage.graph.signatures else []
     has_calls = any(op.type in CALL_OPS or called_by_type(op) for op in needed)
     # A target is run for its effect on the variables, so they stay.
     freezes = not stage.targets and any(op.has_trait(Trait.VARIABLE) for op in needed)
@@ -32,7 +32,7 @@ def prepared(ports: Ports) -> tuple[Stage, list[str]]:
 
 
 def _frozen(stage: Stage) -> Stage:
-    feeds, fetches = [*(stage.feeds or ()), *stage.unlisted_inputs()], stage.fetches
+    feeds, fetches = [*(stage.feeds or ()), *stage.endpoints().unfed_placeholders()], stage.fetches
     signature = Signature({x.name: x for x in feeds}, {x.name: x for x in fetches})
     try:
         graph = freeze(stage.graph, signatures={"": signature})

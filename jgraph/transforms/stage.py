@@ -1,36 +1,27 @@
-"""A graph between two transforms, and the editor that takes it to the next."""
+"""A stage of a pipeline, which is the graph between two transforms, and the editor that makes the next stage."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from jgraph.control_flow.substitution import merged_graph
-from jgraph.control_flow.tf1.scopes import loop_depth
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation, Output, Trait, Variable, edge, reachable
+from jgraph.graph import Operation, Output, Trait, Variable, edge
 from jgraph.public_graph import Graph, public
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.graphs import Ends, GraphEditor
+from jgraph.rewrite.graph_editor import Endpoints, GraphEditor
 
 
 class Stage(NamedTuple):
-    """`feeds` is None if nobody has said what will be fed. With no fetch and no target, all sinks count."""
+    """`feeds` is None if nobody has said what will be fed. Without fetches or targets, every sink is a target."""
 
     graph: Graph
     feeds: Sequence[Output] | None
     fetches: Sequence[Output]
     targets: Sequence[Operation]
 
-    def needed(self) -> list[Operation]:
-        """What the fetches and targets need, when the graph is cut at the feeds."""
-        fed = set(map(edge, self.feeds or ()))
-        roots = [*(x.op for x in self.fetches if edge(x) not in fed), *self.targets]
-        return sorted(reachable(roots, lambda op: op.dependencies(fed)), key=lambda op: op.id)
-
-    def unlisted_inputs(self, trait: Trait = Trait.MUST_BE_FED) -> list[Output]:
-        """The placeholders that are needed, and are not among the feeds."""
-        fed = set(self.feeds or ())
-        found = (op.output_at(0) for op in self.needed() if op.has_trait(trait))
-        return [x for x in found if x not in fed and loop_depth(x) <= 0]
+    def endpoints(self) -> Endpoints:
+        """They have no signatures, since the pipeline writes those of its result."""
+        return Endpoints(self.feeds or (), self.fetches, self.targets, {})
 
 
 class StageEditor(GraphEditor):
@@ -43,9 +34,10 @@ class StageEditor(GraphEditor):
             stage = stage._replace(targets=_sinks(stage.graph))
         listed = list(dict.fromkeys(map(edge, stage.feeds or ())))
         kind = Trait.PLACEHOLDER if stage.feeds is None else Trait.MUST_BE_FED
-        super().__init__(stage.graph, Ends([*listed, *stage.unlisted_inputs(kind)], stage.fetches, stage.targets))
+        ends = stage.endpoints()
+        super().__init__(stage.graph, ends._replace(feeds=[*listed, *ends.unfed_placeholders(kind)]))
         self._positions = {x: k for k, x in enumerate(listed)}
-        self._signatures = {}  # The pipeline writes the result's.
+        self.is_sort_requested = False  # If so, a new order of the nodes counts as a change.
 
     @property
     def inputs(self) -> list[Output]:
@@ -53,16 +45,16 @@ class StageEditor(GraphEditor):
 
     def move_feed(self, old: Output, new: Output) -> None:
         """Let users feed `new`, and fetch it, where they would have named `old`."""
-        self._fed[new] = self._fed.pop(old)
+        self.values.fed[new] = self.values.fed.pop(old)
         self.feeds, self.fetches = ([new if x is old else x for x in side] for side in (self.feeds, self.fetches))
-        self._kept.add(new.op)
+        self.graph.kept.add(new.op)
 
     def move_fetch(self, position: int, new: Output) -> None:
         self.fetches[position] = new
-        self._kept.add(new.op)
+        self.graph.kept.add(new.op)
 
     def next_stage(self) -> Stage:
-        graph, stage = self.finished(), self._stage
+        graph, stage = self.to_graph(), self._stage
 
         def tensor(x: Output, given: Output) -> Output:
             op = graph.store.named(x.op.name)
@@ -74,12 +66,12 @@ class StageEditor(GraphEditor):
             public(graph),
             None if stage.feeds is None else [tensor(self.feeds[self._positions[edge(x)]], x) for x in stage.feeds],
             [tensor(x, given) for x, given in zip(self.fetches, stage.fetches, strict=True)],
-            [graph.store.named(op.name) for op in self._targets] if self.has_outputs else [],
+            [graph.store.named(op.name) for op in self.targets] if self.has_outputs else [],
         )
 
 
 def require_outputs(editor: Editor) -> StageEditor:
-    """For the transforms that would otherwise have to guess what matters."""
+    """For the transforms that must know which nodes are the graph's outputs."""
     if not isinstance(editor, StageEditor):
         raise InvalidArgumentError("This transform runs only in a pipeline. Use `jgraph.transform`.")
     if not editor.has_outputs:

@@ -76,7 +76,7 @@ def _make_placeholder(editor: StageEditor, x: Output, dtype: DType, shape: Shape
 
 
 def _shape(editor: Editor, x: Output) -> Shape:
-    known = editor._known(x).type
+    known = editor.values.known(x).type
     if known == NOTHING or x.op.definition is None:
         return None
     return known.element.shape if known.by_reference and known.element else known.shape
@@ -104,7 +104,10 @@ def _chosen(
     parse: Callable[[str], _Choice],
     fits: Callable[[Output, _Choice], bool],
 ) -> dict[Output, _Choice]:
-    """A general choice is for the inputs that it fits, so a flag beside an image stays a flag; or else for all."""
+    """The type or shape for each input: its own from `special`, or else `general`.
+
+    `general` skips the inputs that it does not fit, such as a boolean beside an image, unless it is all there is.
+    """
     chosen = {x: parse(text) for x, text in special.items()}
     if general is not None:
         choice, others = parse(general), [x for x in inputs if x not in special]

@@ -44,7 +44,7 @@ def _arguments(scanner: "_Scanner", name: str) -> dict[str, list[str]]:
 
 
 class _Scanner:
-    """It always stands after any white space."""
+    """A position in the text. It skips white space after each token."""
 
     def __init__(self, text: str) -> None:
         self._text = text

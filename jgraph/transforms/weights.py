@@ -9,8 +9,8 @@ from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.graph import Operation
 from jgraph.program import Array, dtypes
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import in_functions_too
 from jgraph.rewrite.registry import register
-from jgraph.transforms.reach import everywhere
 
 _STEPS = 255
 _FEWEST_ROUNDED = 16
@@ -18,28 +18,24 @@ _FLOAT = np.finfo(np.float32)
 
 
 @register("quantize_weights")
+@in_functions_too
 def quantize_weights(editor: Editor, *, minimum_size: int = 1024) -> None:
-    def quantize(target: Editor) -> None:
-        for op, array in _weights(target, minimum_size):
-            _quantize(target, op, array)
-
-    everywhere(editor, quantize)
+    for op, array in _weights(editor, minimum_size):
+        _quantize(editor, op, array)
 
 
 @register("round_weights")
+@in_functions_too
 def round_weights(editor: Editor, *, num_steps: int = 256) -> None:
     if not 1 <= num_steps <= 2**32:
         raise InvalidArgumentError(f"num_steps must be from 1 to 2**32, but is {num_steps}.")
 
-    def round_all(target: Editor) -> None:
-        for op, array in _weights(target, _FEWEST_ROUNDED):
-            low, high = float(array.min()), float(array.max())
-            if low < high:
-                width = (high - low) / num_steps
-                steps = np.minimum(np.floor((array.astype(np.float64) - low) / width), num_steps - 1)
-                target.change(op, attrs={**op.stored_attrs, "value": (low + (steps + 0.5) * width).astype(np.float32)})
-
-    everywhere(editor, round_all)
+    for op, array in _weights(editor, _FEWEST_ROUNDED):
+        low, high = float(array.min()), float(array.max())
+        if low < high:
+            width = (high - low) / num_steps
+            steps = np.minimum(np.floor((array.astype(np.float64) - low) / width), num_steps - 1)
+            editor.change(op, attrs={**op.stored_attrs, "value": (low + (steps + 0.5) * width).astype(np.float32)})
 
 
 def _weights(editor: Editor, fewest: int) -> Iterator[tuple[Operation, Array]]:
@@ -49,7 +45,7 @@ def _weights(editor: Editor, fewest: int) -> Iterator[tuple[Operation, Array]]:
             array = op.get_attr("value") if op.get_attr("dtype") is dtypes.float32 else None
         except Error:
             continue
-        if array is not None and array.size >= max(fewest, 1) and not editor._is_fed(op) and np.isfinite(array).all():
+        if array is not None and array.size >= max(fewest, 1) and not editor.is_fed(op) and np.isfinite(array).all():
             yield op, array
 
 
@@ -60,7 +56,7 @@ def _quantize(editor: Editor, op: Operation, array: Array) -> None:
     step = (high - low or 1.0) / _STEPS
     if not float(_FLOAT.tiny) < step < float(_FLOAT.max) / (_STEPS + 1):
         return  # Dequantize works in float32.
-    # Dequantize moves the range until zero is a level. Moved here, it leaves no tie for runtimes to round apart.
+    # Dequantize shifts the range until zero is a level. Doing that here leaves no tie that runtimes round differently.
     zero = round(-low / step)
     levels = np.clip(np.rint(array.astype(np.float64) / step) + zero, 0, _STEPS)
     inputs = [

@@ -5,8 +5,7 @@ import pytest
 
 import jgraph as jg
 from jgraph.rewrite import Editor, Pattern, register, registry
-from jgraph.transforms.pipeline import run_pipeline, transform
-from jgraph.transforms.refusals import REFUSED
+from jgraph.transforms.pipeline import REFUSED, run_pipeline, transform
 from jgraph.transforms.syntax import parse
 
 

@@ -21,10 +21,10 @@ _KINDS = {"s": "string", "i": "int", "f": "float", "b": "bool"} | {k: k for k in
 class ImportedAttrs(Mapping[str, Any]):
     """A NodeDef's attributes, each decoded when it is first read."""
 
-    __slots__ = ("_decoded", "_library", "node")
+    __slots__ = ("_decoded", "library", "node")
 
     def __init__(self, node: NodeDef, library: Mapping[str, Function]) -> None:
-        self.node, self._library = node, library
+        self.node, self.library = node, library
         self._decoded: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
@@ -72,7 +72,7 @@ class ImportedAttrs(Mapping[str, Any]):
             case "tensor":
                 return read_tensor(item)
             case "func":
-                return self._library.get(item.name) or _absent(item.name)
+                return self.library.get(item.name) or _absent(item.name)
         return item
 
 

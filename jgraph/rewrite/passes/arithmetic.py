@@ -1,4 +1,7 @@
-"""Identities that hold for every value. So x + 0.0 stays, for it turns -0.0 into 0.0, and so do x * 0 and x - x."""
+"""Applies algebraic identities that hold for every value, including NaN and -0.0.
+
+So x * 0 and x - x stay, and so does x + 0.0, which turns -0.0 into 0.0.
+"""
 
 from collections.abc import Callable
 
@@ -9,8 +12,6 @@ from jgraph.program import Array, dtypes, shapes
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.patterns import Match, Pattern, Rule
 from jgraph.rewrite.registry import register
-
-_RESHAPES = "Reshape|Squeeze|ExpandDims"
 
 
 def _is_zero(array: Array, *, negative: bool) -> bool:
@@ -72,7 +73,7 @@ def _keeps_shape(editor: Editor, op: Operation) -> bool:
 
 
 def _reshapes_nothing(editor: Editor, op: Operation) -> bool:
-    """With one unknown size, in the same place, the count of elements decides it."""
+    """If both shapes have one unknown size at the same axis, those are equal, as the element counts are."""
     shape = editor.shape(op.inputs[0])
     if shape is None or shape != editor.shape(op.outputs[0]):
         return False
@@ -133,7 +134,7 @@ _RULES: list[Rule] = [
     (Pattern("AddN", "*"), _take_input),
     (Pattern("ConcatV2", "*", "*"), _take_input),
     (Pattern("Reshape", "*", "*"), _take_input_if(_reshapes_nothing)),
-    (Pattern("Reshape", _RESHAPES, "*"), _reshape_once),
+    (Pattern("Reshape", "Reshape|Squeeze|ExpandDims", "*"), _reshape_once),
     (Pattern("Squeeze|BroadcastTo|Slice"), _take_input_if(_keeps_shape)),
     (Pattern("StridedSlice"), _take_input_if(_slices_nothing)),
     (Pattern("Tile"), _take_input_if(_second_input_is(1))),

@@ -99,7 +99,7 @@ def _operand(editor: Editor, op: Operation) -> Output:
 
 
 def _is_private(editor: Editor, op: Operation) -> bool:
-    return editor.is_used_once(op) and editor._is_replaceable(op)
+    return editor.is_used_once(op) and editor.is_replaceable(op)
 
 
 def _layer(editor: Editor, x: Output) -> _Layer | None:

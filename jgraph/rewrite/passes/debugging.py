@@ -7,6 +7,6 @@ from jgraph.rewrite.registry import register
 @register("debug_stripper")
 def strip_debugging(editor: Editor) -> None:
     for op in editor.nodes("Assert", "PrintV2", "CheckNumerics", "Print"):
-        if editor._is_understood(op) and not editor._is_fed(op) and not editor._guards_gradient(op):
+        if editor.values.is_understood(op) and not editor.is_fed(op) and not editor.values.guards_gradient(op):
             editor.forward(op, *op.inputs[: len(op.outputs)])
-    editor._after_effects.clear()
+    editor.effects.follows_cache.clear()

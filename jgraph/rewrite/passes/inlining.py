@@ -9,10 +9,10 @@ from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation, Output
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.knowledge import is_reference_output
+from jgraph.rewrite.effect_analysis import is_reference_output
 from jgraph.rewrite.registry import register
 
-_MOST_NODES = 1_000_000  # Functions that each call the next twice would spell out to more than memory holds.
+_MOST_NODES = 1_000_000  # Functions that each call the next twice would expand to more than memory holds.
 
 
 @register("function_optimization")
@@ -33,7 +33,7 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
     if not _can_inline(editor, op, function, arguments):
         return []
     steps, prefix = function_plan(function), f"{op.name}/" if function.scoped else ""
-    before = [*op.control_inputs, *editor._awaiting_all(op.inputs, op)]
+    before = [*op.control_inputs, *editor.controls_for(op.inputs, op)]
     if len(before) > 1:
         before = [editor.add("NoOp", [], {}, name=f"{op.name}/start", near=op, controls=before)]
     tensors = dict(zip(steps.inputs, arguments, strict=True))
@@ -45,11 +45,13 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
     for inner in steps.ops:
         if inner.type != ARGUMENT:
             controls = [copies[control] for control in inner.control_inputs if control in copies]
-            # In a TF1 frame, a node runs only in the branch and on the trips that its edges tie it to.
+            # In a TF1 frame, a node runs only in the branch and in the iterations that its edges tie it to.
             is_first = all(x in tensors for x in inner.inputs)
-            if (editor._has_frames and is_first) or inner.has_effects() or called_by_type(inner):
+            if (editor.graph.has_frames and is_first) or inner.has_effects() or called_by_type(inner):
                 controls += before
-            copies[inner] = editor._copy(inner, prefix + inner.name, [*map(copy_of, inner.inputs)], controls, op)
+            copies[inner] = editor.graph.add_copy(
+                inner, prefix + inner.name, [*map(copy_of, inner.inputs)], controls, op
+            )
     effects = [copies[target] for target in steps.targets if target in copies]
     results = [*map(copy_of, steps.outputs)]
     editor.change(op, inputs=[], controls=[*before, *effects])
@@ -59,9 +61,9 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
 
 def _can_inline(editor: Editor, op: Operation, function: Function, arguments: Sequence[Output]) -> bool:
     size = extent(function)
-    if size is None or size.nodes + len(editor._live) > _MOST_NODES or not is_rewritable(function):
+    if size is None or size.nodes + len(editor.graph.by_name) > _MOST_NODES or not is_rewritable(function):
         return False
-    if op not in editor or editor._guards_gradient(op) or any(map(is_reference_output, arguments)):
+    if op not in editor or editor.values.guards_gradient(op) or any(map(is_reference_output, arguments)):
         return False
     try:
         given, taken = ([x.dtype for x in side] for side in (arguments, function.code.inputs))

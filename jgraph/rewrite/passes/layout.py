@@ -11,18 +11,18 @@ from jgraph.rewrite.patterns import Match, Pattern
 from jgraph.rewrite.registry import register
 
 
-def _order(editor: Editor, op: Operation) -> list[int] | None:
+def _permutation(editor: Editor, op: Operation) -> list[int] | None:
     """The permutation of a Transpose, if the node is one and that is known."""
-    array = editor.value(op.inputs[1]) if op.type == "Transpose" and editor._is_replaceable(op) else None
+    array = editor.value(op.inputs[1]) if op.type == "Transpose" and editor.is_replaceable(op) else None
     return None if array is None else [int(axis) % array.size for axis in array]
 
 
 def _compose(editor: Editor, match: Match) -> None:
     op, x = match.op, match.op.inputs[0]
-    order = _order(editor, op)
+    order = _permutation(editor, op)
     if order is None:
         return
-    inner = _order(editor, x.op)
+    inner = _permutation(editor, x.op)
     if inner is not None:
         order, x = [inner[axis] for axis in order], x.op.inputs[0]
     if order == sorted(order) and (inner is not None or editor.shape(x) is not None):
@@ -34,7 +34,7 @@ def _compose(editor: Editor, match: Match) -> None:
 
 def _cancel_across(editor: Editor, match: Match) -> None:
     """Drops a transpose of element-wise work whose every operand is a constant or is transposed the other way."""
-    op, order = match.op, _order(editor, match.op)
+    op, order = match.op, _permutation(editor, match.op)
     region = order and _elementwise_tree(editor, op.inputs[0].op, order)
     if not (order and region):
         return
@@ -44,7 +44,10 @@ def _cancel_across(editor: Editor, match: Match) -> None:
         for x in node.inputs:
             if x not in moved:
                 moved[x] = _transposed(editor, x, order, node)
-                controls += editor._awaiting(x, node) if editor.value(x) is not None else _controls(editor, x.op)
+                if editor.value(x) is not None:
+                    controls += editor.controls_for([x], node)
+                else:  # It is a Transpose, which is dropped.
+                    controls += [*x.op.control_inputs, *editor.controls_for(x.op.inputs[1:], x.op)]
         attrs = {name: value for name, value in node.stored_attrs.items() if name != "_output_shapes"}
         inputs, name = [moved[x] for x in node.inputs], f"{node.name}/untransposed"
         copy = editor.add(node.type, inputs, attrs, name=name, near=node, controls=node.control_inputs)
@@ -54,17 +57,13 @@ def _cancel_across(editor: Editor, match: Match) -> None:
     editor.forward(op, result)
 
 
-def _controls(editor: Editor, transpose: Operation) -> list[Operation]:
-    return [*transpose.control_inputs, *editor._awaiting(transpose.inputs[1], transpose)]
-
-
 def _elementwise_tree(editor: Editor, root: Operation, order: Sequence[int]) -> list[Operation] | None:
-    """The nodes, each before those that it reads."""
-    undoing = [order.index(axis) for axis in range(len(order))]
+    """The element-wise nodes between `root` and the inverse transposes, each before those that it reads."""
+    inverse = [order.index(axis) for axis in range(len(order))]
     region, pending, cancelled = [], [root], False
     while pending:
         node = pending.pop()
-        if not node.has_trait(Trait.ELEMENTWISE) or not editor.is_used_once(node) or not editor._is_replaceable(node):
+        if not node.has_trait(Trait.ELEMENTWISE) or not editor.is_used_once(node) or not editor.is_replaceable(node):
             return None
         region.append(node)
         for x in node.inputs:
@@ -72,7 +71,7 @@ def _elementwise_tree(editor: Editor, root: Operation, order: Sequence[int]) -> 
             if array is not None:
                 if array.ndim > len(order) or (array.ndim and not editor.is_used_once(x.op)):
                     return None
-            elif _order(editor, x.op) == undoing:
+            elif _permutation(editor, x.op) == inverse:
                 cancelled = True
             else:
                 pending.append(x.op)
@@ -93,7 +92,7 @@ def _into_product(editor: Editor, match: Match) -> None:
     op = match.op
     inputs, attrs = list(op.inputs), dict(op.stored_attrs)
     for side, flag in enumerate(("transpose_a", "transpose_b")):
-        if _order(editor, inputs[side].op) == [1, 0]:
+        if _permutation(editor, inputs[side].op) == [1, 0]:
             inputs[side], attrs[flag] = inputs[side].op.inputs[0], not op.get_attr(flag)
     if inputs != list(op.inputs):
         editor.replace(op, "MatMul", inputs, attrs)

@@ -5,12 +5,12 @@ from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, branch_fun
 from jgraph.errors import Error
 from jgraph.graph import Operation
 from jgraph.program import tracing
-from jgraph.rewrite.bodies import runs_rewritable_functions
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.functions import runs_rewritable_functions
+from jgraph.rewrite.passes.dead_arguments import remove_dead_branch_arguments, remove_dead_loop_variables
+from jgraph.rewrite.passes.frame_raising import raise_frames
 from jgraph.rewrite.passes.inlining import inline
-from jgraph.rewrite.passes.invariants import hoist_invariants
-from jgraph.rewrite.passes.raising import raise_frames
-from jgraph.rewrite.passes.trimming import trim_branches, trim_loop
+from jgraph.rewrite.passes.loop_invariant_motion import hoist_invariants
 from jgraph.rewrite.registry import register
 
 
@@ -19,22 +19,22 @@ def simplify_control_flow(editor: Editor) -> None:
     raise_frames(editor)
     decided = False
     for op in editor.nodes(*IF_OPS, *CASE_OPS, *WHILE_OPS):
-        if op not in editor or editor._is_fed(op) or editor._guards_gradient(op):
+        if op not in editor or editor.is_fed(op) or editor.values.guards_gradient(op):
             continue
         if op.type not in WHILE_OPS and _take_branch(editor, op):
             decided = True
         elif not runs_rewritable_functions(editor, op):
             continue
         elif op.type not in WHILE_OPS:
-            trim_branches(editor, op)
+            remove_dead_branch_arguments(editor, op)
         elif _never_runs(editor, op):
             editor.forward(op, *op.inputs)
         else:
             hoist_invariants(editor, op)
-            trim_loop(editor, op)
-        editor._collect()
+            remove_dead_loop_variables(editor, op)
+        editor.graph.remove_unused()
     if decided:
-        editor._forget()  # What follows a branch may now be better known.
+        editor.invalidate_analyses()  # What follows a branch may now be better known.
 
 
 def _take_branch(editor: Editor, op: Operation) -> bool:
@@ -55,7 +55,7 @@ def _never_runs(editor: Editor, op: Operation) -> bool:
     condition = op.get_attr("cond")
     try:
         with tracing.tracing(tracing.Trace(op.origin(), False)) as trace:
-            (holds,) = lower_function(condition, editor._operands(op))
+            (holds,) = lower_function(condition, editor.values.as_operands(op.inputs))
     except Error:
         return False
     is_false = holds.constant is not None and holds.shape == () and not holds.constant

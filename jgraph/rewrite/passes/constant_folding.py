@@ -6,8 +6,8 @@ from jgraph.errors import Error
 from jgraph.graph import Operation
 from jgraph.program import Array, Value, tracing
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.knowledge import evaluated
 from jgraph.rewrite.registry import register
+from jgraph.rewrite.value_analysis import evaluate
 
 GROWTH = 16 * 1024
 
@@ -19,10 +19,12 @@ def fold_constants(editor: Editor, *, max_growth: int = GROWTH) -> None:
         if not (op.inputs and _is_candidate(editor, op)) or any(editor.value(x) is None for x in op.inputs):
             continue
         allowed = max_growth + _freed_bytes(editor, op)
-        results: Sequence[Value] | None = [editor._known(x) for x in op.outputs]
+        results: Sequence[Value] | None = [editor.values.known(x) for x in op.outputs]
         if _arrays(results) is None:
             try:
-                results = evaluated(op, editor._operands(op), tracing.Trace(op.origin(), True, foldable=allowed))
+                results = evaluate(
+                    op, editor.values.as_operands(op.inputs), tracing.Trace(op.origin(), True, foldable=allowed)
+                )
             except Error:
                 continue  # It fails when it runs, which it may never do.
         if (arrays := _arrays(results)) and sum(map(_bytes, arrays)) <= allowed:
@@ -35,14 +37,14 @@ def fold_shapes(editor: Editor) -> None:
     for op in editor.nodes():
         if not _is_candidate(editor, op) or all(editor.value(x) is not None for x in op.inputs):
             continue
-        if (arrays := _arrays([editor._known(x) for x in op.outputs])) and sum(map(_bytes, arrays)) <= GROWTH:
+        if (arrays := _arrays([editor.values.known(x) for x in op.outputs])) and sum(map(_bytes, arrays)) <= GROWTH:
             _fold(editor, op, arrays)
 
 
 def _is_candidate(editor: Editor, op: Operation) -> bool:
-    if op.type == "Const" or not editor._is_replaceable(op):
+    if op.type == "Const" or not editor.is_replaceable(op):
         return False
-    # Folding an Identity would only copy its constant, and would hide that a loop hands an argument on.
+    # Folding an Identity would only copy its constant, and would hide that a loop returns an argument unchanged.
     if op.type == "Identity":
         return op.inputs[0].op.type == "Const" and editor.is_used_once(op.inputs[0].op)
     return len(op.outputs) == 1 or not editor.is_kept(op)
@@ -64,13 +66,13 @@ def _freed_bytes(editor: Editor, op: Operation) -> int:
 
 def _fold(editor: Editor, op: Operation, arrays: Sequence[Array]) -> None:
     if len(arrays) == 1:
-        editor._fold(op, arrays[0])
+        editor.replace(op, "Const", [], {"dtype": op.output_dtypes()[0], "value": arrays[0]})
     else:
-        controls = [*op.control_inputs, *editor._left_behind(op, [])]
+        controls = [*op.control_inputs, *editor.controls_for_dropped_inputs(op, [])]
         constants = {}
-        for x in dict.fromkeys(user.inputs[slot] for user, slot in editor._reads[op]):
+        for x in editor.graph.used_outputs(op):
             attrs = {"dtype": x.dtype, "value": arrays[x.index]}
             constant = editor.add("Const", [], attrs, name=f"{op.name}/{x.index}", near=op, controls=controls)
             constants[x] = constant.output_at(0)
-        editor._redirect(op, constants)
-    editor._collect()
+        editor.graph.redirect_outputs(op, constants)
+    editor.graph.remove_unused()

@@ -1,4 +1,4 @@
-"""Turns TensorArray ops of version 3 into version 2, whose handles are strings, and retypes all that carries one."""
+"""Transforms that replace ops by the older versions that old runtimes have."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -11,44 +11,57 @@ from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Function, Operation, Output, reachable
 from jgraph.program import dtypes
-from jgraph.rewrite.bodies import RUNNERS, with_functions
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.plans import PlanEditor, opened
+from jgraph.rewrite.function_editor import FunctionEditor
+from jgraph.rewrite.functions import FUNCTION_CALLERS, in_functions_too, ordinary_nodes, with_functions
 from jgraph.rewrite.registry import register
-from jgraph.transforms.node_attrs import OUTPUT_SHAPES
-from jgraph.transforms.reach import written_nodes
+from jgraph.transforms.node_attrs import OUTPUT_SHAPES, edit_attrs
 
-_MAKERS = ("TensorArrayV3", "TensorArrayGradV3")
 _VERBS = ("Grad", "Write", "Read", "Gather", "Scatter", "Concat", "Split", "Size", "Close")
 _V3 = frozenset(("TensorArrayV3", *(f"TensorArray{verb}V3" for verb in _VERBS)))
-_CARRIERS = frozenset(("Identity", "Enter", "Exit", "NextIteration", "Merge", *SWITCH))
-_DROPPED = ("identical_element_shapes", OUTPUT_SHAPES, "_read_only_resource_inputs")
+_PASS_THROUGH = frozenset(("Identity", "Enter", "Exit", "NextIteration", "Merge", *SWITCH))
+_DROPPED_ATTRS = ("identical_element_shapes", OUTPUT_SHAPES, "_read_only_resource_inputs")
+
+
+@register("backport_concatv2")
+@in_functions_too
+def backport_concatv2(editor: Editor) -> None:
+    for op in editor.nodes("ConcatV2"):
+        if not op.inputs:
+            continue
+        *values, axis = op.inputs
+        if (dtype := op.get_attr("Tidx")) is not dtypes.int32:
+            types = {"SrcT": dtype, "DstT": dtypes.int32}
+            axis = editor.add("Cast", [axis], types, name=f"{op.name}/concat_dim", near=op).output_at(0)
+        edit_attrs(editor, op, without=["Tidx"])
+        editor.change(op, op_type="Concat", inputs=[axis, *values])
 
 
 @register("backport_tensor_array_v3")
 def backport_tensor_array_v3(editor: Editor) -> None:
-    _Backport().convert(editor, set())
+    """The handles of version 2 are strings, so every node that passes a handle on changes its type too."""
+    _TensorArrayConverter().convert(editor, set())
 
 
-class _Backport:
+class _TensorArrayConverter:
     def __init__(self) -> None:
         self._done: dict[tuple[Function, tuple[int, ...]], tuple[Function, list[int]]] = {}
 
     def convert(self, editor: Editor, handles: set[Output]) -> None:
         """`handles` has the tensors that have become strings, and grows."""
-        for op in written_nodes(editor):
+        for op in ordinary_nodes(editor):
             slots = [k for k, x in enumerate(op.inputs) if x in handles]
             if op.type in _V3:
                 if not slots and op.type != "TensorArrayV3":
                     raise _refusal(op, "its handle does not come straight from a TensorArrayV3")
                 _convert_op(editor, op)
                 outputs = [0] if op.type in ("TensorArrayV2", "TensorArrayGradV2") else []
-            elif op.type in RUNNERS and (slots or any(map(_has_arrays, op.functions()))):
-                outputs = self._convert_runner(editor, op, slots)
+            elif op.type in FUNCTION_CALLERS and (slots or any(map(_has_arrays, op.functions()))):
+                outputs = self._convert_caller(editor, op, slots)
             elif not slots:
                 continue
-            elif op.type in _CARRIERS:
+            elif op.type in _PASS_THROUGH:
                 _retype(editor, op, op.type, {**op.stored_attrs, "T": dtypes.string})
                 outputs = list(range(len(op.outputs))) if op.type in SWITCH else [0]
             elif op.type == "IdentityN":
@@ -58,7 +71,7 @@ class _Backport:
                 raise _refusal(op, "it takes the handle of a TensorArray, and has no form for version 2")
             handles.update(map(op.output_at, outputs))
 
-    def _convert_runner(self, editor: Editor, op: Operation, slots: list[int]) -> list[int]:
+    def _convert_caller(self, editor: Editor, op: Operation, slots: list[int]) -> list[int]:
         if not all(map(is_rewritable, op.functions())):
             raise _refusal(op, "its function has an op that jgraph does not know, or calls itself")
         passed = tuple(slots if op.type in (*WHILE_OPS, *CALL_OPS) else (k - 1 for k in slots))
@@ -78,20 +91,20 @@ class _Backport:
     def _function(self, function: Function, passed: tuple[int, ...]) -> tuple[Function, list[int]]:
         """The new function, and which of its results are handles."""
         if (function, passed) not in self._done:
-            body: PlanEditor = opened(function)
+            body = FunctionEditor(function)
             handles = {body.feeds[k] for k in passed}
             for x in handles:
                 body.change(x.op, attrs={"T": dtypes.string})
             self.convert(body, handles)
-            results = [k for k, x in enumerate(body.ending.inputs) if x in handles]
-            self._done[function, passed] = body.function(function), results
+            results = [k for k, x in enumerate(body.results.inputs) if x in handles]
+            self._done[function, passed] = body.to_function(), results
         return self._done[function, passed]
 
 
 def _convert_op(editor: Editor, op: Operation) -> None:
-    if op.type in _MAKERS:
+    if op.type in ("TensorArrayV3", "TensorArrayGradV3"):
         flow = op.output_at(1)
-        if flow in editor._fed or (editor.is_kept(op) and flow in editor.fetches):
+        if flow in editor.values.fed or (editor.is_kept(op) and flow in editor.fetches):
             raise _refusal(op, "its flow is an input or an output, and version 2 has none")
         if editor.users(flow):
             # The control edge keeps the new flow in the op's frame and branch.
@@ -104,7 +117,7 @@ def _convert_op(editor: Editor, op: Operation) -> None:
 
 
 def _retype(editor: Editor, op: Operation, op_type: str, attrs: Mapping[str, Any]) -> None:
-    editor.change(op, op_type=op_type, attrs={name: attrs[name] for name in attrs if name not in _DROPPED})
+    editor.change(op, op_type=op_type, attrs={name: attrs[name] for name in attrs if name not in _DROPPED_ATTRS})
     op.record = None
 
 

@@ -1,30 +1,29 @@
-"""Moves work that is the same on every trip out of a loop."""
+"""Moves work that is the same on every iteration out of a loop."""
 
-from jgraph.control_flow.op_types import WHILE_OPS, loop_invariants
+from jgraph.control_flow.op_types import loop_invariants
 from jgraph.graph import Operation, Output, Trait
 from jgraph.program import dtypes, shapes
-from jgraph.rewrite.bodies import passed
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.passes.trimming import rebuild
-from jgraph.rewrite.plans import PlanEditor, opened
+from jgraph.rewrite.function_editor import FunctionEditor
+from jgraph.rewrite.functions import known_arguments
+from jgraph.rewrite.passes.dead_arguments import change_signature
 
 
 def hoist_invariants(editor: Editor, op: Operation) -> None:
-    assert op.type in WHILE_OPS
-    if editor._has_frames:
+    if editor.graph.has_frames:
         return  # Copies of the body's constants would lie in no frame.
     cond, body = op.get_attr("cond"), op.get_attr("body")
-    step = opened(body, passed(editor, op))
+    step = FunctionEditor(body, known_arguments(editor, op))
     outside = {step.feeds[k]: op.inputs[k] for k in loop_invariants(body)}
     moved: list[Operation] = []
-    fixed = {x.op for x in outside}
+    invariant = {x.op for x in outside}
     for node in step.nodes():
         if node.type == "Const" and not node.control_inputs:
-            fixed.add(node)
-        elif all(x.op in fixed for x in node.inputs) and _can_move(step, node):
-            fixed.add(node)
+            invariant.add(node)
+        elif all(x.op in invariant for x in node.inputs) and _can_move(step, node):
+            invariant.add(node)
             moved.append(node)
-    results = [node.output_at(0) for node in moved if any(user not in fixed for user in step.users(node))]
+    results = [node.output_at(0) for node in moved if any(user not in invariant for user in step.users(node))]
     if not results:
         return
     prefix = f"{op.name}/" if body.scoped else ""
@@ -32,16 +31,18 @@ def hoist_invariants(editor: Editor, op: Operation) -> None:
         for each in (*(x.op for x in node.inputs if x not in outside), node):
             if each.output_at(0) not in outside:
                 inputs = [outside[x] for x in each.inputs]
-                outside[each.output_at(0)] = editor._copy(each, prefix + each.name, inputs, (), op).output_at(0)
-    test = opened(cond)
+                outside[each.output_at(0)] = editor.graph.add_copy(each, prefix + each.name, inputs, (), op).output_at(
+                    0
+                )
+    test = FunctionEditor(cond)
     arguments = [_pass_in(test, step, x) for x in results]
-    step.change(step.ending, inputs=[*step.ending.inputs, *arguments])
-    attrs = {**op.stored_attrs, "cond": test.function(cond), "body": step.function(body)}
+    step.change(step.results, inputs=[*step.results.inputs, *arguments])
+    attrs = {**op.stored_attrs, "cond": test.to_function(), "body": step.to_function()}
     attrs["T"] = (*op.get_attr("T"), *(x.dtype for x in results))
-    rebuild(editor, op, [*op.inputs, *(outside[x] for x in results)], attrs, range(len(attrs["T"])))
+    change_signature(editor, op, [*op.inputs, *(outside[x] for x in results)], attrs, range(len(attrs["T"])))
 
 
-def _pass_in(test: PlanEditor, step: PlanEditor, x: Output) -> Output:
+def _pass_in(test: FunctionEditor, step: FunctionEditor, x: Output) -> Output:
     test.add_argument(x.dtype)
     argument = step.add_argument(x.dtype)
     step.redirect(x, argument)
@@ -49,14 +50,14 @@ def _pass_in(test: PlanEditor, step: PlanEditor, x: Output) -> Output:
     return argument
 
 
-def _can_move(step: PlanEditor, node: Operation) -> bool:
+def _can_move(step: FunctionEditor, node: Operation) -> bool:
     """A loop may run no iteration, so only a node that cannot fail is moved."""
     if not (node.has_trait(Trait.ELEMENTWISE) or node.has_trait(Trait.CANNOT_FAIL)):
         return False
     if node.control_inputs or not step.is_pure(node) or node.output_at(0).dtype not in dtypes.STORED:
         return False
     if all(step.value(x) is not None for x in node.inputs):
-        return False  # It is for folding.
+        return False  # Constant folding handles it.
     if len(node.inputs) == 1:
         return True  # No shapes have to fit each other.
     divides_integers = node.type in ("RealDiv", "Pow") and node.output_at(0).dtype not in dtypes.INEXACT

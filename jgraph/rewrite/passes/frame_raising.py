@@ -6,34 +6,35 @@ from jgraph.errors import Error
 from jgraph.graph import BaseGraph, Operation, Output, reachable
 from jgraph.graph.copying import argument_for
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.knowledge import is_reference_output
+from jgraph.rewrite.effect_analysis import is_reference_output
 
-# A While or an If has all its effects, whichever result a run needs. These leave nothing for a later run to see.
+# A While or an If has all of its effects, whichever of its results a run needs. So frames are raised only if their
+# effects are of these types, which leave nothing for a later run to see.
 _HARMLESS = ("TensorArray", "Stack", "ReadVariableOp", "ResourceGather", "LookupTableFind", "Assert", "CheckNumerics")
 
 
 def raise_frames(editor: Editor) -> None:
     """Leaves the graph as it is unless all of its control flow can be raised."""
-    if not editor._has_frames or _feeds_follow_frames(editor):
+    if not editor.graph.has_frames or _feeds_follow_frames(editor):
         return
-    roots, raised = [op for op in editor.nodes() if editor.is_kept(op)], type(editor._graph)()
+    roots, raised = [op for op in editor.nodes() if editor.is_kept(op)], editor.graph.graph_class()
     try:
-        scopes = Scopes(roots, editor._fed)
+        scopes = Scopes(roots, editor.values.fed)
         if not _can_raise(scopes, roots):
             return
-        arguments = {x: argument_for(x, raised) for x in editor._fed if x.op.definition or editor.users(x)}
+        arguments = {x: argument_for(x, raised) for x in editor.values.fed if x.op.definition or editor.users(x)}
         raiser = Raiser(scopes, raised, arguments)
         raiser.run(editor.fetches)
     except Error:
         return
     outside = [op for op in scopes.ops if not scopes.of[op] and op.type not in SWITCH]
     originals = {raiser.top.nodes[op][0]: op for op in outside}
-    _transplant(editor, raised, originals, {argument: x for x, argument in arguments.items()}, roots[0])
+    _adopt_nodes(editor, raised, originals, {argument: x for x, argument in arguments.items()}, roots[0])
 
 
 def _feeds_follow_frames(editor: Editor) -> bool:
     """Raising cuts the graph at its feeds, so it could join the conds before and after one into a cycle."""
-    return any(op.type in FRAME_OPS for op in reachable((x.op for x in editor._fed), Operation.dependencies))
+    return any(op.type in FRAME_OPS for op in reachable((x.op for x in editor.values.fed), Operation.dependencies))
 
 
 def _can_raise(scopes: Scopes, roots: list[Operation]) -> bool:
@@ -48,7 +49,7 @@ def _can_raise(scopes: Scopes, roots: list[Operation]) -> bool:
     )
 
 
-def _transplant(
+def _adopt_nodes(
     editor: Editor, raised: BaseGraph, originals: dict[Operation, Operation], fed: dict[Output, Output], near: Operation
 ) -> None:
     """Make the editor's nodes those of `raised`. The ones that were outside any frame stay themselves."""
@@ -59,13 +60,13 @@ def _transplant(
         inputs = [fed[x] if x in fed else nodes[x.op].output_at(x.index) for x in op.inputs]
         controls = [nodes[control] for control in op.control_inputs if control in nodes]
         if op not in originals:
-            nodes[op] = editor._copy(op, op.name, inputs, controls, near)
+            nodes[op] = editor.graph.add_copy(op, op.name, inputs, controls, near)
             continue
         original = nodes[op] = originals[op]
         if original.type in FRAME_OPS:
             editor.change(original, op_type=op.type, attrs=op.stored_attrs)
         editor.change(original, inputs=inputs, controls=controls)
-    editor._reorder(list(nodes.values()))
+    editor.graph.set_order(list(nodes.values()))
     editor.prune()
-    editor._order, editor._has_frames = None, False
-    editor._forget()
+    editor.graph.has_frames = False
+    editor.invalidate_analyses()

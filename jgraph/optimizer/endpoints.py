@@ -1,21 +1,21 @@
-"""Turns the tensors that a caller names into the ends that a rewrite must keep."""
+"""Turns the tensors that a caller names into the endpoints that a rewrite must keep."""
 
 from collections.abc import Iterable, Mapping
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation, Output, Signature, Trait, edge, listed, reachable
+from jgraph.graph import Operation, Output, Signature, Trait, edge, listed
 from jgraph.public_graph import Graph
-from jgraph.rewrite.graphs import Ends
+from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.compiling import Tensors, entry_requests
 
 
-def ends_of(
+def endpoints_of(
     graph: Graph,
     feeds: Tensors | None,
     fetches: Tensors | None,
     targets: Iterable[Operation | Output | str],
     signatures: Iterable[str] | Mapping[str, Signature] | None,
-) -> Ends:
+) -> Endpoints:
     """The arguments are `compile`'s, except that a fetch may be an op, and that feeds default to the placeholders."""
     if not isinstance(graph, Graph) or graph.store.root is not graph:
         raise InvalidArgumentError(f"Expected a whole Graph, but got {graph!r:.80}. Open a file with `jgraph.load`.")
@@ -25,7 +25,7 @@ def ends_of(
         effects += [fetch for fetch in named if _is_target(graph, fetch)]
         fetches = [fetch for fetch in named if not _is_target(graph, fetch)]
     requests = entry_requests(graph, feeds, fetches, effects, signatures)
-    ends = Ends(
+    ends = Endpoints(
         list({edge(x): None for request in requests for x in request.feeds.values()}),
         list({edge(x): None for request in requests for _, x in request.fetches}),
         requests[0].targets,
@@ -33,17 +33,9 @@ def ends_of(
     )
     if feeds is not None or (fetches is None and not effects):
         return ends
-    ends = with_placeholders(ends, Trait.PLACEHOLDER)
-    required = {x.name: x for x in ends.feeds if x.op.type != "PlaceholderWithDefault"}
+    ends = ends._replace(feeds=[*ends.feeds, *ends.unfed_placeholders(Trait.PLACEHOLDER)])
+    required = {x.name: x for x in ends.feeds if x.op.has_trait(Trait.MUST_BE_FED)}
     return ends._replace(signatures={k: Signature(required, s.outputs) for k, s in (ends.signatures or {}).items()})
-
-
-def with_placeholders(ends: Ends, trait: Trait) -> Ends:
-    """The ends, with the placeholders of this kind that they need as further feeds."""
-    fed = set(ends.feeds)
-    needed = reachable([*(x.op for x in ends.fetches if x not in fed), *ends.targets], lambda op: op.dependencies(fed))
-    found = (op.output_at(0) for op in sorted(needed, key=lambda op: op.id) if op.has_trait(trait))
-    return ends._replace(feeds=list(dict.fromkeys([*ends.feeds, *found])))
 
 
 def _is_target(graph: Graph, fetch: Operation | Output | str) -> bool:
