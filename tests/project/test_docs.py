@@ -9,19 +9,27 @@ import numpy as np
 import pytest
 from processes import JAR, ROOT, run
 
+from jgraph.compiler.passes import PASSES
+
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 WALKTHROUGH = ROOT / "docs" / "keras-to-java.md"
-BLOCK = re.compile(r"^```(python|java|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"^```(python|java|sh|console)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
 def run_examples(page, folder):
-    """Returns the names that the Python blocks define. A shell block must print what its `# prints:` lines say."""
+    """Returns the names that the Python blocks define.
+
+    A shell block must print what its `# prints:` lines say, and a console block exactly what it shows.
+    """
     names = {}
     for language, code in BLOCK.findall(page.read_text()):
         if language == "sh":
             printed = run(code, cwd=folder).stdout
             for promised in re.findall(r"^# prints: (.*)", code, re.MULTILINE):
                 assert promised in printed
+        elif language == "console":
+            for command, listing in (part.split("\n", 1) for part in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]):
+                assert run(command, cwd=folder).stdout == listing
         elif language == "java":
             (folder / f"{re.search(r'public class (.+?) ', code)[1]}.java").write_text(code)
         elif named := re.match(r"# (\S+\.py)\n", code):
@@ -66,6 +74,12 @@ def test_the_walkthroughs_service_answers_as_keras_does(tmp_path, monkeypatch):
             assert [get(port, path)[0] for path in ("/score?1,2,3", "/score?one", "/score")] == [400] * 3
         finally:
             service.kill()
+
+
+def test_the_architecture_page_lists_the_compilers_passes_in_order():
+    section = (ROOT / "docs" / "architecture.md").read_text().split("The passes\n")[1].split("\n#")[0]
+    listed = re.findall(r"^\| `(\w+)` \|", section, re.MULTILINE)
+    assert listed == [function.__module__.rpartition(".")[2] for function in PASSES]
 
 
 def anchors(page):
