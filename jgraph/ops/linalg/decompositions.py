@@ -2,9 +2,18 @@
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_parts import conj, or_zeros, shape_of
-from jgraph.ops.linalg.matrices import batch_product, diagonal_of, distances, in_double, nan_where, triangle
-from jgraph.ops.linalg.singularity import has_singular_cholesky, has_singular_lu
-from jgraph.ops.linalg.solvers import NOT_INVERTIBLE, inv, triangular_solve
+from jgraph.ops.linalg.matrices import (
+    adjoint_of,
+    batch_product,
+    diagonal_of,
+    distances,
+    identity_like,
+    in_double,
+    nan_where,
+    triangle,
+)
+from jgraph.ops.linalg.singularity import is_singular
+from jgraph.ops.linalg.solvers import factor_and_invert, inv, triangular_solve
 from jgraph.ops.math import formulas
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
@@ -16,11 +25,13 @@ __all__ = ["cholesky", "det", "lu", "slogdet"]
 @define("Cholesky", "input: T -> output: T", T=INEXACT)
 def _cholesky(matrix: Value) -> Value:
     factor, order = linalg.cholesky(in_double(matrix)), p.dim(matrix, -1)
-    checked = nan_where(has_singular_cholesky(factor, matrix.dtype), factor)
+    undone = linalg.solve_triangular(factor, identity_like(factor), lower=True, unit=False)
+    whole, inverse = p.matmul(factor, adjoint_of(factor)), p.matmul(adjoint_of(undone), undone)
+    checked = nan_where(is_singular(whole, inverse, matrix.dtype), factor)
     return p.cast(p.select(distances(order, order) > 0, 0, checked), matrix.dtype)
 
 
-def _identity_like(matrix: Output) -> Output:
+def _ones_on_diagonal(matrix: Output) -> Output:
     return apply("MatrixBandPart", apply("OnesLike", matrix), 0, 0)
 
 
@@ -28,7 +39,7 @@ def _identity_like(matrix: Output) -> Output:
 def _cholesky_gradient(op: Operation, grad: Output) -> list[Output]:
     """It is symmetric, as the input is taken to be."""
     factor = op.output()
-    identity = _identity_like(factor)
+    identity = _ones_on_diagonal(factor)
     inverse = triangular_solve(factor, identity)
     half = triangle(batch_product(factor, grad, True), lower=True) * (0.5 - 0.25 * identity)
     return [batch_product(inverse, batch_product(half, inverse) + batch_product(half, inverse, True), True)]
@@ -41,15 +52,14 @@ def cholesky(input: Operand, *, name: str | None = None) -> Output:
 
 @define("Lu", "input: T -> lu: T, p: output_idx_type", T=INEXACT, output_idx_type=INDEX)
 def _lu(matrix: Value, *, output_idx_type: DType) -> list[Value]:
-    factors, rows = linalg.lu(in_double(matrix))
-    p.require(~has_singular_lu(factors, matrix.dtype), NOT_INVERTIBLE)
+    factors, rows, _ = factor_and_invert(matrix)
     return [p.cast(factors, matrix.dtype), p.cast(rows, output_idx_type)]
 
 
 @gradient("Lu")
 def _lu_gradient(op: Operation, grad: Output | None, _: Output | None) -> list[Output]:
     factors, rows = op.outputs
-    grad, identity = or_zeros(grad, factors), _identity_like(factors)
+    grad, identity = or_zeros(grad, factors), _ones_on_diagonal(factors)
 
     def under_diagonal(x: Output) -> Output:
         return x - triangle(x, lower=False)

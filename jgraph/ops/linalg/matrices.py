@@ -28,6 +28,10 @@ def is_diagonal(order: Value) -> Value:
     return p.equal(distances(order, order), 0)
 
 
+def identity_like(square: Value) -> Value:
+    return p.broadcast_to(p.cast(is_diagonal(p.dim(square, -1)), square.dtype), p.shape(square))
+
+
 def flat_matrices(x: Value) -> Value:
     """`x` with its last two axes as one."""
     return p.reshape(x, p.vector(p.cut(p.shape(x), None, -2), p.dim(x, -2) * p.dim(x, -1)))

@@ -7,12 +7,12 @@ from jgraph.ops.linalg.matrices import (
     adjoint_of,
     batch_product,
     batch_sizes,
+    identity_like,
     in_double,
-    is_diagonal,
     nan_where,
     triangle,
 )
-from jgraph.ops.linalg.singularity import has_singular_lu, is_singular_tridiagonal
+from jgraph.ops.linalg.singularity import is_singular, is_singular_tridiagonal
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT
 from jgraph.program.primitives import linalg
@@ -27,21 +27,35 @@ def _with_batch_of(matrix: Value, rhs: Value) -> Value:
     return p.expect_shape(rhs, [batch_sizes(matrix), None, None], "the right-hand side")
 
 
+def _solve_factored(factors: Value, rows: Value, rhs: Value) -> Value:
+    x = linalg.solve_triangular(factors, p.gather(rhs, rows, -2, batch_dims=-1), lower=True, unit=True)
+    return linalg.solve_triangular(factors, x, lower=False, unit=False)
+
+
+def factor_and_invert(matrix: Value, is_unused: Value | bool = False) -> tuple[Value, Value, Value]:
+    """The LU factors, their order of rows, and the inverse. A run fails if a matrix that is used is singular."""
+    system = in_double(matrix)
+    factors, rows = linalg.lu(system)
+    inverse = _solve_factored(factors, rows, identity_like(factors))
+    p.require(~is_singular(system, inverse, matrix.dtype) | is_unused, NOT_INVERTIBLE)
+    return factors, rows, inverse
+
+
 @define("MatrixSolve", SYSTEM, adjoint=False, T=INEXACT)
 def _solve(matrix: Value, rhs: Value, *, adjoint: bool) -> Value:
-    factors, rows = linalg.lu(in_double(adjoint_of(matrix) if adjoint else matrix))
-    rhs = p.expect_shape(rhs, [p.shape(rows), None], "the right-hand side")
-    p.require(~has_singular_lu(factors, matrix.dtype) | p.equal(p.size(rhs), 0), NOT_INVERTIBLE)
-    x = p.gather(in_double(rhs), rows, -2, batch_dims=-1)
-    x = linalg.solve_triangular(factors, x, lower=True, unit=True)
-    return p.cast(linalg.solve_triangular(factors, x, lower=False, unit=False), matrix.dtype)
+    system = adjoint_of(matrix) if adjoint else matrix
+    factors, rows, _ = factor_and_invert(system, is_unused=p.equal(p.size(rhs), 0))
+    rhs = in_double(p.expect_shape(rhs, [p.shape(rows), None], "the right-hand side"))
+    x = _solve_factored(factors, rows, rhs)
+    # A step of iterative refinement restores the digits that are lost where elimination makes the elements grow.
+    correction = _solve_factored(factors, rows, rhs - p.matmul(in_double(system), x))
+    return p.cast(p.select(p.equal(correction * 0, 0), x + correction, x), matrix.dtype)
 
 
 @define("MatrixInverse", "input: T -> output: T", adjoint=False, T=INEXACT)
 def _inverse(matrix: Value, *, adjoint: bool) -> Value:
-    batch, order = batch_sizes(matrix), p.dim(matrix, -1)
-    identity = p.broadcast_to(p.cast(is_diagonal(order), matrix.dtype), p.vector(batch, order, order))
-    return _solve(matrix, identity, adjoint=adjoint)
+    _, _, inverse = factor_and_invert(adjoint_of(matrix) if adjoint else matrix)
+    return p.cast(inverse, matrix.dtype)
 
 
 @define("MatrixTriangularSolve", SYSTEM, lower=True, adjoint=False, T=INEXACT)
@@ -58,7 +72,7 @@ def _tridiagonal_solve(diagonals: Value, rhs: Value, *, partial_pivoting: bool, 
         raise UnimplementedError("perturb_singular=True is not supported. Without it, a singular system gives NaN.")
     rhs = _with_batch_of(diagonals, rhs)
     x = linalg.solve_tridiagonal(in_double(diagonals), in_double(rhs), pivoting=partial_pivoting)
-    return p.cast(nan_where(is_singular_tridiagonal(in_double(diagonals)), x), rhs.dtype)
+    return p.cast(nan_where(is_singular_tridiagonal(in_double(diagonals), rhs.dtype), x), rhs.dtype)
 
 
 @gradient("MatrixInverse")

@@ -79,3 +79,52 @@ def test_the_determinant_of_extreme_pivots(engine, dtype):
     a = g.placeholder(dtype, [2, 2])
     result = jg.Session(g, engine=engine).run(ops.det(a), {a: np.diag([huge, 3 / huge]).astype(dtype)})
     np.testing.assert_allclose(result, 3, rtol=1e-6)
+
+
+def test_matrices_that_are_singular_but_for_the_rounding_of_their_type(engine, dtype):
+    g, rng = jg.Graph(), np.random.default_rng(4)
+    a, session = g.placeholder(dtype, None), jg.Session(g, engine=engine)
+    inverse = ops.inv(a)
+    for order in (3, 4, 10) * 20:
+        rows = rng.integers(1, 100, (order - 1, order)) / 10
+        with pytest.raises(jg.InvalidArgumentError, match="not invertible"):
+            session.run(inverse, {a: np.array([*rows, rows[0] + rows[1]], dtype)})
+    thin = rng.normal(size=(50, 5, 4))
+    assert np.isnan(session.run(ops.cholesky(a), {a: (thin @ thin.swapaxes(1, 2)).astype(dtype)})[:, :, 0]).all()
+    right, left = rng.integers(1, 30, (2, 50, 4)) / 10
+    right[:, -1] = left[:, 0] = 0
+    diagonals = np.stack([right, -right - left, left], 1).astype(dtype)
+    assert np.isnan(session.run(ops.tridiagonal_solve(a, np.ones((50, 4, 1), dtype)), {a: diagonals})).all()
+
+
+def test_a_matrix_whose_elements_grow_in_elimination_is_solved(engine, dtype):
+    wilkinson = np.eye(60) - np.tril(np.ones((60, 60)), -1)
+    wilkinson[:, -1] = 1
+    g, rhs = jg.Graph(), np.random.default_rng(5).normal(size=(60, 2)).astype(dtype)
+    a = g.placeholder(dtype, [60, 60])
+    inverse, x = jg.Session(g, engine=engine).run([ops.inv(a), ops.solve(a, rhs)], {a: wilkinson.astype(dtype)})
+    np.testing.assert_allclose(wilkinson @ inverse, np.eye(60), atol=1e-6)
+    np.testing.assert_allclose(wilkinson @ x, rhs, atol=1e-5)
+
+
+def test_covariances_with_a_little_jitter_are_solved(engine, dtype):
+    g, points = jg.Graph(), np.linspace(0, 5, 60)
+    a, session = g.placeholder(dtype, [60, 60]), jg.Session(g, engine=engine)
+    basis = np.linalg.qr(np.random.default_rng(6).normal(size=(60, 60)))[0][:, :30]
+    for covariance in (np.exp(-((points - points[:, None]) ** 2)), basis @ basis.T):
+        matrix = (covariance + 1e-6 * np.eye(60)).astype(dtype)
+        inverse, factor = session.run([ops.inv(a), ops.cholesky(a)], {a: matrix})
+        expected = np.linalg.inv(matrix.astype("complex128"))
+        np.testing.assert_allclose(inverse, expected, atol=1e-6 * abs(expected).max())
+        np.testing.assert_allclose(factor @ factor.T, matrix, atol=1e-6)
+
+
+def test_matrices_that_are_singular_by_where_their_zeros_lie(engine, dtype):
+    g, rng = jg.Graph(), np.random.default_rng(7)
+    a, session = g.placeholder(dtype, [6, 6]), jg.Session(g, engine=engine)
+    inverse = ops.inv(a)
+    for width in (2, 3, 4) * 30:
+        matrix = rng.normal(size=(6, 6)).astype(dtype)
+        matrix[: width + 1, width:] = 0
+        with pytest.raises(jg.InvalidArgumentError, match="not invertible"):
+            session.run(inverse, {a: rng.permutation(matrix)})
