@@ -123,7 +123,9 @@ class _EntryPrinter:
 
     def _subgraph(self, subgraph: Subgraph) -> Iterator[str]:
         for step in subgraph.instructions:
-            call = _call(step.primitive.name, map(self._used, step.operands), step.attrs)
+            # A flag that is off is left out. A file stores flags as integers, so every zero is.
+            attrs = {key: value for key, value in step.attrs.items() if not (isinstance(value, int) and value == 0)}
+            call = _call(step.primitive.name, map(self._used, step.operands), attrs)
             line = f"{self._defined(step.results)} = {call}" if step.results else call
             yield f"{line}  # {step.origin.node}" if step.origin.node else line
             for position, nested in enumerate(step.subgraphs):
@@ -144,7 +146,7 @@ class _EntryPrinter:
 
 
 def _call(name: str, operands: Iterable[str], attrs: Mapping[str, Any]) -> str:
-    settings = (f"{key}={_literal(value)}" for key, value in attrs.items() if value is not False)
+    settings = (f"{key}={_literal(value)}" for key, value in attrs.items())
     return f"{name}({', '.join([*operands, *settings])})"
 
 

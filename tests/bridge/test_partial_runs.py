@@ -8,6 +8,7 @@ import pytest
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.graph import Body, apply_all
 from jgraph.jvm.machine import java_class
 from jgraph.program import reader, writer
 
@@ -75,6 +76,39 @@ def test_control_inputs_and_targets_are_told_apart():
     ]:
         run(model, fetches, x=0)
         assert run(model, ["views"]) == [expected]
+
+
+def called(graph, build):
+    """The results of a call, as a SavedModel's signature makes. `build` gives the results and the control outputs."""
+    body = Body(graph, ordered=False)
+    with body.building():
+        results, effects = build(body.graph)
+    inputs = list(body.captures)
+    function = body.finish("signature", results, inputs, effects)
+    return apply_all("StatefulPartitionedCall", inputs, f=function, Tout=[y.dtype for y in results])
+
+
+def test_a_fetch_looks_into_calls():
+    g = jg.Graph()
+    x, label = (g.placeholder("float32", [1], name=name) for name in ("x", "label"))
+    served = g.variable(0.0)
+    count = served + 0.0
+
+    def inner(_):
+        return [x * 2.0, ops.tile([5.0], ops.cast(label, "int32"))], [served.assign_add(1.0).op]
+
+    def outer(graph):
+        results = called(graph, inner)
+        return results, [results[0].op]
+
+    y, tiled = called(g, outer)
+    model = jg.compile(g, feeds={"x": x, "label": label}, fetches={"count": count, "y": y, "tiled": tiled})
+    assert run(model, ["y"], x=[2]) == run(model, ["y"], x=[2], label=[-1]) == [[4]]
+    assert run(model, ["tiled"], label=[2]) == [[5, 5]]
+    with pytest.raises(java_class("java.lang.IllegalArgumentException"), match="Multiples cannot be negative"):
+        run(model, ["tiled"], label=[-1])
+    assert run(model, ["count"]) == [3]
+    assert jg.Session(g, engine="numpy").run(y, {x: [2]}) == [4]
 
 
 def test_warming_up_calls_no_impure_function_prints_nothing_and_keeps_the_state(classes, tmp_path):

@@ -41,6 +41,18 @@ def test_inspect(cli):
     assert (report["runs"], report["ops"]["MatMul"], report["inputs"][0]["shape"]) == (True, 1, [None, 2])
 
 
+def test_inspect_prints_each_stage(cli):
+    assert "  y: float32[?, 1] = Identity(" in cli("inspect m.pb --stage graph")
+    planned = cli("inspect m.pb --stage plan --fetch hidden")
+    assert planned.startswith("plan serving_default(x: float32[?, 2]):") and planned.endswith("  return hidden\n")
+    assert "= read_cell(%0, dtype=float32)" in cli("inspect m.pb --stage lowered")
+    optimized = cli("inspect m.pb --stage optimized")
+    assert "  %0: float32[?, 1] = matmul(x, [[1.0], [2.0]])  # MatMul\n" in optimized
+    cli("compile m.pb")
+    assert json.loads(cli("inspect m.jgm --stage optimized --json"))["lines"] == optimized.splitlines()
+    assert "only the last stage" in cli("inspect m.jgm --stage plan", status=1)
+
+
 def test_inspect_fails_for_a_compiled_model_that_does_not_load(cli):
     graph = jg.Graph()
     found = ops.java_function("absent", [graph.constant(1.0)], "float32")

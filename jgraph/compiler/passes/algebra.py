@@ -71,12 +71,16 @@ def _only_reshapes(step: Instruction) -> bool:
     return step.primitive.has_trait(Trait.VIEW | Trait.CANNOT_FAIL)
 
 
+def _may_mix_zero_and_open_size(sizes: Value) -> bool:
+    """Beside a zero, the size that -1 stands for depends on the operand's shape, and not only on its count."""
+    items = sizes.ints()
+    return items is None or (-1 in items and (0 in items or None in items))
+
+
 def _reshape(step: Instruction, makers: Makers) -> Value | None:
     x, sizes = step.operands
-    inner = makers.get(x)
-    # With a zero among the sizes, the meaning of -1 depends on the operand's shape.
-    if inner and _only_reshapes(inner) and 0 not in (sizes.ints() or ()):
-        x = inner.operands[0]
+    while x in makers and _only_reshapes(makers[x]) and not _may_mix_zero_and_open_size(sizes):
+        x = makers[x].operands[0]
     shape = x.shape
     # If just one size is unknown, and it is -1 in the same place, the count of elements decides it.
     is_same = shape is not None and sizes.ints() == [-1 if size is None else size for size in shape]

@@ -2,6 +2,7 @@
 
 - A scale for each channel goes into constant weights, where `jgraph.program.affine` allows it.
 - In float32, the shifts become the product's bias, and a maximum and a minimum become its clamp.
+- A transposed convolution, which is a product whose windows are then added up, takes a scale in the same way.
 - Reshapes, transposes and slices may lie between them, if they keep the channels together.
 """
 
@@ -18,7 +19,7 @@ from jgraph.program import Array, Instruction, Subgraph, affine, constant, dtype
 from jgraph.program.affine import Step
 from jgraph.program.primitive import Trait
 from jgraph.program.primitives.conversion import cast
-from jgraph.program.primitives.windows import convolve_depthwise
+from jgraph.program.primitives.windows import convolve_depthwise, overlap_add
 
 _MOST_FOLLOWERS = 12
 
@@ -43,21 +44,43 @@ def fold_epilogues(body: Subgraph) -> None:
     for product in uses.homes:
         dtype = product.results[0].dtype if product.primitive.has_trait(Trait.PRODUCT) else None
         if dtype in (dtypes.float32, dtypes.float64) and len(product.operands) == 2 and "low" not in product.attrs:
-            followers = list(islice(_followers(product, uses), _MOST_FOLLOWERS))
-            folded = _fold_scales_and_shifts(product, followers, uses)
-            if dtype is dtypes.float32:
+            end = _window_sum(product, uses) or product
+            followers = list(islice(_followers(end, uses), _MOST_FOLLOWERS))
+            folded = _fold_scales_and_shifts(product, end, followers, uses)
+            if dtype is dtypes.float32 and end is product:
                 folded += _fold_clamps(product, followers[folded:])
             sides.update((each.instruction, each.side) for each in followers[:folded])
     if sides:
         apply_rule(body, lambda step, _: step.operands[sides[step]] if step in sides else None)
 
 
-def _followers(product: Instruction, uses: Uses) -> Iterator[_Follower]:
-    x, axis = product.results[0], -1
-    while x not in uses.results:
-        readers = [reader for reader in uses.readers[x] if reader.primitive is not p.shape]
-        if len(readers) != 1 or uses.homes[step := readers[0]] is not uses.homes[product] or len(step.results) != 1:
-            return
+def _only_reader(step: Instruction, uses: Uses) -> Instruction | None:
+    """The instruction beside this one that alone reads the elements of its result, if it has one result too."""
+    x = step.results[0]
+    readers = [reader for reader in uses.readers[x] if reader.primitive is not p.shape]
+    if x in uses.results or len(readers) != 1 or uses.homes[readers[0]] is not uses.homes[step]:
+        return None
+    return readers[0] if len(readers[0].results) == 1 else None
+
+
+def _window_sum(product: Instruction, uses: Uses) -> Instruction | None:
+    """The `overlap_add` that ends a transposed convolution. Each row of its product is a window of whole channels."""
+    reshape = _only_reader(product, uses)
+    total = _only_reader(reshape, uses) if reshape and reshape.primitive is p.reshape else None
+    if total is None or total.primitive is not overlap_add or product.primitive is convolve_depthwise:
+        return None
+    columns, channels = (_last_size(step) for step in (product, total))
+    return total if columns and channels and columns % channels == 0 else None
+
+
+def _last_size(step: Instruction) -> int | None:
+    return (step.results[0].shape or (None,))[-1]
+
+
+def _followers(step: Instruction, uses: Uses) -> Iterator[_Follower]:
+    axis = -1
+    while reader := _only_reader(step, uses):
+        x, step = step.results[0], reader
         if step.primitive.has_trait(Trait.ELEMENTWISE) and len(step.operands) == 2:
             side = step.operands.index(x)
             if step.operands[1 - side].constant is None or step.results[0].shape != x.shape:
@@ -67,7 +90,6 @@ def _followers(product: Instruction, uses: Uses) -> Iterator[_Follower]:
             axis = moved
         else:
             return
-        x = step.results[0]
 
 
 def _channel_axis_after(step: Instruction, axis: int) -> int | None:
@@ -85,26 +107,26 @@ def _channel_axis_after(step: Instruction, axis: int) -> int | None:
     return None
 
 
-def _fold_scales_and_shifts(product: Instruction, followers: list[_Follower], uses: Uses) -> int:
-    """Change the product to do the work of the first followers, and return how many those are."""
+def _fold_scales_and_shifts(product: Instruction, end: Instruction, followers: list[_Follower], uses: Uses) -> int:
+    """Change the product to do the work of the first followers of `end`, and return how many those are."""
     x, weights = product.operands
-    channels = (product.results[0].shape or (None,))[-1]
+    channels = _last_size(end)
     if weights.constant is None or not channels:
         return 0
     steps = [step for step in takewhile(bool, (_step(each, channels) for each in followers)) if step]
     spread = partial(_spread, product, weights.constant)
     for count in range(len(steps), 0, -1):
         last = followers[count - 1]
-        if _shows_rounding(last.instruction, uses) or not (
-            folded := affine.fold(steps[:count], weights.constant, spread)
-        ):
+        folded = affine.fold(steps[:count], weights.constant, spread)
+        if folded is None or _shows_rounding(last.instruction, uses):
             continue
         product.operands = (x, weights if folded.weights is None else constant(folded.weights))
         if folded.bias is None:
             return count
         bias = folded.bias.astype(weights.constant.dtype)
         # A kernel starts its sums from the bias, which would make exact sums round.
-        if x.dtype is dtypes.float32 and not np.any(affine.exact_sums(weights.constant, spread, channels)):
+        takes_bias = x.dtype is dtypes.float32 and end is product
+        if takes_bias and not np.any(affine.exact_sums(weights.constant, spread, channels)):
             product.operands += (constant(bias),)
             return count
         # The last follower stays, to add the bias.
@@ -162,4 +184,5 @@ def _spread(product: Instruction, weights: Array, vector: Array) -> Array:
     """A vector of channels, shaped to broadcast against the weights."""
     if product.primitive is convolve_depthwise:
         return vector.reshape(weights.shape[-2:])
+    vector = np.resize(vector, _last_size(product) or vector.size)  # Each place in a window has every channel.
     return vector[:, None] if product.attrs.get("transpose_b") else vector
