@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, require_complete
+from jgraph.compiler.entries import Request, UnsupportedOpsError, lower_request, require_complete
 from jgraph.compiler.state import Initializers, used_state, written_cells
 from jgraph.errors import Error
 from jgraph.graph import Output, Signature
@@ -102,14 +102,14 @@ def _parameters(graph: Graph) -> int:
 
 def _verdict(graph: Graph, name: str, signature: Signature) -> Report:
     try:
-        entry = draft(Request(name, signature.inputs, list(signature.outputs.items())))
+        entry = lower_request(Request(name, signature.inputs, list(signature.outputs.items())))
         require_complete(entry)
         initializers = Initializers(graph).needed(used_state([entry]), ())
         require_values([entry], written_cells([entry, *initializers]))
     except UnsupportedOpsError as error:
         return {
             "runs": False,
-            "unsupported": sorted({lack.origin.op_type for lack in error.lacks}),
+            "unsupported": sorted({node.origin.op_type for node in error.nodes}),
             "problems": [str(error)],
         }
     except Error as error:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.compiler.entries import draft
+from jgraph.compiler.entries import lower_request
 from jgraph.control_flow.call_graph import callees, require_within_limits
 from jgraph.control_flow.planning import Plan, function_plan, plan
 from jgraph.errors import Error
@@ -42,7 +42,7 @@ def stage_lines(graph: Graph, entries: Mapping[str, Signature], stage: Stage) ->
         return
     requests = compiling.entry_requests(graph, None, None, (), entries)
     if stage is Stage.LOWERED:
-        yield from program_lines(Program([draft(request) for request in requests]))
+        yield from program_lines(Program([lower_request(request) for request in requests]))
         return
     ops: list[Operation] = []
     for request in requests:

@@ -1,4 +1,4 @@
-"""Compiles one entry point."""
+"""Compiles one entry point, in two steps: `lower_request`, and then `optimize_entry`."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -25,7 +25,7 @@ class Request(NamedTuple):
     targets: Sequence[Operation] = ()
 
 
-class Lack(NamedTuple):
+class UnsupportedNode(NamedTuple):
     """A node that cannot be run."""
 
     origin: Origin
@@ -36,26 +36,31 @@ class Lack(NamedTuple):
 class UnsupportedOpsError(UnimplementedError):
     """Lists every node that stops a run."""
 
-    lacks: Sequence[Lack] = ()
+    nodes: Sequence[UnsupportedNode] = ()
 
 
 @collector_paused()
-def draft(request: Request, *, settled: Mapping[str, Array] | None = None, check_numerics: bool = False) -> Entry:
-    """The instructions that the request needs, which may include some that stand for what is missing."""
+def lower_request(
+    request: Request, *, frozen_cells: Mapping[str, Array] | None = None, check_numerics: bool = False
+) -> Entry:
+    """The instructions that the request needs. A `missing` one stands for an unsupported node or an unfed input.
+
+    `frozen_cells` has the values of variables and tables that never change. Reading one gives a constant.
+    """
     try:
-        entry = lower_entry(*request, settled=settled, check_numerics=check_numerics)
+        entry = lower_entry(*request, frozen_cells=frozen_cells, check_numerics=check_numerics)
     except (InvalidArgumentError, UnimplementedError):
         # The types of an unknown op's outputs are guessed, so it is the likelier cause of a misfit.
-        if lacks := _unknown_ops(request):
-            raise _refusal(lacks) from None
+        if unsupported := _unknown_ops(request):
+            raise _refusal(unsupported) from None
         raise
     remove_dead_code(entry.body)
     return entry
 
 
 @collector_paused()
-def finish(entry: Entry) -> Entry:
-    """Optimize a draft in place, or raise an error that lists all that it lacks."""
+def optimize_entry(entry: Entry) -> Entry:
+    """Optimize a lowered entry point in place, or raise an error that lists every node that cannot run."""
     require_complete(entry)
     for run_pass in PASSES:
         run_pass(entry.body)
@@ -63,15 +68,18 @@ def finish(entry: Entry) -> Entry:
 
 
 def require_complete(entry: Entry) -> None:
+    """Raise an error that lists the unsupported nodes, or else the unfed inputs, if there are any."""
     missing = [step for step in entry.body.walk() if step.primitive is MISSING]
-    if lacks := [Lack(s.origin, s.attrs["reason"], s.attrs["has_outputs"]) for s in missing if "reason" in s.attrs]:
-        raise _refusal(lacks)
+    if unsupported := [
+        UnsupportedNode(s.origin, s.attrs["reason"], s.attrs["has_outputs"]) for s in missing if "reason" in s.attrs
+    ]:
+        raise _refusal(unsupported)
     if unfed := dict.fromkeys(step.origin for step in missing):
         names = ", ".join(f"'{origin.node}:0'" for origin in unfed)
         raise InvalidArgumentError(f"{'; '.join(map(str, unfed))}: The run needs a value for it. Feed {names}.")
 
 
-def _unknown_ops(request: Request) -> list[Lack]:
+def _unknown_ops(request: Request) -> list[UnsupportedNode]:
     fed = set(request.feeds.values())
 
     def needs(op: Operation) -> list[Operation]:
@@ -80,20 +88,20 @@ def _unknown_ops(request: Request) -> list[Lack]:
         return [*op.dependencies(fed), *inside]
 
     ops = reachable([*(x.op for _, x in request.fetches if x not in fed), *request.targets], needs)
-    return [Lack(op.origin(), "", bool(op.outputs_by_index)) for op in ops if op.definition is None]
+    return [UnsupportedNode(op.origin(), "", bool(op.outputs_by_index)) for op in ops if op.definition is None]
 
 
-def _refusal(lacks: Sequence[Lack]) -> UnsupportedOpsError:
-    groups: dict[tuple[str, str], list[Lack]] = defaultdict(list)
-    for lack in lacks:
-        groups[lack.origin.op_type, lack.reason].append(lack)
+def _refusal(unsupported: Sequence[UnsupportedNode]) -> UnsupportedOpsError:
+    groups: dict[tuple[str, str], list[UnsupportedNode]] = defaultdict(list)
+    for node in unsupported:
+        groups[node.origin.op_type, node.reason].append(node)
     lines = [f"The run needs ops that jgraph cannot run: {', '.join(sorted({op_type for op_type, _ in groups}))}."]
     for (op_type, reason), alike in sorted(groups.items()):
-        nodes = list(dict.fromkeys(lack.origin.node for lack in alike))
+        nodes = list(dict.fromkeys(node.origin.node for node in alike))
         more = f" and {len(nodes) - _SHOWN_NODES} more" if len(nodes) > _SHOWN_NODES else ""
         remedy = f"Compute its result outside, and feed '{nodes[0]}:0' instead." if alike[0].has_outputs else ""
         listed = ", ".join(map(repr, nodes[:_SHOWN_NODES]))
         lines.append(" ".join(filter(None, (f"  {op_type}, at {listed}{more}.", reason, remedy))))
     error = UnsupportedOpsError("\n".join(lines))
-    error.lacks = lacks
+    error.nodes = unsupported
     return error

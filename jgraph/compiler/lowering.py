@@ -21,7 +21,7 @@ def lower_entry(
     fetches: Sequence[tuple[str, Output]],
     targets: Sequence[Operation] = (),
     *,
-    settled: Mapping[str, Array] | None = None,
+    frozen_cells: Mapping[str, Array] | None = None,
     check_numerics: bool = False,
 ) -> Entry:
     """Cut the graph at the feeds, and infer and lower what follows afresh. Constants fold as they are emitted."""
@@ -32,7 +32,7 @@ def lower_entry(
     require_within_limits(steps.ops)
     parameters = [Value(_fed_type(output)) for output in feeds.values()]
     liveness = Liveness(steps, Demand.of_entry(len(fetches)))
-    trace = tracing.Trace(Origin("", ""), True, settled or {}, foldable=_FOLDED_ELEMENTS)
+    trace = tracing.Trace(Origin("", ""), True, frozen_cells or {}, foldable=_FOLDED_ELEMENTS)
     with tracing.tracing(trace), top_level(check_numerics=check_numerics):
         inputs, results = [], []
         for output, planned, parameter in zip(fed, steps.inputs, parameters, strict=True):
@@ -51,7 +51,7 @@ def lower_entry(
 def traced_as_written(
     inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[Operation], types: Sequence[ValueType]
 ) -> Subgraph:
-    """The instructions of every branch, with little folded. They are for looking at, and cannot be run."""
+    """Lower every op and every branch, folding little. The result is for analysis, and cannot be run."""
     steps = plan(inputs, outputs, targets)
     require_within_limits(steps.ops)
     with tracing.tracing(tracing.Trace(Origin("", ""), False)), top_level(check_numerics=False):
@@ -70,7 +70,7 @@ def _fed_type(output: Output) -> ValueType:
 
 
 def _in_cell(value: Value) -> Value:
-    """A fed variable: one that has the fed value for this run only."""
+    """Feeding a variable makes a cell that holds the fed value for this run only."""
     cell: Value = cells.new_cell()
     cells.write_cell(cell, value)
     cell.type = cell.type._replace(element=value.type, by_reference=tracing.origin().op_type != "VarHandleOp")

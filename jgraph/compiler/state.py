@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from jgraph.compiler.entries import Request, draft, finish
+from jgraph.compiler.entries import Request, lower_request, optimize_entry
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Operation
 from jgraph.program import Array, Entry, Instruction, Origin, Value, constant, tracing
@@ -35,9 +35,9 @@ def assigning(values: Mapping[str, Array]) -> list[Entry]:
         return [Entry("state", [], [], tracing.subgraph(assign))] if values else []
 
 
-def _finished(initializer: Entry) -> Entry:
+def _optimized(initializer: Entry) -> Entry:
     try:
-        return finish(initializer)
+        return optimize_entry(initializer)
     except InvalidArgumentError as error:
         raise error.within(f"The init op {initializer.name!r}, which runs by itself and gets no feeds") from None
 
@@ -50,18 +50,18 @@ class Initializers:
         self._touched: dict[Operation, set[str]] = {}
 
     def needed(self, state: Collection[str], done: Collection[str]) -> list[Entry]:
-        """The compiled init ops for the state, and for whatever those use, in order; less those named `done`."""
+        """The compiled init ops for the state, and for the state that those use, except the ops named in `done`."""
         if not state:
             return []
         ops = [op for op in list(self.graph.store.initializers) if op.name not in done]
-        drafts = {op: self._draft(op) for op in ops if op not in self._touched}
-        self._touched.update((op, used_state([entry])) for op, entry in drafts.items())
+        lowered = {op: self._lowered(op) for op in ops if op not in self._touched}
+        self._touched.update((op, used_state([entry])) for op, entry in lowered.items())
         wanted, chosen = set(state), set[Operation]()
         while more := [op for op in ops if op not in chosen and not wanted.isdisjoint(self._touched[op])]:
             chosen.update(more)
             wanted.update(*(self._touched[op] for op in more))
-        return [_finished(drafts.get(op) or self._draft(op)) for op in ops if op in chosen]
+        return [_optimized(lowered.get(op) or self._lowered(op)) for op in ops if op in chosen]
 
     @staticmethod
-    def _draft(op: Operation) -> Entry:
-        return draft(Request(op.name, {}, [], [op]))
+    def _lowered(op: Operation) -> Entry:
+        return lower_request(Request(op.name, {}, [], [op]))

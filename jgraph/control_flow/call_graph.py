@@ -1,4 +1,4 @@
-"""How large and how deep functions are once every call is spelled out, found without spelling any out."""
+"""Measures how large and how deep functions would be with every call inlined, without inlining any."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from jgraph.graph import Function, Operation
 class Extent(NamedTuple):
     nodes: int
     depth: int
-    is_readable: bool  # with all that it calls. What is not fails only if it is needed.
+    is_readable: bool  # whether it, and all that it calls, can be parsed. If not, it fails only when it is lowered.
 
 
 def called_by_type(op: Operation) -> Function | None:

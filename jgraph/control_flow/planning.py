@@ -1,4 +1,4 @@
-"""Decides which ops a run needs, and in what order."""
+"""Decides which ops a run needs, and in what order. TF1 frames end here: a plan has loops and branches instead."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

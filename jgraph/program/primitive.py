@@ -51,9 +51,9 @@ class Primitive(Generic[_Result]):
     infer: Callable[..., ValueType | list[ValueType]]
     compute: Callable[..., Any]
     effect: Effect = Effect.NONE
-    # An equivalent without this primitive, or None: for no-ops, and for types that engines lack.
+    # Takes what `infer` takes, and returns an equivalent that needs no such instruction, or None if there is none.
     simplify: Callable[..., Any] | None = None
-    # The operands whose elements are only moved about, so that partly known shapes stay partly known.
+    # The operands whose elements it only rearranges. If some of those are known, so are some of the result's.
     moves: slice | None = None
     # Python numbers among these operands take the dtype of the values among them.
     same_type: slice | None = None
@@ -124,9 +124,9 @@ class Primitive(Generic[_Result]):
         budget = max(_FOLD_BUDGET, total, tracing.foldable()) if compiling else _FOLD_BUDGET
         if sum(shapes.size(t.shape) or 0 for t in types) > budget or (total > budget and not compiling):
             return []
-        return [constant(array) for array in self._tried([operand.constant for operand in operands], attrs)]
+        return [constant(array) for array in self._try_compute([operand.constant for operand in operands], attrs)]
 
-    def _tried(self, arrays: Sequence[Any], attrs: Mapping[str, Any]) -> list[dtypes.Array]:
+    def _try_compute(self, arrays: Sequence[Any], attrs: Mapping[str, Any]) -> list[dtypes.Array]:
         try:
             with np.errstate(all="ignore"):
                 return as_results(self.compute(*arrays, **attrs))
@@ -143,7 +143,7 @@ class Primitive(Generic[_Result]):
             np.full(shapes.known(v.shape) or (), UNKNOWN, v.dtype.dtype) if v.hint is None else v.hint for v in moved
         ]
         if all(array is not None for array in arrays):
-            for k, hint in enumerate(self._tried(arrays, attrs)):
+            for k, hint in enumerate(self._try_compute(arrays, attrs)):
                 results[k] = with_hint(results[k], hint)
 
 

@@ -14,8 +14,8 @@ from jgraph.program.values import Value, ValueType
 @dataclass(slots=True)
 class Trace:
     origin: Origin
-    compiling: bool  # False while only types are wanted, when errors surface at once and little is folded
-    settled: Mapping[str, Array] = field(default_factory=dict)  # named cells that never change
+    compiling: bool  # False during shape inference, which raises errors at once and folds little
+    frozen_cells: Mapping[str, Array] = field(default_factory=dict)  # by name; they never change
     instructions: list[Instruction] = field(default_factory=list)
     foldable: int = 0  # how many elements a compiler's folded constant may have, beyond the usual budget
     depth: int = 0  # how many subgraphs lie around its instructions
@@ -42,9 +42,10 @@ def foldable() -> int:
     return trace.foldable if trace else 0
 
 
-def settled(cell: str | None) -> Array | None:
+def frozen_value(cell: str | None) -> Array | None:
+    """The value of a named cell, if the compiler knows that it never changes."""
     trace = active.get()
-    return trace.settled.get(cell) if trace and cell else None
+    return trace.frozen_cells.get(cell) if trace and cell else None
 
 
 def nested(instructions: list[Instruction]) -> Trace:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.compiler.entries import Request, UnsupportedOpsError, draft, finish
+from jgraph.compiler.entries import Request, UnsupportedOpsError, lower_request, optimize_entry
 from jgraph.compiler.state import used_state
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.formats.tensorflow.exporting import export_graph_def
@@ -19,8 +19,8 @@ from jgraph.runtime.executors import FusedHere, Subgraph
 def compiled_entry(embedded: Embedded) -> Entry | None:
     """The subgraph, compiled; or None if it has ops that jgraph cannot run."""
     try:
-        entry = finish(
-            draft(Request("run", {x.name: x for x in embedded.inputs}, [(x.name, x) for x in embedded.outputs]))
+        entry = optimize_entry(
+            lower_request(Request("run", {x.name: x for x in embedded.inputs}, [(x.name, x) for x in embedded.outputs]))
         )
     except UnsupportedOpsError:
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from jgraph.compiler.entries import Request, draft, finish, require_complete
+from jgraph.compiler.entries import Request, lower_request, optimize_entry, require_complete
 from jgraph.compiler.passes.paths import remove_paths
 from jgraph.compiler.state import assigning, used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
@@ -38,18 +38,18 @@ def compile(
     notes = dict(metadata or {})
     if not all(isinstance(text, str) for item in notes.items() for text in item):
         raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
-    entries = [draft(request) for request in requests]
+    entries = [lower_request(request) for request in requests]
     for entry in entries:
         require_complete(entry)
     state = session.context.snapshot(used_state(entries))
     written = written_cells(entries)
-    settled = {} if None in written else {name: value for name, value in state.items() if name not in written}
-    if settled:
-        entries = [draft(request, settled=settled) for request in requests]
+    frozen_cells = {} if None in written else {name: value for name, value in state.items() if name not in written}
+    if frozen_cells:
+        entries = [lower_request(request, frozen_cells=frozen_cells) for request in requests]
     require_values(entries, {*state, *written})
     used = used_state(entries)
     initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
-    program = Program([finish(entry) for entry in entries], assigning(initial), notes)
+    program = Program([optimize_entry(entry) for entry in entries], assigning(initial), notes)
     remove_paths(program)
     return Model(program)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from jgraph.compiler.entries import Request, draft
+from jgraph.compiler.entries import Request, lower_request
 from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.control_flow.planning import plan
@@ -34,7 +34,7 @@ def freeze(
     requests = entry_requests(session.graph, feeds, fetches, (), signatures)
     fed, fetched = _ends(requests)
     steps = plan(fed, fetched, [])
-    entry = draft(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
+    entry = lower_request(Request("", {x.name: x for x in fed}, [(x.name, x) for x in fetched]))
     names = {op: cell_name(op) for op in steps.ops if op.has_trait(Trait.VARIABLE) or op.has_trait(Trait.TABLE)}
     state = session.context.snapshot({*names.values(), *used_state([entry])})
     written = written_cells([entry]) | _written_anywhere(fed, fetched)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from jgraph.compiler.entries import Request, draft
+from jgraph.compiler.entries import Request, lower_request
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops
 from jgraph.formats.tensorflow.meta_graph import assets_of, import_meta_graph, init_op_names
@@ -57,14 +57,14 @@ class Restorer:
             if op.has_trait(Trait.VARIABLE) and (value := self._files.tensor(op.name, "")) is not None:
                 self._by_name[cell_name(op)] = value
 
-    def run(self, op: Operation, settled: Mapping[str, Array] | None = None) -> bool:
+    def run(self, op: Operation, frozen_cells: Mapping[str, Array] | None = None) -> bool:
         """Run all that can be run of what the op needs, and say whether that was everything.
 
         So a variable that cannot be restored stops only the runs that use it.
         """
         token = loading.set(self._files)
         try:
-            entry = draft(Request(op.name, {}, [], [op]), settled=settled)
+            entry = lower_request(Request(op.name, {}, [], [op]), frozen_cells=frozen_cells)
         finally:
             loading.reset(token)
         complete = _drop_missing(entry.body)

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
-from jgraph.compiler.entries import Request, draft, finish
+from jgraph.compiler.entries import Request, lower_request, optimize_entry
 from jgraph.compiler.state import Initializers, used_state
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output
@@ -190,5 +190,5 @@ def run_program(
         raise InvalidArgumentError(f"The feeds name one of {', '.join(fed)} twice. Feed each tensor once.")
     fetched = [(output.name, output) for output in (as_tensor(graph, fetch) for fetch in fetches)]
     request = Request("run", fed, fetched, [as_operation(graph, target) for target in targets])
-    entry = finish(draft(request, check_numerics=check_numerics))
+    entry = optimize_entry(lower_request(request, check_numerics=check_numerics))
     return Program([entry], initializers.needed(used_state([entry]), initialized))

@@ -9,7 +9,7 @@ from tensorflow.python.framework.function import Defun
 import jgraph as jg
 from jgraph import ops
 from jgraph.autodiff.backprop import RULES
-from jgraph.compiler.entries import Request, draft
+from jgraph.compiler.entries import Request, lower_request
 from jgraph.jvm.machine import java_class
 
 X = np.array([[0.3, 1.7], [-0.6, 0.9]], np.float32)
@@ -206,7 +206,7 @@ def test_two_imports_of_different_models_keep_their_own_gradients(tmp_path):
 def test_a_run_sees_through_a_custom_gradient(tmp_path):
     def primitives(wrap, name):
         _, x, y = loaded(module(lambda m, x: wrap(x @ W) * 2.0), tmp_path / name)
-        return [step.primitive for step in draft(Request("", {"x": x}, [("y", y)])).body.walk()]
+        return [step.primitive for step in lower_request(Request("", {"x": x}, [("y", y)])).body.walk()]
 
     reversal = tf.custom_gradient(lambda a: (tf.identity(a), lambda dy: -dy))
     assert primitives(reversal, "custom") == primitives(tf.identity, "plain")

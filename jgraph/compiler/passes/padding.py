@@ -1,17 +1,15 @@
 """Folds zeros that are put around an image into the padding of the convolution that reads it."""
 
-from jgraph.program import Instruction, Subgraph, Value
-
-_CONVOLUTIONS = ("convolve", "convolve_depthwise")
+from jgraph.program import Instruction, Subgraph, Value, prims as p
+from jgraph.program.primitive import Trait
 
 
 def fold_padding(body: Subgraph) -> None:
-    """The `pad` stays, for the removal of dead code to drop."""
     pads: dict[Value, Instruction] = {}
     for step in body.walk():
-        if step.primitive.name == "pad":
+        if step.primitive is p.pad:
             pads[step.results[0]] = step
-        elif step.primitive.name in _CONVOLUTIONS and step.attrs["padding"] and step.operands[0] in pads:
+        elif step.primitive.has_trait(Trait.PRODUCT) and step.attrs.get("padding") and step.operands[0] in pads:
             x, paddings, fill = pads[step.operands[0]].operands
             amounts = None if paddings.constant is None else paddings.constant.reshape(-1).tolist()
             if not amounts or len(amounts) != len(step.attrs["padding"]) + 4 or any(amounts[:2] + amounts[-2:]):

@@ -75,12 +75,12 @@ def _read_type(cell: Value, *, dtype: DType) -> ValueType:
     return held or ValueType(dtype, () if dtype in (dtypes.variant, dtypes.resource) else None)
 
 
-def _if_settled(cell: Value, *, dtype: DType) -> Value | None:
-    array = tracing.settled(cell.type.cell)
+def _if_frozen(cell: Value, *, dtype: DType) -> Value | None:
+    array = tracing.frozen_value(cell.type.cell)
     return None if array is None or dtypes.dtype_of(array) is not dtype else constant(array)
 
 
-@primitive(_read_type, simplify=_if_settled, effect=Effect.READS, self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(_read_type, simplify=_if_frozen, effect=Effect.READS, self_checking=True, traits=Trait.BOOKKEEPING)
 def read_cell(cell: Cell, *, dtype: DType) -> Any:
     if cell.value is None:
         raise FailedPreconditionError(
@@ -106,13 +106,13 @@ def write_cell(cell: Cell, value: Any) -> list[Array]:
     return []
 
 
-def _true_if_settled(cell: Value) -> Value | None:
-    return None if tracing.settled(cell.type.cell) is None else constant(True)
+def _true_if_frozen(cell: Value) -> Value | None:
+    return None if tracing.frozen_value(cell.type.cell) is None else constant(True)
 
 
 @primitive(
     lambda cell: ValueType(dtypes.bool_, ()),
-    simplify=_true_if_settled,
+    simplify=_true_if_frozen,
     effect=Effect.READS,
     self_checking=True,
     traits=Trait.BOOKKEEPING,

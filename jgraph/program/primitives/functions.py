@@ -1,7 +1,7 @@
 """Primitives that call a Python callable or a Java function, by name."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, Protocol, Self
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -15,23 +15,23 @@ from jgraph.program.values import Value, ValueType
 
 # These start the names of objects of a running process. Any other name is that of a Java service.
 PYTHON, JAVA = "python:", "java:"
+_python_names: "WeakValueDictionary[str, PythonName]" = WeakValueDictionary()
 
 
 class PythonName(str):
     """A name that keeps its callable findable for as long as a node or a program holds it."""
 
     function: Callable[..., Any]
-    _known: ClassVar["WeakValueDictionary[str, PythonName]"] = WeakValueDictionary()
 
     def __new__(cls, name: str, function: Callable[..., Any]) -> Self:
         self = super().__new__(cls, name)
-        self.function, cls._known[name] = function, self
+        self.function, _python_names[name] = function, self
         return self
 
 
 def call_python(name: str, arrays: Sequence[Array], codes: Sequence[int]) -> list[Array]:
     """The callable's results, as arrays of those types."""
-    known = PythonName._known.get(name)
+    known = _python_names.get(name)
     if known is None:
         raise NotFoundError("Its Python callable is gone: it lasts only as long as the graph that it was added to.")
     try:

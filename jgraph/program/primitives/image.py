@@ -40,7 +40,7 @@ class _Boxes:
 
 
 def _best_first(boxes: _Boxes, scores: Array, overlap: Any, least: Any, sigma: Any) -> Iterator[tuple[int, Any]]:
-    """A candidate meets the boxes chosen since its last turn only when it leads, and waits again if it decays."""
+    """The best candidate is compared with the boxes chosen since its last turn, and is queued again if it decays."""
     waiting = [(-float(scores[box]), box, 0) for box in np.flatnonzero(scores > least).tolist()]
     heapq.heapify(waiting)
     chosen: list[int] = []

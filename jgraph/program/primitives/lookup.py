@@ -9,7 +9,7 @@ from jgraph.program.primitives.checks import common_dtype, require_rank
 from jgraph.program.primitives.text import filled
 from jgraph.program.values import Value, ValueType
 
-# By the identity of the keys, for as long as they live.
+# An index is cached under the identity of its array of keys, for as long as that array lives.
 _indexes: dict[int, dict[Any, int]] = {}
 
 
