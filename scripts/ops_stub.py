@@ -1,4 +1,4 @@
-"""Generates the stub of `jgraph.ops`, because type checkers and editors do not follow `__all__ +=`."""
+"""Generates the stub of `jgraph.ops`, whose functions are collected at import, out of sight of type checkers."""
 
 from jgraph import ops
 

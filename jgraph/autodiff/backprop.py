@@ -1,13 +1,13 @@
 """Carries gradients back through the ops of one graph or function."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
 from jgraph.control_flow.substitution import chosen_substitutes, is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
-from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, upstream
+from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, reachable, upstream
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
 from jgraph.program import dtypes
 
@@ -31,16 +31,12 @@ def zeros_for(x: Output) -> Output:
     return apply("ZerosLike", x)
 
 
-def data_upstream(outputs: Iterable[Output]) -> list[Operation]:
-    return upstream((x.op for x in outputs), lambda op: [x.op for x in sources(op)])
-
-
 def backpropagate(
     graph: BaseGraph, seeds: Sequence[tuple[Output, Output]], xs: Sequence[Output]
 ) -> list[Output | None]:
     """The gradient of each x, or None if it has none. `seeds` pairs each y with its gradient. New ops go to `graph`."""
-    # An op hands its gradients to a twin that is differentiated too, so that one backward op serves both.
-    substitutes = chosen_substitutes(set(data_upstream(y for y, _ in seeds)))
+    # If an op and its twin are both differentiated, the op passes its gradients on, so one backward op serves both.
+    substitutes = chosen_substitutes(reachable((y.op for y, _ in seeds), lambda op: [x.op for x in sources(op)]))
     twinned = {op: substitute.outputs for op, substitute in substitutes.items() if substitute.is_twin}
 
     def sources_of(op: Operation) -> Sequence[Output]:

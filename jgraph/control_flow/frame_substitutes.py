@@ -14,19 +14,21 @@ from jgraph.graph.core import BaseGraph, Operation, Output, Substitute
 
 def substitute_frames(graph: BaseGraph, ys: Sequence[Output], xs: Sequence[Output]) -> None:
     """Add substitutes for the TF1 control flow that `ys` depend on. No y or x may lie inside a TF1 loop or branch."""
-    scopes = Scopes([y.op for y in ys], (), is_raised)
-    require_within_limits(scopes.ops)  # A gradient expands every call, so calls must not nest without bound.
-    if any(op.type in FRAME_OPS and not is_raised(op) for op in scopes.ops):
-        _raise_in_place(graph, scopes, ys)
+    roots = [y.op for y in ys]
+    needed = reachable(roots, lambda op: [op.graph.store.substitutes[op].op] if is_raised(op) else op.dependencies())
+    require_within_limits(needed)  # A gradient expands every call, so calls must not nest without bound.
+    if any(op.type in FRAME_OPS and not is_raised(op) for op in needed):
+        _raise_in_place(graph, ys)
     for x in xs:
-        if x.op in x.graph.store.superseded or (x.op not in scopes.of and loop_depth(x) > 0):
+        if x.op in x.graph.store.superseded or (x.op not in needed and loop_depth(x) > 0):
             raise InvalidArgumentError(
                 f"{x.name!r} is inside a TF1 loop or branch. Differentiate by a tensor outside it."
             )
 
 
-def _raise_in_place(graph: BaseGraph, scopes: Scopes, outputs: Sequence[Output]) -> None:
+def _raise_in_place(graph: BaseGraph, outputs: Sequence[Output]) -> None:
     roots = [output.op for output in outputs]
+    scopes = Scopes(roots, (), is_raised)
     for output in outputs:
         if scopes.of_output(output):
             raise refusal(output.op, "a gradient cannot start inside a TF1 loop or branch")

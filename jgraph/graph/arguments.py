@@ -1,7 +1,7 @@
-"""Turns an argument of the wrong Python type into an error that says what is expected."""
+"""Turns an argument of the wrong Python type or value into an error that says what is expected."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, TypeVar
 
 from jgraph.errors import InvalidArgumentError
@@ -12,6 +12,11 @@ _Result = TypeVar("_Result")
 def require_type(value: object, kind: Any, expected: str) -> None:
     if not isinstance(value, kind):
         raise InvalidArgumentError(f"Expected {expected}, but got {value!r:.80}.")
+
+
+def require_choice(value: object, allowed: Collection[str], what: str) -> None:
+    if value not in allowed:
+        raise InvalidArgumentError(f"{what} cannot be {value!r}. It can be: {', '.join(allowed)}.")
 
 
 def listed(given: Any, kind: Any, expected: str) -> list[Any]:

@@ -1,9 +1,10 @@
 """Adds one checked op to a graph. Typed op functions and the op builder both end here."""
 
 import functools
+import inspect
 import os
-import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -48,6 +49,14 @@ def graph_of(*operands: Any) -> BaseGraph:
     return building_graph(_innermost_graph(operands))
 
 
+@contextmanager
+def adding_ops(*operands: Any, graph: BaseGraph | None = None) -> Iterator[BaseGraph]:
+    """A block that adds several ops on these operands, or none if it fails. It gives the graph that they go to."""
+    graph = graph_of(*operands) if graph is None else building_graph(graph)
+    with graph.store.transaction():
+        yield graph
+
+
 def _innermost_graph(operands: Sequence[Any]) -> BaseGraph:
     innermost = None
     stack = list(operands)
@@ -85,6 +94,12 @@ def as_output(value: Any, graph: BaseGraph, dtype: DType | None = None) -> Outpu
     held = dtypes.dtype_of(array)
     quantized = dtype is not None and dtype is not held and dtypes.plain(dtype) is held
     return add_constant(graph, array, dtype if dtype and quantized else held)
+
+
+def as_outputs(values: Sequence[Any], graph: BaseGraph) -> list[Output]:
+    """Several operands as tensors. Python numbers and lists take the dtype of the first that is an Output."""
+    dtype = next((x.dtype for x in values if isinstance(x, Output)), None)
+    return [as_output(x, graph, dtype) for x in values]
 
 
 def add_constant(graph: BaseGraph, array: Array, dtype: DType, name: str | None = None) -> Output:
@@ -158,15 +173,21 @@ def add_op(
 
 def _source(context: Context) -> Source | None:
     """The line of the user's code that is adding an op."""
-    frame: Any = sys._getframe(2)
-    while frame is not None and (file := frame.f_code.co_filename).startswith(_PACKAGE):
-        # An op that the bridge adds comes from Java, so it has no Python line.
-        frame = None if file.startswith(_BRIDGE) else frame.f_back
-    return frame and _shared_source(file, frame.f_lineno, context.forward)
+    frame = inspect.currentframe()
+    while frame is not None and _is_own_file(frame.f_code.co_filename):
+        frame = frame.f_back
+    return None if frame is None else _shared_source(frame.f_code.co_filename, frame.f_lineno, context.forward)
 
 
 @functools.lru_cache(maxsize=1024)
-def _shared_source(file: str, line: int, forward: str | None) -> Source:
+def _is_own_file(file: str) -> bool:
+    return file.startswith(_PACKAGE) and not file.startswith(_BRIDGE)
+
+
+@functools.lru_cache(maxsize=1024)
+def _shared_source(file: str, line: int, forward: str | None) -> Source | None:
+    if file.startswith(_BRIDGE):
+        return None  # The op comes from Java, so it has no Python line.
     # The folders are left out, because compiled files hold this and are shipped.
     return Source(os.path.basename(file), line, forward)
 

@@ -85,7 +85,7 @@ def check(op: Operation) -> None:
     assert op.definition is not None
     if op.definition.lower is None:
         return
-    inputs = [value_of(output) for output in op.inputs]
+    inputs = list(map(value_of, op.inputs))
     types = _cached_types(op, inputs) if op.definition.is_plain else None
     op.inferred = _untraced(op, inputs) if types is None else list(map(Value, types))
 

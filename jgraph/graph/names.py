@@ -29,7 +29,7 @@ class Names:
 
     def forget_searches(self) -> None:
         """Call it when a node is removed, since that frees its name."""
-        self._suffixes: dict[str, int] = {}
+        self._last_given: dict[str, tuple[int, str]] = {}  # for each name, its latest number and numbered form
         self._scope_suffixes: dict[str, int] = {}
         self._used_scopes: set[str] = set()  # the names of the first `_scanned` nodes, and all their prefixes
         self._scanned = 0
@@ -38,10 +38,11 @@ class Names:
         """The name, with a number added if it is taken."""
         if name not in taken:
             return name
-        suffix = self._suffixes.get(name, 1)
-        while (numbered := f"{name}_{suffix}") in taken:
+        suffix, numbered = self._last_given.get(name, (0, name))
+        while numbered in taken:
             suffix += 1
-        self._suffixes[name] = suffix
+            numbered = f"{name}_{suffix}"
+        self._last_given[name] = suffix, numbered
         return numbered
 
     def claim_scope(self, scope: str, nodes: Sequence[_Named | None], *, exact: bool) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph.building import apply, apply_op, as_output, graph_of
+from jgraph.graph.building import adding_ops, apply, apply_op, as_outputs, graph_of
 from jgraph.graph.comparison import compared
 from jgraph.graph.core import Operand, Output, Variable
 from jgraph.program import dtypes
@@ -39,8 +39,7 @@ def add_operator(op_type: str, operands: Sequence[Any], name: str | None) -> Out
 
 
 def _assign(op_type: str, variable: Variable, value: Operand, name: str | None) -> Output:
-    graph = graph_of(variable, value)
-    with graph.store.transaction():
+    with adding_ops(variable, value) as graph:
         assignment = apply_op(op_type, variable, value, dtype=variable.dtype)
         with graph.control_dependencies([assignment]):
             return apply("ReadVariableOp", variable, name=name, graph=graph, dtype=variable.dtype)
@@ -50,10 +49,8 @@ def matrix_product(
     a: Operand, b: Operand, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None
 ) -> Output:
     """MatMul for two matrices, and BatchMatMulV2 for anything else."""
-    graph = graph_of(a, b)
-    dtype = next((x.dtype for x in (a, b) if isinstance(x, Output)), None)
-    with graph.store.transaction():
-        left, right = as_output(a, graph, dtype), as_output(b, graph, dtype)
+    with adding_ops(a, b) as graph:
+        left, right = as_outputs([a, b], graph)
         if all(x.shape is not None and len(x.shape) <= 2 for x in (left, right)):
             return apply("MatMul", left, right, name=name, transpose_a=transpose_a, transpose_b=transpose_b)
         if left.dtype.is_complex:

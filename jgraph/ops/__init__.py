@@ -3,36 +3,24 @@
 An op goes to the graph of its operands. Python numbers and arrays among them become constants.
 """
 
-from jgraph.ops import reductions  # isort: skip
-from jgraph.ops import (
-    arrays,
-    basic,
-    control_flow,
-    frames,
-    functions,
-    images,
-    linalg,
-    lists,
-    math,
-    nn,
-    quantization,
-    random,
-    restoring,
-    signal,
-    sparse,
-    strings,
-    tables,
-    tensor_arrays,
-    training,
-    variables,
-)
+import importlib
+import pkgutil
+import sys
+from typing import Any
 
-# Type checkers and editors read the generated stub beside this file. Star imports here would have Jedi offer every
-# helper of the families too.
-_FAMILIES = (
-    arrays, basic, functions, images, linalg, lists, math, nn, quantization, random, reductions, signal, sparse,
-    strings, tables, training,
-)  # fmt: skip
-_FUNCTIONS = {name: getattr(family, name) for family in _FAMILIES for name in family.__all__}
+
+def _load_functions() -> dict[str, Any]:
+    """Import every module below, which declares its op types, and collect the functions that its `__all__` names."""
+    functions = {}
+    for found in pkgutil.walk_packages(__path__, f"{__name__}."):
+        module = importlib.import_module(found.name)
+        exported = {name: getattr(module, name) for name in getattr(module, "__all__", ())}
+        vars(sys.modules[found.name.rpartition(".")[0]]).update(exported)  # So `ops.nn.relu` works, as in TensorFlow.
+        functions |= exported
+    return functions
+
+
+# Type checkers and editors cannot follow this, so they read the generated stub beside this file.
+_FUNCTIONS = _load_functions()
 globals().update(_FUNCTIONS)
 __all__ = list(_FUNCTIONS)

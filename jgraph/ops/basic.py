@@ -1,4 +1,4 @@
-"""Constants, inputs, and ops that hand a value on."""
+"""Constants, inputs, and ops that pass a value through unchanged."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import Attr, ShapeAttr, Trait, add_op, apply, apply_op, define, gradient, graph_of, zero_gradient
 from jgraph.graph.core import ARGUMENT, Operand, Operation, Output, control_ops
+from jgraph.ops.math.real_math import is_finite
 from jgraph.program import Array, DType, Shape, Value, ValueType, dtypes, prims as p, shapes, tracing
 from jgraph.program.primitives.control import MISSING
 
@@ -114,7 +115,7 @@ def assert_(condition: Operand, data: Sequence[Operand], *, name: str | None = N
 
 @define("CheckNumerics", "tensor: T -> output: T", T=dtypes.FLOATS, message=str, stateful=True)
 def _check_numerics(x: Value, *, message: str) -> Value:
-    p.require(p.absolute(x) < float("inf"), "{}: the tensor has NaN or infinite values.", message)
+    p.require(is_finite(x), "{}: the tensor has NaN or infinite values.", message)
     return x
 
 

@@ -29,7 +29,7 @@ def _truth(x: Value) -> Value:
     **_SHARED,
 )  # fmt: skip
 def _while(inputs: list[Value], *, cond: Function, body: Function) -> list[Value]:
-    # What the body only hands on is used from outside, where it may be a constant.
+    # Loop invariants are not carried through the loop. The body reads them from outside, where they may be constants.
     changing = [k for k in range(len(inputs)) if k not in loop_invariants(body)]
 
     def completed(values: Sequence[Value]) -> list[Value]:

@@ -52,7 +52,7 @@ class _Table(NamedTuple):
         return []
 
 
-def _making(kind: str) -> Callable[..., Value]:
+def _table_lowering(kind: str) -> Callable[..., Value]:
     def lower(*, container: str, shared_name: str, key_dtype: DType, value_dtype: DType) -> Value:
         if key_dtype not in _KEY_TYPES or value_dtype not in dtypes.STORED:
             raise UnimplementedError(f"A table cannot have the key_dtype {key_dtype} and value_dtype {value_dtype}.")
@@ -83,7 +83,7 @@ def _table(handle: Value, *expected: DType) -> _Table:
     return _Table(members[0], members[1], held[0], held[1], kind == "mutable")
 
 
-def _in_both_forms(op_type: str, signature: str, **attrs: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def _define_v1_and_v2(op_type: str, signature: str, **attrs: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Declare an op whose HANDLE is a string reference, and its V2, whose HANDLE is a resource."""
 
     def register(lower: Callable[..., Any]) -> Callable[..., Any]:
@@ -97,10 +97,10 @@ def _in_both_forms(op_type: str, signature: str, **attrs: Any) -> Callable[[Call
 
 
 for _op_type, _kind in (("HashTable", "fixed"), ("MutableHashTable", "mutable")):
-    _in_both_forms(
+    _define_v1_and_v2(
         _op_type, "-> HANDLE", container="", shared_name="", use_node_name_sharing=False, key_dtype=DType,
         value_dtype=DType, traits=Trait.TABLE,
-    )(_making(_kind))  # fmt: skip
+    )(_table_lowering(_kind))  # fmt: skip
 
 
 def _entries(keys: Value, values: Value) -> tuple[Value, Value]:
@@ -132,13 +132,13 @@ def _fill_once(table: _Table, keys: Value, values: Value, *, same_size: bool) ->
     p.cond(cell_is_set(table.keys), compare if same_size else list, lambda: table.write(keys, values))
 
 
-@_in_both_forms("InitializeTable", "HANDLE, keys: Tkey, values: Tval ->")
+@_define_v1_and_v2("InitializeTable", "HANDLE, keys: Tkey, values: Tval ->")
 def _initialize(handle: Value, keys: Value, values: Value) -> None:
     entries = _entries(p.expect_rank(keys, 1, "the keys"), values)
     _fill_once(_table(handle, keys.dtype, values.dtype), *entries, same_size=True)
 
 
-@_in_both_forms("LookupTableImport", "HANDLE, keys: Tin, values: Tout ->")
+@_define_v1_and_v2("LookupTableImport", "HANDLE, keys: Tin, values: Tout ->")
 def _import(handle: Value, keys: Value, values: Value) -> None:
     table = _table(handle, keys.dtype, values.dtype)
     if table.is_mutable:
@@ -154,7 +154,7 @@ def _mutable(handle: Value, *expected: DType) -> _Table:
     return table
 
 
-@_in_both_forms("LookupTableInsert", "HANDLE, keys: Tin, values: Tout ->")
+@_define_v1_and_v2("LookupTableInsert", "HANDLE, keys: Tin, values: Tout ->")
 def _insert(handle: Value, keys: Value, values: Value) -> None:
     table = _mutable(handle, keys.dtype, values.dtype)
     table.write(*_distinct(*(p.concat(pair, 0) for pair in zip(table.read(), _entries(keys, values), strict=True))))
@@ -168,7 +168,7 @@ def _remove(handle: Value, removed: Value) -> None:
     table.write(p.gather(keys, kept), p.gather(values, kept))
 
 
-@_in_both_forms("LookupTableFind", "HANDLE, keys: Tin, default_value: Tout -> values: Tout", traits=Trait.READ_ONLY)
+@_define_v1_and_v2("LookupTableFind", "HANDLE, keys: Tin, default_value: Tout -> values: Tout", traits=Trait.READ_ONLY)
 def _find(handle: Value, queries: Value, default: Value) -> Value:
     table = _table(handle, queries.dtype, default.dtype)
     if default.shape != ():
@@ -189,12 +189,12 @@ def _find(handle: Value, queries: Value, default: Value) -> Value:
     return result if result.shape == queries.shape else p.reshape(result, p.shape(queries))
 
 
-@_in_both_forms("LookupTableExport", "HANDLE -> keys: Tkeys, values: Tvalues", traits=Trait.READ_ONLY)
+@_define_v1_and_v2("LookupTableExport", "HANDLE -> keys: Tkeys, values: Tvalues", traits=Trait.READ_ONLY)
 def _export(handle: Value, *, Tkeys: DType, Tvalues: DType) -> list[Value]:
     return _table(handle, Tkeys, Tvalues).read()
 
 
-@_in_both_forms("LookupTableSize", "HANDLE -> size: int64", traits=Trait.READ_ONLY)
+@_define_v1_and_v2("LookupTableSize", "HANDLE -> size: int64", traits=Trait.READ_ONLY)
 def _size(handle: Value) -> Value:
     return p.size(_table(handle).read_or_empty()[0])
 
@@ -202,7 +202,7 @@ def _size(handle: Value) -> Value:
 zero_gradient("LookupTableFind LookupTableFindV2 LookupTableExport LookupTableExportV2")
 
 
-@_in_both_forms(
+@_define_v1_and_v2(
     "InitializeTableFromTextFile", "HANDLE, filename: string ->", key_index=int, value_index=int, vocab_size=-1,
     delimiter="\t", offset=0,
 )  # fmt: skip

@@ -19,9 +19,17 @@ _ANONYMOUS = "cd2c89b7-88b7-44c8-ad83-06c2a9158347"
 
 
 def shared_cell(container: str, shared_name: str) -> Value:
-    """The lasting cell of the node being lowered: named as the node, unless it has a shared name."""
+    """The cell in which the node being lowered keeps state between runs. It has the shared name, or else the node's."""
     name = shared_name if shared_name not in ("", _ANONYMOUS) else tracing.origin().node
     return named_cell(name=f"{container}:{name}" if container else name)
+
+
+def advance_counter(amount: Value | int) -> Value:
+    """Add to a counter that belongs to the node being lowered and lasts between runs. Returns its previous value."""
+    cell = shared_cell("", "")
+    (count,) = p.cond(cell_is_set(cell), lambda: [p.scalar(read_cell(cell, dtype=dtypes.int64))], lambda: [p.long(0)])
+    write_cell(cell, count + amount)
+    return count
 
 
 def _holding(cell: Value, dtype: DType, shape: Shape, *, by_reference: bool) -> Value:
@@ -138,7 +146,7 @@ def add_variable(graph: BaseGraph, value: Any, dtype: DTypeLike | None, name: st
 
 
 def _initial_value(graph: BaseGraph, value: Output) -> Output:
-    """The value, copied where it uses variables so as to follow their init ops, which TensorFlow runs in any order."""
+    """A copy of the value that first initializes any variables it reads, as TensorFlow runs init ops in any order."""
     if value.graph is not graph and value.graph.store.root is graph:
         raise InvalidArgumentError(
             f"{value.name!r} is inside a loop or a branch, so no variable can start from it. Make the variable outside."
@@ -149,7 +157,7 @@ def _initial_value(graph: BaseGraph, value: Output) -> Output:
     for op in upstream([value.op], lambda op: () if op.record else [x.op for x in op.inputs]):
         if op.record:
             continue
-        ready = [_set_up(assignment) for x in op.inputs if (assignment := _initializer(x.op))]
+        ready = [_ensure_initialized(assignment) for x in op.inputs if (assignment := _initializer(x.op))]
         if ready or any(x.op in copies for x in op.inputs):
             copies[op] = copy = Operation(
                 graph, f"{graph.store.contexts.current().scope}{op.type}", op.type, op.stored_attrs
@@ -165,7 +173,7 @@ def _initializer(op: Operation) -> Operation | None:
     return next((x for x in reversed(assignments) if x.type == "AssignVariableOp" and x.inputs[0].op is op), None)
 
 
-def _set_up(assignment: Operation) -> Operation:
+def _ensure_initialized(assignment: Operation) -> Operation:
     """An op after which the variable has a value: its present one, or else its initial one."""
 
     def assign(_: BaseGraph) -> list[Operand]:

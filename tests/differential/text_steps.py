@@ -7,7 +7,7 @@ from differential import samples
 from differential.builder import RUNS, step
 from differential.elementwise_steps import without_nan
 
-from jgraph.ops.strings.regex.steps import compiled
+from jgraph.ops.strings.regex.compiler import compiled
 from jgraph.program.dtypes import FLOATS, INTEGERS, float32, int64, string, uint8
 from jgraph.program.primitives.numerals import PARSED_TYPES
 from jgraph.protos.example_pb2 import Example, Feature

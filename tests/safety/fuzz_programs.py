@@ -9,7 +9,7 @@ import numpy as np
 from mutations import NUMBERS, mutate, mutated_bytes
 
 import jgraph as jg
-from jgraph.ops.strings.regex.steps import compiled
+from jgraph.ops.strings.regex.compiler import compiled
 from jgraph.program import dtypes, ir, tracing, writer
 from jgraph.program.primitives import control
 from jgraph.program.values import PRIMITIVES, Value, constant

@@ -3,8 +3,14 @@
 import operator
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.arrays.parts import insist, interleaved, one_per_axis, sizewise, with_known
-from jgraph.ops.gradient_parts import reshaped_like, shape_of, summed_to
+from jgraph.ops.arrays.shape_arithmetic import (
+    combine_sizes,
+    interleaved,
+    one_per_axis,
+    require_early,
+    with_static_sizes,
+)
+from jgraph.ops.gradient_rules import reshaped_like, shape_of, summed_to
 from jgraph.program import Value, prims as p, shapes
 from jgraph.program.primitives.search import broadcast_axes
 from jgraph.program.primitives.shaping import described
@@ -30,7 +36,7 @@ def _broadcast_args(first: Value, second: Value) -> Value:
     rank = p.maximum(*map(p.size, both))
     a, b = (p.vector(p.filled(rank - p.size(sizes), 1), sizes) for sizes in both)
     p.require(p.equal(a, b) | p.equal(a, 1) | p.equal(b, 1), "Shapes {} and {} do not broadcast together.", *both)
-    return p.cast(with_known(p.select(p.equal(a, 1), b, a), known), first.dtype)
+    return p.cast(with_static_sizes(p.select(p.equal(a, 1), b, a), known), first.dtype)
 
 
 def broadcast_dynamic_shape(shape_x: Operand, shape_y: Operand, *, name: str | None = None) -> Output:
@@ -46,11 +52,11 @@ def _broadcast_gradient_args(first: Value, second: Value) -> list[Value]:
 @define("Tile", "input: T, multiples: Tmultiples -> output: T", Tmultiples=INDEX)
 def _tile(x: Value, multiples: Value) -> Value:
     x, multiples = one_per_axis(x, multiples, "the multiples")
-    insist(multiples >= 0, "Multiples cannot be negative, but are {}.", multiples)
+    require_early(multiples >= 0, "Multiples cannot be negative, but are {}.", multiples)
     sizes = p.shape(x)
     spaced = p.reshape(x, interleaved(p.filled(p.rank(x), 1), sizes))
     copies = p.broadcast_to(spaced, interleaved(multiples, sizes))
-    return p.reshape(copies, sizewise(operator.mul, multiples, sizes))
+    return p.reshape(copies, combine_sizes(operator.mul, multiples, sizes))
 
 
 @gradient("Tile")

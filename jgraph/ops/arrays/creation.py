@@ -3,21 +3,18 @@
 A function here needs `graph=` only if none of its arguments is an Output.
 """
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Trait, apply, as_output, define, gradient, graph_of, types, zero_gradient
+from jgraph.graph import INDEX, Trait, adding_ops, apply, as_output, define, gradient, graph_of, types, zero_gradient
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output
-from jgraph.ops.arrays.parts import insist
-from jgraph.ops.gradient_parts import cast_to, reshaped_like
+from jgraph.ops.arrays.shape_arithmetic import require_early
+from jgraph.ops.gradient_rules import cast_to, reshaped_like, sum_all
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, INTEGERS, REALS, DType, DTypeLike
 from jgraph.program.primitives.lists import list_zeros
-
-if TYPE_CHECKING:
-    pass
 
 __all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]
 
@@ -29,7 +26,7 @@ def _fill(dims: Value, value: Value) -> Value:
 
 @gradient("Fill")
 def _fill_gradient(op: Operation, grad: Output) -> list[Output | None]:
-    return [None, reshaped_like(apply("Sum", apply("Reshape", grad, [-1]), 0), op.inputs[1])]
+    return [None, reshaped_like(sum_all(grad), op.inputs[1])]
 
 
 def fill(dims: Operand, value: Operand, *, graph: BaseGraph | None = None, name: str | None = None) -> Output:
@@ -61,7 +58,7 @@ def _zeros_like(x: Value) -> Value:
 def zeros_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
     if dtype is None:
         return apply("ZerosLike", input, name=name)
-    with graph_of(input).store.transaction():
+    with adding_ops(input):
         return zeros(apply("Shape", input), dtype, name=name)
 
 
@@ -73,16 +70,16 @@ define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_), traits=Tra
 def ones_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
     if dtype is None:
         return apply("OnesLike", input, name=name)
-    with graph_of(input).store.transaction():
+    with adding_ops(input):
         return ones(apply("Shape", input), dtype, name=name)
 
 
 @define("Range", "start: Tidx, limit: Tidx, delta: Tidx -> output: Tidx", Tidx=types(REALS, dtypes.int32))
 def _range(start: Value, limit: Value, delta: Value) -> Value:
     start, limit, delta = map(p.scalar, (start, limit, delta))
-    insist(p.not_equal(delta, 0), "The step of a range cannot be zero.")
+    require_early(p.not_equal(delta, 0), "The step of a range cannot be zero.")
     leads_there = p.select(delta > 0, start <= limit, start >= limit)
-    insist(leads_there, "A range from {} never reaches {} by steps of {}.", start, limit, delta)
+    require_early(leads_there, "A range from {} never reaches {} by steps of {}.", start, limit, delta)
     if start.dtype.is_integer:
         # The span between two int64s may fit only in a uint64.
         low, high, step = (
@@ -130,7 +127,7 @@ def _shared_dtype(operands: list[Any]) -> DType:
 @define("LinSpace", "start: T, stop: T, num: Tidx -> output: T", T=FLOATS, Tidx=INDEX)
 def _linspace(start: Value, stop: Value, num: Value) -> Value:
     start, stop, num = (p.expect_rank(x, 0, "each of start, stop and num") for x in (start, stop, p.long(num)))
-    insist(num > 0, "The number of points must be positive, but is {}.", num)
+    require_early(num > 0, "The number of points must be positive, but is {}.", num)
     k = p.iota(num)
     inner = start + (stop - start) / p.cast(num - 1, start.dtype) * p.cast(k, start.dtype)
     return p.select(p.equal(k, 0), start, p.select(p.equal(k, num - 1), stop, inner))
@@ -176,7 +173,7 @@ def _one_hot(indices: Value, depth: Value, on_value: Value, off_value: Value, *,
     depth, on_value, off_value = (
         p.expect_rank(x, 0, "each of depth, on_value and off_value") for x in (depth, on_value, off_value)
     )
-    insist(depth >= 0, "The depth cannot be negative, but is {}.", depth)
+    require_early(depth >= 0, "The depth cannot be negative, but is {}.", depth)
     spaced, classes = p.expand_dims(p.long(indices), axis), p.iota(depth)
     if axis >= 0:
         classes = p.reshape(classes, p.vector(depth, p.filled(p.rank(spaced) - (axis + 1), 1)))

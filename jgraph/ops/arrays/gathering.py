@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, apply, apply_all, as_output, define, gradient, graph_of
-from jgraph.ops.arrays.parts import as_rows, insist, with_zero_row
-from jgraph.ops.gradient_parts import Lazy, cast_to, or_zeros, reshaped_like, shape_of
+from jgraph.graph import Operand, Operation, Output, adding_ops, apply, apply_all, as_output, define, gradient, graph_of
+from jgraph.ops.arrays.shape_arithmetic import as_rows, require_early, with_zero_row
+from jgraph.ops.gradient_rules import Lazy, cast_to, or_zeros, reshaped_like, shape_of
 from jgraph.program import INDICES, Value, dtypes, prims as p, shapes as static
 
 __all__ = ["boolean_mask", "dynamic_partition", "dynamic_stitch", "gather"]
@@ -61,7 +61,7 @@ def gather(
     params: Operand, indices: Operand, *, axis: Operand | None = None, batch_dims: int = 0, name: str | None = None
 ) -> Output:
     """The slices at the indices along an axis: by default the first after the `batch_dims` shared with `indices`."""
-    with graph_of(params, indices, axis).store.transaction():
+    with adding_ops(params, indices, axis):
         if axis is None and batch_dims < 0:
             axis = apply("Rank", indices, graph=graph_of(params, indices)) + batch_dims
         return apply(
@@ -71,8 +71,7 @@ def gather(
 
 def boolean_mask(tensor: Operand, mask: Operand, axis: int = 0, *, name: str | None = None) -> Output:
     """The slices where the mask is true, like NumPy's `tensor[mask]`. The mask covers the axes from `axis` on."""
-    graph = graph_of(tensor, mask)
-    with graph.store.transaction():
+    with adding_ops(tensor, mask) as graph:
         x, flags = as_output(tensor, graph), as_output(mask, graph, dtypes.bool_)
         if flags.dtype is not dtypes.bool_ or flags.shape == ():
             raise InvalidArgumentError(f"The mask must be bool and have at least one axis, but is {flags!r}.")
@@ -98,7 +97,7 @@ def _row_shape(data: Value, indices: Value) -> Value:
 def _dynamic_partition(data: Value, partitions: Value, *, num_partitions: int) -> list[Value]:
     rows = as_rows(data, p.shape(partitions), _row_shape(data, partitions), "the data, a slice for each partition id,")
     ids = p.reshape(partitions, [-1])
-    insist(
+    require_early(
         (ids >= 0) & (ids < num_partitions), f"Partitions must be from 0 to {num_partitions - 1}, but are {{}}.", ids
     )
     return [p.gather(rows, p.positions(p.equal(ids, k))) for k in range(num_partitions)]
@@ -109,7 +108,7 @@ def _dynamic_partition_gradient(op: Operation, *grads: Output | None) -> list[Ou
     data, partitions = op.inputs
     numbered = reshaped_like(apply("Range", 0, apply("Size", partitions), 1), partitions)
     origins = dynamic_partition(numbered, partitions, len(grads))
-    parts = [or_zeros(grad, output) for grad, output in zip(grads, op.outputs, strict=True)]
+    parts = list(map(or_zeros, grads, op.outputs))
     return [reshaped_like(dynamic_stitch(origins, parts), data)]
 
 

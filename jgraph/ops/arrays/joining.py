@@ -6,10 +6,11 @@ from functools import reduce
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Operand, Operation, Output, ShapeAttr, Trait, define, gradient, types
+from jgraph.graph import INDEX, Operand, Operation, Output, ShapeAttr, Trait, adding_ops, define, gradient, types
 from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.ops.arrays.parts import exact_quotient, insist, with_known
-from jgraph.ops.gradient_parts import cast_to, or_zeros
+from jgraph.ops.arrays.shape_arithmetic import exact_quotient, require_early, with_static_sizes
+from jgraph.ops.basic import with_shape
+from jgraph.ops.gradient_rules import cast_to, or_zeros
 from jgraph.program import Shape, Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import SIGNED
 
@@ -22,7 +23,7 @@ def _require_some(count: int) -> None:
 
 
 def _all_gradients(op: Operation, grads: Sequence[Output | None]) -> list[Output]:
-    return [or_zeros(grad, output) for grad, output in zip(grads, op.outputs, strict=True)]
+    return list(map(or_zeros, grads, op.outputs))
 
 
 @define("Pack", "values: N*T -> output: T", axis=0)
@@ -46,7 +47,9 @@ def stack(values: Sequence[Operand], axis: int = 0, *, name: str | None = None) 
 def _unpack(x: Value, *, num: int, axis: int) -> list[Value]:
     length = p.dim(x, axis)
     if length.constant is not None or num == 0:
-        insist(p.equal(length, num), f"Axis {axis} has size {{}}, so it cannot be unstacked into {num} parts.", length)
+        require_early(
+            p.equal(length, num), f"Axis {axis} has size {{}}, so it cannot be unstacked into {num} parts.", length
+        )
     return [p.squeeze(part, axis) for part in p.split(x, [1] * num, axis, num)] if num else []
 
 
@@ -55,8 +58,7 @@ gradient("Unpack")(lambda op, *grads: [stack(_all_gradients(op, grads), op.get_a
 
 def unstack(value: Operand, num: int | None = None, axis: int = 0, *, name: str | None = None) -> list[Output]:
     """The slices along an axis. `num` is needed only if that axis has no static size."""
-    graph = graph_of(value)
-    with graph.store.transaction():
+    with adding_ops(value) as graph:
         x = as_output(value, graph)
         if num is None and x.shape is not None:
             num = x.shape[shapes.axis(axis, len(x.shape))]
@@ -94,8 +96,7 @@ def concat(values: Sequence[Operand], axis: Operand, *, name: str | None = None)
 @define("ParallelConcat", "values: N*T -> output: T", shape=ShapeAttr)
 def _parallel_concat(values: list[Value], *, shape: Shape) -> Value:
     _require_some(len(values))
-    joined = p.stack([p.squeeze(x, 0) for x in values])
-    return joined if shape is None else p.expect_shape(joined, shape, "the result")
+    return with_shape(p.stack([p.squeeze(x, 0) for x in values]), shape, "the result")
 
 
 gradient("ParallelConcat")(lambda op, grad: split(grad, len(op.inputs)))
@@ -106,7 +107,7 @@ def _concat_offset(axis: Value, sizes: list[Value]) -> list[Value]:
     table = p.expect_rank(_pack(sizes, axis=0), 2, "the stacked shapes")
     rank = p.dim(table, 1)
     along = p.equal(p.iota(rank), p.front_axis(p.scalar(axis), rank))
-    insist(p.reduce_max(along), "Axis {} is out of range for rank {}.", axis, rank)
+    require_early(p.reduce_max(along), "Axis {} is out of range for rank {}.", axis, rank)
     p.require(along | p.equal(table, sizes[0]), "The shapes {} may differ only along axis {}.", table, axis)
     lengths = p.select(along, table, 0)
     return _unpack(p.accumulate(lengths, 0, combine="add") - lengths, num=len(sizes), axis=0)
@@ -128,10 +129,10 @@ def _split_by_sizes(x: Value, sizes: Value, axis: Value, *, num_split: int) -> l
     given = sizes.ints() or [None]
     if None in given or -1 in given:
         is_open = p.equal(sizes, -1)
-        insist(p.reduce_sum(p.long(is_open)) <= 1, "Only one size can be -1, but the sizes are {}.", sizes)
+        require_early(p.reduce_sum(p.long(is_open)) <= 1, "Only one size can be -1, but the sizes are {}.", sizes)
         rest = p.dim(x, axis) - (p.reduce_sum(sizes) + 1)
         known = tuple(None if size == -1 else size for size in given) if len(given) == num_split else None
-        sizes = with_known(p.select(is_open, rest, sizes), known)
+        sizes = with_static_sizes(p.select(is_open, rest, sizes), known)
     return p.split(x, sizes, axis, num_split)
 
 
@@ -145,8 +146,7 @@ def split(
     """Cut an axis into a number of equal parts, or into parts of the given sizes, of which one may be -1."""
     if isinstance(num_or_size_splits, int | np.integer):
         return apply_all("Split", axis, value, name=name, num_split=num_or_size_splits)
-    graph = graph_of(value, num_or_size_splits, axis)
-    with graph.store.transaction():
+    with adding_ops(value, num_or_size_splits, axis) as graph:
         sizes = as_output(num_or_size_splits, graph)
         num = shapes.size(sizes.shape) if num is None else num
         if num is None:

@@ -2,7 +2,7 @@
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, choice, define, gradient
-from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise, stepwise
+from jgraph.ops.arrays.shape_arithmetic import combine_sizes, one_per_axis, require_early, unrolled_loop
 from jgraph.program import Value, prims as p
 
 __all__ = ["pad"]
@@ -28,7 +28,7 @@ def _mirror_pad(x: Value, paddings: Value, *, mode: str) -> Value:
     sizes = p.shape(x)
     fit = (paddings >= 0) & (paddings < p.expand_dims(sizes, 1) + edge)
     limit = "at most" if edge else "less than"
-    insist(fit, f"{mode} paddings must be from 0 to {limit} the sizes {{}}, but are {{}}.", sizes, paddings)
+    require_early(fit, f"{mode} paddings must be from 0 to {limit} the sizes {{}}, but are {{}}.", sizes, paddings)
 
     def pad_axis(axis: Value, y: Value) -> Value:
         pair, size = p.item(paddings, axis), p.item(sizes, axis)
@@ -37,14 +37,14 @@ def _mirror_pad(x: Value, paddings: Value, *, mode: str) -> Value:
         k = p.iota(size + p.reduce_sum(pair)) - p.item(pair, 0)
         return p.gather(y, p.select(k < 0, -edge - k, p.select(k < size, k, 2 * size + (edge - 2) - k)), axis)
 
-    return stepwise(p.rank(x), pad_axis, x)
+    return unrolled_loop(p.rank(x), pad_axis, x)
 
 
 @define("MirrorPadGrad", _PADDED, Tpaddings=INDEX, mode=choice(*_MIRRORS))
 def _mirror_pad_grad(grad: Value, paddings: Value, *, mode: str) -> Value:
     grad, paddings = one_per_axis(grad, paddings, "the paddings", 2)
-    sizes = sizewise(lambda size, a, b: size - a - b, p.shape(grad), p.column(paddings, 0), p.column(paddings, 1))
-    insist(sizes >= 0, "The paddings {} exceed the shape {}.", paddings, p.shape(grad))
+    sizes = combine_sizes(lambda size, a, b: size - a - b, p.shape(grad), p.column(paddings, 0), p.column(paddings, 1))
+    require_early(sizes >= 0, "The paddings {} exceed the shape {}.", paddings, p.shape(grad))
     count = p.reduce_prod(sizes)
     sources = _mirror_pad(p.reshape(p.iota(count), sizes), paddings, mode=mode)
     return p.reshape(p.scatter(p.zeros(p.vector(count), grad.dtype), sources, grad, combine="add"), sizes)

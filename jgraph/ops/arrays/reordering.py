@@ -1,8 +1,9 @@
 """Ops that permute axes, or the elements along them."""
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Operand, Operation, Output, Trait, apply, define, gradient, graph_of, types
-from jgraph.ops.arrays.parts import checked_axes, insist, one_per_axis, stepwise
+from jgraph.graph import INDEX, Operand, Operation, Output, Trait, adding_ops, apply, define, gradient, types
+from jgraph.ops.arrays.shape_arithmetic import checked_axes, one_per_axis, require_early, unrolled_loop
+from jgraph.ops.row_partitions import counts_of
 from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = ["invert_permutation", "reverse", "reverse_sequence", "roll", "transpose"]
@@ -22,8 +23,7 @@ def _transpose_gradient(op: Operation, grad: Output) -> list[Output]:
 
 def transpose(a: Operand, perm: Operand | None = None, *, conjugate: bool = False, name: str | None = None) -> Output:
     """Axis k of the result is axis `perm[k]` of `a`. Without `perm`, the axes are reversed."""
-    graph = graph_of(a, perm)
-    with graph.store.transaction():
+    with adding_ops(a, perm):
         if perm is None:
             perm = apply("Range", apply("Rank", a) - 1, -1, -1)
         return apply("ConjugateTranspose" if conjugate else "Transpose", a, perm, name=name)
@@ -33,7 +33,7 @@ def transpose(a: Operand, perm: Operand | None = None, *, conjugate: bool = Fals
 def _invert_permutation(x: Value) -> Value:
     order = p.argsort(p.expect_rank(x, 1, "a permutation"), descending=False)
     is_permutation = p.equal(p.long(p.gather(x, order)), p.iota(p.size(x)))
-    insist(is_permutation, "{} is not a permutation: it must hold each number from 0 up to its length once.", x)
+    require_early(is_permutation, "{} is not a permutation: it must hold each number from 0 up to its length once.", x)
     return p.cast(order, x.dtype)
 
 
@@ -52,8 +52,8 @@ def _reverse_flagged(x: Value, flags: Value) -> Value:
 @define("ReverseV2", "tensor: T, axis: Tidx -> output: T", Tidx=INDEX)
 def _reverse(x: Value, axes: Value) -> Value:
     front = checked_axes(p.expect_rank(axes, 1, "the axes"), x)
-    counts = p.scatter(p.filled(p.rank(x), 0), front, p.filled(p.size(front), 1), combine="add")
-    insist(counts <= 1, "The axes {} name an axis twice.", axes)
+    counts = counts_of(front, p.rank(x))
+    require_early(counts <= 1, "The axes {} name an axis twice.", axes)
     return _reverse_flagged(x, counts)
 
 
@@ -79,7 +79,9 @@ def _reverse_sequence(x: Value, lengths: Value, *, seq_dim: int, batch_dim: int)
     checked_axes(p.long(leading - 1), x)
     lengths = p.expect_shape(p.long(lengths), [p.dim(x, batch_dim)], "seq_lengths")
     steps = p.dim(x, seq_dim)
-    insist((lengths >= 0) & (lengths <= steps), "Each length must be from 0 to {}, but they are {}.", steps, lengths)
+    require_early(
+        (lengths >= 0) & (lengths <= steps), "Each length must be from 0 to {}, but they are {}.", steps, lengths
+    )
     k, ends = p.iota(steps), p.expand_dims(lengths, 1)
     others = [axis for axis in range(leading) if axis not in (seq_dim, batch_dim)]
     order = p.vector([batch_dim, seq_dim, *others], p.cut(p.iota(p.rank(x)), leading, None))
@@ -101,7 +103,7 @@ def reverse_sequence(
 
 @define("Roll", "input: T, shift: Tshift, axis: Taxis -> output: T", Tshift=INDICES, Taxis=INDICES)
 def _roll(x: Value, shifts: Value, axes: Value) -> Value:
-    insist(p.rank(axes) <= 1, "The axes must be a scalar or a vector, but their rank is {}.", p.rank(axes))
+    require_early(p.rank(axes) <= 1, "The axes must be a scalar or a vector, but their rank is {}.", p.rank(axes))
     shifts, axes = p.vector(p.same_shape(shifts, axes, "the shifts and the axes")), p.vector(checked_axes(axes, x))
 
     def roll_axis(i: Value, y: Value) -> Value:
@@ -109,7 +111,7 @@ def _roll(x: Value, shifts: Value, axes: Value) -> Value:
         size = p.dim(x, axis)
         return p.gather(y, p.floor_mod(p.iota(size) - p.item(shifts, i), p.maximum(size, 1)), axis)
 
-    rolled = stepwise(p.size(axes), roll_axis, x)
+    rolled = unrolled_loop(p.size(axes), roll_axis, x)
     return rolled if rolled.shape == x.shape else p.same_shape(rolled, x, "the result")
 
 

@@ -4,9 +4,22 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Attr, Operand, Operation, Output, define, gradient, types
-from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.graph import (
+    INDEX,
+    Attr,
+    Operand,
+    Operation,
+    Output,
+    adding_ops,
+    as_outputs,
+    define,
+    gradient,
+    require_choice,
+    types,
+)
+from jgraph.graph.building import apply, apply_all
+from jgraph.ops.gradient_rules import shape_of
+from jgraph.ops.row_partitions import counts_of
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS, REALS, DType, DTypeLike
 from jgraph.program.primitives.search import search_sorted
@@ -49,8 +62,7 @@ def _unique(x: Value, *, out_idx: DType) -> list[Value]:
 @define("UniqueWithCounts", "x: T -> y: T, idx: out_idx, count: out_idx", out_idx=INDEX)
 def _unique_with_counts(x: Value, *, out_idx: DType) -> list[Value]:
     distinct, numbers = _unique(x, out_idx=out_idx)
-    counts = p.scatter(p.filled(p.size(distinct), 0), numbers, p.filled(p.size(numbers), 1), combine="add")
-    return [distinct, numbers, p.cast(counts, out_idx)]
+    return [distinct, numbers, p.cast(counts_of(numbers, p.size(distinct)), out_idx)]
 
 
 @gradient("Unique UniqueWithCounts")
@@ -106,12 +118,9 @@ def searchsorted(
     name: str | None = None,
 ) -> Output:
     """Where each value would go in its sorted row: before ("left") or after ("right") those equal to it."""
-    if side not in ("left", "right"):
-        raise InvalidArgumentError(f"The side cannot be {side!r}. It can be: left, right.")
-    graph = graph_of(sorted_sequence, values)
-    dtype = next((x.dtype for x in (sorted_sequence, values) if isinstance(x, Output)), None)
-    with graph.store.transaction():
-        operands = [as_output(x, graph, dtype) for x in (sorted_sequence, values)]
+    require_choice(side, ("left", "right"), "The side")
+    with adding_ops(sorted_sequence, values) as graph:
+        operands = as_outputs([sorted_sequence, values], graph)
         sizes = [shape_of(x) for x in operands]
         matrices = [
             apply("Reshape", x, [apply("Prod", s[:-1], 0), s[-1]]) for x, s in zip(operands, sizes, strict=True)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jgraph.graph import INDEX, Attr, Operand, Operation, Output, Trait, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.ops.gradient_rules import reshaped_like
 from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 
 __all__ = ["bitcast", "expand_dims", "rank", "reshape", "shape", "shape_n", "size", "squeeze"]

@@ -3,9 +3,9 @@
 import operator
 from typing import Any
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient, graph_of
-from jgraph.ops.arrays.parts import insist, one_per_axis, sizewise
-from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
+from jgraph.graph import Operand, Operation, Output, adding_ops, apply, define, gradient, graph_of
+from jgraph.ops.arrays.shape_arithmetic import combine_sizes, one_per_axis, require_early
+from jgraph.ops.gradient_rules import Lazy, attrs_of, shape_of, summed_to
 from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = ["slice", "strided_slice"]
@@ -19,10 +19,6 @@ def _masks(attrs: dict[str, Any]) -> tuple[int, ...]:
     return tuple(attrs[name] for name in _MASKS)
 
 
-def _masks_of(op: Operation) -> dict[str, Any]:
-    return {name: op.get_attr(name) for name in _MASKS}
-
-
 @define("StridedSlice", f"input: T, {_BOUNDS} -> output: T", **_ATTRS)
 def _strided_slice(x: Value, begin: Value, end: Value, strides: Value, **attrs: Any) -> Value:
     return p.strided_slice(x, begin, end, strides, masks=_masks(attrs))
@@ -32,7 +28,9 @@ def _strided_slice(x: Value, begin: Value, end: Value, strides: Value, **attrs: 
 def _strided_slice_gradient(op: Operation, grad: Output) -> list[Output]:
     x, *bounds = op.inputs
     bounds = [bound if bound.dtype in INDICES else apply("Cast", bound, DstT="int32") for bound in bounds]
-    return [apply("StridedSliceGrad", apply("Shape", x, out_type=bounds[0].dtype), *bounds, grad, **_masks_of(op))]
+    return [
+        apply("StridedSliceGrad", apply("Shape", x, out_type=bounds[0].dtype), *bounds, grad, **attrs_of(op, *_MASKS))
+    ]
 
 
 def strided_slice(
@@ -52,7 +50,7 @@ def strided_slice(
     masks: dict[str, Any] = dict(
         zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
     )
-    with graph_of(input_, begin, end, strides).store.transaction():
+    with adding_ops(input_, begin, end, strides):
         if strides is None:
             strides = (
                 [1] * len(begin)
@@ -69,7 +67,7 @@ def _strided_slice_grad(sizes: Value, begin: Value, end: Value, strides: Value, 
 
 @gradient("StridedSliceGrad")
 def _strided_slice_grad_gradient(op: Operation, grad: Output) -> list[Output | None]:
-    return [None, None, None, None, apply("StridedSlice", grad, *op.inputs[1:4], **_masks_of(op))]
+    return [None, None, None, None, apply("StridedSlice", grad, *op.inputs[1:4], **attrs_of(op, *_MASKS))]
 
 
 def _strided_update(x: Value, begin: Value, end: Value, strides: Value, part: Value, **attrs: Any) -> Value:
@@ -87,10 +85,10 @@ def _update_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     _, *bounds, value = op.inputs
 
     def for_value() -> Output:
-        return summed_to(shape_of(value), apply("StridedSlice", grad, *bounds, **_masks_of(op)))
+        return summed_to(shape_of(value), apply("StridedSlice", grad, *bounds, **attrs_of(op, *_MASKS)))
 
     return [
-        lambda: apply(op.type, grad, *bounds, apply("ZerosLike", value), **_masks_of(op)),
+        lambda: apply(op.type, grad, *bounds, apply("ZerosLike", value), **attrs_of(op, *_MASKS)),
         None,
         None,
         None,
@@ -103,12 +101,12 @@ def _slice(x: Value, begin: Value, size: Value) -> Value:
     x, begin = one_per_axis(x, begin, "begin")
     x, size = one_per_axis(x, size, "size")
     sizes = p.shape(x)
-    length = sizewise(
+    length = combine_sizes(
         lambda given, start, whole: p.select(p.equal(given, -1), whole - start, given), size, begin, sizes
     )
-    end = sizewise(operator.add, begin, length)
+    end = combine_sizes(operator.add, begin, length)
     fits = (begin >= 0) & (begin <= end) & (end <= sizes)
-    insist(fits, "A slice from {} of size {} does not fit in shape {}.", begin, size, sizes)
+    require_early(fits, "A slice from {} of size {} does not fit in shape {}.", begin, size, sizes)
     part = p.strided_slice(x, begin, end, p.filled(p.rank(x), 1), masks=(0, 0, 0, 0, 0))
     return p.expect_shape(part, size, "the slice")  # Its size may be known where its place is not.
 

@@ -2,6 +2,7 @@
 
 from jgraph.graph import Operand, Output, apply, choice, define
 from jgraph.ops.images.sampling import blend, closest, neighbors
+from jgraph.ops.math.real_math import is_finite
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import REALS, float32
 
@@ -20,7 +21,7 @@ def _positions(start: Value, stop: Value, size: Value, count: Value) -> tuple[Va
 def _checked_boxes(boxes: Value, box_ind: Value, batch: Value) -> tuple[Value, Value]:
     boxes = p.expect_shape(boxes, [None, 4], "the boxes")
     box_ind = p.long(p.expect_shape(box_ind, [p.dim(boxes, 0)], "the boxes' indices"))
-    p.require(p.absolute(boxes) < float("inf"), "The corners of the boxes must be finite.")
+    p.require(is_finite(boxes), "The corners of the boxes must be finite.")
     p.require(
         (box_ind >= 0) & (box_ind < batch),
         "The boxes' indices must be those of the {} images, but are {}.",

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from jgraph.graph import Operation, Output, apply, choice, define, gradient
-from jgraph.ops.gradient_parts import attrs_of, cast_to, shape_of
+from jgraph.ops.gradient_rules import attrs_of, cast_to, shape_of
 from jgraph.ops.images.sampling import Tap, clamped
+from jgraph.ops.row_partitions import row_shape
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import REALS, float32
 
@@ -98,7 +99,7 @@ def _scale_and_translate_grad(grads: Value, images: Value, scale: Value, shift: 
     for axis, (pixels, weights) in _both_spans(images, p.cut(p.shape(grads), 1, 3), scale, shift, attrs).items():
         swap = [axis, *(0 if k == axis else k for k in (1, 2, 3))]
         slices = p.transpose(grads, swap)
-        blank = p.zeros(p.vector(p.dim(images, axis), p.cut(p.shape(slices), 1, None)), float32)
+        blank = p.zeros(p.vector(p.dim(images, axis), row_shape(slices)), float32)
         shares = _weighted(p.expand_dims(slices, 1), weights, 3)
         grads = p.transpose(p.scatter(blank, pixels, shares, combine="add"), swap)
     return grads
@@ -107,11 +108,13 @@ def _scale_and_translate_grad(grads: Value, images: Value, scale: Value, shift: 
 @gradient("ScaleAndTranslate")
 def _forward_gradient(op: Operation, grad: Output) -> list[Output]:
     images, _, *placement = op.inputs
-    attrs = attrs_of(op, "kernel_type antialias")
+    attrs = attrs_of(op, "kernel_type", "antialias")
     return [cast_to(apply("ScaleAndTranslateGrad", grad, cast_to(images, float32), *placement, **attrs), images.dtype)]
 
 
 @gradient("ScaleAndTranslateGrad")
 def _backward_gradient(op: Operation, grad: Output) -> list[Output]:
     grads, _, *placement = op.inputs
-    return [apply("ScaleAndTranslate", grad, shape_of(grads)[1:3], *placement, **attrs_of(op, "kernel_type antialias"))]
+    return [
+        apply("ScaleAndTranslate", grad, shape_of(grads)[1:3], *placement, **attrs_of(op, "kernel_type", "antialias"))
+    ]

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from functools import reduce
 from typing import Any
 
-from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, require_choice
+from jgraph.ops.gradient_rules import attrs_of, shape_of
 from jgraph.ops.images.sampling import Resampling, Tap, blend
+from jgraph.ops.row_partitions import row_shape
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS, float32, float64
 
@@ -19,7 +19,7 @@ _BACKWARD = "grads: float32, original_image: T -> output: T"
 _GRID: dict[str, Any] = {"align_corners": False, "half_pixel_centers": False}
 
 
-def _plane(images: Value) -> Value:
+def _height_and_width(images: Value) -> Value:
     return p.cut(p.shape(p.expect_rank(images, 4, "the images")), 1, 3)
 
 
@@ -35,7 +35,7 @@ def _axes(old: Value, new: Value, attrs: dict[str, Any]) -> dict[int, Resampling
 def _prepared(images: Value, size: Value, attrs: dict[str, Any]) -> tuple[Value, dict[int, Resampling]]:
     images = p.expect_rank(images, 4, "the images")
     p.require(p.dim(images, 3) > 0, "An image must have at least one channel.")
-    return images, _axes(_plane(images), size, attrs)
+    return images, _axes(_height_and_width(images), size, attrs)
 
 
 def _along(axis: int, weights: Value) -> Value:
@@ -43,11 +43,13 @@ def _along(axis: int, weights: Value) -> Value:
     return p.reshape(weights, p.vector(p.shape(weights), [1] * (3 - axis)))
 
 
-def _spread(grads: Value, axis: int, size: Value, indices: list[Value], weights: list[Value] | None = None) -> Value:
+def _scatter_along(
+    grads: Value, axis: int, size: Value, indices: list[Value], weights: list[Value] | None = None
+) -> Value:
     """The transpose of gathering along an axis: each slice is added to the ones that it came from."""
     swap = [axis, *(0 if k == axis else k for k in (1, 2, 3))]
     slices = p.transpose(grads, swap)
-    total = p.zeros(p.vector(size, p.cut(p.shape(slices), 1, None)), grads.dtype)
+    total = p.zeros(p.vector(size, row_shape(slices)), grads.dtype)
     for k, index in enumerate(indices):
         total = p.scatter(total, index, slices * _along(0, weights[k]) if weights else slices, combine="add")
     return p.transpose(total, swap)
@@ -56,16 +58,14 @@ def _spread(grads: Value, axis: int, size: Value, indices: list[Value], weights:
 def _transposed(taps_of: Callable[[Resampling], list[Tap]]) -> Callable[..., Value]:
     def lower(grads: Value, original_image: Value, **attrs: Any) -> Value:
         grads = p.expect_rank(grads, 4, "the gradients")
-        for axis, resampling in _axes(_plane(original_image), _plane(grads), attrs).items():
+        for axis, resampling in _axes(_height_and_width(original_image), _height_and_width(grads), attrs).items():
             taps = taps_of(resampling)
-            grads = _spread(grads, axis, resampling.old, [tap.pixel for tap in taps], [tap.weight for tap in taps])
+            grads = _scatter_along(
+                grads, axis, resampling.old, [tap.pixel for tap in taps], [tap.weight for tap in taps]
+            )
         return p.cast(grads, original_image.dtype)
 
     return lower
-
-
-def _grid_of(op: Operation) -> dict[str, Any]:
-    return {name: op.get_attr(name) for name in _GRID}
 
 
 def _size_of(images: Output) -> Output:
@@ -104,9 +104,9 @@ define("ResizeBicubicGrad", _BACKWARD, T=(float32, float64), **_GRID)(_transpose
 def _interpolation_gradient(op: Operation, grad: Output) -> list[Output]:
     images = op.inputs[0]
     if images.dtype is float32:
-        return [apply(f"{op.type}Grad", grad, images, **_grid_of(op))]
+        return [apply(f"{op.type}Grad", grad, images, **attrs_of(op, *_GRID))]
     # TensorFlow's kernels for the other types are missing, or less exact.
-    wide = apply(f"{op.type}Grad", grad, apply("Cast", images, DstT=float32), **_grid_of(op))
+    wide = apply(f"{op.type}Grad", grad, apply("Cast", images, DstT=float32), **attrs_of(op, *_GRID))
     return [apply("Cast", wide, DstT=images.dtype)]
 
 
@@ -118,20 +118,20 @@ def _resize_nearest(images: Value, size: Value, **attrs: Any) -> Value:
 
 @gradient("ResizeNearestNeighbor")
 def _nearest_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply("ResizeNearestNeighborGrad", grad, _size_of(op.inputs[0]), **_grid_of(op))]
+    return [apply("ResizeNearestNeighborGrad", grad, _size_of(op.inputs[0]), **attrs_of(op, *_GRID))]
 
 
 @define("ResizeNearestNeighborGrad", "grads: T, size: int32 -> output: T", T=REALS, **_GRID)
 def _resize_nearest_grad(grads: Value, size: Value, **attrs: Any) -> Value:
     total = p.cast(p.expect_rank(grads, 4, "the gradients"), float32 if grads.dtype in dtypes.HALVES else grads.dtype)
-    for axis, resampling in _axes(size, _plane(total), attrs).items():
-        total = _spread(total, axis, resampling.old, [resampling.nearest()])
+    for axis, resampling in _axes(size, _height_and_width(total), attrs).items():
+        total = _scatter_along(total, axis, resampling.old, [resampling.nearest()])
     return p.cast(total, grads.dtype)
 
 
 @gradient("ResizeBilinearGrad ResizeBicubicGrad ResizeNearestNeighborGrad")
 def _transposed_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply(op.type.removesuffix("Grad"), grad, _size_of(op.inputs[0]), **_grid_of(op))]
+    return [apply(op.type.removesuffix("Grad"), grad, _size_of(op.inputs[0]), **attrs_of(op, *_GRID))]
 
 
 @define("ResizeArea", _TO_FLOAT, T=REALS, align_corners=False)
@@ -158,8 +158,7 @@ def resize(images: Operand, size: Operand, method: str = "bilinear", *, name: st
     The method is "bilinear", "nearest", "bicubic" or "area". The result is float32, except that "nearest" keeps
     the type. Pixels are centered at halves, as in TensorFlow 2, and there is no antialiasing.
     """
-    if method not in _METHODS:
-        raise InvalidArgumentError(f"The method cannot be {method!r}. It can be: {', '.join(_METHODS)}.")
+    require_choice(method, _METHODS, "The method")
     graph, centers = graph_of(images, size), None if method == "area" else True
     with graph.store.transaction():
         images = as_output(images, graph)

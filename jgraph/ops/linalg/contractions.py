@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
+from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, as_outputs, define, gradient
+from jgraph.ops.gradient_rules import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of
@@ -181,10 +181,8 @@ def _einsum_gradient(op: Operation, grad: Output) -> list[Lazy]:
 def einsum(equation: str, *inputs: Operand, name: str | None = None) -> Output:
     """Sums of products, such as "bij,bjk->bik". More than two operands are combined from left to right."""
     terms, output = equations.parsed(equations.with_output("".join(equation.split())), len(inputs))
-    graph = graph_of(*inputs)
-    dtype = next((x.dtype for x in inputs if isinstance(x, Output)), None)
-    with graph.store.transaction():
-        operands = [as_output(x, graph, dtype) for x in inputs]
+    with adding_ops(*inputs) as graph:
+        operands = as_outputs(inputs, graph)
         while len(operands) > 2:
             needed = ELLIPSIS + output + "".join(terms[2:])
             kept = distinct(label for label in terms[0] + terms[1] if label in needed)

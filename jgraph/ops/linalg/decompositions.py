@@ -1,7 +1,7 @@
 """Decompositions, and the determinants that follow from them. They compute in double precision, and round once."""
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import conj, or_zeros, shape_of
+from jgraph.ops.gradient_rules import conj, or_zeros, shape_of
 from jgraph.ops.linalg.matrices import (
     adjoint_of,
     batch_product,
@@ -14,7 +14,7 @@ from jgraph.ops.linalg.matrices import (
 )
 from jgraph.ops.linalg.singularity import is_singular
 from jgraph.ops.linalg.solvers import factor_and_invert, inv, triangular_solve
-from jgraph.ops.math import formulas
+from jgraph.ops.math import real_math
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
 from jgraph.program.primitives import linalg
@@ -86,7 +86,7 @@ def _sign_and_log(matrix: Value) -> tuple[Value, Value]:
     inversions = (p.expand_dims(rows, -1) > p.expand_dims(rows, -2)) & (distances(order, order) > 0)
     parity = p.reduce_sum(p.cast(inversions, dtypes.int32), [-2, -1]) & 1
     if pivots.dtype.is_complex:
-        sizes = formulas.hypot(p.real(pivots), p.imag(pivots))
+        sizes = real_math.hypot(p.real(pivots), p.imag(pivots))
         directions = p.select(p.equal(sizes, 0), 0, pivots / p.cast(sizes, pivots.dtype))
     else:
         sizes = p.absolute(pivots)

@@ -1,4 +1,4 @@
-"""What the ops on batches of matrices share: pieces of lowerings, then pieces of gradients."""
+"""Helpers for batches of matrices. Those on Values are for lowerings, and those on Outputs are for gradients."""
 
 from jgraph.graph import Output, apply
 from jgraph.program import Value, dtypes, prims as p

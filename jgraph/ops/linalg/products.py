@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
+from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, as_output, as_outputs, define, gradient
 from jgraph.graph.operators import matrix_product
-from jgraph.ops.gradient_parts import Lazy, cast_to, conj, shape_of, summed_to
+from jgraph.ops.gradient_rules import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
 from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import NUMBERS, REALS, DType
@@ -89,12 +89,6 @@ def _batch_matmul_gradient(op: Operation, grad: Output) -> list[Lazy]:
     return [lambda: fitted(for_x(), op.inputs[0]), lambda: fitted(for_y(), op.inputs[1])]
 
 
-def _pair(a: Operand, b: Operand) -> tuple[Output, Output]:
-    graph = graph_of(a, b)
-    dtype = next((x.dtype for x in (a, b) if isinstance(x, Output)), None)
-    return as_output(a, graph, dtype), as_output(b, graph, dtype)
-
-
 def matmul(
     a: Operand,
     b: Operand,
@@ -108,8 +102,8 @@ def matmul(
     """The matrix product over the last two axes. The other axes broadcast."""
     if (transpose_a and adjoint_a) or (transpose_b and adjoint_b):
         raise InvalidArgumentError("An operand of matmul cannot be both transposed and adjoint. Choose one.")
-    with graph_of(a, b).store.transaction():
-        left, right = _pair(a, b)
+    with adding_ops(a, b) as graph:
+        left, right = as_outputs([a, b], graph)
         left, right = conj(left) if adjoint_a else left, conj(right) if adjoint_b else right
         return matrix_product(left, right, transpose_a or adjoint_a, transpose_b or adjoint_b, name)
 
@@ -154,8 +148,8 @@ def _joined(first: Any, second: Any) -> Any:
 def tensordot(a: Operand, b: Operand, axes: int | Sequence[int | Sequence[int]], *, name: str | None = None) -> Output:
     """The sum of products over the last `axes` axes of `a` and the first of `b`, or over a list of axes of each."""
     of_a, of_b = _contracted_axes(axes)
-    with graph_of(a, b).store.transaction():
-        x, y = _pair(a, b)
+    with adding_ops(a, b) as graph:
+        x, y = as_outputs([a, b], graph)
         if x.shape is not None and y.shape is not None:
             summed = (tuple(s[shapes.axis(k, len(s))] for k in of) for s, of in ((x.shape, of_a), (y.shape, of_b)))
             shapes.merge(next(summed), next(summed), "The sizes of the axes that tensordot sums over")

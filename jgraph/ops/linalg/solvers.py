@@ -2,7 +2,7 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
+from jgraph.ops.gradient_rules import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import (
     adjoint_of,
     batch_product,

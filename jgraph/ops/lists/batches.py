@@ -1,15 +1,15 @@
 """Ops that move many items between a list and a tensor."""
 
 from jgraph.graph import Operation, Output, ShapeAttr, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import Lazy
-from jgraph.ops.lists.parts import (
+from jgraph.ops.gradient_rules import Lazy
+from jgraph.ops.lists.elements import (
     ANY_SHAPE,
     for_each_piece,
     for_each_row,
     gathered,
     length_of,
-    pattern,
     row_shape_of,
+    shape_operand,
     tensor_dtype,
     unset_like,
 )
@@ -117,7 +117,7 @@ def _concat(items: Value, element_shape: Value, lengths: Value, *, element_dtype
     "TensorListConcat", "input_handle: variant -> tensor: element_dtype, lengths: int64", element_shape=ShapeAttr(None)
 )
 def _first_concat(items: Value, *, element_dtype: DType, element_shape: Shape) -> list[Value]:
-    return _concat(items, p.long(pattern(element_shape)), p.vector(), element_dtype=element_dtype)
+    return _concat(items, p.long(shape_operand(element_shape)), p.vector(), element_dtype=element_dtype)
 
 
 @gradient("TensorListConcat TensorListConcatV2")

@@ -5,8 +5,8 @@ shape, so each op that reads it says what shape it expects.
 """
 
 from jgraph.graph import INDEX, Operation, Output, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of
-from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, length_of, unset_like
+from jgraph.ops.gradient_rules import Lazy, or_zeros, shape_of
+from jgraph.ops.lists.elements import ANY_SHAPE, item_dtype, length_of, unset_like
 from jgraph.program import INDICES, DType, Value, dtypes, prims as p
 from jgraph.program.primitives import lists
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Attr, Operation, Output, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import or_zeros
-from jgraph.ops.lists.parts import ANY_SHAPE, item_dtype, pattern
+from jgraph.ops.gradient_rules import or_zeros
+from jgraph.ops.lists.elements import ANY_SHAPE, item_dtype, shape_operand
 from jgraph.program import DType, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives import lists
 
@@ -49,7 +49,7 @@ def _get_value(optional: Value, *, output_types: Sequence[DType], output_shapes:
     p.require(length > 0, "The optional has no value.")
     p.require(p.equal(length, count), f"The optional has {{}} components, not {count}.", length)
     return [
-        lists.list_get(optional, k, pattern(shape), dtype=dtypes.plain(dtype))
+        lists.list_get(optional, k, shape_operand(shape), dtype=dtypes.plain(dtype))
         for k, (dtype, shape) in enumerate(zip(output_types, output_shapes, strict=True))
     ]
 

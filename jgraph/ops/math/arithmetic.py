@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import cache, reduce
 
 from jgraph.graph import Operand, Operation, Output, ShapeAttr, Trait, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math.declaring import BINARY, UNARY, derivative, rounded_once
+from jgraph.ops.basic import with_shape
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math.elementwise import BINARY, UNARY, derivative, rounded_once
 from jgraph.program import Shape, Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS
 from jgraph.program.primitives.lists import list_add
@@ -97,8 +98,7 @@ def _add_n(inputs: list[Value]) -> Value:
 
 @define("AccumulateNV2", "inputs: N*T -> sum: T", T=NUMBERS, shape=ShapeAttr)
 def _accumulate_n(inputs: list[Value], *, shape: Shape) -> Value:
-    total = _add_n(inputs)
-    return total if shape is None else p.expect_shape(total, shape, "every input")
+    return with_shape(_add_n(inputs), shape, "every input")
 
 
 gradient("AddN AccumulateNV2")(lambda op, grad: [grad] * len(op.inputs))

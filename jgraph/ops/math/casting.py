@@ -1,23 +1,23 @@
 """Conversion between types."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
-from jgraph.ops.math import formulas
+from jgraph.ops.math import real_math
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INEXACT, DType, DTypeLike
 from jgraph.program.primitives.conversion import part_dtype
 
 __all__ = ["cast"]
 
-_MANTISSA_BITS = {dtypes.bfloat16: 7, dtypes.float16: 10, dtypes.float32: 23, dtypes.float64: 52}
+MANTISSA_BITS = {dtypes.bfloat16: 7, dtypes.float16: 10, dtypes.float32: 23, dtypes.float64: 52}
 
 
 def _toward_zero(x: Value, dtype: DType) -> Value:
     """Floats without the last bits of their mantissas, for which `dtype` has no room."""
     if x.dtype.is_complex:
         return p.complex_(_toward_zero(p.real(x), dtype), _toward_zero(p.imag(x), dtype))
-    dropped = _MANTISSA_BITS[x.dtype] - _MANTISSA_BITS[part_dtype(dtype)]
+    dropped = MANTISSA_BITS[x.dtype] - MANTISSA_BITS[part_dtype(dtype)]
     bits = p.bitcast(x, dtype=dtypes.int64 if x.dtype is dtypes.float64 else dtypes.int32)
-    return p.select(formulas.is_nan(x), x, p.bitcast(bits & (-1 << dropped), dtype=x.dtype))
+    return p.select(real_math.is_nan(x), x, p.bitcast(bits & (-1 << dropped), dtype=x.dtype))
 
 
 def _can_truncate(source: DType, target: DType) -> bool:

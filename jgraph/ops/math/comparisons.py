@@ -2,7 +2,7 @@
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import Operand, Output, Trait, apply, define
-from jgraph.ops.math import formulas
+from jgraph.ops.math import real_math
 from jgraph.program import Value, prims as p, shapes
 from jgraph.program.dtypes import FLOATS, NUMBERS, REALS
 
@@ -81,21 +81,21 @@ def greater_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("GreaterEqual", x, y, name=name)
 
 
-define("IsNan", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_nan)
+define("IsNan", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_math.is_nan)
 
 
 def is_nan(x: Operand, *, name: str | None = None) -> Output:
     return apply("IsNan", x, name=name)
 
 
-define("IsInf", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_inf)
+define("IsInf", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_math.is_inf)
 
 
 def is_inf(x: Operand, *, name: str | None = None) -> Output:
     return apply("IsInf", x, name=name)
 
 
-define("IsFinite", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(formulas.is_finite)
+define("IsFinite", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_math.is_finite)
 
 
 def is_finite(x: Operand, *, name: str | None = None) -> Output:

@@ -9,17 +9,17 @@ from jgraph.graph import (
     Operation,
     Output,
     Trait,
+    adding_ops,
     apply,
     as_output,
     define,
     gradient,
-    graph_of,
     types,
     zero_gradient,
 )
-from jgraph.ops.gradient_parts import Lazy, unbroadcast
-from jgraph.ops.math import formulas
-from jgraph.ops.math.declaring import UNARY, derivative
+from jgraph.ops.gradient_rules import Lazy, unbroadcast
+from jgraph.ops.math import real_math
+from jgraph.ops.math.elementwise import UNARY, derivative
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import COMPLEX, NUMBERS, REALS, DType
 from jgraph.program.primitives.conversion import part_dtype
@@ -37,7 +37,7 @@ def _typed(result: Value, declared: DType) -> Value:
 
 
 def _size(z: Value) -> Value:
-    return formulas.hypot(p.real(z), p.imag(z))
+    return real_math.hypot(p.real(z), p.imag(z))
 
 
 def _component(op_type: str, z: Output, name: str | None) -> Output:
@@ -73,7 +73,7 @@ def _sign(x: Value) -> Value:
         size = _size(x)
         return p.select(p.equal(size, 0), 0, p.complex_(p.real(x) / size, p.imag(x) / size))
     unit = p.cast(x > 0, x.dtype) - p.cast(x < 0, x.dtype)
-    return p.select(formulas.is_nan(x), x, unit) if x.dtype.is_floating else unit
+    return p.select(real_math.is_nan(x), x, unit) if x.dtype.is_floating else unit
 
 
 zero_gradient("Sign")
@@ -130,8 +130,7 @@ def angle(input: Output, *, name: str | None = None) -> Output:
     """The angle from the positive real axis, from -pi to pi."""
     if _is_complex(input):
         return _component("Angle", input, name)
-    graph = graph_of(input)
-    with graph.store.transaction():
+    with adding_ops(input) as graph:
         return apply("SelectV2", input < 0, as_output(math.pi, graph, input.dtype), 0, name=name)
 
 

@@ -1,8 +1,8 @@
 """Quotients and remainders."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient, zero_gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, unless_zero
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math.elementwise import BINARY, UNARY, define_backward, unless_zero
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
 

@@ -3,8 +3,8 @@
 import math
 
 from jgraph.graph import Operand, Output, Trait, apply, define
-from jgraph.ops.math import formulas
-from jgraph.ops.math.declaring import UNARY, derivative, in_float64
+from jgraph.ops.math import real_math
+from jgraph.ops.math.elementwise import UNARY, derivative, in_float64
 from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives.special import normal_quantile
 
@@ -36,10 +36,10 @@ def erfc(x: Operand, *, name: str | None = None) -> Output:
 @in_float64
 def _erfinv(x: Value) -> Value:
     size = p.absolute(x)
-    by_quantile = formulas.with_sign_of(x, -math.sqrt(0.5) * normal_quantile(0.5 * (1 - size)))
+    by_quantile = real_math.with_sign_of(x, -math.sqrt(0.5) * normal_quantile(0.5 * (1 - size)))
     # Near 0, 1 - size would lose the digits that matter.
     w = 0.5 * math.sqrt(math.pi) * x
-    return p.select(size < 1e-3, w * formulas.polynomial([7 / 30, 1 / 3, 1], w * w), by_quantile)
+    return p.select(size < 1e-3, w * real_math.polynomial([7 / 30, 1 / 3, 1], w * w), by_quantile)
 
 
 derivative("Erfinv", lambda x, y: 1 / _erf_slope(y))

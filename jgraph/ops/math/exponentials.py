@@ -1,9 +1,17 @@
 """Powers, roots, exponentials and logarithms."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math import complex_formulas
-from jgraph.ops.math.declaring import BINARY, UNARY, define_backward, derivative, either, rounded_once, unless_zero
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math import complex_math
+from jgraph.ops.math.elementwise import (
+    BINARY,
+    UNARY,
+    define_backward,
+    derivative,
+    real_or_complex,
+    rounded_once,
+    unless_zero,
+)
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT, NUMBERS
 
@@ -13,7 +21,7 @@ __all__ = ["exp", "expm1", "log", "log1p", "pow", "rsqrt", "sigmoid", "sqrt"]
 @define("Pow", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE)
 def _pow(x: Value, y: Value) -> Value:
     if x.dtype.is_complex:
-        return complex_formulas.on_parts(complex_formulas.power, x, y)
+        return complex_math.on_parts(complex_math.power, x, y)
     is_square = y.shape == () and y.scalar() == 2
     return x * x if is_square else p.power(x, y)
 
@@ -33,7 +41,7 @@ def pow(x: Operand, y: Operand, *, name: str | None = None) -> Output:
     return apply("Pow", x, y, name=name)
 
 
-_lower_sqrt = either(p.sqrt, complex_formulas.sqrt)
+_lower_sqrt = real_or_complex(p.sqrt, complex_math.sqrt)
 define("Sqrt", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(_lower_sqrt)
 gradient("Sqrt")(lambda op, grad: [apply("SqrtGrad", op.output(), grad)])
 define_backward("SqrtGrad", lambda y, dy: unless_zero(dy, 0.5 * dy / p.conjugate(y)))
@@ -65,7 +73,7 @@ def rsqrt(x: Operand, *, name: str | None = None) -> Output:
     return apply("Rsqrt", x, name=name)
 
 
-define("Exp", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.exp, complex_formulas.exp))
+define("Exp", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.exp, complex_math.exp))
 derivative("Exp", lambda x, y: y)
 
 
@@ -73,7 +81,7 @@ def exp(x: Operand, *, name: str | None = None) -> Output:
     return apply("Exp", x, name=name)
 
 
-define("Expm1", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.expm1, complex_formulas.expm1))
+define("Expm1", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.expm1, complex_math.expm1))
 derivative("Expm1", lambda x, y: exp(x))
 
 
@@ -82,7 +90,7 @@ def expm1(x: Operand, *, name: str | None = None) -> Output:
     return apply("Expm1", x, name=name)
 
 
-lower_log = either(p.log, complex_formulas.log)
+lower_log = real_or_complex(p.log, complex_math.log)
 define("Log", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(lower_log)
 gradient("Log")(lambda op, grad: [grad / conj(op.inputs[0])])
 
@@ -92,7 +100,7 @@ def log(x: Operand, *, name: str | None = None) -> Output:
     return apply("Log", x, name=name)
 
 
-lower_log1p = either(p.log1p, complex_formulas.log1p)
+lower_log1p = real_or_complex(p.log1p, complex_math.log1p)
 define("Log1p", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(lower_log1p)
 gradient("Log1p")(lambda op, grad: [grad / conj(1 + op.inputs[0])])
 
@@ -102,7 +110,7 @@ def log1p(x: Operand, *, name: str | None = None) -> Output:
     return apply("Log1p", x, name=name)
 
 
-define("Sigmoid", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.sigmoid, complex_formulas.sigmoid))
+define("Sigmoid", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.sigmoid, complex_math.sigmoid))
 gradient("Sigmoid")(lambda op, grad: [apply("SigmoidGrad", conj(op.output()), grad)])
 define_backward("SigmoidGrad", lambda y, dy: dy * y * (1 - y))
 

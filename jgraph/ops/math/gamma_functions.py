@@ -3,9 +3,9 @@
 import math
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, unbroadcast
-from jgraph.ops.math import formulas
-from jgraph.ops.math.declaring import UNARY, derivative, in_float64, no_derivative, share_of, unless_zero
+from jgraph.ops.gradient_rules import Lazy, unbroadcast
+from jgraph.ops.math import real_math
+from jgraph.ops.math.elementwise import UNARY, derivative, in_float64, no_derivative, unbroadcast_input, unless_zero
 from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives.special import log_gamma
 
@@ -32,11 +32,11 @@ def lower_digamma(x: Value) -> Value:
     far = positive + _SHIFT
     step = 1 / (far * far)
     coefficients = [number / (2 * k) for k, number in enumerate(_BERNOULLI, 1)]
-    total = p.log(far) - 0.5 / far - step * formulas.polynomial(coefficients[::-1], step)
+    total = p.log(far) - 0.5 / far - step * real_math.polynomial(coefficients[::-1], step)
     for k in reversed(range(_SHIFT)):
         total -= 1 / (positive + k)
-    reflected = total - math.pi / formulas.tan(math.pi * (x - p.rint(x)))
-    return p.select(x > 0, total, p.select(formulas.is_whole(x), math.nan, reflected))
+    reflected = total - math.pi / real_math.tan(math.pi * (x - p.rint(x)))
+    return p.select(x > 0, total, p.select(real_math.is_whole(x), math.nan, reflected))
 
 
 derivative("Digamma", lambda x, y: polygamma(1, x))
@@ -63,7 +63,7 @@ def _zeta_of_positive(x: Value, q: Value) -> Value:
 
 
 def _is_even(x: Value) -> Value:
-    return formulas.is_whole(0.5 * x)
+    return real_math.is_whole(0.5 * x)
 
 
 @define("Zeta", "x: T, q: T -> z: T", T=FLOATS)
@@ -74,9 +74,9 @@ def _zeta(x: Value, q: Value) -> Value:
 
     def with_negative_terms() -> list[Value]:
         mirrored = _zeta_of_positive(x, p.ceil(q) - q) - _zeta_of_positive(x, 1 - q)
-        total = p.select(formulas.is_whole(x), upward + p.select(_is_even(x), mirrored, -mirrored), math.nan)
+        total = p.select(real_math.is_whole(x), upward + p.select(_is_even(x), mirrored, -mirrored), math.nan)
         at_pole = p.select(_is_even(x), p.constant(math.inf, x.dtype), math.nan)
-        return [p.select(q <= 0, p.select(formulas.is_whole(q), at_pole, total), upward)]
+        return [p.select(q <= 0, p.select(real_math.is_whole(q), at_pole, total), upward)]
 
     (total,) = p.cond(p.reduce_max(q <= 0), with_negative_terms, lambda: [upward])
     return p.select(x < 1, math.nan, p.select(p.equal(x, 1), math.inf, total))
@@ -98,13 +98,13 @@ def zeta(x: Operand, q: Operand, *, name: str | None = None) -> Output:
 def _polygamma(order: Value, x: Value) -> Value:
     size = p.exp(log_gamma(order + 1)) * _zeta(order + 1, x)
     value = p.select(p.equal(order, 0), lower_digamma(x), p.select(_is_even(order), -size, size))
-    return p.select(formulas.is_whole(order), value, math.nan)
+    return p.select(real_math.is_whole(order), value, math.nan)
 
 
 @gradient("Polygamma")
 def _polygamma_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     order, x = op.inputs
-    return [None, share_of(op, 1, lambda: grad * polygamma(order + 1, x))]
+    return [None, unbroadcast_input(op, 1, lambda: grad * polygamma(order + 1, x))]
 
 
 def polygamma(a: Operand, x: Operand, *, name: str | None = None) -> Output:

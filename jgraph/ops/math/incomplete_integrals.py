@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, unbroadcast
-from jgraph.ops.math import formulas
-from jgraph.ops.math.declaring import in_float64, no_derivative, scalar_or_like, share_of, unless_zero
+from jgraph.ops.gradient_rules import Lazy, unbroadcast
+from jgraph.ops.math import real_math
+from jgraph.ops.math.elementwise import in_float64, no_derivative, scalar_or_like, unbroadcast_input, unless_zero
 from jgraph.ops.math.gamma_functions import lower_digamma
 from jgraph.program import FLOATS, Value, prims as p
 from jgraph.program.primitives.special import log_gamma
@@ -52,7 +52,7 @@ def _continued_fraction(first: Value, terms: Callable[[Value], list[tuple[Value,
 def _gamma_tail(a: Value, x: Value, *, slope: bool = False) -> tuple[Value, Value]:
     """Whether x lies above the mean, and the integral on its far side or, with `slope`, the derivative of that by a."""
     above = (x >= 1) & (x >= a)
-    wanted = (a > 0) & (x > 0) & formulas.is_finite(a + x)
+    wanted = (a > 0) & (x > 0) & real_math.is_finite(a + x)
     s, z = (p.complex_(a, _STEP), p.complex_(x, 0)) if slope else (a, x)
 
     def terms(m: Value) -> list[tuple[Value, Value]]:
@@ -150,7 +150,7 @@ def _betainc_gradient(op: Operation, grad: Output) -> list[Lazy]:
         log_beta = apply("Lgamma", a) + apply("Lgamma", b) - apply("Lgamma", a + b)
         return grad * apply("Exp", apply("Xlogy", a - 1, x) + apply("Xlog1py", b - 1, -x) - log_beta)
 
-    return [no_derivative("a"), no_derivative("b"), share_of(op, 2, for_x)]
+    return [no_derivative("a"), no_derivative("b"), unbroadcast_input(op, 2, for_x)]
 
 
 def betainc(a: Operand, b: Operand, x: Operand, *, name: str | None = None) -> Output:

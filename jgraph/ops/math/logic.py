@@ -1,7 +1,7 @@
 """Logic on booleans, and on the bits of integers."""
 
 from jgraph.graph import Operand, Output, Trait, apply, define
-from jgraph.ops.math.declaring import BINARY, UNARY
+from jgraph.ops.math.elementwise import BINARY, UNARY
 from jgraph.program import dtypes, prims as p
 from jgraph.program.dtypes import INTEGERS
 

@@ -1,7 +1,7 @@
 """Rounding to whole numbers."""
 
 from jgraph.graph import Operand, Output, Trait, apply, define, zero_gradient
-from jgraph.ops.math.declaring import UNARY
+from jgraph.ops.math.elementwise import UNARY
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, REALS
 

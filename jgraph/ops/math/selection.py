@@ -1,9 +1,10 @@
 """Ops that take each element from one operand or another."""
 
-from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of
-from jgraph.ops.gradient_parts import Lazy, unbroadcast
-from jgraph.ops.math.declaring import BINARY, scalar_or_like, share_of
-from jgraph.program import Value, dtypes, prims as p
+from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, as_output, define, gradient
+from jgraph.ops.basic import with_shape
+from jgraph.ops.gradient_rules import Lazy, unbroadcast
+from jgraph.ops.math.elementwise import BINARY, scalar_or_like, unbroadcast_input
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import NUMBERS, REALS
 
 __all__ = ["clip_by_value", "maximum", "minimum"]
@@ -27,9 +28,8 @@ def _select(condition: Value, t: Value, e: Value) -> Value:
         p.shape(condition),
     )
     condition = p.expect_shape(condition, p.cut(p.shape(t), None, rank), "the condition")
-    aligned = p.reshape(condition, p.vector(p.shape(condition), p.full(p.vector(missing), 1, dtypes.int64)))
-    chosen = p.select(aligned, t, e)
-    return chosen if t.shape is None else p.expect_shape(chosen, t.shape, "the result")
+    aligned = p.reshape(condition, p.vector(p.shape(condition), p.filled(missing, 1)))
+    return with_shape(p.select(aligned, t, e), t.shape, "the result")
 
 
 @gradient("Select")
@@ -54,8 +54,8 @@ def _select_v2_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     condition = op.inputs[0]
     return [
         None,
-        share_of(op, 1, lambda: _only_where(condition, grad)),
-        share_of(op, 2, lambda: _except_where(condition, grad)),
+        unbroadcast_input(op, 1, lambda: _only_where(condition, grad)),
+        unbroadcast_input(op, 2, lambda: _except_where(condition, grad)),
     ]
 
 
@@ -95,14 +95,13 @@ def _clip_by_value_gradient(op: Operation, grad: Output) -> list[Lazy]:
     lowered = (t > high) & ~raised
     return [
         lambda: _except_where(raised | lowered, grad),
-        share_of(op, 1, lambda: _only_where(raised, grad)),
-        share_of(op, 2, lambda: _only_where(lowered, grad)),
+        unbroadcast_input(op, 1, lambda: _only_where(raised, grad)),
+        unbroadcast_input(op, 2, lambda: _only_where(lowered, grad)),
     ]
 
 
 def clip_by_value(t: Operand, clip_value_min: Operand, clip_value_max: Operand, *, name: str | None = None) -> Output:
     """The bounds broadcast."""
-    graph = graph_of(t, clip_value_min, clip_value_max)
-    dtype = next((x.dtype for x in (t, clip_value_min, clip_value_max) if isinstance(x, Output)), None)
-    with graph.store.transaction():
+    with adding_ops(t, clip_value_min, clip_value_max) as graph:
+        dtype = next((x.dtype for x in (t, clip_value_min, clip_value_max) if isinstance(x, Output)), None)
         return maximum(minimum(as_output(t, graph, dtype), clip_value_max), clip_value_min, name=name)

@@ -1,9 +1,9 @@
 """Circular and hyperbolic functions, and their inverses."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math import complex_formulas, formulas
-from jgraph.ops.math.declaring import UNARY, define_backward, derivative, either
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math import complex_math, real_math
+from jgraph.ops.math.elementwise import UNARY, define_backward, derivative, real_or_complex
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INEXACT
 
@@ -14,7 +14,7 @@ def _asin_slope(x: Output) -> Output:
     return apply("Rsqrt", (1 - x) * (1 + x))
 
 
-define("Sin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.sin, complex_formulas.sin))
+define("Sin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.sin, complex_math.sin))
 derivative("Sin", lambda x, y: cos(x))
 
 
@@ -22,7 +22,7 @@ def sin(x: Operand, *, name: str | None = None) -> Output:
     return apply("Sin", x, name=name)
 
 
-define("Cos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.cos, complex_formulas.cos))
+define("Cos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.cos, complex_math.cos))
 derivative("Cos", lambda x, y: -sin(x))
 
 
@@ -30,7 +30,7 @@ def cos(x: Operand, *, name: str | None = None) -> Output:
     return apply("Cos", x, name=name)
 
 
-define("Tan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.tan, complex_formulas.tan))
+define("Tan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.tan, complex_math.tan))
 derivative("Tan", lambda x, y: 1 / apply("Square", cos(x)))
 
 
@@ -38,7 +38,7 @@ def tan(x: Operand, *, name: str | None = None) -> Output:
     return apply("Tan", x, name=name)
 
 
-define("Asin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.asin, complex_formulas.asin))
+define("Asin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.asin, complex_math.asin))
 derivative("Asin", lambda x, y: _asin_slope(x))
 
 
@@ -46,7 +46,7 @@ def asin(x: Operand, *, name: str | None = None) -> Output:
     return apply("Asin", x, name=name)
 
 
-define("Acos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.acos, complex_formulas.acos))
+define("Acos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.acos, complex_math.acos))
 derivative("Acos", lambda x, y: -_asin_slope(x))
 
 
@@ -54,7 +54,7 @@ def acos(x: Operand, *, name: str | None = None) -> Output:
     return apply("Acos", x, name=name)
 
 
-define("Atan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.atan, complex_formulas.atan))
+define("Atan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.atan, complex_math.atan))
 derivative("Atan", lambda x, y: 1 / (1 + x * x))
 
 
@@ -77,7 +77,7 @@ def atan2(y: Operand, x: Operand, *, name: str | None = None) -> Output:
     return apply("Atan2", y, x, name=name)
 
 
-define("Sinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.sinh, complex_formulas.sinh))
+define("Sinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.sinh, complex_math.sinh))
 derivative("Sinh", lambda x, y: cosh(x))
 
 
@@ -85,7 +85,7 @@ def sinh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Sinh", x, name=name)
 
 
-define("Cosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.cosh, complex_formulas.cosh))
+define("Cosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.cosh, complex_math.cosh))
 derivative("Cosh", lambda x, y: sinh(x))
 
 
@@ -93,7 +93,7 @@ def cosh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Cosh", x, name=name)
 
 
-define("Tanh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(p.tanh, complex_formulas.tanh))
+define("Tanh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.tanh, complex_math.tanh))
 gradient("Tanh")(lambda op, grad: [apply("TanhGrad", conj(op.output()), grad)])
 define_backward("TanhGrad", lambda y, dy: dy * (1 - y * y))
 
@@ -108,7 +108,7 @@ def tanh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Tanh", x, name=name)
 
 
-define("Asinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.asinh, complex_formulas.asinh))
+define("Asinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.asinh, complex_math.asinh))
 derivative("Asinh", lambda x, y: 1 / cosh(y))
 
 
@@ -116,7 +116,7 @@ def asinh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Asinh", x, name=name)
 
 
-define("Acosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.acosh, complex_formulas.acosh))
+define("Acosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.acosh, complex_math.acosh))
 derivative("Acosh", lambda x, y: 1 / sinh(y))
 
 
@@ -124,7 +124,7 @@ def acosh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Acosh", x, name=name)
 
 
-define("Atanh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(either(formulas.atanh, complex_formulas.atanh))
+define("Atanh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.atanh, complex_math.atanh))
 derivative("Atanh", lambda x, y: 1 / ((1 - x) * (1 + x)))
 
 

@@ -2,8 +2,9 @@
 
 import math
 
-from jgraph.graph import Operand, Operation, Output, Trait, apply, as_output, define, gradient, graph_of, types
-from jgraph.ops.gradient_parts import Lazy
+from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, as_output, define, gradient, types
+from jgraph.ops.gradient_rules import Lazy
+from jgraph.ops.math.elementwise import rounded_once
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS
 
@@ -15,7 +16,7 @@ _FROM_OUTPUTS = "gradients: T, outputs: T -> backprops: T"
 _SELU_SCALE, _SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
 
 
-def _alike(gradients: Value, x: Value) -> Value:
+def _checked_gradients(gradients: Value, x: Value) -> Value:
     return p.same_shape(gradients, x, "the gradients and the features")
 
 
@@ -33,7 +34,7 @@ def relu(features: Operand, *, name: str | None = None) -> Output:
 
 @define("ReluGrad", _FROM_FEATURES, T=REALS)
 def _relu_grad(gradients: Value, features: Value) -> Value:
-    return _alike(gradients, features) * p.cast(features > 0, features.dtype)
+    return _checked_gradients(gradients, features) * p.cast(features > 0, features.dtype)
 
 
 @define("Relu6", _FORWARD, T=REALS, traits=Trait.ELEMENTWISE)
@@ -50,7 +51,7 @@ def relu6(features: Operand, *, name: str | None = None) -> Output:
 
 @define("Relu6Grad", _FROM_FEATURES, T=REALS)
 def _relu6_grad(gradients: Value, features: Value) -> Value:
-    return _alike(gradients, features) * p.cast((features > 0) & (features < 6), features.dtype)
+    return _checked_gradients(gradients, features) * p.cast((features > 0) & (features < 6), features.dtype)
 
 
 gradient("ReluGrad Relu6Grad")(lambda op, grad: [apply(op.type, grad, op.inputs[1])])
@@ -63,7 +64,7 @@ def _leaky_relu(features: Value, *, alpha: float) -> Value:
 
 @define("LeakyReluGrad", _FROM_FEATURES, alpha=0.2, T=types(FLOATS, dtypes.float32))
 def _leaky_relu_grad(gradients: Value, features: Value, *, alpha: float) -> Value:
-    gradients = _alike(gradients, features)
+    gradients = _checked_gradients(gradients, features)
     return p.select(features > 0, gradients, gradients * alpha)
 
 
@@ -90,13 +91,13 @@ def elu(features: Operand, *, name: str | None = None) -> Output:
 @define("EluGrad", _FROM_OUTPUTS, T=FLOATS)
 def _elu_grad(gradients: Value, outputs: Value) -> Value:
     slope = p.select(outputs < 0, p.widened(outputs) + 1, 1)
-    return p.cast(p.widened(_alike(gradients, outputs)) * slope, outputs.dtype)
+    return p.cast(p.widened(_checked_gradients(gradients, outputs)) * slope, outputs.dtype)
 
 
 @define("Selu", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
-def _selu(features: Value) -> Value:
-    x = p.widened(features)
-    return p.cast(p.select(x < 0, p.expm1(x) * _SELU_ALPHA, x) * _SELU_SCALE, features.dtype)
+@rounded_once
+def _selu(x: Value) -> Value:
+    return p.select(x < 0, p.expm1(x) * _SELU_ALPHA, x) * _SELU_SCALE
 
 
 def selu(features: Operand, *, name: str | None = None) -> Output:
@@ -107,7 +108,7 @@ def selu(features: Operand, *, name: str | None = None) -> Output:
 @define("SeluGrad", _FROM_OUTPUTS, T=FLOATS)
 def _selu_grad(gradients: Value, outputs: Value) -> Value:
     slope = p.select(outputs < 0, p.widened(outputs) + _SELU_SCALE * _SELU_ALPHA, _SELU_SCALE)
-    return p.cast(p.widened(_alike(gradients, outputs)) * slope, outputs.dtype)
+    return p.cast(p.widened(_checked_gradients(gradients, outputs)) * slope, outputs.dtype)
 
 
 gradient("Elu Selu")(lambda op, grad: [apply(op.type + "Grad", grad, op.output())])
@@ -120,9 +121,9 @@ def _exponential_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 @define("Softplus", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
-def _softplus(features: Value) -> Value:
-    x = p.widened(features)
-    return p.cast(p.maximum(x, 0) + p.log1p(p.exp(-p.absolute(x))), features.dtype)
+@rounded_once
+def _softplus(x: Value) -> Value:
+    return p.maximum(x, 0) + p.log1p(p.exp(-p.absolute(x)))
 
 
 def softplus(features: Operand, *, name: str | None = None) -> Output:
@@ -132,7 +133,9 @@ def softplus(features: Operand, *, name: str | None = None) -> Output:
 
 @define("SoftplusGrad", _FROM_FEATURES, T=FLOATS)
 def _softplus_grad(gradients: Value, features: Value) -> Value:
-    return p.cast(p.widened(_alike(gradients, features)) / (p.exp(-p.widened(features)) + 1), features.dtype)
+    return p.cast(
+        p.widened(_checked_gradients(gradients, features)) / (p.exp(-p.widened(features)) + 1), features.dtype
+    )
 
 
 @gradient("SoftplusGrad")
@@ -142,9 +145,9 @@ def _softplus_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 @define("Softsign", _FORWARD, T=FLOATS, traits=Trait.ELEMENTWISE)
-def _softsign(features: Value) -> Value:
-    x = p.widened(features)
-    return p.cast(x / (p.absolute(x) + 1), features.dtype)
+@rounded_once
+def _softsign(x: Value) -> Value:
+    return x / (p.absolute(x) + 1)
 
 
 def softsign(features: Operand, *, name: str | None = None) -> Output:
@@ -155,7 +158,7 @@ def softsign(features: Operand, *, name: str | None = None) -> Output:
 @define("SoftsignGrad", _FROM_FEATURES, T=FLOATS)
 def _softsign_grad(gradients: Value, features: Value) -> Value:
     divisor = p.absolute(p.widened(features)) + 1
-    return p.cast(p.widened(_alike(gradients, features)) / (divisor * divisor), features.dtype)
+    return p.cast(p.widened(_checked_gradients(gradients, features)) / (divisor * divisor), features.dtype)
 
 
 @gradient("SoftsignGrad")
@@ -169,8 +172,7 @@ gradient("Softplus Softsign")(lambda op, grad: [apply(op.type + "Grad", grad, op
 
 def gelu(features: Operand, approximate: bool = False, *, name: str | None = None) -> Output:
     """`features` times their normal distribution function, or its approximation by tanh."""
-    graph = graph_of(features)
-    with graph.store.transaction():
+    with adding_ops(features) as graph:
         x = as_output(features, graph)
         if approximate:
             doubled = apply("Tanh", (x + x * x * x * 0.044715) * math.sqrt(2 / math.pi)) + 1
@@ -181,8 +183,7 @@ def gelu(features: Operand, approximate: bool = False, *, name: str | None = Non
 
 def silu(features: Operand, beta: Operand = 1.0, *, name: str | None = None) -> Output:
     """`features * sigmoid(beta * features)`, also called swish."""
-    graph = graph_of(features, beta)
-    with graph.store.transaction():
+    with adding_ops(features, beta) as graph:
         x = as_output(features, graph)
         scaled = x if isinstance(beta, int | float) and beta == 1 else x * beta
         return apply("Mul", x, apply("Sigmoid", scaled), name=name or "silu")

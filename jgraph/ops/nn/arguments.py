@@ -5,8 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operand, Output, apply, as_output, graph_of
+from jgraph.graph import Operand, Output, apply, as_output, graph_of, require_choice
 from jgraph.program.primitives.checks import require
 
 Sizes: TypeAlias = int | Sequence[int]
@@ -18,8 +17,8 @@ FORMATS = {1: ("NWC", "NCW"), 2: ("NHWC", "NCHW"), 3: ("NDHWC", "NCDHW")}
 
 def format_among(data_format: str | None, allowed: Sequence[str]) -> str:
     """The `data_format` argument. None stands for the first that is allowed."""
-    if data_format is not None and data_format not in allowed:
-        raise InvalidArgumentError(f"`data_format` cannot be {data_format!r}. It can be: {', '.join(allowed)}.")
+    if data_format is not None:
+        require_choice(data_format, allowed, "`data_format`")
     return data_format or allowed[0]
 
 

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import attrs_of, shape_of
+from jgraph.ops.gradient_rules import attrs_of, shape_of
 from jgraph.ops.nn.arguments import FORMATS, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
 from jgraph.program import FLOATS, Value, prims as p
@@ -14,7 +14,7 @@ __all__ = ["avg_pool", "avg_pool2d"]
 
 _BACKWARD = "orig_input_shape: int32, grad: T -> output: T"
 _ATTRS: dict[str, Any] = {"T": FLOATS, "ksize": INTS, "strides": INTS, "padding": PADDING}
-_SHARED = "ksize strides padding data_format"
+_SHARED = ("ksize", "strides", "padding", "data_format")
 
 
 @define("AvgPool", "value: T -> output: T", data_format=FORMAT_2D, **_ATTRS)
@@ -28,7 +28,7 @@ def _average_pool(x: Value, **attrs: Any) -> Value:
 
 @gradient("AvgPool AvgPool3D")
 def _average_pool_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply(op.type + "Grad", shape_of(op.inputs[0]), grad, **attrs_of(op, _SHARED))]
+    return [apply(op.type + "Grad", shape_of(op.inputs[0]), grad, **attrs_of(op, *_SHARED))]
 
 
 def avg_pool(
@@ -66,4 +66,4 @@ def _average_pool_grad(sizes: Value, grad: Value, **attrs: Any) -> Value:
 
 @gradient("AvgPoolGrad AvgPool3DGrad")
 def _average_pool_grad_gradient(op: Operation, grad: Output) -> list[Output | None]:
-    return [None, apply(op.type.removesuffix("Grad"), grad, **attrs_of(op, _SHARED))]
+    return [None, apply(op.type.removesuffix("Grad"), grad, **attrs_of(op, *_SHARED))]

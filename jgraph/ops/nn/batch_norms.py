@@ -3,7 +3,7 @@
 from typing import Any
 
 from jgraph.graph import Operation, Output, apply, apply_all, choice, define, gradient
-from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, or_zeros
+from jgraph.ops.gradient_rules import Lazy, attrs_of, cast_to, or_zeros
 from jgraph.ops.nn.geometry import FORMAT_2D, Layout
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
@@ -75,7 +75,7 @@ def _batch_norm_gradient(op: Operation, grad: Output | None, *unused: Output | N
         return []
     x, scale, _, *statistics = op.inputs
     saved = op.outputs[3:] if op.get_attr("is_training") else (*statistics, *op.outputs[5:])
-    attrs = attrs_of(op, "epsilon data_format is_training")
+    attrs = attrs_of(op, "epsilon", "data_format", "is_training")
     op_type, layout = op.type.replace("Norm", "NormGrad"), Layout(attrs["data_format"])
     if attrs["is_training"] or layout.channel_axis != 1:
         return apply_all(op_type, grad, x, scale, *saved, **attrs)[:3]

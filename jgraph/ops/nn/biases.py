@@ -1,10 +1,10 @@
 """Adding a vector along the channels."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy
+from jgraph.ops.gradient_rules import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D
-from jgraph.program import Value, dtypes, prims as p
+from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import NUMBERS
 
 __all__ = ["bias_add"]
@@ -18,7 +18,7 @@ def _bias_add(value: Value, bias: Value, *, data_format: str) -> Value:
     axis = 1 if data_format == "NCHW" else -1
     bias = p.expect_shape(bias, [p.dim(value, axis)], "the bias, which has an item for each channel,")
     if data_format == "NCHW":
-        bias = p.reshape(bias, p.vector(p.shape(bias), p.full(p.vector(p.rank(value) - 2), 1, dtypes.int64)))
+        bias = p.reshape(bias, p.vector(p.shape(bias), p.filled(p.rank(value) - 2, 1)))
     return value + bias
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.graph import Operand, Output, apply, as_output, graph_of
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.graph import Operand, Output, adding_ops, apply, as_output
+from jgraph.ops.gradient_rules import shape_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, window_attrs, windowed
 
 __all__ = ["conv1d", "conv2d", "conv2d_transpose", "conv3d", "depthwise_conv2d"]
@@ -28,8 +28,7 @@ def conv1d(
     """With filters shaped [width, inputs, outputs]."""
     data_format = format_among(data_format, FORMATS[1])
     attrs = window_attrs(data_format, padding, strides=stride, dilations=dilations)
-    graph = graph_of(input, filters)
-    with graph.store.transaction():
+    with adding_ops(input, filters) as graph:
         filters = apply("ExpandDims", as_output(filters, graph, input.dtype if isinstance(input, Output) else None), 0)
         return windowed("Conv2D", input, filters, data_format=data_format, name=name, attrs=attrs)
 
@@ -95,8 +94,7 @@ def depthwise_conv2d(
     is_plain = attrs["data_format"] == "NHWC" and set(attrs["strides"]) == {1} and attrs["padding"] in ("SAME", "VALID")
     if not (is_plain and max(attrs["dilations"]) > 1 and attrs["dilations"][::3] == [1, 1]):
         return apply("DepthwiseConv2dNative", input, filter, name=name, **attrs)
-    graph = graph_of(input, filter)
-    with graph.store.transaction():
+    with adding_ops(input, filter) as graph:
         x = as_output(input, graph)
         return _dilated_by_batches(x, as_output(filter, graph, x.dtype), attrs, name)
 

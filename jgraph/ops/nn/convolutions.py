@@ -6,7 +6,7 @@ A convolution and its two backprop ops are each bilinear, so the gradients of ea
 from typing import Any, NamedTuple
 
 from jgraph.graph import INDEX, Attr, Operation, Output, Trait, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, attrs_of, shape_of
+from jgraph.ops.gradient_rules import Lazy, attrs_of, shape_of
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry
 from jgraph.program import FLOATS, Value, dtypes, prims as p
 from jgraph.program.primitives import windows
@@ -14,13 +14,13 @@ from jgraph.program.primitives import windows
 _FORWARD = "input: T, filter: T -> output: T"
 _TO_INPUT = "input_sizes: int32, filter: T, out_backprop: T -> output: T"
 _TO_FILTER = "input: T, filter_sizes: int32, out_backprop: T -> output: T"
-_PLANAR: dict[str, Any] = {
+_ATTRS_2D: dict[str, Any] = {
     "strides": INTS,
     "dilations": Attr("list(int)", (1,) * 4),
     "data_format": FORMAT_2D,
     **EXPLICIT_PADDING,
 }
-_SOLID: dict[str, Any] = {
+_ATTRS_3D: dict[str, Any] = {
     "strides": INTS,
     "dilations": Attr("list(int)", (1,) * 5),
     "data_format": FORMAT_3D,
@@ -28,14 +28,14 @@ _SOLID: dict[str, Any] = {
 }
 
 
-@define("Conv2D", _FORWARD, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR)
-@define("Conv3D", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_SOLID)
+@define("Conv2D", _FORWARD, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_ATTRS_2D)
+@define("Conv3D", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_ATTRS_3D)
 def _convolve(x: Value, filters: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return geometry.layout.restored(windows.convolve(geometry.layout.channels_last(x), filters, **geometry.attrs))
 
 
-@define("DepthwiseConv2dNative", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
+@define("DepthwiseConv2dNative", _FORWARD, T=FLOATS, traits=Trait.PRODUCT, **_ATTRS_2D)
 def _convolve_depthwise(x: Value, filters: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     result = windows.convolve_depthwise(geometry.layout.channels_last(x), filters, **geometry.attrs)
@@ -116,7 +116,12 @@ def _backprop_filter(geometry: Geometry, x: Value, sizes: Value, grad: Value, *,
 
 
 @define(
-    "Conv2DBackpropInput", _TO_INPUT, T=(*FLOATS, dtypes.int32), use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR
+    "Conv2DBackpropInput",
+    _TO_INPUT,
+    T=(*FLOATS, dtypes.int32),
+    use_cudnn_on_gpu=True,
+    traits=Trait.PRODUCT,
+    **_ATTRS_2D,
 )
 def _conv2d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
@@ -134,46 +139,46 @@ def _conv2d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: A
     T=FLOATS,
     Tshape=INDEX,
     traits=Trait.PRODUCT,
-    **_SOLID,
+    **_ATTRS_3D,
 )
 def _conv3d_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return _backprop_input(geometry, geometry.layout.sizes(sizes, "the input's sizes"), filters, grad, depthwise=False)
 
 
-@define("DepthwiseConv2dNativeBackpropInput", _TO_INPUT, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
+@define("DepthwiseConv2dNativeBackpropInput", _TO_INPUT, T=FLOATS, traits=Trait.PRODUCT, **_ATTRS_2D)
 def _depthwise_backprop_input(sizes: Value, filters: Value, grad: Value, **attrs: Any) -> Value:
     geometry = Geometry(attrs)
     return _backprop_input(geometry, geometry.layout.sizes(sizes, "the input's sizes"), filters, grad, depthwise=True)
 
 
-@define("Conv2DBackpropFilter", _TO_FILTER, T=FLOATS, use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_PLANAR)
-@define("Conv3DBackpropFilterV2", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_SOLID)
+@define("Conv2DBackpropFilter", _TO_FILTER, T=FLOATS, use_cudnn_on_gpu=True, traits=Trait.PRODUCT, **_ATTRS_2D)
+@define("Conv3DBackpropFilterV2", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_ATTRS_3D)
 def _conv_backprop_filter(x: Value, sizes: Value, grad: Value, **attrs: Any) -> Value:
     return _backprop_filter(Geometry(attrs), x, sizes, grad, depthwise=False)
 
 
-@define("DepthwiseConv2dNativeBackpropFilter", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_PLANAR)
+@define("DepthwiseConv2dNativeBackpropFilter", _TO_FILTER, T=FLOATS, traits=Trait.PRODUCT, **_ATTRS_2D)
 def _depthwise_backprop_filter(x: Value, sizes: Value, grad: Value, **attrs: Any) -> Value:
     return _backprop_filter(Geometry(attrs), x, sizes, grad, depthwise=True)
 
 
-class _Trio(NamedTuple):
+class _ConvolutionOps(NamedTuple):
     """A convolution's op type, those of its backprop ops, and the attributes that they share."""
 
     forward: str
     to_input: str
     to_filter: str
-    attrs: str
+    attrs: dict[str, Any]
 
     def convolved(self, op: Operation, x: Output, filters: Output) -> Lazy:
-        return lambda: apply(self.forward, x, filters, **attrs_of(op, self.attrs))
+        return lambda: apply(self.forward, x, filters, **attrs_of(op, *self.attrs))
 
     def for_input(self, op: Operation, x: Output, filters: Output, grad: Output) -> Lazy:
-        return lambda: apply(self.to_input, shape_of(x), filters, grad, **attrs_of(op, self.attrs))
+        return lambda: apply(self.to_input, shape_of(x), filters, grad, **attrs_of(op, *self.attrs))
 
     def for_filter(self, op: Operation, x: Output, filters: Output, grad: Output) -> Lazy:
-        return lambda: apply(self.to_filter, x, shape_of(filters), grad, **attrs_of(op, self.attrs))
+        return lambda: apply(self.to_filter, x, shape_of(filters), grad, **attrs_of(op, *self.attrs))
 
     def gradients(self, op: Operation, grad: Output) -> list[Lazy | None]:
         if op.type == self.forward:
@@ -186,14 +191,14 @@ class _Trio(NamedTuple):
         return [self.for_input(op, x, grad, backprop), None, self.convolved(op, x, grad)]
 
 
-for _trio in (
-    _Trio("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", " ".join(_PLANAR)),
-    _Trio("Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", " ".join(_SOLID)),
-    _Trio(
+for _ops in (
+    _ConvolutionOps("Conv2D", "Conv2DBackpropInput", "Conv2DBackpropFilter", _ATTRS_2D),
+    _ConvolutionOps("Conv3D", "Conv3DBackpropInputV2", "Conv3DBackpropFilterV2", _ATTRS_3D),
+    _ConvolutionOps(
         "DepthwiseConv2dNative",
         "DepthwiseConv2dNativeBackpropInput",
         "DepthwiseConv2dNativeBackpropFilter",
-        " ".join(_PLANAR),
+        _ATTRS_2D,
     ),
 ):
-    gradient(" ".join(_trio[:3]))(_trio.gradients)
+    gradient(" ".join(_ops[:3]))(_ops.gradients)

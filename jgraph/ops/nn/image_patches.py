@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import attrs_of, shape_of
+from jgraph.ops.gradient_rules import attrs_of, shape_of
 from jgraph.ops.nn.geometry import INTS, PADDING, Geometry
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.windows import Ints
@@ -34,7 +34,7 @@ def _extract_patches_gradient(op: Operation, grad: Output) -> list[Output]:
     batch, height, width, channels = (sizes[k] for k in range(4))
     count = height * width + 1
     numbers = apply("Reshape", apply("Range", 1, count, 1), [1, height, width, 1])
-    sources = apply("Reshape", apply(op.type, numbers, **attrs_of(op, "ksizes strides rates padding")), [-1])
+    sources = apply("Reshape", apply(op.type, numbers, **attrs_of(op, "ksizes", "strides", "rates", "padding")), [-1])
     parts = apply("Transpose", apply("Reshape", grad, [batch, apply("Size", sources), channels]), [1, 0, 2])
     return [
         apply("Reshape", apply("Transpose", apply("UnsortedSegmentSum", parts, sources, count)[1:], [1, 0, 2]), sizes)

@@ -7,9 +7,10 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operand, Operation, Output, apply, choice, define, gradient, types
-from jgraph.ops.gradient_parts import attrs_of
+from jgraph.ops.gradient_rules import attrs_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry, Layout
+from jgraph.ops.row_partitions import row_shape
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, REALS
 from jgraph.program.primitives import windows
@@ -73,7 +74,7 @@ def _least(x: Value) -> Any:
     return -np.inf if x.dtype.is_floating else np.iinfo(x.dtype.dtype).min
 
 
-def _winners(x: Value, where: _Windows) -> Value:
+def _argmax_indices(x: Value, where: _Windows) -> Value:
     """For each window of `x`, whose channels are last, the index of its first maximum in the flattened `x`."""
     batch, channels, extents = p.dim(x, 0), p.dim(x, -1), p.cut(p.shape(x), 1, -1)
     pixels = p.reduce_prod(extents)
@@ -174,20 +175,20 @@ def max_pool2d(
     return pooled("MaxPool", input, ksize, strides, padding, format_among(data_format, FORMATS[2]), name)
 
 
-def _spread(x: Value, output: Value, grad: Value, where: _Windows) -> Value:
+def _scatter_to_maxima(x: Value, output: Value, grad: Value, where: _Windows) -> Value:
     layout = where.layout
     x, grad = layout.channels_last(x), layout.channels_last(p.same_shape(grad, output, "the gradient and the output"))
-    return layout.restored(_added_at(x, _winners(x, where), grad))
+    return layout.restored(_added_at(x, _argmax_indices(x, where), grad))
 
 
 @define("MaxPoolGrad", _BACKWARD, T=_FLOAT_BY_DEFAULT, data_format=FORMAT_2D, **_WINDOW, **EXPLICIT_PADDING)
 def _max_pool_grad(x: Value, output: Value, grad: Value, **attrs: Any) -> Value:
-    return _spread(x, output, grad, _windows(attrs))
+    return _scatter_to_maxima(x, output, grad, _windows(attrs))
 
 
 @define("MaxPoolGradV2", _BACKWARD_V2, T=_FLOAT_BY_DEFAULT, padding=PADDING, data_format=FORMAT_2D)
 def _max_pool_grad_v2(x: Value, output: Value, grad: Value, ksize: Value, strides: Value, **attrs: Any) -> Value:
-    return _spread(x, output, grad, _fed_windows(ksize, strides, attrs))
+    return _scatter_to_maxima(x, output, grad, _fed_windows(ksize, strides, attrs))
 
 
 @define(
@@ -210,49 +211,49 @@ def _max_pool_3d_grad(x: Value, output: Value, grad: Value, **attrs: Any) -> Val
     return layout.restored(geometry.overlap_add(p.select(ties, p.expand_dims(grad, -2), 0), p.shape(x), window))
 
 
-def _picked(x: Value, output: Value, grad: Value, where: _Windows) -> Value:
+def _gather_from_maxima(x: Value, output: Value, grad: Value, where: _Windows) -> Value:
     layout = where.layout
     grad = layout.channels_last(p.same_shape(grad, x, "the gradient and the input"))
-    result = layout.restored(_taken(grad, _winners(layout.channels_last(x), where)))
+    result = layout.restored(_taken(grad, _argmax_indices(layout.channels_last(x), where)))
     return p.same_shape(result, output, "the windows and the output")
 
 
 @define("MaxPoolGradGrad", _BACKWARD, T=REALS, padding=PADDING, data_format=FORMAT_2D, **_WINDOW)
 @define("MaxPool3DGradGrad", _BACKWARD, T=REALS, padding=PADDING, data_format=FORMAT_3D, **_WINDOW)
 def _max_pool_grad_grad(x: Value, output: Value, grad: Value, **attrs: Any) -> Value:
-    return _picked(x, output, grad, _windows(attrs))
+    return _gather_from_maxima(x, output, grad, _windows(attrs))
 
 
 @define("MaxPoolGradGradV2", _BACKWARD_V2, T=REALS, padding=PADDING, data_format=FORMAT_2D)
 def _max_pool_grad_grad_v2(x: Value, output: Value, grad: Value, ksize: Value, strides: Value, **attrs: Any) -> Value:
-    return _picked(x, output, grad, _fed_windows(ksize, strides, attrs))
+    return _gather_from_maxima(x, output, grad, _fed_windows(ksize, strides, attrs))
 
 
-_SHARED = "ksize strides padding data_format"
-_SHARED_V2 = "padding data_format"
+_SHARED = ("ksize", "strides", "padding", "data_format")
+_SHARED_V2 = ("padding", "data_format")
 
 
 @gradient("MaxPool")
 def _max_pool_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply("MaxPoolGrad", op.inputs[0], op.output(), grad, **attrs_of(op, _SHARED + " explicit_paddings"))]
+    return [apply("MaxPoolGrad", op.inputs[0], op.output(), grad, **attrs_of(op, *_SHARED, "explicit_paddings"))]
 
 
 @gradient("MaxPool3D")
 def _max_pool_3d_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply("MaxPool3DGrad", op.inputs[0], op.output(), grad, **attrs_of(op, _SHARED))]
+    return [apply("MaxPool3DGrad", op.inputs[0], op.output(), grad, **attrs_of(op, *_SHARED))]
 
 
 @gradient("MaxPoolV2")
 def _max_pool_v2_gradient(op: Operation, grad: Output) -> list[Output]:
     x, ksize, strides = op.inputs
-    return [apply("MaxPoolGradV2", x, op.output(), grad, ksize, strides, **attrs_of(op, _SHARED_V2))]
+    return [apply("MaxPoolGradV2", x, op.output(), grad, ksize, strides, **attrs_of(op, *_SHARED_V2))]
 
 
 @gradient("MaxPoolGrad MaxPoolGradGrad MaxPool3DGrad MaxPool3DGradGrad MaxPoolGradV2 MaxPoolGradGradV2")
 def _routing_gradient(op: Operation, grad: Output) -> list[Output | None]:
     """Spreading to the maxima and picking from them are each other's transposes."""
     x, output, _, *window = op.inputs
-    attrs = attrs_of(op, _SHARED_V2 if window else _SHARED)
+    attrs = attrs_of(op, *(_SHARED_V2 if window else _SHARED))
     if attrs["padding"] == "EXPLICIT":
         raise UnimplementedError("A max pool whose 'padding' is EXPLICIT has no second derivative. Pad its input.")
     transpose = op.type.replace("GradGrad", "Grad") if "GradGrad" in op.type else op.type.replace("Grad", "GradGrad")
@@ -262,7 +263,7 @@ def _routing_gradient(op: Operation, grad: Output) -> list[Output | None]:
 def _image_starts(x: Value) -> Value:
     """Where each image begins in the flattened batch."""
     batch = p.dim(x, 0)
-    return p.reshape(p.iota(batch), p.vector(batch, 1, 1, 1)) * p.reduce_prod(p.cut(p.shape(x), 1, None))
+    return p.reshape(p.iota(batch), p.vector(batch, 1, 1, 1)) * p.reduce_prod(row_shape(x))
 
 
 _WITH_ARGMAX: dict[str, Any] = {"T": REALS, "padding": PADDING, "include_batch_in_index": False, **_WINDOW}
@@ -276,24 +277,22 @@ _WITH_ARGMAX: dict[str, Any] = {"T": REALS, "padding": PADDING, "include_batch_i
 )
 def _max_pool_with_argmax(x: Value, **attrs: Any) -> list[Value]:
     x = p.expect_rank(x, 4, "the input")
-    winners = _winners(x, _windows(attrs))
+    winners = _argmax_indices(x, _windows(attrs))
     indices = winners if attrs["include_batch_in_index"] else winners - _image_starts(x)
     return [_taken(x, winners), p.cast(indices, attrs["Targmax"])]
 
 
 @gradient("MaxPoolWithArgmax")
 def _max_pool_with_argmax_gradient(op: Operation, grad: Output, _: None) -> list[Output]:
-    return [apply("MaxPoolGrad", op.inputs[0], op.output(0), grad, **attrs_of(op, "ksize strides padding"))]
+    return [apply("MaxPoolGrad", op.inputs[0], op.output(0), grad, **attrs_of(op, "ksize", "strides", "padding"))]
 
 
 @define(
     "MaxPoolGradWithArgmax", "input: T, grad: T, argmax: Targmax -> output: T", Targmax=dtypes.INDICES, **_WITH_ARGMAX
 )
 def _max_pool_grad_with_argmax(x: Value, grad: Value, argmax: Value, *, include_batch_in_index: bool) -> Value:
-    x, indices = (
-        p.expect_rank(x, 4, "the input"),
-        p.long(p.expect_shape(argmax, [p.dim(x, 0), None, None, p.dim(x, 3)], "argmax")),
-    )
+    x = p.expect_rank(x, 4, "the input")
+    indices = p.long(p.expect_shape(argmax, [p.dim(x, 0), None, None, p.dim(x, 3)], "argmax"))
     return _added_at(x, indices if include_batch_in_index else indices + _image_starts(x), grad)
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
-from jgraph.ops.gradient_parts import Lazy, attrs_of, cast_to, shape_of
+from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient, graph_of, types
+from jgraph.ops.gradient_rules import Lazy, attrs_of, cast_to, shape_of
 from jgraph.ops.nn.geometry import Geometry
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import FLOATS, HALVES, float32
@@ -29,8 +29,7 @@ def l2_loss(t: Operand, *, name: str | None = None) -> Output:
 
 def l2_normalize(x: Operand, axis: Operand | None = None, *, epsilon: float = 1e-12, name: str | None = None) -> Output:
     """`x` over its norm along some axes, or all for None. The squared norm is taken to be at least `epsilon`."""
-    graph = graph_of(x, axis)
-    with graph.store.transaction():
+    with adding_ops(x, axis) as graph:
         x = as_output(x, graph)
         axes = apply("Range", 0, apply("Rank", x), 1) if axis is None else axis
         squares = apply("Square", abs(x) if x.dtype.is_complex else x)
@@ -65,8 +64,7 @@ def batch_normalization(
     name: str | None = None,
 ) -> Output:
     """`(x - mean) / sqrt(variance + variance_epsilon) * scale + offset`, all of which broadcast."""
-    graph = graph_of(x, mean, variance, offset, scale, variance_epsilon)
-    with graph.store.transaction():
+    with adding_ops(x, mean, variance, offset, scale, variance_epsilon) as graph:
         x = as_output(x, graph)
         factor = apply("Rsqrt", as_output(variance, graph, x.dtype) + variance_epsilon)
         if scale is not None:
@@ -104,7 +102,7 @@ def _local_response(image: Value, *, depth_radius: int, bias: float, alpha: floa
 
 @gradient("LRN")
 def _local_response_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [apply("LRNGrad", grad, op.inputs[0], op.output(), **attrs_of(op, "depth_radius bias alpha beta"))]
+    return [apply("LRNGrad", grad, op.inputs[0], op.output(), **attrs_of(op, "depth_radius", "bias", "alpha", "beta"))]
 
 
 def local_response_normalization(
@@ -135,7 +133,7 @@ def _local_response_grad(
 def _local_response_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
     dy, x, y = op.inputs
     radius = op.get_attr("depth_radius")
-    bias, alpha, beta = map(float, attrs_of(op, "bias alpha beta").values())
+    bias, alpha, beta = map(float, attrs_of(op, "bias", "alpha", "beta").values())
     channels = apply("Range", 0, shape_of(x)[-1], 1)
     band = cast_to(abs(apply("ExpandDims", channels, 1) - channels) <= radius, x.dtype)
 

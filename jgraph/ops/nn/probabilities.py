@@ -1,7 +1,7 @@
 """Softmax, and the cross entropies that are computed from logits."""
 
-from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
-from jgraph.ops.gradient_parts import Lazy, or_zeros, shape_of, unbroadcast
+from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient, graph_of, types
+from jgraph.ops.gradient_rules import Lazy, or_zeros, shape_of, unbroadcast
 from jgraph.ops.nn.last_axis import along_last_axis
 from jgraph.program import FLOATS, Value, dtypes, prims as p, shapes
 
@@ -28,8 +28,7 @@ gradient("Softmax")(lambda op, grad: [_through_softmax(grad, op.output())])
 
 
 def _along(op_type: str, logits: Operand, axis: int | None, name: str | None) -> Output:
-    graph = graph_of(logits)
-    with graph.store.transaction():
+    with adding_ops(logits) as graph:
         x = as_output(logits, graph)
         return along_last_axis(x, -1 if axis is None else axis, lambda x, name: apply(op_type, x, name=name), name)
 
@@ -99,7 +98,7 @@ def softmax_cross_entropy_with_logits(
     labels: Operand, logits: Operand, axis: int = -1, *, name: str | None = None
 ) -> Output:
     """The loss of each distribution in `labels`, whose classes lie along `axis`."""
-    with graph_of(labels, logits).store.transaction():
+    with adding_ops(labels, logits):
         labels, logits = _labels_and_logits(labels, logits)
         if axis != -1:
             return apply("Neg", apply("Sum", labels * log_softmax(logits, axis), axis), name=name or "cross_entropy")
@@ -129,8 +128,7 @@ gradient("SparseSoftmaxCrossEntropyWithLogits")(lambda op, *grads: [_logits_grad
 
 def sparse_softmax_cross_entropy_with_logits(labels: Operand, logits: Operand, *, name: str | None = None) -> Output:
     """The loss of each label, which is the number of a class along the last axis of `logits`."""
-    graph = graph_of(labels, logits)
-    with graph.store.transaction():
+    with adding_ops(labels, logits) as graph:
         labels, logits = as_output(labels, graph), as_output(logits, graph)
         rows = None if logits.shape is None else logits.shape[:-1]
         shapes.merge(labels.shape, rows, "The shapes of the labels and of the logits without their last axis")
@@ -140,7 +138,7 @@ def sparse_softmax_cross_entropy_with_logits(labels: Operand, logits: Operand, *
 
 def sigmoid_cross_entropy_with_logits(labels: Operand, logits: Operand, *, name: str | None = None) -> Output:
     """The loss of each logit, whose label is the probability that it should be true."""
-    with graph_of(labels, logits).store.transaction():
+    with adding_ops(labels, logits):
         labels, logits = _labels_and_logits(labels, logits)
         # Selections, unlike Relu and Abs, give the right gradient at zero.
         positive = logits >= 0

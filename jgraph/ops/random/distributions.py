@@ -2,14 +2,15 @@
 
 import math
 
+from jgraph.ops.math.casting import MANTISSA_BITS
+from jgraph.ops.math.real_math import is_finite
 from jgraph.ops.random.streams import Stream, blocks_for
 from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import DType, bfloat16, float16, float32, float64, int32, int64, uint32, uint64
+from jgraph.program.dtypes import DType, float32, float64, int32, int64, uint32, uint64
 from jgraph.program.primitives.search import search_sorted
 
 # A draw sets aside this many blocks for each number, and a truncated normal this many words.
 RESERVE = 256
-_MANTISSA_BITS = {bfloat16: 7, float16: 10, float32: 23, float64: 52}
 _LEAST_UNIFORM = 1e-7
 _TRUNCATION = 2.0
 
@@ -25,7 +26,7 @@ def _computed_in(dtype: DType) -> DType:
 
 def _fractions(words: Value, dtype: DType) -> Value:
     """Floats from 0 up to 1, whose mantissas are the low bits of the words."""
-    digits = _MANTISSA_BITS[dtype]
+    digits = MANTISSA_BITS[dtype]
     if dtype is float64:
         words = p.bitcast(p.cut(p.reshape(words, [-1, 2]), None, None, -1, axis=1), dtype=int64)
     return p.cast(p.cast(words & ((1 << digits) - 1), _computed_in(dtype)) * 2.0**-digits, dtype)
@@ -90,7 +91,7 @@ def classes(stream: Stream, logits: Value, samples: Value) -> Value:
     rows, count = p.dim(logits, 0), p.dim(logits, 1)
     p.require(count > 0, "There must be at least one class to draw from.")
     logits = p.cast(logits, float64)
-    finite = p.absolute(logits) < math.inf
+    finite = is_finite(logits)
     peak = p.reduce_max(p.select(finite, logits, -math.inf), 1, keep=True)
     totals = p.accumulate(p.select(finite, p.exp(logits - peak), 0.0), 1, combine="add")
     draws = p.reshape(uniform(stream, rows * samples, float64), p.vector(rows, samples))

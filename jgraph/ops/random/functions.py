@@ -4,12 +4,11 @@ With a `seed`, every Session draws the same series, which is the one that Tensor
 """
 
 import operator
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, graph_of
+from jgraph.graph import BaseGraph, Operand, Output, adding_ops, apply, as_output
 from jgraph.program import DType, DTypeLike, dtypes
 
 __all__ = [
@@ -35,13 +34,6 @@ def _seeds(seed: int | None) -> dict[str, Any]:
         raise InvalidArgumentError(
             f"The seed must be a Python int, but is {seed!r:.80}. The stateless_random functions take a tensor."
         ) from None
-
-
-@contextmanager
-def _adding(graph: BaseGraph | None, *operands: Any) -> Iterator[BaseGraph]:
-    graph = graph_of(*operands) if graph is None else building_graph(graph)
-    with graph.store.transaction():
-        yield graph
 
 
 def _rescaled(standard: Output, scale: Operand, shift: Operand, name: str | None) -> Output:
@@ -82,7 +74,7 @@ def random_uniform(
     def add(suffix: str, *bounds: Output, **attrs: Any) -> Output:
         return apply(f"RandomUniform{suffix}", shape, *bounds, graph=target, **attrs, **_seeds(seed))
 
-    with _adding(graph, shape, minval, maxval) as target:
+    with adding_ops(shape, minval, maxval, graph=graph) as target:
         return _uniform(target, add, minval, maxval, dtypes.as_dtype(dtype), name)
 
 
@@ -101,7 +93,7 @@ def stateless_random_uniform(
     def add(suffix: str, *bounds: Output, **attrs: Any) -> Output:
         return apply(f"StatelessRandomUniform{suffix}", shape, seed, *bounds, graph=target, **attrs)
 
-    with _adding(graph, shape, seed, minval, maxval) as target:
+    with adding_ops(shape, seed, minval, maxval, graph=graph) as target:
         return _uniform(target, add, minval, maxval, dtypes.as_dtype(dtype), name)
 
 
@@ -116,7 +108,7 @@ def random_normal(
     name: str | None = None,
 ) -> Output:
     """Normally distributed values. Each run draws anew."""
-    with _adding(graph, shape, mean, stddev) as target:
+    with adding_ops(shape, mean, stddev, graph=graph) as target:
         standard = apply("RandomStandardNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
         return _rescaled(standard, stddev, mean, name)
 
@@ -132,7 +124,7 @@ def stateless_random_normal(
     name: str | None = None,
 ) -> Output:
     """As `random_normal`, but always the same for the same seed, which is a tensor of two integers."""
-    with _adding(graph, shape, seed, mean, stddev) as target:
+    with adding_ops(shape, seed, mean, stddev, graph=graph) as target:
         return _rescaled(apply("StatelessRandomNormal", shape, seed, graph=target, dtype=dtype), stddev, mean, name)
 
 
@@ -147,7 +139,7 @@ def truncated_normal(
     name: str | None = None,
 ) -> Output:
     """As `random_normal`, but a value two standard deviations or more from the mean is drawn again."""
-    with _adding(graph, shape, mean, stddev) as target:
+    with adding_ops(shape, mean, stddev, graph=graph) as target:
         standard = apply("TruncatedNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
         return _rescaled(standard, stddev, mean, name)
 
@@ -175,7 +167,7 @@ def dropout(x: Operand, rate: Operand, *, seed: int | None = None, name: str | N
         given = dtypes.as_array(rate, dtypes.float64)
         if given.ndim or not 0 <= given < 1:
             raise InvalidArgumentError(f"The rate must be a number from 0 up to, but not including, 1. It is {given}.")
-    with _adding(None, x, rate) as graph:
+    with adding_ops(x, rate) as graph:
         x = as_output(x, graph)
         noise = apply("RandomUniform", apply("Shape", x), dtype=x.dtype, **_seeds(seed))
         rate = as_output(rate, graph, x.dtype)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from jgraph.errors import UnimplementedError
-from jgraph.ops.variables import shared_cell
+from jgraph.ops.variables import advance_counter
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64, uint64
-from jgraph.program.primitives.cells import cell_is_set, read_cell, write_cell
 from jgraph.program.primitives.random import entropy, philox
 
 PHILOX = 1  # TensorFlow's number for the algorithm
@@ -45,9 +44,7 @@ def of_node(seed: int, seed2: int, length: Value) -> Stream:
     """The stream of the stateful node being lowered. The next draw starts `length` blocks further on."""
     if seed == seed2 == 0:
         return Stream(entropy(), _unsigned(0, entropy()))
-    cell = shared_cell("", "")
-    (start,) = p.cond(cell_is_set(cell), lambda: [p.scalar(read_cell(cell, dtype=int64))], lambda: [p.long(0)])
-    write_cell(cell, start + length)
+    start = advance_counter(length)
     return Stream(_unsigned(seed), _unsigned(start, seed2))
 
 

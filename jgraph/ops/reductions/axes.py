@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from jgraph.graph import INDEX, Operation, Output, apply, define, gradient, types
-from jgraph.ops.gradient_parts import cast_to, conj, reshaped_like, shape_of
+from jgraph.ops.gradient_rules import cast_to, conj, reshaped_like, shape_of
 from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.dtypes import INDICES, NUMBERS, QUANTIZED, REALS, DType
 

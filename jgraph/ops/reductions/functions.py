@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
-from jgraph.graph import Operand, Output, apply, as_output, graph_of
-from jgraph.ops.gradient_parts import reshaped_like
+from jgraph.graph import Operand, Output, adding_ops, apply, as_output
+from jgraph.ops.gradient_rules import reshaped_like
 from jgraph.program import DTypeLike
 
 __all__ = [
@@ -26,8 +26,7 @@ __all__ = [
 
 
 def _reduce(op_type: str, operand: Operand, axis: Operand | None, keepdims: bool, name: str | None = None) -> Output:
-    graph = graph_of(operand, axis)
-    with graph.store.transaction():
+    with adding_ops(operand, axis) as graph:
         x = as_output(operand, graph)
         axes: Any = axis
         if axis is None and x.shape is not None:
@@ -86,8 +85,7 @@ def reduce_logsumexp(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
     """`log(sum(exp(x)))`, without overflow."""
-    graph = graph_of(input_tensor, axis)
-    with graph.store.transaction():
+    with adding_ops(input_tensor, axis) as graph:
         x = as_output(input_tensor, graph)
         largest = _reduce("Max", x, axis, True)
         shift = apply("StopGradient", apply("SelectV2", apply("IsFinite", largest), largest, 0))
@@ -119,8 +117,7 @@ def norm(
             raise InvalidArgumentError(f"For matrices, ord must be 'euclidean', 'fro', 1 or inf, but is {ord!r:.80}.")
     elif ord != "euclidean" and (isinstance(ord, str) or not ord > 0):
         raise InvalidArgumentError(f"For vectors, ord must be 'euclidean' or a positive number, but is {ord!r:.80}.")
-    graph = graph_of(tensor)
-    with graph.store.transaction():
+    with adding_ops(tensor) as graph:
         x = as_output(tensor, graph)
         if isinstance(ord, str) or ord == 2:
             return _reduce("EuclideanNorm", x, axes, keepdims, name)

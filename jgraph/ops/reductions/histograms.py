@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import INDEX, Operand, Operation, Output, apply, as_output, define, gradient, graph_of
-from jgraph.ops.gradient_parts import reshaped_like, shape_of
-from jgraph.ops.rows import checked_lengths, places_of
+from jgraph.graph import INDEX, Operand, Operation, Output, adding_ops, apply, as_output, define, gradient
+from jgraph.ops.gradient_rules import reshaped_like, shape_of
+from jgraph.ops.row_partitions import checked_lengths, places_of
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType, DTypeLike
 
@@ -105,8 +105,7 @@ def bincount(
         raise InvalidArgumentError(f"The axis of bincount must be None, 0 or -1, but is {axis!r:.80}.")
     if binary_output and weights is not None:
         raise InvalidArgumentError("bincount cannot have both weights and binary_output. Leave one out.")
-    graph = graph_of(arr, weights, minlength, maxlength)
-    with graph.store.transaction():
+    with adding_ops(arr, weights, minlength, maxlength) as graph:
         values = as_output(arr, graph)
         amounts = as_output(np.zeros(0, dtypes.as_dtype(dtype).dtype) if weights is None else weights, graph)
         flat = apply("Reshape", values, [-1])

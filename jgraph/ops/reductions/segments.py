@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import conj
+from jgraph.ops.gradient_rules import conj
+from jgraph.ops.row_partitions import counts_of, row_shape
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType
 
@@ -54,7 +55,7 @@ def _sorted_ids(data: Value, ids: Value) -> tuple[Value, Value]:
     ids = p.long(p.expect_shape(ids, [p.dim(data, 0)], "the segment ids"))
     p.require(ids >= 0, "Segment ids cannot be negative, but they are {}.", ids)
     p.require(p.cut(ids, None, -1) <= p.cut(ids, 1, None), "Segment ids must be sorted, but they are {}.", ids)
-    return ids, p.vector(p.maximum(p.reduce_max(ids), -1) + 1, p.cut(p.shape(data), 1, None))
+    return ids, p.vector(p.maximum(p.reduce_max(ids), -1) + 1, row_shape(data))
 
 
 def _sorted(combine: str) -> Callable[..., Value]:
@@ -87,12 +88,12 @@ def _segment_mean(data: Value, ids: Value) -> Value:
     wide = p.summable(data)
     totals = p.scatter(p.zeros(sizes, wide.dtype), ids, wide, combine="add")
     rows = p.cut(sizes, None, 1)
-    counts = p.scatter(p.zeros(rows, dtypes.int64), ids, p.full(p.shape(ids), 1, dtypes.int64), combine="add")
-    counts = p.reshape(p.maximum(counts, 1), p.vector(rows, p.full(p.vector(p.rank(data) - 1), 1, dtypes.int64)))
+    counts = counts_of(ids, rows)
+    counts = p.reshape(p.maximum(counts, 1), p.vector(rows, p.filled(p.rank(data) - 1, 1)))
     return p.cast(totals / p.cast(counts, wide.dtype), data.dtype)
 
 
-def _spread(op: Operation, by_segment: Output) -> Output:
+def _gather_by_id(op: Operation, by_segment: Output) -> Output:
     """For each row of the op's data, the row of its segment, or zeros if its id is negative."""
     ids = op.inputs[1]
     if op.type.startswith("Unsorted"):
@@ -107,20 +108,20 @@ def _totals(op: Operation, data: Output) -> Output:
     return apply("UnsortedSegmentSum" if op.type.startswith("Unsorted") else "SegmentSum", data, *op.inputs[1:])
 
 
-gradient("SegmentSum UnsortedSegmentSum")(lambda op, grad: [_spread(op, grad)])
+gradient("SegmentSum UnsortedSegmentSum")(lambda op, grad: [_gather_by_id(op, grad)])
 
 
 @gradient("SegmentMean")
 def _mean_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [_spread(op, grad) / _spread(op, _totals(op, apply("OnesLike", op.inputs[0])))]
+    return [_gather_by_id(op, grad) / _gather_by_id(op, _totals(op, apply("OnesLike", op.inputs[0])))]
 
 
 @gradient("SegmentMax SegmentMin UnsortedSegmentMax UnsortedSegmentMin")
 def _extreme_gradient(op: Operation, grad: Output) -> list[Output]:
     """Rows that tie share the gradient equally."""
-    chosen = apply("Equal", op.inputs[0], _spread(op, op.output()))
+    chosen = apply("Equal", op.inputs[0], _gather_by_id(op, op.output()))
     ties = apply("Maximum", _totals(op, apply("Cast", chosen, DstT=grad.dtype)), 1)
-    return [apply("SelectV2", chosen, _spread(op, grad / ties), 0)]
+    return [apply("SelectV2", chosen, _gather_by_id(op, grad / ties), 0)]
 
 
 @gradient("SegmentProd UnsortedSegmentProd")
@@ -130,12 +131,12 @@ def _product_gradient(op: Operation, grad: Output) -> list[Output]:
     is_zero = apply("Equal", data, 0)
     nonzero, zero = apply("SelectV2", is_zero, 1, data), apply("SelectV2", is_zero, data, 0)
     counted = apply("Cast", is_zero, DstT=dtypes.int32)
-    other_zeros = _spread(op, _totals(op, counted)) - counted
+    other_zeros = _gather_by_id(op, _totals(op, counted)) - counted
     # A single other zero is written as itself, so that the second derivative is right too.
-    single = apply("SelectV2", apply("Equal", other_zeros, 1), _spread(op, _totals(op, zero)) - zero, 0)
+    single = apply("SelectV2", apply("Equal", other_zeros, 1), _gather_by_id(op, _totals(op, zero)) - zero, 0)
     of_zeros = apply("SelectV2", apply("Equal", other_zeros, 0), 1, single)
-    of_nonzeros = _spread(op, apply(op.type, nonzero, *op.inputs[1:])) / nonzero
-    return [_spread(op, grad) * conj(of_nonzeros * of_zeros)]
+    of_nonzeros = _gather_by_id(op, apply(op.type, nonzero, *op.inputs[1:])) / nonzero
+    return [_gather_by_id(op, grad) * conj(of_nonzeros * of_zeros)]
 
 
 def segment_sum(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from jgraph.graph import Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of, summed_to
-from jgraph.ops.rows import flat_positions
-from jgraph.ops.sparse.tensors import checked, require_inside
+from jgraph.ops.gradient_rules import Lazy, conj, shape_of, summed_to
+from jgraph.ops.row_partitions import flat_positions
+from jgraph.ops.sparse.tensors import checked_in_range
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS
 
@@ -15,8 +15,7 @@ from jgraph.program.dtypes import INDICES, NUMBERS
     Tindices=INDICES,
 )  # fmt: skip
 def _add(indices: Value, values: Value, sizes: Value, dense: Value) -> Value:
-    indices, values, sizes = checked(indices, values, sizes)
-    require_inside(indices, sizes)
+    indices, values, sizes = checked_in_range(indices, values, sizes)
     dense = p.expect_shape(dense, sizes, "the dense operand")
     return p.reshape(p.scatter(p.flat(dense), flat_positions(indices, sizes), values, combine="add"), p.shape(dense))
 
@@ -28,8 +27,7 @@ def _with_dense(combine: Callable[[Value, Value], Value]) -> Callable[..., Value
     """Only the dense operand is broadcast, and the result is the sparse one's new values."""
 
     def lower(indices: Value, values: Value, sizes: Value, dense: Value) -> Value:
-        indices, values, sizes = checked(indices, values, sizes)
-        require_inside(indices, sizes)
+        indices, values, sizes = checked_in_range(indices, values, sizes)
         misfit, missing = "Cannot broadcast the dense shape {} to the sparse {}.", p.size(sizes) - p.rank(dense)
         p.require(missing >= 0, misfit, p.shape(dense), sizes)
         own = p.vector(p.filled(missing, 1), p.shape(dense))
@@ -64,8 +62,7 @@ def _scaling_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     keep_dims=False, T=NUMBERS,
 )  # fmt: skip
 def _reduce_sum(indices: Value, values: Value, sizes: Value, axes: Value, *, keep_dims: bool) -> Value:
-    indices, values, sizes = checked(indices, values, sizes)
-    require_inside(indices, sizes)
+    indices, values, sizes = checked_in_range(indices, values, sizes)
     rank, axes = p.size(sizes), p.long(p.flat(axes))
     p.require((axes >= -rank) & (axes < rank), "The axes {} are out of range for rank {}.", axes, rank)
     is_reduced = p.reduce_max(p.equal(p.expand_dims(p.front_axis(axes, rank), 1), p.iota(rank)), 0)

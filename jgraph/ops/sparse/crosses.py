@@ -8,7 +8,7 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Attr, define
-from jgraph.ops.rows import counts_of, longest, places_of, require_ascending, splits_of
+from jgraph.ops.row_partitions import counts_of, longest, places_of, require_ascending, splits_of
 from jgraph.ops.sparse.tensors import checked
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import DType, int64, string, uint8, uint64

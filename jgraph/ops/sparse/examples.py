@@ -9,7 +9,7 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import define
 from jgraph.graph.attrs import Attr, as_bytes
-from jgraph.ops.rows import longest, places_of, splits_of
+from jgraph.ops.row_partitions import longest, places_of, splits_of
 from jgraph.program import DType, Shape, Value, dtypes, prims as p, shapes
 from jgraph.program.primitives.checks import require, require_rank
 from jgraph.program.primitives.parsing import ABSENT, FEATURE_TYPES, parse_features

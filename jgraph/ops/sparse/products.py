@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient, types
-from jgraph.ops.gradient_parts import Lazy, conj, shape_of
-from jgraph.ops.rows import counts_of, require_ascending, splits_of
-from jgraph.ops.sparse.tensors import checked, require_inside
+from jgraph.ops.gradient_rules import Lazy, conj, shape_of
+from jgraph.ops.row_partitions import counts_of, require_ascending, row_shape, splits_of
+from jgraph.ops.sparse.tensors import checked_in_range
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import FLOATS, INDICES, NUMBERS, REALS, int64
 
@@ -22,7 +22,7 @@ def _segments(divisor: Callable[[Value], Value] | None) -> Callable[..., Value]:
             count = p.long(p.expect_rank(given, 0, "num_segments"))
             p.require(count >= needed, "num_segments must be at least {}, but is {}.", needed, count)
         rows = p.summable(p.gather(data, indices))
-        blank = p.zeros(p.vector(count, p.cut(p.shape(data), 1, None)), rows.dtype)
+        blank = p.zeros(p.vector(count, row_shape(data)), rows.dtype)
         totals = p.scatter(blank, ids, rows, combine="add")
         if divisor is not None:
             counts = p.cast(p.maximum(counts_of(ids, count), 1), totals.dtype)
@@ -50,7 +50,7 @@ def _spreading(divisor: Callable[[Value], Value] | None) -> Callable[..., Value]
         if divisor is not None:
             counts = p.cast(p.gather(counts_of(ids, p.dim(grad, 0)), ids), rows.dtype)
             rows = rows / p.reshape(divisor(counts), p.vector(p.size(ids), p.filled(p.rank(grad) - 1, 1)))
-        blank = p.zeros(p.vector(p.expect_rank(count, 0, "the row count"), p.cut(p.shape(grad), 1, None)), rows.dtype)
+        blank = p.zeros(p.vector(p.expect_rank(count, 0, "the row count"), row_shape(grad)), rows.dtype)
         return p.cast(p.scatter(blank, indices, rows, combine="add"), grad.dtype)
 
     return lower
@@ -136,8 +136,7 @@ def sparse_segment_sqrt_n(
     Tindices=types(INDICES, int64), adjoint_a=False, adjoint_b=False,
 )  # fmt: skip
 def _matmul(indices: Value, values: Value, sizes: Value, b: Value, *, adjoint_a: bool, adjoint_b: bool) -> Value:
-    indices, values, sizes = checked(indices, values, p.expect_shape(sizes, [2], "the dense shape"))
-    require_inside(indices, sizes)
+    indices, values, sizes = checked_in_range(indices, values, p.expect_shape(sizes, [2], "the dense shape"))
     outer, inner = (1, 0) if adjoint_a else (0, 1)
     b = p.expect_rank(b, 2, "the dense matrix")
     b = p.conjugate(p.transpose(b, [1, 0])) if adjoint_b else b

@@ -6,8 +6,17 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Attr, Operation, Output, apply, apply_all, define, gradient, types
-from jgraph.ops.gradient_parts import Lazy, attrs_of, or_zeros, reshaped_like, shape_of, summed_to
-from jgraph.ops.rows import checked_lengths, coordinates, counts_of, longest, places_of, require_ascending, splits_of
+from jgraph.ops.gradient_rules import Lazy, attrs_of, or_zeros, reshaped_like, shape_of, summed_to
+from jgraph.ops.row_partitions import (
+    checked_lengths,
+    coordinates,
+    counts_of,
+    longest,
+    places_of,
+    require_ascending,
+    row_shape,
+    splits_of,
+)
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, DType, float32, float64, int32, int64, uint64
 from jgraph.program.primitives.checks import require
@@ -55,7 +64,7 @@ def _bounding_shape(partitions: Sequence[Value], values: Value) -> Value:
         p.equal(p.reduce_sum(partitions[-1]), p.dim(values, 0)),
         "The row partitions cover {} values, but there are {}.", p.reduce_sum(partitions[-1]), p.dim(values, 0),
     )  # fmt: skip
-    return p.vector(p.size(partitions[0]), *map(longest, partitions), p.cut(p.shape(values), 1, None))
+    return p.vector(p.size(partitions[0]), *map(longest, partitions), row_shape(values))
 
 
 @define(
@@ -70,7 +79,7 @@ def _to_tensor(
 ) -> Value:
     partitions = _partitions(tensors, row_partition_types)
     bounds, outer_rank = _bounding_shape(partitions, values), len(partitions) + 1
-    element = p.cut(p.shape(values), 1, None)
+    element = row_shape(values)
     # A scalar -1 stands for a shape of unknown rank.
     is_open = p.equal(p.rank(shape), 0) & p.reduce_min(p.equal(shape, -1))
     has_rank = p.equal(p.rank(shape), 1) & p.equal(p.size(shape), p.size(bounds))

@@ -1,8 +1,8 @@
 """Ops that rearrange a sparse tensor, which is a matrix of coordinates, a vector of values and a dense shape."""
 
 from jgraph.graph import Operation, Output, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import Lazy, shape_of, summed_to
-from jgraph.ops.rows import coordinates, counts_of, flat_positions, lengths_of
+from jgraph.ops.gradient_rules import Lazy, shape_of, sum_all, summed_to
+from jgraph.ops.row_partitions import coordinates, counts_of, flat_positions, lengths_of
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, int64
 from jgraph.program.primitives.checks import require_rank
@@ -20,7 +20,14 @@ def checked(indices: Value, values: Value, sizes: Value) -> tuple[Value, Value, 
     return indices, p.expect_shape(values, [p.dim(indices, 0)], "the sparse values"), sizes
 
 
-def require_inside(indices: Value, sizes: Value) -> None:
+def checked_in_range(indices: Value, values: Value, sizes: Value) -> tuple[Value, Value, Value]:
+    """The same as `checked`, and every index must also lie within the dense shape."""
+    indices, values, sizes = checked(indices, values, sizes)
+    _require_inside(indices, sizes)
+    return indices, values, sizes
+
+
+def _require_inside(indices: Value, sizes: Value) -> None:
     p.require((indices >= 0) & (indices < sizes), "A sparse index is out of range for the dense shape {}.", sizes)
 
 
@@ -41,7 +48,7 @@ def _to_dense(indices: Value, sizes: Value, values: Value, default: Value, *, va
         p.equal(p.rank(values), 0) | (p.equal(p.rank(values), 1) & p.equal(p.size(values), count)),
         "There must be one value, or one for each of the {} indices, but their shape is {}.", count, p.shape(values),
     )  # fmt: skip
-    require_inside(indices, sizes)
+    _require_inside(indices, sizes)
     positions = flat_positions(indices, sizes)
     if validate_indices:
         p.require(
@@ -55,11 +62,7 @@ def _to_dense(indices: Value, sizes: Value, values: Value, default: Value, *, va
 def _to_dense_gradient(op: Operation, grad: Output) -> list[Output | Lazy | None]:
     indices, sizes, values, _ = op.inputs
     picked = apply("GatherNd", grad, apply("Reshape", indices, [-1, apply("Size", sizes)]))
-    return [None, None, lambda: summed_to(shape_of(values), picked), lambda: _total(grad) - _total(picked)]
-
-
-def _total(x: Output) -> Output:
-    return apply("Sum", apply("Reshape", x, [-1]), 0)
+    return [None, None, lambda: summed_to(shape_of(values), picked), lambda: sum_all(grad) - sum_all(picked)]
 
 
 @define(
@@ -128,7 +131,7 @@ def _fill_empty_rows(indices: Value, values: Value, sizes: Value, default: Value
 def _fill_empty_rows_gradient(op: Operation, _: None, grad: Output, *unused: None) -> list[Lazy | None]:
     def for_default() -> Output:
         is_filler = apply("GatherV2", op.output(2), op.output(0)[:, 0], 0)
-        return _total(apply("SelectV2", is_filler, grad, 0))
+        return sum_all(apply("SelectV2", is_filler, grad, 0))
 
     return [None, lambda: apply("GatherV2", grad, op.output(3), 0), None, for_default]
 

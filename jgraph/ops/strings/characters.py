@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from jgraph.graph import Operand, Output, apply, choice, define
-from jgraph.ops.rows import splits_of
-from jgraph.ops.strings.layout import Spans, is_among, next_where, spans_of
+from jgraph.ops.row_partitions import splits_of
+from jgraph.ops.strings.spans import Spans, is_among, next_where, spans_of
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives import text
 
@@ -65,9 +65,9 @@ def substr(input: Operand, pos: Operand, len: Operand, *, unit: str = "BYTE", na
 @define("StringStrip", "input: string -> output: string")
 def _strip(x: Value) -> Value:
     data, starts, stops = spans_of(x)
-    solid = ~is_among(data, b" \t\n\v\f\r")
-    first = next_where(solid, starts)
-    last = p.gather(p.vector(0, p.positions(solid) + 1), p.gather(splits_of(solid), stops))
+    visible = ~is_among(data, b" \t\n\v\f\r")
+    first = next_where(visible, starts)
+    last = p.gather(p.vector(0, p.positions(visible) + 1), p.gather(splits_of(visible), stops))
     return Spans(data, first, p.maximum(first, last)).strings()
 
 

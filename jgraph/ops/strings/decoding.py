@@ -5,8 +5,8 @@ from string import ascii_lowercase, ascii_uppercase, digits
 import numpy as np
 
 from jgraph.graph import define
-from jgraph.ops.rows import places_of, splits_of
-from jgraph.ops.strings.layout import Spans, spans_of
+from jgraph.ops.row_partitions import longest, places_of, splits_of
+from jgraph.ops.strings.spans import Spans, spans_of
 from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitives.conversion import part_dtype
 from jgraph.program.primitives.text import string_bytes, string_length
@@ -19,7 +19,7 @@ _SEXTETS = np.array([_ALPHABET.find(byte) for byte in range(256)], np.int32)
 @define("DecodeRaw", "bytes: string -> output: out_type", out_type=_RAW_TYPES, little_endian=True)
 def _decode_raw(x: Value, *, out_type: DType, little_endian: bool) -> Value:
     lengths, width = string_length(x), out_type.dtype.itemsize
-    length = p.maximum(p.reduce_max(lengths), 0)
+    length = longest(lengths)
     p.require(p.equal(lengths, length), "The strings must be of one length, but their lengths are {}.", lengths)
     whole = p.equal(p.remainder(length, width), 0)
     p.require(whole, f"Strings of {{}} bytes do not hold a whole number of {out_type}s.", length)

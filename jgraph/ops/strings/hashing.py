@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from jgraph.graph import Attr, Operand, Output, apply, define
-from jgraph.ops.rows import longest
-from jgraph.ops.strings.layout import spans_of
+from jgraph.ops.row_partitions import longest
+from jgraph.ops.strings.spans import spans_of
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import uint8, uint64
 from jgraph.program.primitives.checks import require

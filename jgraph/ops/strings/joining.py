@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from jgraph.graph import INDEX, Attr, Operand, Output, apply, as_output, define, graph_of, types
-from jgraph.ops.rows import counts_of, places_of, splits_of
-from jgraph.ops.strings.layout import join_runs
+from jgraph.graph import INDEX, Attr, Operand, Output, adding_ops, apply, as_output, define, types
+from jgraph.ops.row_partitions import counts_of, places_of, splits_of
+from jgraph.ops.strings.spans import join_runs
 from jgraph.program import Value, dtypes, prims as p, shapes
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.text import string_length
@@ -65,8 +65,7 @@ def reduce_join(
     name: str | None = None,
 ) -> Output:
     """Joins along the axes, the first named first. Without any, it joins all the strings in order."""
-    graph = graph_of(inputs, axis)
-    with graph.store.transaction():
+    with adding_ops(inputs, axis) as graph:
         inputs = as_output(inputs, graph, dtypes.string)
         if axis is None and inputs.shape is not None:
             axis = list(reversed(range(len(inputs.shape))))
@@ -137,8 +136,8 @@ def _segment_join(x: Value, ids: Value, count: Value, *, separator: str) -> Valu
     targets = p.flat(p.expand_dims(ids * width, 1) + p.iota(width))
     # Empty strings at the start of a segment get no separator, so they are left out.
     x, k = p.flat(x), p.iota(p.size(x))
-    solid = p.select(string_length(x) > 0, k, p.size(x))
-    firsts = p.scatter(p.broadcast_to(p.size(x), p.vector(count * width)), targets, solid, combine="minimum")
+    nonempty = p.select(string_length(x) > 0, k, p.size(x))
+    firsts = p.scatter(p.broadcast_to(p.size(x), p.vector(count * width)), targets, nonempty, combine="minimum")
     kept = p.positions(k >= p.gather(firsts, targets))
     targets = p.gather(targets, kept)
     ordered = p.gather(x, p.gather(kept, p.argsort(targets, descending=False)))

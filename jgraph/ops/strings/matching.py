@@ -2,7 +2,7 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operand, Output, apply, define
-from jgraph.ops.strings.regex.steps import compiled
+from jgraph.ops.strings.regex.compiler import compiled
 from jgraph.program import Value, prims as p, tracing
 from jgraph.program.primitives import regex
 from jgraph.program.primitives.checks import require_rank
@@ -11,8 +11,8 @@ __all__ = ["regex_replace"]
 
 
 def _search(x: Value, pattern: str, rewrite: Value, *, whole: bool, every: bool) -> list[Value]:
-    steps, edges, openers, groups = compiled(pattern, whole=whole)
-    results: list[Value] = regex.regex_replace(x, rewrite, steps, edges, openers, groups=groups, every=every)
+    steps, edges, first_bytes, groups = compiled(pattern, whole=whole)
+    results: list[Value] = regex.regex_replace(x, rewrite, steps, edges, first_bytes, groups=groups, every=every)
     return results
 
 

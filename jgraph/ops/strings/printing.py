@@ -2,10 +2,9 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Attr, Operation, Output, define, gradient
-from jgraph.ops.strings.layout import join_runs, repeated
-from jgraph.ops.variables import load, shared_cell
+from jgraph.ops.strings.spans import join_runs, repeated
+from jgraph.ops.variables import advance_counter
 from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.primitives.cells import cell_is_set, write_cell
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.numerals import format_number, parse_number
 from jgraph.program.primitives.text import print_, string_bytes, string_length
@@ -62,7 +61,7 @@ def _first_elements(x: Value, summarize: int) -> Value:
     return "[" + body + closing + _when(is_cut, "...") + "]"
 
 
-def _corners(x: Value, summarize: int) -> Value:
+def _summarized(x: Value, summarize: int) -> Value:
     """StringFormat's form, as NumPy's: both ends of each axis, with a line for each row."""
     if x.dtype.is_complex or x.dtype not in dtypes.STORED:
         return _first_elements(x, summarize)
@@ -107,7 +106,7 @@ def _format(inputs: list[Value], *, template: str, placeholder: str, summarize: 
     require(len(rest) == len(inputs), f"The template has {len(rest)} placeholders, for {len(inputs)} inputs.")
     text = p.constant(first)
     for x, following in zip(inputs, rest, strict=True):
-        text = text + _corners(x, summarize) + following
+        text = text + _summarized(x, summarize) + following
     return text
 
 
@@ -123,10 +122,7 @@ def _print(x: Value, data: list[Value], *, message: str, first_n: int, summarize
     if first_n < 0:
         write()
     else:
-        counter = shared_cell("", "")
-        (count,) = p.cond(cell_is_set(counter), lambda: [p.scalar(load(counter, dtypes.int64))], lambda: [p.long(0)])
-        write_cell(counter, count + 1)
-        p.cond(count < first_n, write, list)
+        p.cond(advance_counter(1) < first_n, write, list)
     return x
 
 

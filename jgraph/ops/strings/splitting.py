@@ -1,8 +1,8 @@
 """Ops that split strings, and give the pieces as a sparse matrix."""
 
 from jgraph.graph import Operand, Output, apply_all, define
-from jgraph.ops.rows import places_of, splits_of
-from jgraph.ops.strings.layout import Spans, spans_of
+from jgraph.ops.row_partitions import lengths_of, longest, places_of, splits_of
+from jgraph.ops.strings.spans import Spans, spans_of
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.text import split_strings, string_bytes, string_length
 
@@ -12,7 +12,7 @@ _SPARSE = "indices: int64, values: string, shape: int64"
 
 
 def _sparse(pieces: Value, counts: Value) -> list[Value]:
-    return [p.stack(places_of(counts), 1), pieces, p.vector(p.size(counts), p.maximum(p.reduce_max(counts), 0))]
+    return [p.stack(places_of(counts), 1), pieces, p.vector(p.size(counts), longest(counts))]
 
 
 @define("StringSplitV2", f"input: string, sep: string -> {_SPARSE}", maxsplit=-1)
@@ -52,6 +52,6 @@ def _split_at_any_byte(x: Value, delimiter: Value, *, skip_empty: bool) -> list[
         )
         kept = (string_length(pieces) if skip_empty else p.gather(string_length(x), places_of(counts)[0])) > 0
         bounds = p.gather(splits_of(kept), splits_of(counts))
-        return [p.gather(pieces, p.positions(kept)), p.cut(bounds, 1, None) - p.cut(bounds, None, -1)]
+        return [p.gather(pieces, p.positions(kept)), lengths_of(bounds)]
 
     return _sparse(*p.cond(p.size(marks) > 0, at_marks, into_bytes))

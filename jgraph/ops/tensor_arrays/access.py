@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operation, Output, ShapeAttr, apply, apply_all, define, gradient, zero_gradient
-from jgraph.ops.gradient_parts import Lazy, reshaped_like
-from jgraph.ops.lists.parts import for_each_piece, for_each_row, row_shape
+from jgraph.ops.gradient_rules import Lazy, reshaped_like
+from jgraph.ops.lists.elements import for_each_piece, for_each_row
+from jgraph.ops.row_partitions import row_shape
 from jgraph.ops.tensor_arrays.storage import TensorArray
 from jgraph.program import DType, Shape, Value, dtypes, prims as p
 

@@ -1,7 +1,7 @@
 """Stacks, on which TensorFlow 1's forward loops leave values for their backward loops."""
 
 from jgraph.graph import define
-from jgraph.ops.lists.parts import ANY_SHAPE
+from jgraph.ops.lists.elements import ANY_SHAPE
 from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitives import cells, lists
 

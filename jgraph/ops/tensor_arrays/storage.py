@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.ops.lists.parts import ANY_SHAPE, pattern, tensor_dtype
+from jgraph.ops.lists.elements import ANY_SHAPE, shape_operand, tensor_dtype
 from jgraph.program import DType, Shape, Value, ValueType, dtypes, prims as p, shapes
 from jgraph.program.primitives import cells, lists
 
@@ -23,6 +23,13 @@ _MEMBERS = {
 _UNTOUCHED, _WRITTEN, _READ = range(3)
 # Unset items cost nothing, so the marks need not grow with the array.
 _MOST_ITEMS = 2**30
+
+
+def _member(handle: Value, key: str) -> Value:
+    member: Value = cells.cell_member(handle, key=key)
+    # Even if the handle came off a stack, writing here changes no variable.
+    member.type = member.type._replace(cell="")
+    return member
 
 
 def _when(condition: Value, action: Callable[[], Any]) -> None:
@@ -46,8 +53,8 @@ class TensorArray:
         cls, size: Value, dtype: DType, element_shape: Shape, *, grows: bool, clears: bool, uniform: bool
     ) -> "TensorArray":
         array = cls(_holding(cells.new_cell(), ValueType(dtypes.plain(dtype), element_shape)))
-        items = lists.list_new(pattern(element_shape), p.expect_rank(size, 0, "the size"))
-        array._start(items, grows=grows, clears=clears, uniform=uniform, adds=False, mirrors=False)
+        items = lists.list_new(shape_operand(element_shape), p.expect_rank(size, 0, "the size"))
+        array.initialize(items, grows=grows, clears=clears, uniform=uniform, adds=False, mirrors=False)
         return array
 
     @classmethod
@@ -56,71 +63,68 @@ class TensorArray:
         array = cls(handle)
         if dtype is not None and array._element is not None and array._element.dtype is not dtypes.plain(dtype):
             raise InvalidArgumentError(f"The tensor array holds {array._element.dtype}, not {dtype}.")
-        p.require(array._get("open"), "The tensor array is closed.")
+        p.require(array.field("open"), "The tensor array is closed.")
         return array
 
-    def _start(self, items: Value, **flags: bool) -> None:
+    def initialize(self, items: Value, **flags: bool) -> None:
         marks = lists.list_new([], _MOST_ITEMS)
-        self._set(items=items, marks=marks, open=True, split_count=-1, concat_count=-1, **flags)
+        self.set_fields(items=items, marks=marks, open=True, split_count=-1, concat_count=-1, **flags)
 
-    def _member(self, key: str) -> Value:
-        member: Value = cells.cell_member(self.handle, key=key)
-        # Even if the handle came off a stack, writing here changes no variable.
-        member.type = member.type._replace(cell="")
-        return member
-
-    def _get(self, key: str) -> Value:
+    def field(self, key: str) -> Value:
+        """Read one of the `_MEMBERS`."""
         dtype = _MEMBERS[key]
-        member = self._member(key)
+        member = _member(self.handle, key)
         member.type = member.type._replace(element=ValueType(dtype, ()))
         value: Value = cells.read_cell(member, dtype=dtype)
         return value
 
-    def _set(self, **values: Any) -> None:
+    def set_fields(self, **values: Any) -> None:
         for key, value in values.items():
-            cells.write_cell(self._member(key), value)
+            cells.write_cell(_member(self.handle, key), value)
 
     def _shape(self, also: Shape = None) -> Shape:
         return shapes.merge(self._element and self._element.shape, also, "The tensor array's item shapes")
 
     def size(self) -> Value:
-        length: Value = lists.list_length(self._get("items"))
+        length: Value = lists.list_length(self.field("items"))
         return length
 
     def close(self) -> None:
-        self._set(open=False, items=lists.list_new(ANY_SHAPE, 0))
+        self.set_fields(open=False, items=lists.list_new(ANY_SHAPE, 0))
 
     def _mark(self, index: Value, mark: int, *, may_grow: Value | bool) -> Value:
         """Record what is done to an index, and return what was done to it before."""
-        size, marks = self.size(), self._get("marks")
+        size, marks = self.size(), self.field("marks")
         fits = (index >= 0) & p.bit_or(index < size, may_grow)
         p.require(fits, "Index {} is out of range for a tensor array of {} items.", index, size)
-        self._set(marks=lists.list_set(marks, index, mark, grow=False))
+        self.set_fields(marks=lists.list_set(marks, index, mark, grow=False))
         before: Value = lists.list_get(marks, index, [], dtype=dtypes.int64)
         return before
 
     def _mark_read(self, index: Value) -> list[Value]:
-        is_cleared = p.equal(self._mark(index, _READ, may_grow=False), _READ) & self._get("clears")
+        is_cleared = p.equal(self._mark(index, _READ, may_grow=False), _READ) & self.field("clears")
         p.require(~is_cleared, "Item {} was cleared when it was first read. Set clear_after_read to false.", index)
         return []
 
     def read(self, index: Value, dtype: DType) -> Value:
         self._mark_read(index)
-        item: Value = lists.list_get(self._get("items"), index, pattern(self._shape()), dtype=dtypes.plain(dtype))
+        item: Value = lists.list_get(
+            self.field("items"), index, shape_operand(self._shape()), dtype=dtypes.plain(dtype)
+        )
         return item
 
     def gather(self, indices: Value, dtype: DType, element_shape: Shape) -> Value:
         p.repeat(p.size(indices), lambda k: self._mark_read(p.gather(indices, k)), [])
-        wanted = pattern(self._shape(element_shape))
-        stacked: Value = lists.list_gather(self._get("items"), indices, wanted, dtype=tensor_dtype(dtype))
+        wanted = shape_operand(self._shape(element_shape))
+        stacked: Value = lists.list_gather(self.field("items"), indices, wanted, dtype=tensor_dtype(dtype))
         return stacked
 
     def concat(self, dtype: DType, row_shape: Shape) -> Sequence[Value]:
-        limit = self._get("concat_count")
+        limit = self.field("concat_count")
         count = p.select(limit < 0, self.size(), limit)
         p.repeat(count, self._mark_read, [])
-        wanted = pattern(self._shape(None if row_shape is None else (None, *row_shape)))
-        items = lists.list_resize(self._get("items"), count)
+        wanted = shape_operand(self._shape(None if row_shape is None else (None, *row_shape)))
+        items = lists.list_resize(self.field("items"), count)
         results: list[Value] = lists.list_concat(items, wanted, p.vector(), dtype=tensor_dtype(dtype))
         return results
 
@@ -128,63 +132,63 @@ class TensorArray:
         """If all items must be alike, require this shape of them from now on."""
 
         def narrow() -> None:
-            self._set(items=lists.list_add(self._get("items"), lists.list_new(shape, self.size())))
+            self.set_fields(items=lists.list_add(self.field("items"), lists.list_new(shape, self.size())))
 
-        _when(self._get("uniform"), narrow)
+        _when(self.field("uniform"), narrow)
 
     def expect_pieces(self, count: Value) -> None:
         """Check that a split into so many pieces fills the array."""
         size = self.size()
-        fits = p.equal(count, size) | p.select(count < size, self._get("adds"), self._get("grows"))
+        fits = p.equal(count, size) | p.select(count < size, self.field("adds"), self.field("grows"))
         p.require(fits, "There are {} lengths for a tensor array of {} items.", count, size)
-        self._set(split_count=count)
+        self.set_fields(split_count=count)
 
     def write(self, index: Value, item: Value) -> list[Value]:
-        before = self._mark(index, _WRITTEN, may_grow=self._get("grows"))
+        before = self._mark(index, _WRITTEN, may_grow=self.field("grows"))
         p.require(before < _READ, "Item {} cannot be written, because it has been read.", index)
-        is_first, items = p.equal(before, _UNTOUCHED), self._get("items")
-        p.require(is_first | self._get("adds"), "Item {} cannot be written twice.", index)
+        is_first, items = p.equal(before, _UNTOUCHED), self.field("items")
+        p.require(is_first | self.field("adds"), "Item {} cannot be written twice.", index)
 
         def added() -> list[Value]:
             term = lists.list_set(lists.list_new(ANY_SHAPE, self.size()), index, item, grow=False)
             return [lists.list_add(items, term)]
 
-        self._set(items=p.cond(is_first, lambda: [lists.list_set(items, index, item, grow=True)], added)[0])
+        self.set_fields(items=p.cond(is_first, lambda: [lists.list_set(items, index, item, grow=True)], added)[0])
         return []
 
     def _gradient(
         self, source: str, element: ValueType | None, items: Callable[[], Value], mirrors: bool
     ) -> "TensorArray":
-        gradient = TensorArray(_holding(self._member(f"gradient of {source}"), element))
+        gradient = TensorArray(_holding(_member(self.handle, f"gradient of {source}"), element))
         flags = {"grows": False, "clears": False, "uniform": False, "adds": True, "mirrors": mirrors}
-        _when(~cells.cell_is_set(gradient._member("open")), lambda: gradient._start(items(), **flags))
-        gradient._set(concat_count=self._get("split_count"))
+        _when(~cells.cell_is_set(_member(gradient.handle, "open")), lambda: gradient.initialize(items(), **flags))
+        gradient.set_fields(concat_count=self.field("split_count"))
         return gradient
 
     def gradient(self, source: str) -> "TensorArray":
         """The array of this one's gradients in one backward pass."""
         gradient = self._gradient(source, self._element, lambda: lists.list_new(ANY_SHAPE, 0), mirrors=True)
 
-        def catch_up() -> None:
-            # Nothing makes the pass's first op wait for the last forward write, so each takes the shapes anew.
-            written = lists.list_resize(gradient._get("items"), self.size())
-            gradient._set(items=lists.list_add(lists.list_zeros(self._get("items")), written))
+        def match_forward_shapes() -> None:
+            # The first backward op need not follow the last forward write, so every one reads the shapes again.
+            written = lists.list_resize(gradient.field("items"), self.size())
+            gradient.set_fields(items=lists.list_add(lists.list_zeros(self.field("items")), written))
 
-        _when(gradient._get("mirrors"), catch_up)
+        _when(gradient.field("mirrors"), match_forward_shapes)
         return gradient
 
     def batched_gradient(self, source: str, leading: Value, dtype: DType) -> "TensorArray":
         """A gradient array whose items have further axes in front."""
 
         def zeros() -> Value:
-            forward, marks = self._get("items"), self._get("marks")
+            forward, marks = self.field("items"), self.field("marks")
 
             def with_zeros(k: Value, items: Value) -> list[Value]:
                 def widened() -> list[Value]:
                     sizes = p.vector(leading, p.shape(lists.list_get(forward, k, ANY_SHAPE, dtype=dtype)))
                     return [lists.list_set(items, k, p.zeros(sizes, dtype), grow=False)]
 
-                has_shape = (lists.list_get(marks, k, [], dtype=dtypes.int64) > _UNTOUCHED) | self._get("adds")
+                has_shape = (lists.list_get(marks, k, [], dtype=dtypes.int64) > _UNTOUCHED) | self.field("adds")
                 return p.cond(has_shape, widened, lambda: [items])
 
             declared = lists.list_element_shape(forward)

@@ -4,7 +4,8 @@ from typing import Any
 
 from jgraph.graph import Operation, Output, Trait, apply, apply_op
 from jgraph.graph.definition import DEFINITIONS, define, gradient
-from jgraph.ops.arrays.coordinates import lower_gather_nd
+from jgraph.ops.arrays.gather_scatter_nd import lower_gather_nd
+from jgraph.ops.row_partitions import row_shape
 from jgraph.ops.variables import load, store
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INDICES, NUMBERS, STORED, DType
@@ -57,7 +58,7 @@ def _define_scatter(name: str, combine: str, among: tuple[DType, ...]) -> None:
         value = load(variable, updates.dtype)
 
         def for_every_row() -> list[Value]:
-            return [p.broadcast_to(p.scalar(updates), p.vector(p.shape(indices), p.cut(p.shape(value), 1, None)))]
+            return [p.broadcast_to(p.scalar(updates), p.vector(p.shape(indices), row_shape(value)))]
 
         rows = updates if updates.rank else p.cond(p.equal(p.rank(updates), 0), for_every_row, lambda: [updates])[0]
         return store(variable, p.scatter(value, indices, -rows if name == "Sub" else rows, combine=combine))

@@ -21,17 +21,17 @@ class AnyByte:
 
 
 @dataclass(frozen=True)
-class Place:
+class Anchor:
     kind: int
 
 
 @dataclass(frozen=True)
-class Chain:
+class Concatenation:
     items: tuple["Node", ...]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Alternation:
     items: tuple["Node", ...]
 
 
@@ -49,10 +49,10 @@ class Repeat:
     greedy: bool
 
 
-Node: TypeAlias = Characters | AnyByte | Place | Chain | Choice | Group | Repeat
+Node: TypeAlias = Characters | AnyByte | Anchor | Concatenation | Alternation | Group | Repeat
 
 _MAX_REPEAT = 1000
-_PLACES = {"A": machine.TEXT_START, "z": machine.TEXT_END, "b": machine.WORD_EDGE, "B": machine.NO_WORD_EDGE}
+_ANCHORS = {"A": machine.TEXT_START, "z": machine.TEXT_END, "b": machine.WORD_EDGE, "B": machine.NO_WORD_EDGE}
 _CONTROLS = dict(zip("afnrtv", b"\a\f\n\r\t\v", strict=True))
 _COUNT = "(0|[1-9][0-9]{0,8})"
 _REPEAT = rf"(?:([*+?])|\{{{_COUNT}(,{_COUNT}?)?\}})(\??)"
@@ -76,7 +76,7 @@ def _copies(node: Node) -> int:
             return max(most or least, 1) * _copies(item)
         case Group(item):
             return _copies(item)
-        case Chain(items) | Choice(items):
+        case Concatenation(items) | Alternation(items):
             return max(map(_copies, items), default=1)
     return 1
 
@@ -100,7 +100,7 @@ class _Parser:
         options = [self._chain()]
         while self.take(r"\|"):
             options.append(self._chain())
-        return options[0] if len(options) == 1 else Choice(tuple(options))
+        return options[0] if len(options) == 1 else Alternation(tuple(options))
 
     def _chain(self) -> Node:
         items: list[Node] = []
@@ -115,7 +115,7 @@ class _Parser:
                 self._set_flags(flags)
             else:
                 items.append(self._item())
-        return items[0] if len(items) == 1 else Chain(tuple(items))
+        return items[0] if len(items) == 1 else Concatenation(tuple(items))
 
     def _set_flags(self, match: re.Match[str]) -> None:
         self._flags = self._flags.union(match[1]).difference(match[2] or "")
@@ -139,11 +139,11 @@ class _Parser:
         if self.take(r"\."):
             return Characters(sets.ANY if "s" in self._flags else sets.complement(((ord("\n"), ord("\n")),)))
         if self.take(r"\^"):
-            return Place(machine.LINE_START if "m" in self._flags else machine.TEXT_START)
+            return Anchor(machine.LINE_START if "m" in self._flags else machine.TEXT_START)
         if self.take(r"\$"):
-            return Place(machine.LINE_END if "m" in self._flags else machine.TEXT_END)
+            return Anchor(machine.LINE_END if "m" in self._flags else machine.TEXT_END)
         if escape := self.take(r"\\([AzbBC])"):
-            return AnyByte() if escape[1] == "C" else Place(_PLACES[escape[1]])
+            return AnyByte() if escape[1] == "C" else Anchor(_ANCHORS[escape[1]])
         named = self._escaped_class()
         return self._literal(self._code()) if named is None else Characters(named)
 

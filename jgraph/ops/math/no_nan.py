@@ -1,8 +1,8 @@
 """Products and quotients that are zero wherever one operand is, even if the other makes them undefined."""
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math.declaring import BINARY, rounded_once, unless_zero
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math.elementwise import BINARY, rounded_once, unless_zero
 from jgraph.ops.math.exponentials import lower_log, lower_log1p
 from jgraph.program.dtypes import INEXACT
 

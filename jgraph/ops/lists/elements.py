@@ -1,19 +1,19 @@
-"""Pieces that the ops on lists, tensor arrays and stacks share."""
+"""The types and shapes of a list's elements, and loops that cut a tensor into elements. Tensor arrays use them too."""
 
 from collections.abc import Callable, Sequence
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Output, apply
 from jgraph.ops.basic import with_shape
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.ops.gradient_rules import shape_of
 from jgraph.program import DType, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives.lists import list_gather
 
 ANY_SHAPE = -1
 
 
-def pattern(shape: Shape) -> int | list[int]:
-    """A static shape in the form that lists take."""
+def shape_operand(shape: Shape) -> int | list[int]:
+    """A static shape as a list op's `element_shape` input, in which -1 means unknown."""
     return ANY_SHAPE if shape is None else [-1 if size is None else size for size in shape]
 
 
@@ -30,10 +30,6 @@ def gathered(items: Value, indices: Value, element_shape: Value, dtype: DType) -
     row = items.type.element and items.type.element.shape
     count = indices.shape[0] if indices.shape else None
     return with_shape(stacked, None if row is None else (count, *row), "the items")
-
-
-def row_shape(x: Value) -> Value:
-    return p.cut(p.shape(x), 1, None)
 
 
 def _row_count(x: Value) -> Value:

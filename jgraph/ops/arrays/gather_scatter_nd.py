@@ -7,9 +7,9 @@ from typing import Any
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.arrays.parts import insist, with_zero_row
-from jgraph.ops.gradient_parts import Lazy
-from jgraph.ops.rows import coordinates
+from jgraph.ops.arrays.shape_arithmetic import require_early, with_zero_row
+from jgraph.ops.gradient_rules import Lazy
+from jgraph.ops.row_partitions import coordinates
 from jgraph.program import INDICES, Value, dtypes, prims as p
 
 __all__ = [
@@ -23,16 +23,16 @@ __all__ = [
 ]
 
 _ATTRS: dict[str, Any] = {"Tindices": (dtypes.int16, dtypes.uint16, *INDICES), "bad_indices_policy": ""}
-_NEVER_CHOSEN = {"minimum": math.inf, "maximum": -math.inf}
+_IDENTITIES = {"minimum": math.inf, "maximum": -math.inf}
 
 
 def _rows_and_numbers(x: Value, indices: Value, policy: str) -> tuple[Value, Value]:
     """`x` with its indexed axes merged, and the row that each index names. Ignored indices name an added row."""
     if policy not in ("", "DEFAULT", "ERROR", "IGNORE"):
         raise InvalidArgumentError(f"The bad_indices_policy cannot be {policy!r}. It can be: DEFAULT, ERROR, IGNORE.")
-    insist(p.rank(indices) >= 1, "The indices must have a last axis of coordinates, but are a scalar.")
+    require_early(p.rank(indices) >= 1, "The indices must have a last axis of coordinates, but are a scalar.")
     indices, sizes, depth = p.long(indices), p.shape(x), p.dim(indices, -1)
-    insist(depth <= p.rank(x), "Each index has {} coordinates, but the rank is only {}.", depth, p.rank(x))
+    require_early(depth <= p.rank(x), "Each index has {} coordinates, but the rank is only {}.", depth, p.rank(x))
     if depth.scalar() == 1 and policy != "IGNORE":
         return x, p.squeeze(indices, -1)
     leading = p.cut(sizes, None, depth)
@@ -42,7 +42,7 @@ def _rows_and_numbers(x: Value, indices: Value, policy: str) -> tuple[Value, Val
     numbers, inside = p.reduce_sum(indices * strides, -1), (indices >= 0) & (indices < leading)
     if policy == "IGNORE":
         return with_zero_row([rows]), p.select(p.reduce_min(inside, -1), numbers, count)
-    insist(inside, "The indices {} are not all within the shape {}.", indices, sizes)
+    require_early(inside, "The indices {} are not all within the shape {}.", indices, sizes)
     return rows, numbers
 
 
@@ -58,8 +58,8 @@ def lower_scatter_nd(x: Value, indices: Value, updates: Value, combine: str, bad
         return p.cast(counted, dtypes.bool_)
     if combine == "subtract":
         updates, combine = -updates, "add"
-    elif combine in _NEVER_CHOSEN and x.dtype.is_floating:  # As in TensorFlow, an update of NaN changes nothing.
-        updates = p.select(p.equal(updates, updates), updates, _NEVER_CHOSEN[combine])
+    elif combine in _IDENTITIES and x.dtype.is_floating:  # As in TensorFlow, an update of NaN changes nothing.
+        updates = p.select(p.equal(updates, updates), updates, _IDENTITIES[combine])
     rows, numbers = _rows_and_numbers(x, indices, bad_indices_policy)
     result = p.scatter(rows, numbers, updates, combine=combine)
     if bad_indices_policy == "IGNORE":
@@ -67,7 +67,7 @@ def lower_scatter_nd(x: Value, indices: Value, updates: Value, combine: str, bad
     return result if rows is x else p.reshape(result, p.shape(x))
 
 
-def _like(op: Operation, op_type: str, *operands: Operand) -> Output:
+def _with_policy(op: Operation, op_type: str, *operands: Operand) -> Output:
     """An op that treats bad indices as `op` does. The default is left out, since older TensorFlows lack it."""
     return apply(op_type, *operands, bad_indices_policy=op.get_attr("bad_indices_policy") or None)
 
@@ -78,7 +78,7 @@ def _scattered(op: Operation, values: Output) -> Output:
     indices = indices if indices.dtype in INDICES else apply("Cast", indices, DstT="int32")
     # TensorFlow's ScatterNd needs an axis before the coordinates.
     indices, values = (apply("ExpandDims", operand, 0) for operand in (indices, values))
-    return _like(op, "ScatterNd", indices, values, apply("Shape", x, out_type=indices.dtype))
+    return _with_policy(op, "ScatterNd", indices, values, apply("Shape", x, out_type=indices.dtype))
 
 
 gradient("GatherNd")(lambda op, grad: [_scattered(op, grad)])
@@ -95,7 +95,7 @@ def _scatter_nd(indices: Value, updates: Value, sizes: Value, *, bad_indices_pol
     return lower_scatter_nd(zeros, indices, updates, "add", bad_indices_policy)
 
 
-gradient("ScatterNd")(lambda op, grad: [None, _like(op, "GatherNd", grad, op.inputs[0])])
+gradient("ScatterNd")(lambda op, grad: [None, _with_policy(op, "GatherNd", grad, op.inputs[0])])
 
 
 def scatter_nd(indices: Operand, updates: Operand, shape: Operand, *, name: str | None = None) -> Output:
@@ -117,17 +117,17 @@ define("TensorScatterSub", _UPDATED, **_ATTRS)(_tensor_scatter("subtract"))
 define("TensorScatterMin", _UPDATED, **_ATTRS)(_tensor_scatter("minimum"))
 define("TensorScatterMax", _UPDATED, **_ATTRS)(_tensor_scatter("maximum"))
 
-gradient("TensorScatterAdd")(lambda op, grad: [grad, None, lambda: _like(op, "GatherNd", grad, op.inputs[1])])
-gradient("TensorScatterSub")(lambda op, grad: [grad, None, lambda: -_like(op, "GatherNd", grad, op.inputs[1])])
+gradient("TensorScatterAdd")(lambda op, grad: [grad, None, lambda: _with_policy(op, "GatherNd", grad, op.inputs[1])])
+gradient("TensorScatterSub")(lambda op, grad: [grad, None, lambda: -_with_policy(op, "GatherNd", grad, op.inputs[1])])
 
 
 @gradient("TensorScatterUpdate")
 def _update_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     _, indices, updates = op.inputs
     return [
-        lambda: _like(op, op.type, grad, indices, apply("ZerosLike", updates)),
+        lambda: _with_policy(op, op.type, grad, indices, apply("ZerosLike", updates)),
         None,
-        lambda: _like(op, "GatherNd", grad, indices),
+        lambda: _with_policy(op, "GatherNd", grad, indices),
     ]
 
 
@@ -138,11 +138,15 @@ def _extreme_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
 
     @cache
     def shares() -> tuple[Output, Output, Output]:
-        pairs = ((x, op.output()), (updates, _like(op, "GatherNd", op.output(), indices)))
+        pairs = ((x, op.output()), (updates, _with_policy(op, "GatherNd", op.output(), indices)))
         kept, taken = (apply("Cast", apply("Equal", *pair), DstT=grad.dtype) for pair in pairs)
         return grad / (kept + _scattered(op, taken)), kept, taken
 
-    return [lambda: shares()[0] * shares()[1], None, lambda: _like(op, "GatherNd", shares()[0], indices) * shares()[2]]
+    return [
+        lambda: shares()[0] * shares()[1],
+        None,
+        lambda: _with_policy(op, "GatherNd", shares()[0], indices) * shares()[2],
+    ]
 
 
 def tensor_scatter_nd_update(tensor: Operand, indices: Operand, updates: Operand, *, name: str | None = None) -> Output:
@@ -169,9 +173,11 @@ def tensor_scatter_nd_max(tensor: Operand, indices: Operand, updates: Operand, *
 @define("UnravelIndex", "indices: Tidx, dims: Tidx -> output: Tidx", Tidx=INDEX)
 def _unravel_index(indices: Value, sizes: Value) -> Value:
     positions, sizes = p.long(p.flat(indices)), p.long(p.expect_rank(sizes, 1, "the sizes"))
-    insist(p.rank(indices) <= 1, "The indices must be a scalar or a vector, but their shape is {}.", p.shape(indices))
-    insist(sizes > 0, "The sizes must be positive, but are {}.", sizes)
+    require_early(
+        p.rank(indices) <= 1, "The indices must be a scalar or a vector, but their shape is {}.", p.shape(indices)
+    )
+    require_early(sizes > 0, "The sizes must be positive, but are {}.", sizes)
     inside = (positions >= 0) & (positions < p.reduce_prod(sizes))
-    insist(inside, "The indices {} are not all within the shape {}.", indices, sizes)
+    require_early(inside, "The indices {} are not all within the shape {}.", indices, sizes)
     result = p.transpose(coordinates(positions, sizes), [1, 0])
     return p.cast(p.reshape(result, p.vector(p.shape(sizes), p.shape(indices))), indices.dtype)

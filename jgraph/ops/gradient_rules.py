@@ -1,4 +1,4 @@
-"""Pieces that many gradients share. They build ops by type, so that op families need not import each other."""
+"""The building blocks of gradient rules. They add ops by type name, so that families need not import each other."""
 
 from collections.abc import Callable
 from functools import cache
@@ -18,6 +18,10 @@ def reshaped_like(value: Operand, x: Output) -> Output:
     return apply("Reshape", value, shape_of(x))
 
 
+def sum_all(x: Output) -> Output:
+    return apply("Sum", apply("Reshape", x, [-1]), 0)
+
+
 def or_zeros(grad: Output | None, output: Output) -> Output:
     return apply("ZerosLike", output) if grad is None else grad
 
@@ -31,9 +35,9 @@ def cast_to(x: Output, dtype: DType) -> Output:
     return x if x.dtype is dtype else apply("Cast", x, DstT=dtype)
 
 
-def attrs_of(op: Operation, names: str) -> dict[str, Any]:
+def attrs_of(op: Operation, *names: str) -> dict[str, Any]:
     """Some of an op's attributes, to hand on to the ops of its gradient."""
-    return {name: op.get_attr(name) for name in names.split()}
+    return {name: op.get_attr(name) for name in names}
 
 
 def summed_to(sizes: Output, grad: Output) -> Output:
@@ -43,7 +47,7 @@ def summed_to(sizes: Output, grad: Output) -> Output:
 
 
 def _is_always_scalar(x: Output) -> bool:
-    """A feed must fit these ops' own shapes, whereas any other shape may hang on a constant that is fed."""
+    """Only these ops' shapes are certain. Any other static shape may depend on a constant that a run feeds."""
     return x.op.type in ("Const", "Placeholder") and x.shape == ()
 
 

@@ -1,9 +1,9 @@
-"""Functions of x + iy, from and to its two parts. On a branch cut, the sign of a zero part picks the side."""
+"""Functions of x + iy, which take and return the two parts. On a branch cut, the sign of zero picks the side."""
 
 import math
 from collections.abc import Callable
 
-from jgraph.ops.math import formulas
+from jgraph.ops.math import real_math
 from jgraph.program import Value, dtypes, prims as p
 
 Parts = tuple[Value, Value]
@@ -16,7 +16,7 @@ def on_parts(function: Callable[..., Parts], *operands: Value) -> Value:
     return p.cast(p.complex_(*function(*parts)), operands[0].dtype)
 
 
-def _turned(function: _Function) -> _Function:
+def _rotated(function: _Function) -> _Function:
     """-i f(iz), which links each odd circular function with its hyperbolic twin."""
 
     def turned(x: Value, y: Value) -> Parts:
@@ -32,9 +32,9 @@ def _scaled(size: Value, factor: Value) -> Value:
 
 
 def sqrt(x: Value, y: Value) -> Parts:
-    large = p.sqrt(0.5 * p.absolute(x) + 0.5 * formulas.hypot(x, y))
-    small = p.select(p.equal(large, 0) | formulas.is_inf(y), large, p.absolute(y) / (2 * large))
-    return p.select(x < 0, small, large), formulas.with_sign_of(y, p.select(x < 0, large, small))
+    large = p.sqrt(0.5 * p.absolute(x) + 0.5 * real_math.hypot(x, y))
+    small = p.select(p.equal(large, 0) | real_math.is_inf(y), large, p.absolute(y) / (2 * large))
+    return p.select(x < 0, small, large), real_math.with_sign_of(y, p.select(x < 0, large, small))
 
 
 def exp(x: Value, y: Value) -> Parts:
@@ -48,7 +48,7 @@ def expm1(x: Value, y: Value) -> Parts:
 
 
 def log(x: Value, y: Value) -> Parts:
-    return p.log(formulas.hypot(x, y)), p.atan2(y, x)
+    return p.log(real_math.hypot(x, y)), p.atan2(y, x)
 
 
 def log1p(x: Value, y: Value) -> Parts:
@@ -66,15 +66,15 @@ def power(x: Value, y: Value, u: Value, v: Value) -> Parts:
 
 
 def sinh(x: Value, y: Value) -> Parts:
-    return formulas.sinh(x) * p.cos(y), _scaled(formulas.cosh(x), p.sin(y))
+    return real_math.sinh(x) * p.cos(y), _scaled(real_math.cosh(x), p.sin(y))
 
 
 def cosh(x: Value, y: Value) -> Parts:
-    return formulas.cosh(x) * p.cos(y), _scaled(formulas.sinh(x), p.sin(y))
+    return real_math.cosh(x) * p.cos(y), _scaled(real_math.sinh(x), p.sin(y))
 
 
 def tanh(x: Value, y: Value) -> Parts:
-    along, across, stretch = p.tanh(x), formulas.tan(y), formulas.cosh(x)
+    along, across, stretch = p.tanh(x), real_math.tan(y), real_math.cosh(x)
     divisor = 1 + (along * across) * (along * across)
     return along * (1 + across * across) / divisor, across / (stretch * stretch * divisor)
 
@@ -93,17 +93,17 @@ def cos(x: Value, y: Value) -> Parts:
 # The inverses follow Kahan, "Branch Cuts for Complex Elementary Functions".
 def asin(x: Value, y: Value) -> Parts:
     (a, b), (c, d) = sqrt(1 - x, -y), sqrt(1 + x, y)
-    return p.atan2(x, a * c - b * d), formulas.asinh(a * d - b * c)
+    return p.atan2(x, a * c - b * d), real_math.asinh(a * d - b * c)
 
 
 def acos(x: Value, y: Value) -> Parts:
     (a, b), (c, d) = sqrt(1 - x, -y), sqrt(1 + x, y)
-    return 2 * p.atan2(a, c), formulas.asinh(b * c - a * d)
+    return 2 * p.atan2(a, c), real_math.asinh(b * c - a * d)
 
 
 def acosh(x: Value, y: Value) -> Parts:
     (a, b), (c, d) = sqrt(x - 1, y), sqrt(x + 1, y)
-    return formulas.asinh(a * c + b * d), 2 * p.atan2(b, c)
+    return real_math.asinh(a * c + b * d), 2 * p.atan2(b, c)
 
 
 def atanh(x: Value, y: Value) -> Parts:
@@ -111,4 +111,4 @@ def atanh(x: Value, y: Value) -> Parts:
     return 0.5 * (a - c), 0.5 * (b - d)
 
 
-sin, tan, asinh, atan = map(_turned, (sinh, tanh, asin, atanh))
+sin, tan, asinh, atan = map(_rotated, (sinh, tanh, asin, atanh))

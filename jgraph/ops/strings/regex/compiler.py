@@ -7,7 +7,17 @@ import numpy as np
 
 from jgraph.errors import UnimplementedError
 from jgraph.ops.strings.regex import sets
-from jgraph.ops.strings.regex.syntax import AnyByte, Chain, Characters, Choice, Group, Node, Place, Repeat, parse
+from jgraph.ops.strings.regex.syntax import (
+    Alternation,
+    Anchor,
+    AnyByte,
+    Characters,
+    Concatenation,
+    Group,
+    Node,
+    Repeat,
+    parse,
+)
 from jgraph.program import Array
 from jgraph.program.primitives import regex as machine
 
@@ -17,7 +27,7 @@ _ASCII = 0x80
 class Compiled(NamedTuple):
     steps: Array
     edges: Array
-    openers: Array
+    first_bytes: Array
     groups: int
 
 
@@ -27,38 +37,38 @@ def compiled(pattern: str, *, whole: bool) -> Compiled:
     builder = _Builder()
     try:
         tree, groups = parse(pattern)
-        tree = Chain((Place(machine.TEXT_START), tree, Place(machine.TEXT_END))) if whole else tree
+        tree = Concatenation((Anchor(machine.TEXT_START), tree, Anchor(machine.TEXT_END))) if whole else tree
         builder.add(machine.MARK, builder.node(tree, builder.add(machine.ACCEPT, 0)))
-        openers = np.zeros(256, bool)
-        openers |= _find_openers(tree, openers)
+        first_bytes = np.zeros(256, bool)
+        first_bytes |= _find_first_bytes(tree, first_bytes)
     except RecursionError:
         raise UnimplementedError("Its pattern nests too deeply.") from None
-    return Compiled(np.array(builder.steps, np.int32), np.array(builder.edges, np.int32), openers, groups)
+    return Compiled(np.array(builder.steps, np.int32), np.array(builder.edges, np.int32), first_bytes, groups)
 
 
-def _find_openers(node: Node, openers: Array) -> bool:
+def _find_first_bytes(node: Node, first_bytes: Array) -> bool:
     """Note the bytes that a match may start with, and tell whether it may be empty."""
     match node:
         case Characters(ranges):
             for first, last in ranges:
-                openers[min(first, _ASCII) : last + 1 if last < _ASCII else None] = True
+                first_bytes[min(first, _ASCII) : last + 1 if last < _ASCII else None] = True
             return False
         case AnyByte():
-            openers[:] = True
+            first_bytes[:] = True
             return False
-        case Chain(items):
-            return all(_find_openers(item, openers) for item in items)
-        case Choice(items):
-            return sum(_find_openers(item, openers) for item in items) > 0
+        case Concatenation(items):
+            return all(_find_first_bytes(item, first_bytes) for item in items)
+        case Alternation(items):
+            return sum(_find_first_bytes(item, first_bytes) for item in items) > 0
         case Group(item):
-            return _find_openers(item, openers)
+            return _find_first_bytes(item, first_bytes)
         case Repeat(item, least):
-            return _find_openers(item, openers) or least == 0
+            return _find_first_bytes(item, first_bytes) or least == 0
     return True
 
 
 def _may_be_empty(node: Node) -> bool:
-    return _find_openers(node, np.zeros(256, bool))
+    return _find_first_bytes(node, np.zeros(256, bool))
 
 
 class _Builder:
@@ -80,13 +90,13 @@ class _Builder:
                 return self.add(machine.CHARACTER, following, *self._set(ranges))
             case AnyByte():
                 return self.add(machine.BYTE, following)
-            case Place(kind):
+            case Anchor(kind):
                 return self.add(machine.ASSERT, following, kind)
-            case Chain(items):
+            case Concatenation(items):
                 for item in reversed(items):
                     following = self.node(item, following)
                 return following
-            case Choice(items):
+            case Alternation(items):
                 first = self.node(items[-1], following)
                 for item in reversed(items[:-1]):
                     first = self.add(machine.FORK, self.node(item, following), first)

@@ -1,4 +1,7 @@
-"""Conversions between the ways to say which row each element of a flat list is in. All are int64 vectors."""
+"""Converts between the forms of a row partition, as in ragged tensors: row ids, row lengths and row splits.
+
+All are int64 vectors. The last functions convert between coordinates and flat positions.
+"""
 
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64
@@ -26,6 +29,11 @@ def places_of(lengths: Value) -> tuple[Value, Value]:
     ended = counts_of(p.cut(splits, 1, None), total + 1)
     rows = p.accumulate(p.cut(ended, None, -1), 0, combine="add")
     return rows, p.iota(total) - p.gather(splits, rows)
+
+
+def row_shape(x: Value) -> Value:
+    """The sizes of every axis but the first."""
+    return p.cut(p.shape(x), 1, None)
 
 
 def longest(lengths: Value) -> Value:

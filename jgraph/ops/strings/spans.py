@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jgraph.graph.attrs import as_bytes
-from jgraph.ops.rows import splits_of
+from jgraph.ops.row_partitions import longest, splits_of
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.primitives.text import cut_strings, string_bytes, string_length
 
@@ -50,5 +50,5 @@ def join_runs(strings: Value, counts: Value, separator: str = "") -> Value:
 def repeated(character: str, counts: Any) -> Value:
     """For each count, a string of that many of an ASCII character. A negative count is none."""
     counts = p.maximum(counts, 0)
-    data = p.full(p.vector(p.maximum(p.reduce_max(counts), 0)), ord(character), dtypes.uint8)
+    data = p.full(p.vector(longest(counts)), ord(character), dtypes.uint8)
     return Spans(data, p.zeros_like(counts), counts).strings()

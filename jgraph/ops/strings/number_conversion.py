@@ -2,7 +2,7 @@
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operand, Output, apply, choice, define, types, zero_gradient
-from jgraph.ops.strings.layout import Spans, repeated, spans_of
+from jgraph.ops.strings.spans import Spans, repeated, spans_of
 from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.numerals import PARSED_TYPES, format_number, parse_number

@@ -8,7 +8,8 @@ from jgraph.program import dtypes
 from jgraph.program.values import Value, ValueType, join
 
 
-def _forgetting(x: Value) -> Value:
+def _type_only(x: Value) -> Value:
+    """Drop any known constant, since the value may change from one iteration to the next."""
     return Value(x.type)
 
 
@@ -20,8 +21,8 @@ for _prefix, _mark in (("", ""), ("Ref", "&")):
     define(
         f"{_prefix}Enter", f"data: {_T} -> output: {_T}", frame_name=str, is_constant=False, parallel_iterations=10,
         traits=Trait.VIEW,
-    )(lambda x, *, is_constant: x if is_constant else _forgetting(x))  # fmt: skip
-    define(f"{_prefix}Exit {_prefix}NextIteration", f"data: {_T} -> output: {_T}")(_forgetting)
+    )(lambda x, *, is_constant: x if is_constant else _type_only(x))  # fmt: skip
+    define(f"{_prefix}Exit {_prefix}NextIteration", f"data: {_T} -> output: {_T}")(_type_only)
 
 
 @define("_SwitchN", "data: T, output_index: int32 -> outputs: num_outs*T", traits=Trait.VIEW)
@@ -38,5 +39,5 @@ def _merge(inputs: list[Value]) -> list[Value]:
     return [Value(merged), Value(ValueType(dtypes.int32, ()))]
 
 
-define("LoopCond", "input: bool -> output: bool")(_forgetting)
+define("LoopCond", "input: bool -> output: bool")(_type_only)
 define("ControlTrigger", "->")(lambda: None)

@@ -4,7 +4,8 @@ import operator
 
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, choice, define, gradient
-from jgraph.ops.arrays.parts import exact_quotient, insist, interleaved, sizewise
+from jgraph.ops.arrays.shape_arithmetic import combine_sizes, exact_quotient, interleaved, require_early
+from jgraph.ops.gradient_rules import attrs_of
 from jgraph.program import Value, prims as p
 
 __all__ = ["batch_to_space", "depth_to_space", "space_to_batch", "space_to_depth"]
@@ -66,9 +67,9 @@ def _checked_blocks(x: Value, block: Value, amounts: Value, what: str) -> tuple[
     block = p.expect_rank(p.long(block), 1, "block_shape")
     count = p.dim(block, 0)
     amounts = p.expect_shape(p.long(amounts), [count, 2], what)
-    insist(block >= 1, "The sizes of a block must be positive, but are {}.", block)
-    insist(amounts >= 0, f"None of {what} can be negative, but they are {{}}.", amounts)
-    insist(count < p.rank(x), "A block of {} axes needs an input of higher rank than {}.", count, p.rank(x))
+    require_early(block >= 1, "The sizes of a block must be positive, but are {}.", block)
+    require_early(amounts >= 0, f"None of {what} can be negative, but they are {{}}.", amounts)
+    require_early(count < p.rank(x), "A block of {} axes needs an input of higher rank than {}.", count, p.rank(x))
     return block, amounts, count
 
 
@@ -83,8 +84,8 @@ def _space_to_batch(x: Value, block: Value, paddings: Value) -> Value:
     other_axes = p.reshape(p.vector(1, p.rank(x) - count - 1, 0, 0), [2, 2])
     x = p.pad(x, p.pad(paddings, other_axes, 0), p.zeros([], x.dtype))
     batch, space, rest = p.dim(x, 0), p.cut(p.shape(x), 1, count + 1), p.cut(p.shape(x), count + 1, None)
-    insist(p.equal(p.remainder(space, block), 0), "The padded sizes {} must be multiples of {}.", space, block)
-    grid = sizewise(operator.truediv, space, block)
+    require_early(p.equal(p.remainder(space, block), 0), "The padded sizes {} must be multiples of {}.", space, block)
+    grid = combine_sizes(operator.truediv, space, block)
     blocked = p.reshape(x, p.vector(batch, interleaved(grid, block), rest))
     axes, end = p.iota(p.rank(x) + count), 2 * count + 1
     order = p.vector(p.cut(axes, 2, end, 2), 0, p.cut(axes, 1, end, 2), p.cut(axes, end, None))
@@ -105,10 +106,10 @@ def _batch_to_space(x: Value, block: Value, crops: Value) -> Value:
     within = p.iota(count)
     trailing = p.cut(p.iota(p.rank(x) + count), 2 * count + 1, None)
     order = p.vector(count, interleaved(within + (count + 1), within), trailing)
-    space = sizewise(operator.mul, grid, block)
+    space = combine_sizes(operator.mul, grid, block)
     whole = p.reshape(p.transpose(blocked, order), p.vector(batch, space, rest))
-    begin, end = p.column(crops, 0), sizewise(operator.sub, space, p.column(crops, 1))
-    insist(begin <= end, "The crops {} exceed the sizes {}.", crops, space)
+    begin, end = p.column(crops, 0), combine_sizes(operator.sub, space, p.column(crops, 1))
+    require_early(begin <= end, "The crops {} exceed the sizes {}.", crops, space)
     strides = p.broadcast_to(1, p.vector(count + 1))
     return p.strided_slice(whole, p.vector(0, begin), p.vector(0, end), strides, masks=(1, 1, 0, 0, 0))
 
@@ -135,13 +136,15 @@ def batch_to_space(input: Operand, block_shape: Operand, crops: Operand, *, name
     return apply("BatchToSpaceND", input, block_shape, crops, name=name)
 
 
-def _undo_each_other(first: str, second: str, *attrs: str) -> None:
+def _declare_inverses(first: str, second: str, *attrs: str) -> None:
+    """Declare the gradients of two ops that undo each other: each is the other one."""
+
     @gradient(f"{first} {second}")
     def inverse(op: Operation, grad: Output) -> list[Output]:
         other = second if op.type == first else first
-        return [apply(other, grad, *op.inputs[1:], **{name: op.get_attr(name) for name in attrs})]
+        return [apply(other, grad, *op.inputs[1:], **attrs_of(op, *attrs))]
 
 
-_undo_each_other("DepthToSpace", "SpaceToDepth", "block_size", "data_format")
-_undo_each_other("BatchToSpaceND", "SpaceToBatchND")
-_undo_each_other("BatchToSpace", "SpaceToBatch", "block_size")
+_declare_inverses("DepthToSpace", "SpaceToDepth", "block_size", "data_format")
+_declare_inverses("BatchToSpaceND", "SpaceToBatchND")
+_declare_inverses("BatchToSpace", "SpaceToBatch", "block_size")

@@ -6,8 +6,8 @@ from typing import Any
 from jgraph.control_flow.builders import add_loop
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Body, Output, apply, as_output, graph_of, inference
-from jgraph.ops.gradient_parts import shape_of
-from jgraph.ops.lists.parts import ANY_SHAPE, length_of, pattern, row_shape_of
+from jgraph.ops.gradient_rules import shape_of
+from jgraph.ops.lists.elements import ANY_SHAPE, length_of, row_shape_of, shape_operand
 from jgraph.program import dtypes, shapes
 
 __all__ = ["map_fn", "scan"]
@@ -102,7 +102,9 @@ def map_fn(fn: Callable[[Any], Any], elems: Any, *, name: str | None = None) -> 
             result = fn(_arranged(loop.read(), elems))
             rows = [as_output(leaf, loop.step.graph) for leaf in _returned(result)]
         _, lists = loop.finish(f"{name}/while", 0, [], [loop.reserve(row) for row in rows], rows)
-        stacked = [loop.stack(items, row, pattern(row.shape), name) for items, row in zip(lists, rows, strict=True)]
+        stacked = [
+            loop.stack(items, row, shape_operand(row.shape), name) for items, row in zip(lists, rows, strict=True)
+        ]
         return _arranged(stacked, result)
 
 
@@ -135,7 +137,7 @@ def scan(
         stacked = []
         for items, row, final in zip(filled, rows, last, strict=True):
             items = apply("TensorListResize", items, loop.count) if initializer is None else items
-            element_shape = shape_of(final) if shapes.known(row.shape) is None else pattern(row.shape)
+            element_shape = shape_of(final) if shapes.known(row.shape) is None else shape_operand(row.shape)
             stacked.append(loop.stack(items, row, element_shape, name))
         return _arranged(stacked, like)
 

@@ -1,8 +1,9 @@
 """The largest values along an axis, and sorting."""
 
-from jgraph.graph import INDEX, Operand, Operation, Output, define, gradient, types
-from jgraph.graph.building import apply, apply_all, as_output, graph_of
-from jgraph.ops.gradient_parts import reshaped_like, shape_of
+from jgraph.graph import INDEX, Operand, Operation, Output, adding_ops, define, gradient, types
+from jgraph.graph.building import apply, apply_all, as_output
+from jgraph.ops.gradient_rules import reshaped_like, shape_of
+from jgraph.ops.math.real_math import is_finite
 from jgraph.ops.nn.last_axis import along_last_axis
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import REALS, DType, DTypeLike
@@ -73,8 +74,7 @@ def _sorted(values: Operand, axis: int, direction: str, name: str, *, as_indices
         keys, indices = top_k(reversed_order(x), shape_of(x)[-1])
         return apply("Identity", indices, name=name) if as_indices else reversed_order(keys, name)
 
-    graph = graph_of(values)
-    with graph.store.transaction():
+    with adding_ops(values) as graph:
         return along_last_axis(as_output(values, graph), axis, build, name)
 
 
@@ -112,7 +112,7 @@ def _in_top_k(predictions: Value, targets: Value, k: Value) -> Value:
     targets = p.long(p.expect_shape(targets, [p.dim(predictions, 0)], "the targets, one for each row of predictions,"))
     is_target = p.equal(p.expand_dims(targets, 1), p.iota(p.dim(predictions, 1)))
     score = p.reduce_sum(p.select(is_target, predictions, 0), 1, keep=True)
-    is_valid = p.reduce_max(is_target, 1) & p.reduce_min(p.absolute(predictions) < float("inf"), 1)
+    is_valid = p.reduce_max(is_target, 1) & p.reduce_min(is_finite(predictions), 1)
     return is_valid & (p.reduce_sum(p.long(predictions > score), 1) < p.long(p.expect_rank(k, 0, "k")))
 
 

@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from jgraph.graph import Operation, Output, apply, apply_all, define, gradient
-from jgraph.ops.gradient_parts import or_zeros
+from jgraph.ops.gradient_rules import attrs_of, or_zeros
 from jgraph.ops.quantization.ranges import clip, round_half_away
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32
@@ -79,8 +79,7 @@ def _with_args_backward(grads: Value, x: Value, **attrs: Any) -> Value:
 
 @gradient("FakeQuantWithMinMaxArgs FakeQuantWithMinMaxArgsGradient")
 def _with_args_gradient(op: Operation, grad: Output) -> list[Output]:
-    attrs = {name: op.get_attr(name) for name in _FIXED}
-    return [apply("FakeQuantWithMinMaxArgsGradient", grad, op.inputs[-1], **attrs)]
+    return [apply("FakeQuantWithMinMaxArgsGradient", grad, op.inputs[-1], **attrs_of(op, *_FIXED))]
 
 
 @define("FakeQuantWithMinMaxVars", _FORWARD, **_LEVELS)
@@ -106,13 +105,9 @@ def _per_channel_backward(grads: Value, x: Value, low: Value, high: Value, **att
     return [inside, p.reduce_sum(below, others), p.reduce_sum(above, others)]
 
 
-def _levels_of(op: Operation) -> dict[str, Any]:
-    return {name: op.get_attr(name) for name in _LEVELS}
-
-
 @gradient("FakeQuantWithMinMaxVars FakeQuantWithMinMaxVarsPerChannel")
 def _with_vars_gradient(op: Operation, grad: Output) -> list[Output]:
-    return apply_all(f"{op.type}Gradient", grad, *op.inputs, **_levels_of(op))
+    return apply_all(f"{op.type}Gradient", grad, *op.inputs, **attrs_of(op, *_LEVELS))
 
 
 @gradient("FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient")
@@ -120,6 +115,6 @@ def _backward_gradient(op: Operation, *grads: Output | None) -> list[Output]:
     """Each incoming gradient went to one output, and takes that output's gradient."""
     by_input, by_low, by_high = map(or_zeros, grads, op.outputs)
     _, x, low, high = op.inputs
-    inside = apply(op.type, apply("OnesLike", x), x, low, high, **_levels_of(op))
+    inside = apply(op.type, apply("OnesLike", x), x, low, high, **attrs_of(op, *_LEVELS))
     # The nudged range holds zero, so an input that is outside it and negative is below it.
     return [apply("SelectV2", inside > 0, by_input, apply("SelectV2", x < 0, by_low, by_high))]

@@ -1,7 +1,7 @@
 """Reading labels off the output of a model that was trained with connectionist temporal classification."""
 
 from jgraph.graph import define, types
-from jgraph.ops.rows import longest, places_of
+from jgraph.ops.row_partitions import longest, places_of
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import float32, float64
 

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
-from jgraph.ops.gradient_parts import shape_of
+from jgraph.ops.gradient_rules import shape_of
 from jgraph.ops.signal.axes import fitted, head, swapped_with_last
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import COMPLEX, DType, complex64, complex128, float32, float64, int32

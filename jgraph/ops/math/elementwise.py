@@ -1,11 +1,11 @@
-"""What the declarations of element-wise ops share."""
+"""Helpers for declaring element-wise ops and their gradients."""
 
 from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operation, Output, define, gradient
-from jgraph.ops.gradient_parts import Lazy, conj, unbroadcast
-from jgraph.ops.math.complex_formulas import Parts, on_parts
+from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.math.complex_math import Parts, on_parts
 from jgraph.program import DType, Value, dtypes, prims as p
 from jgraph.program.primitive import Primitive
 
@@ -26,7 +26,7 @@ def _computed_in(wide: DType, narrow: tuple[DType, ...], formula: Formula) -> Fo
 
 
 def rounded_once(formula: Formula) -> Formula:
-    """A formula that takes 16-bit floats through float32."""
+    """Wrap a formula so that it computes 16-bit floats in float32, and rounds only its result."""
     return _computed_in(dtypes.float32, dtypes.HALVES, formula)
 
 
@@ -34,7 +34,7 @@ def in_float64(formula: Formula) -> Formula:
     return _computed_in(dtypes.float64, dtypes.FLOATS, formula)
 
 
-def either(of_reals: Formula, of_complex: Callable[[Value, Value], Parts]) -> Formula:
+def real_or_complex(of_reals: Formula, of_complex: Callable[[Value, Value], Parts]) -> Formula:
     """A function of one tensor, from its formulas for real numbers and for the parts of complex ones."""
     return lambda x: on_parts(of_complex, x) if x.dtype.is_complex else rounded_once(of_reals)(x)
 
@@ -47,13 +47,13 @@ def derivative(op_type: str, slope: Callable[[Output, Output], Output]) -> None:
         return [grad * conj(slope(op.inputs[0], op.output()))]
 
 
-def share_of(op: Operation, k: int, build: Lazy) -> Lazy:
+def unbroadcast_input(op: Operation, k: int, build: Lazy) -> Lazy:
     """The gradient of an input that was broadcast to the op's output, from one in the output's shape."""
     return unbroadcast(op.inputs[k], op.output(), build, build)[0]
 
 
 def no_derivative(input_name: str) -> Lazy:
-    """Stands for a gradient that is not zero, but that no TensorFlow op computes."""
+    """A gradient that raises if it is wanted. It is for a derivative that exists, but that no op computes."""
 
     def refuse() -> Output:
         raise UnimplementedError(
