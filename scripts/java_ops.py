@@ -75,42 +75,47 @@ def _variable(name: str) -> str:
     return _camel(name) + "Value" * (_camel(name) in _RESERVED)
 
 
-def source(package: str, body: str) -> str:
+def java_file(package: str, body: str) -> str:
     used = (name for name, home in _IMPORTS.items() if home != package and re.search(rf"(?<![\w.]){name}\b", body))
     imports = "".join(sorted(f"import {_IMPORTS[name]}.{name};\n" for name in used if f"class {name}" not in body))
     return f"{NOTICE}package {package};\n\n{imports}\n{body}"
 
 
 class OpClass:
+    """The Java class for one op type."""
+
     def __init__(self, item: str) -> None:
+        """`item` is one entry of java_op_names.txt, whose header explains the syntax."""
         names, *notes = item.split(":")
-        self.pinned = [note[1:] for note in notes if note.startswith("-")]
+        self.fixed_attrs = [note[1:] for note in notes if note.startswith("-")]
         self.renamed = dict(note.split(">") for note in notes if ">" in note)
         op_type, _, name = names.partition("=")
         self.name, self.definition = name or op_type, DEFINITIONS[op_type]
         inputs, outputs, attrs = self.definition.inputs, self.definition.outputs, self.definition.attrs
         decided = {name for arg in inputs for name in (arg.type_attr, arg.count_attr)}
-        free = {name: attr for name, attr in attrs.items() if name not in decided and name not in self.pinned}
+        free = {name: attr for name, attr in attrs.items() if name not in decided and name not in self.fixed_attrs}
         self.required = [name for name, attr in free.items() if attr.default is REQUIRED or attr.kind == "type"]
         self.required.sort(key=lambda name: notes.index(name) if name in notes else len(notes))
         self.optional = [name for name in free if name not in self.required]
         typed = [arg.type_attr for arg in (*outputs, *inputs) if arg.type_attr] + self.required
-        variables = dict.fromkeys(name for name in typed if attrs[name].kind == "type" and name not in self.pinned)
-        self.letters = dict(zip(variables, "TUVWXYZ", strict=False))
-        self.own = list(dict.fromkeys(name for arg in outputs if (name := arg.type_attr or "") in self.letters))
+        variables = dict.fromkeys(name for name in typed if attrs[name].kind == "type" and name not in self.fixed_attrs)
+        self.type_variables = dict(zip(variables, "TUVWXYZ", strict=False))
+        self.class_variables = list(
+            dict.fromkeys(name for arg in outputs if (name := arg.type_attr or "") in self.type_variables)
+        )
 
     def element(self, arg: Arg) -> str:
-        fixed = self.definition.attrs[arg.type_attr].default if arg.type_attr in self.pinned else arg.dtype
-        return self.letters.get(arg.type_attr or "") or _CLASSES.get(fixed, "?")  # type: ignore[arg-type]
+        fixed = self.definition.attrs[arg.type_attr].default if arg.type_attr in self.fixed_attrs else arg.dtype
+        return self.type_variables.get(arg.type_attr or "") or _CLASSES.get(fixed, "?")  # type: ignore[arg-type]
 
     def attr_type(self, name: str) -> str:
         kind = self.definition.attrs[name].kind
-        if name in self.letters:
-            return f"Class<{self.letters[name]}>"
+        if name in self.type_variables:
+            return f"Class<{self.type_variables[name]}>"
         return f"List<{_KINDS[kind[5:-1]]}>" if kind.startswith("list") else _KINDS[kind]
 
     def factories(self) -> Iterator[tuple[Factory, dict[str, str]]]:
-        """The full method; then one without the types that have defaults. Each with the classes that it assumes."""
+        """The full `create` method, then an overload without the types that have defaults, each with those defaults."""
         attrs = self.definition.attrs
         defaults = {
             name: _CLASSES[attrs[name].default] for name in self.required if attrs[name].default in tuple(_CLASSES)
@@ -125,8 +130,8 @@ class OpClass:
             ]
             parameters += [(self.attr_type(name), _variable(name)) for name in self.required if name not in assumed]
             parameters += [("Options...", "options")] * bool(self.optional)
-            generics = [letter for name, letter in self.letters.items() if name not in assumed]
-            result = _angled([assumed.get(name, self.letters[name]) for name in self.own])
+            generics = [letter for name, letter in self.type_variables.items() if name not in assumed]
+            result = _angled([assumed.get(name, self.type_variables[name]) for name in self.class_variables])
             yield Factory(f"Adds a {{@code {self.definition.type}}} operation.", generics, result, parameters), assumed
 
     def _create(self, factory: Factory, assumed: dict[str, str]) -> str:
@@ -134,7 +139,7 @@ class OpClass:
         steps += [f'.attr("{name}", {_variable(name)})' for name in self.required if name not in assumed]
         lines = [f'OpCall call = new OpCall(scope, "{self.definition.type}", "{self.name}"){"".join(steps)};']
         lines += ["for (Options each : options) {", "  call.attrs(each.values);", "}"] * bool(self.optional)
-        lines += [f"return new {self.name}{'<>' * bool(self.own)}(call.build());"]
+        lines += [f"return new {self.name}{'<>' * bool(self.class_variables)}(call.build());"]
         return (
             factory.signature("create", self.name, static=True)
             + " {\n"
@@ -184,7 +189,7 @@ class OpClass:
                     "operation.output(0)",
                 )
             members.append(f"  @Override\n  public {method} {{\n    return {value};\n  }}\n")
-        head = f"public final class {self.name}{_angled([self.letters[name] for name in self.own])} extends PrimitiveOp{implements}"
+        head = f"public final class {self.name}{_angled([self.type_variables[name] for name in self.class_variables])} extends PrimitiveOp{implements}"
         return f"/** TensorFlow's op {{@code {self.definition.type}}}. */\n{head} {{\n" + "\n".join(members) + "}\n"
 
 
@@ -343,6 +348,6 @@ def files() -> dict[str, str]:
                 f"/** The ops of {group}. */\npublic final class {name} {{\n{start}{_methods(group, factories)}}}\n"
             )
     return {
-        f"{FOLDER}/{path}.java": source(".".join(["dev.jgraph", *path.split("/")[:-1]]), body)
+        f"{FOLDER}/{path}.java": java_file(".".join(["dev.jgraph", *path.split("/")[:-1]]), body)
         for path, body in classes.items()
     }

@@ -58,13 +58,14 @@ def adding_ops(*operands: Any, graph: BaseGraph | None = None) -> Iterator[BaseG
 
 
 def _innermost_graph(operands: Sequence[Any]) -> BaseGraph:
-    innermost = None
+    innermost, depth = None, -1
     stack = list(operands)
     while stack:
         operand = stack.pop()
         if isinstance(operand, Output):
-            if innermost is None or operand.op.graph.store.depth > innermost.store.depth:
-                innermost = operand.op.graph
+            graph = operand.op.graph
+            if graph is not innermost and graph.store.depth > depth:
+                innermost, depth = graph, graph.store.depth
         elif isinstance(operand, (list, tuple)):
             stack += operand
     if innermost is None:
@@ -148,9 +149,8 @@ def add_op(
     definition = definition_of(op_type)
     stays = graph is not None and op_type in _SOURCE_OPS
     graph = _innermost_graph(operands) if graph is None else graph
-    contexts = graph.store.contexts
-    context = contexts.current()
-    if not stays:
+    context = graph.store.contexts.current()
+    if context.body is not None and not stays:
         graph = _target_graph(graph, context)
     graph.store.require_building()
     if name is not None:

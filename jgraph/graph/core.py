@@ -452,7 +452,7 @@ class NodeStore(ABC):
                 if op.name in self.by_name:
                     raise InvalidArgumentError(f"The graph already has a node named {op.name!r}. Choose another name.")
             for op in ops:
-                if rename:
+                if rename and op.name in self.by_name:
                     op.name = self._names.free_name(op.name, self.by_name)
                 op.id = len(self.by_id)
                 self.by_name[op.name] = op

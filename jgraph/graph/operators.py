@@ -24,7 +24,7 @@ def add_operator(op_type: str, operands: Sequence[Any], name: str | None) -> Out
         return apply(op_type, *operands, name=name, dtype=operands[0].dtype)
     if op_type.startswith("Assign"):
         return _assign(op_type, operands[0], operands[1], name)
-    dtype = next(operand for operand in operands if isinstance(operand, Output)).dtype
+    dtype = operands[0 if isinstance(operands[0], Output) else 1].dtype
     if op_type == "MatMul":
         return matrix_product(operands[0], operands[1])
     if op_type == "RealDiv" and dtype.is_integer:
