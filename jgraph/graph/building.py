@@ -1,10 +1,11 @@
 """Adds one checked op to a graph. Typed op functions and the op builder both end here."""
 
 import functools
-import inspect
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from sys import _getframe
+from types import FrameType
 from typing import Any
 
 import numpy as np
@@ -173,7 +174,7 @@ def add_op(
 
 def _source(context: Context) -> Source | None:
     """The line of the user's code that is adding an op."""
-    frame = inspect.currentframe()
+    frame: FrameType | None = _getframe(2)  # `inspect.currentframe` cannot skip frames, which slows every op.
     while frame is not None and _is_own_file(frame.f_code.co_filename):
         frame = frame.f_back
     return None if frame is None else _shared_source(frame.f_code.co_filename, frame.f_lineno, context.forward)

@@ -149,9 +149,9 @@ def test_the_work_of_a_gradient_is_linear_in_the_trips(g, monkeypatch):
     y = ops.scan(lambda total, item: g.cond(item > 0.0, lambda _: [total * item], lambda _: [total])[0], x)
     (slope,) = g.add_gradients([y], [x])
     changes = []
-    version = type(lists.TensorList(0, None)._version)
-    hand_over = version._hand_over
-    monkeypatch.setattr(version, "_hand_over", lambda *arguments: (changes.append(1), hand_over(*arguments)))
+    version = type(lists.TensorList(0, None).version)
+    hand_over = version.hand_over
+    monkeypatch.setattr(version, "hand_over", lambda *arguments: (changes.append(1), hand_over(*arguments)))
 
     def work(trips):
         changes.clear()
