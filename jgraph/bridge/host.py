@@ -171,23 +171,20 @@ class Host:
     ) -> Sequence[Reference]:
         test, step = self._builder(cond), self._builder(body)
         variables = self.handles.outputs(inputs)
-        return self.handles.give_outputs(
-            self.handles.graph(graph).while_loop(variables, lambda *a: test(*a)[0], step, name)
-        )
+        results = self.handles.graph(graph).while_loop(variables, lambda *a: test(*a)[0], step, name)
+        return self.handles.give_outputs(results)
 
     def _on_cond(self, graph: int, predicate: Reference, if_true: int, if_false: int, name: str) -> Sequence[Reference]:
         branches = (partial(self._builder(callback), inputs=[]) for callback in (if_true, if_false))
-        return self.handles.give_outputs(
-            self.handles.graph(graph).cond(self.handles.output(predicate), *branches, name=name)
-        )
+        results = self.handles.graph(graph).cond(self.handles.output(predicate), *branches, name=name)
+        return self.handles.give_outputs(results)
 
     def _on_build(
         self, graph: int, function: str, inputs: list[Reference], options: Sequence[Any], folders: list[str]
     ) -> Sequence[Reference]:
         handles = self.handles
-        return handles.give_outputs(
-            user_code.build(handles.graph(graph), function, handles.outputs(inputs), self._option(*options), folders)
-        )
+        target, arguments = handles.graph(graph), handles.outputs(inputs)
+        return handles.give_outputs(user_code.build(target, function, arguments, self._option(*options), folders))
 
     def _option(self, kind: str, value: Any) -> Any:
         if kind == "dict":
@@ -209,9 +206,8 @@ class Host:
     ) -> Sequence[Reference]:
         handles, names = self.handles, (tracked(function), tracked(gradient))
         types = [dtypes.from_code(code) for code in codes]
-        return handles.give_outputs(
-            add_function(handles.graph(graph), names, handles.outputs(inputs), types, sizes, bool(pure), name)
-        )
+        results = add_function(handles.graph(graph), names, handles.outputs(inputs), types, sizes, bool(pure), name)
+        return handles.give_outputs(results)
 
     def _on_call_function(self, name: str, inputs: list[Array], codes: list[int]) -> list[Array]:
         return call_python(name, inputs, codes)

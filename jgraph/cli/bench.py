@@ -12,19 +12,9 @@ import numpy as np
 import typer
 
 from jgraph.cli import endpoints, feeds
-from jgraph.cli.console import (
-    AsJson,
-    EngineName,
-    Executors,
-    Feeds,
-    Fetches,
-    ModelPath,
-    OneSignature,
-    Tags,
-    progress,
-    tell,
-)
+from jgraph.cli.console import progress, tell
 from jgraph.cli.feeds import Feed
+from jgraph.cli.flags import AsJson, EngineName, Executors, Feeds, Fetches, ModelPath, OneSignature, Tags
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.program import Array, Program, dtypes, shapes
@@ -65,9 +55,8 @@ def bench_model(
     fed, sizes = feeds.read(feed or []), dict(map(_named_sizes, shape or []))
     with progress(f"Compiling {model}") as step:
         program, given = _program(model, fed, list(sizes), fetch or [], signature, tags)
-        with Model(
-            program, engine=engine, threads=threads, binding=Binding(executor or [], threads=threads)
-        ) as compiled:
+        binding = Binding(executor or [], threads=threads)
+        with Model(program, engine=engine, threads=threads, binding=binding) as compiled:
             entry = endpoints.entry_of(compiled, signature)
             specs = compiled.entry_points[entry].inputs
             inputs, made_up = _inputs(
@@ -100,7 +89,8 @@ def _lines(report: Report) -> Iterator[str]:
     for x in report["inputs"]:
         yield f"{x['name']}  {x['dtype']}{shapes.show(x['shape'])}{'  (made up)' * x['made_up']}"
     yield f"First run  {_duration(report['first_run_seconds'])}"
-    yield _latency_lines(report)
+    yield f"Runs       {report['runs']:,}, at {report['runs_per_second']:,.1f} a second"
+    yield "Latency    " + "  ".join(f"{name} {_duration(value)}" for name, value in report["latency_seconds"].items())
     if "profile" in report:
         yield from _profile_lines(report["profile"])
 
@@ -172,35 +162,23 @@ def _latencies(times: Sequence[float]) -> Report:
     return {"runs": len(times), "runs_per_second": len(times) / sum(times), "latency_seconds": spread}
 
 
-def _latency_lines(report: Report) -> str:
-    spread = "  ".join(f"{name} {_duration(value)}" for name, value in report["latency_seconds"].items())
-    return f"Runs       {report['runs']:,}, at {report['runs_per_second']:,.1f} a second\nLatency    {spread}"
-
-
 def _profiled(profile: Callable[[], Mapping[tuple[str, str], float]], seconds: float) -> list[Report]:
     """The mean seconds of each node in one run, slowest first."""
-    by_node: dict[tuple[str, str], float] = {}
-
-    def add_run() -> None:
-        for origin, spent in profile().items():
-            by_node[origin] = by_node.get(origin, 0) + spent
-
-    runs = len(_times(add_run, seconds))
-    ranked = sorted(by_node.items(), key=lambda item: -item[1])
-    return [{"node": node, "op": op_type, "seconds": spent / runs} for (node, op_type), spent in ranked]
+    by_node: Counter[tuple[str, str]] = Counter()
+    runs = len(_times(lambda: by_node.update(profile()), seconds))
+    return [{"node": node, "op": op_type, "seconds": spent / runs} for (node, op_type), spent in by_node.most_common()]
 
 
 def _profile_lines(profile: list[Report]) -> Iterator[str]:
-    by_node = {(row["node"], row["op"]): row["seconds"] for row in profile}
-    total = sum(by_node.values()) or 1
-    by_type: dict[str, float] = {}
-    for (_, op_type), spent in by_node.items():
-        by_type[op_type] = by_type.get(op_type, 0) + spent
-    counts = Counter(op_type for _, op_type in by_node)
-    nodes = sorted(((spent, f"{node} ({op_type})") for (node, op_type), spent in by_node.items()), reverse=True)
+    total = sum(row["seconds"] for row in profile) or 1
+    by_type: Counter[str] = Counter()
+    for row in profile:
+        by_type[row["op"]] += row["seconds"]
+    counts = Counter(row["op"] for row in profile)
+    nodes = [(row["seconds"], f"{row['node']} ({row['op']})") for row in profile]
     if rest := nodes[_SHOWN_NODES:]:
         nodes[_SHOWN_NODES:] = [(sum(spent for spent, _ in rest), f"and {len(rest):,} more")]
-    types = sorted(((spent, f"{op_type} ({counts[op_type]:,})") for op_type, spent in by_type.items()), reverse=True)
+    types = [(spent, f"{op_type} ({counts[op_type]:,})") for op_type, spent in by_type.most_common()]
     for heading, rows in (("Node", nodes), ("Op type (nodes)", types)):
         yield f"\n{'Time':>10}  {'Share':>6}  {heading}"
         yield from (f"{_duration(spent):>10}  {spent / total:6.1%}  {label}" for spent, label in rows)

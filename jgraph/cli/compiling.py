@@ -7,23 +7,11 @@ import typer
 
 from jgraph import files
 from jgraph.cli import endpoints
-from jgraph.cli.console import (
-    AsJson,
-    Fetches,
-    Inputs,
-    ModelPath,
-    Signatures,
-    Tags,
-    pairs,
-    path_option,
-    progress,
-    tell,
-    written,
-    wrote_line,
-)
+from jgraph.cli.console import progress, tell, written, wrote_line
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Signatures, Tags, pairs, path_option
 from jgraph.cli.report import ports
-from jgraph.formats.tensorflow.locating import model_file
-from jgraph.formats.tensorflow.source import saved_model_folder, source_record
+from jgraph.formats.tensorflow.locating import locate
+from jgraph.formats.tensorflow.source import SAVED_MODEL_NAMES, source_record
 from jgraph.remote.offloading import offload, remote_share
 from jgraph.runtime import compiling
 from jgraph.runtime.loading import load
@@ -47,7 +35,8 @@ def compile_model(
 ) -> None:
     """Compile a model to a .jgm file, which Java runs with no Python."""
     notes = pairs("--metadata", metadata)
-    folder = saved_model_folder(model_file(model))
+    file, _ = locate(model)
+    folder = file.parent if file.name in SAVED_MODEL_NAMES else None
     out = out or (folder / "saved_model.jgm" if folder else Path(f"{model.resolve().stem}.jgm"))
     with progress(f"Loading {model}") as step:
         graph = load(model, tags)

@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.metadata import version
 from typing import NamedTuple
 
@@ -20,7 +20,7 @@ class Finding(NamedTuple):
 
 def examine() -> Iterator[Finding]:
     yield Finding("ok", "Python", f"{sys.version.split()[0]} at {sys.executable}, with jgraph {version('jgraph')}")
-    checks: dict[str, Callable[[], tuple[str, str]]] = {"Jar": _jar, "JVM": _jvm, "Vector API": _kernels}
+    checks = {"Jar": lambda: ("ok", str(machine.jar_path())), "JVM": _jvm, "Vector API": _kernels}
     for subject, check in checks.items():
         try:
             status, text = check()
@@ -34,10 +34,6 @@ def examine() -> Iterator[Finding]:
     yield Finding(
         "ok" if dot else "note", "Pictures", dot or "`jgraph view` needs Graphviz's `dot` for all but .dot files"
     )
-
-
-def _jar() -> tuple[str, str]:
-    return "ok", str(machine.jar_path())
 
 
 def _jvm() -> tuple[str, str]:

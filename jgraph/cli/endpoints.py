@@ -17,7 +17,7 @@ _SHOWN = 8
 
 
 def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
-    """Those that the outputs need, when the graph is cut at `fed`."""
+    """The placeholders that the outputs need, when the graph is cut at `fed`."""
     roots = [x.op for x in outputs if x not in fed]
     needed = reachable(roots, lambda op: op.dependencies(fed))
     return [
@@ -70,7 +70,7 @@ def _named(graph: Graph, flags: Sequence[str], aliases: Mapping[str, Output]) ->
 
 
 def _tensor(graph: Graph, name: str, aliases: Mapping[str, Output]) -> Output:
-    """People misspell a signature's names as well as a node's, and leave out the scopes."""
+    """The tensor with a signature's name or a node's. A name that is misspelt or lacks its scopes gets a hint."""
     node = re.sub(r":\d+$", "", name)
     if name not in aliases and graph.operation(node) is None:
         scoped = [op.name for op in graph.operations() if op.name.lower().endswith(f"/{node.lower()}")]

@@ -89,7 +89,7 @@ def _member(content: Mapping[str, Any], name: str, source: str) -> Any:
 
 
 def _content(text: str) -> tuple[str, Any]:
-    """Where it came from, and one value or a dict of them."""
+    """A description of where a feed comes from, and its content: one value, or a dict of them."""
     path = Path(os.path.expanduser(text))
     data: str | bytes
     if text == "-":

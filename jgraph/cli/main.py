@@ -11,7 +11,8 @@ import typer
 
 from jgraph import files
 from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, stages, viewing
-from jgraph.cli.console import FAILED, AsJson, Fetches, Inputs, ModelPath, Tags, progress, say, tell
+from jgraph.cli.console import FAILED, progress, say, tell
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags
 from jgraph.cli.stages import Stage
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs

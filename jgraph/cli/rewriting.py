@@ -9,19 +9,8 @@ from google.protobuf import text_format
 
 from jgraph import files
 from jgraph.cli import endpoints
-from jgraph.cli.console import (
-    AsJson,
-    Fetches,
-    Inputs,
-    ModelPath,
-    Signatures,
-    Tags,
-    path_option,
-    progress,
-    tell,
-    written,
-    wrote_line,
-)
+from jgraph.cli.console import progress, tell, written, wrote_line
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Signatures, Tags, path_option
 from jgraph.cli.report import Report, ports
 from jgraph.formats.tensorflow.exporting import export_message
 from jgraph.graph import Trait

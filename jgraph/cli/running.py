@@ -9,7 +9,8 @@ import numpy as np
 import typer
 
 from jgraph.cli import arrays, endpoints, feeds, json_values
-from jgraph.cli.console import (
+from jgraph.cli.console import progress, say, written
+from jgraph.cli.flags import (
     AsJson,
     EngineName,
     Executors,
@@ -20,9 +21,6 @@ from jgraph.cli.console import (
     Tags,
     pairs,
     path_option,
-    progress,
-    say,
-    written,
 )
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import shapes

@@ -6,19 +6,8 @@ from typing import Annotated
 import typer
 
 from jgraph.cli import endpoints
-from jgraph.cli.console import (
-    AsJson,
-    Fetches,
-    Inputs,
-    ModelPath,
-    OneSignature,
-    Tags,
-    path_option,
-    progress,
-    tell,
-    written,
-    wrote_line,
-)
+from jgraph.cli.console import progress, tell, written, wrote_line
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, OneSignature, Tags, path_option
 from jgraph.errors import InvalidArgumentError
 from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, is_compiled, read_program

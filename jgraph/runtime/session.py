@@ -109,7 +109,7 @@ class Session:
             check_timeout(timeout)
         feeds = {} if feeds is None else feeds
         is_single = isinstance(fetches, _ONE_FETCH)
-        is_dict = not (is_single or type(fetches) is list) and isinstance(fetches, Mapping)
+        is_dict = not (is_single or type(fetches) is list) and isinstance(fetches, Mapping)  # The last test is slow.
         try:
             wanted = (fetches,) if is_single else tuple(fetches.values() if is_dict else fetches)
             key = (wanted, tuple(feeds.keys()), () if targets == () else tuple(as_items(targets)), check_numerics)

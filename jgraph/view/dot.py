@@ -80,7 +80,7 @@ def _side_starts(test: Node, shown: dict[Node, Node]) -> list[Node]:
 
 
 def _text(text: str, longest: int = _LONGEST_LINE) -> str:
-    """Graphviz expands entities and backslashes, and XML has no control characters."""
+    """Shorten and escape a name. Graphviz expands entities and backslashes, and XML has no control characters."""
     if len(text) > longest:
         text = f"{text[: longest // 2 - 1]}\N{HORIZONTAL ELLIPSIS}{text[-(longest // 2) :]}"
     printable = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in (text if text.strip() else repr(text)))
@@ -105,34 +105,34 @@ def _title(node: Node) -> str:
 
 
 def _box_attrs(box: Node) -> dict[str, str]:
-    look = _STYLES[box.kind]
+    style = _STYLES[box.kind]
     is_plain = box.kind in (Kind.SCOPE, Kind.GROUP)
     return {
         "label": _label([_title(box)], [], longest=80),
         "labeljust": "l",
         "labelloc": "t",
         "style": "filled,rounded",
-        "fillcolor": "#6f8fb814" if is_plain else look.fill,
-        "color": look.line,
-        "penwidth": "1.6" if look.word else "1",
+        "fillcolor": "#6f8fb814" if is_plain else style.fill,
+        "color": style.line,
+        "penwidth": "1.6" if style.word else "1",
         "tooltip": _tooltip(box),
     }
 
 
 def _node_attrs(node: Node) -> dict[str, str]:
-    look = _STYLES[node.kind]
+    style = _STYLES[node.kind]
     titles, notes = [node.label], _summary(node) if node.members else _notes(node)
-    if look.word:
-        notes.insert(0, look.word + f" for {node.detail}" * bool(node.detail))
+    if style.word:
+        notes.insert(0, style.word + f" for {node.detail}" * bool(node.detail))
     if node.kind in (Kind.JOIN, Kind.CONDITION):
         titles, notes = [], [" ".join(filter(None, [node.label, *notes]))]
     return {
         "label": _label(titles, notes),
-        "shape": look.shape,
-        "style": look.style,
-        "fillcolor": look.fill,
-        "color": look.line,
-        "penwidth": "1.6" if look.word else "1",
+        "shape": style.shape,
+        "style": style.style,
+        "fillcolor": style.fill,
+        "color": style.line,
+        "penwidth": "1.6" if style.word else "1",
         "tooltip": _tooltip(node),
     } | ({"margin": "0.14,0.09"} if node.members else {} if titles else {"margin": "0.02"})
 

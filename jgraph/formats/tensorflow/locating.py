@@ -12,10 +12,6 @@ from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 
 
-def model_file(path: Path) -> Path:
-    return locate(path)[0]
-
-
 def locate(path: Path) -> tuple[Path, Path | None]:
     """The file that holds the graph, and the checkpoint's prefix if the path chooses one."""
     if not os.path.isdir(path):

@@ -13,10 +13,6 @@ SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
 _CHECKPOINT_FILE = re.compile(r"variables\.(index|data-[0-9]+-of-[0-9]+)")
 
 
-def saved_model_folder(model_file: Path) -> Path | None:
-    return model_file.parent if model_file.name in SAVED_MODEL_NAMES else None
-
-
 def source_record(folder: Path, tags: str | None, loaded: Mapping[str, os.stat_result]) -> dict[str, str]:
     """As docs/file-format.md defines it. `loaded` has the files that the model was read from, as they were then."""
     read = (Path(os.path.relpath(name, folder)) for name in loaded)
