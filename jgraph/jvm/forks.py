@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 from pathlib import Path
+from typing import Any
 
 from jgraph.errors import FailedPreconditionError
 
@@ -15,6 +16,7 @@ _JVM_THREADS = {b"VM Thread\n", b"Common-Cleaner\n"}
 # Held while the JVM starts. A fork waits for it, so that no child has half of a JVM.
 starting = threading.RLock()
 _is_inherited = False
+_paused_callbacks: list[Any] = []
 
 
 def require_own_jvm() -> None:
@@ -48,8 +50,25 @@ def _disown_jvm() -> None:
     import jpype.config
 
     _is_inherited, jpype.config.onexit = True, False
-    # JPype has no public way to take its callback out.
-    gc.callbacks[:] = [each for each in gc.callbacks if getattr(each, "__module__", None) != "_jpype"]
+    _remove_gc_callbacks()
+
+
+def _remove_gc_callbacks() -> list[Any]:
+    """Take JPype's callbacks out of Python's collector. It has no public way to do so, or to name them."""
+    removed = [each for each in gc.callbacks if getattr(each, "__module__", None) == "_jpype"]
+    gc.callbacks[:] = [each for each in gc.callbacks if each not in removed]
+    return removed
+
+
+def _before_fork() -> None:
+    """The child runs other modules' fork handlers before ours, and any of them may collect garbage."""
+    starting.acquire()
+    _paused_callbacks[:] = _remove_gc_callbacks()
+
+
+def _after_fork_in_parent() -> None:
+    gc.callbacks.extend(_paused_callbacks)
+    starting.release()
 
 
 def _after_fork_in_child() -> None:
@@ -59,7 +78,7 @@ def _after_fork_in_child() -> None:
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=starting.acquire, after_in_parent=starting.release, after_in_child=_after_fork_in_child)
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork_in_child)
 # The fork may have come before jgraph was imported.
 if _is_jvm_started() and _lacks_jvm_threads():
     _disown_jvm()

@@ -118,6 +118,21 @@ print(jg.Session(jg.Graph()).engine)
     assert run(sys.executable, "-c", code).stdout == "numpy 3\n5\njvm\n"
 
 
+@posix_only
+def test_an_earlier_fork_handler_may_collect_garbage():
+    """JPype's callback calls Java only after some collections, so this looks for the callback and not for a hang."""
+    code = """
+import gc, os
+os.register_at_fork(after_in_child=lambda: os._exit(len(gc.callbacks)))
+import jgraph
+jgraph.jvm.start()
+before = len(gc.callbacks)
+os.fork()
+print(before, os.waitstatus_to_exitcode(os.wait()[1]), len(gc.callbacks))
+"""
+    assert run(sys.executable, "-c", code).stdout == "1 0 1\n"
+
+
 def test_a_second_start_after_a_bad_option_says_what_to_do():
     code = """
 import jgraph as jg
