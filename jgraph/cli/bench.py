@@ -89,8 +89,7 @@ def _lines(report: Report) -> Iterator[str]:
     for x in report["inputs"]:
         yield f"{x['name']}  {x['dtype']}{shapes.show(x['shape'])}{'  (made up)' * x['made_up']}"
     yield f"First run  {_duration(report['first_run_seconds'])}"
-    yield f"Runs       {report['runs']:,}, at {report['runs_per_second']:,.1f} a second"
-    yield "Latency    " + "  ".join(f"{name} {_duration(value)}" for name, value in report["latency_seconds"].items())
+    yield _latency_lines(report)
     if "profile" in report:
         yield from _profile_lines(report["profile"])
 
@@ -160,6 +159,11 @@ def _times(run: Callable[[], object], seconds: float) -> Sequence[float]:
 def _latencies(times: Sequence[float]) -> Report:
     spread = dict(zip(_PERCENTILES, np.percentile(times, list(_PERCENTILES.values())).tolist(), strict=True))
     return {"runs": len(times), "runs_per_second": len(times) / sum(times), "latency_seconds": spread}
+
+
+def _latency_lines(report: Report) -> str:
+    spread = "  ".join(f"{name} {_duration(value)}" for name, value in report["latency_seconds"].items())
+    return f"Runs       {report['runs']:,}, at {report['runs_per_second']:,.1f} a second\nLatency    {spread}"
 
 
 def _profiled(profile: Callable[[], Mapping[tuple[str, str], float]], seconds: float) -> list[Report]:

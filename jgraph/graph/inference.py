@@ -87,7 +87,7 @@ def check(op: Operation) -> None:
         return
     inputs = list(map(value_of, op.inputs))
     types = _cached_types(op, inputs) if op.definition.is_plain else None
-    op.inferred = _untraced(op, inputs) if types is None else list(map(Value, types))
+    op.inferred = lowered_untraced(op, inputs) if types is None else list(map(Value, types))
 
 
 def _cached_types(op: Operation, inputs: list[Value]) -> list[ValueType] | None:
@@ -114,7 +114,7 @@ def _cached_types(op: Operation, inputs: list[Value]) -> list[ValueType] | None:
     except KeyError:
         pass
     general = [Value(value.type) if _is_weight(value) else value for value in inputs]
-    results = _untraced(op, general)
+    results = lowered_untraced(op, general)
     only_types = all(result.hint is None and result not in general for result in results)
     types = known[cache_key] = [result.type for result in results] if only_types else None
     return types
@@ -124,7 +124,7 @@ def _is_weight(value: Value) -> bool:
     return value.constant is not None and value.dtype.is_floating and value.constant.size > _MOST_SETTINGS
 
 
-def _untraced(op: Operation, inputs: list[Value]) -> list[Value]:
+def lowered_untraced(op: Operation, inputs: list[Value]) -> list[Value]:
     token = tracing.active.set(None)
     try:
         return lowered(op, inputs)
@@ -156,6 +156,6 @@ def _infer_upstream(last: Operation) -> None:
         if op.inferred is None:
             try:
                 known = op.definition is not None and op.definition.lower is not None
-                op.inferred = _untraced(op, [_inferred(x) for x in op.inputs]) if known else []
+                op.inferred = lowered_untraced(op, [_inferred(x) for x in op.inputs]) if known else []
             except Error:
                 op.inferred = []

@@ -37,7 +37,7 @@ class InferredValues:
             if op.type in FORWARDING_OPS and op.inputs:
                 return [self[op.inputs[0]]] * len(op.outputs)
             if op.definition and op.definition.lower:
-                return inference._untraced(op, [self[x] for x in op.inputs])
+                return inference.lowered_untraced(op, [self[x] for x in op.inputs])
         except Error:
             pass
         return list(map(_unknown, outputs_of(op)))
