@@ -28,6 +28,7 @@ _MOST_EXACT_SHIFT = 4.0  # An exact sum has no rounding of its own for that to h
 _MOST_SCALE = 2.0**12  # A larger one could make terms overflow whose sum does not.
 _LEAST_SHIFT = 2.0**-20  # Beside this, what a weight loses by underflow is nothing.
 _SHORT_BITS = 4
+_LEAST_SHORT_SHARE = 1 / 16  # Trained weights have fewer short ones than this, unless they were rounded to 8 bits.
 _SEARCHED_NODES = 256  # It keeps a pass linear. So many ops have added more rounding than a fold does.
 
 
@@ -50,6 +51,12 @@ class Folded(NamedTuple):
 def is_large(shift: Array | None) -> bool:
     """Whether adding this constant may cancel so many digits that the rounding before it shows."""
     return shift is not None and bool((np.abs(shift) > _MOST_SHIFT).any())
+
+
+def changes_units(steps: Sequence[Step]) -> bool:
+    """Whether the steps scale all channels alike, as no trained batch norm does. A threshold often follows that."""
+    scales = [step.scale for step in steps if step.scale is not None]
+    return bool(scales) and all(np.ptp(scale) == 0 for scale in scales)
 
 
 def reaches(start: _Node, users: Callable[[_Node], Iterable[_Node]], is_goal: Callable[[_Node], bool]) -> bool:
@@ -90,6 +97,9 @@ def fold(steps: Sequence[Step], weights: Array, spread: Callable[[Array], Array]
     # Scaled, exact sums would round. The rounding of a final shift covers that, unless the terms cancel.
     if (adds & subtracts).any() or (steps[-1].shift is None and ((adds | subtracts) & ~_is_short(scale)).any()):
         return None
+    is_power_of_two = np.abs(np.frexp(scale.flat[0])[0]) == 0.5
+    if bias is None and changes_units(steps) and not is_power_of_two:
+        return None
     factors = spread(scale)
     scaled = np.asarray(weights * factors).astype(weights.dtype)
     is_bare = bias is None or np.median(np.abs(bias)) < _LEAST_SHIFT
@@ -117,16 +127,18 @@ def _size(vector: Array) -> Array:
 
 
 def exact_sums(weights: Array, spread: Callable[[Array], Array], count: int) -> tuple[Array, Array]:
-    """Which channels add, and which subtract, by weights such as 1 and -1 alone. That is exact even for timestamps."""
+    """Which channels add, and which subtract, by weights such as 1 and -1. That is exact even for timestamps."""
     channels = np.broadcast_to(spread(np.arange(count)), weights.shape)
 
     def tally(holds: Array) -> Array:
         return np.bincount(channels[holds], minlength=count)
 
-    is_exact = tally(_is_short(weights)) == weights.size // count
-    if not is_exact.any():
-        return is_exact, is_exact
-    return is_exact & (tally(weights > 0) > 0), is_exact & (tally(weights < 0) > 0)
+    short = (weights != 0) & (_is_short(weights) | (weights == np.rint(weights)))
+    if not short.any():
+        return np.zeros(count, bool), np.zeros(count, bool)
+    shorts, terms = tally(short), tally(weights != 0)
+    is_exact = (shorts == terms) | (shorts >= np.maximum(2, terms * _LEAST_SHORT_SHARE))
+    return is_exact & (tally(short & (weights > 0)) > 0), is_exact & (tally(short & (weights < 0)) > 0)
 
 
 def _is_short(array: Array) -> Array:

@@ -64,7 +64,7 @@ PRIMITIVES: dict[str, Any] = {}
 class Value:
     """A result of an instruction, a parameter or a constant. Its operators emit element-wise primitives."""
 
-    __slots__ = ("constant", "dtype", "hint", "shape", "type")
+    __slots__ = ("constant", "deviation", "dtype", "hint", "shape", "type")
     __array_ufunc__ = None
 
     def __init__(self, value_type: ValueType, constant: Array | None = None) -> None:
@@ -73,6 +73,7 @@ class Value:
         self.shape = value_type.shape
         self.constant = constant
         self.hint = constant  # the elements, with UNKNOWN for those that only the run decides
+        self.deviation: Array | None = None  # for a batch norm's result, the standard deviation of each channel
 
     @property
     def rank(self) -> int | None:

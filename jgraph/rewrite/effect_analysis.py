@@ -23,7 +23,7 @@ class EffectAnalysis:
             self.pure_cache[op] = self._values.is_understood(op) and not (
                 op.has_effects()
                 or op.type == "EnsureShape"
-                or any(map(is_reference_output if op.has_trait(Trait.VIEW) else _aliases_reference, op.inputs))
+                or any(map(is_reference_output if op.has_trait(Trait.VIEW) else aliases_reference, op.inputs))
                 or any(function.has_effects for function in callees(op))
             )
         return self.pure_cache[op]
@@ -53,7 +53,7 @@ def is_reference_output(x: Output) -> bool:
     return x.op.definition is not None and any(arg.is_reference for arg in x.op.definition.outputs)
 
 
-def _aliases_reference(x: Output) -> bool:
+def aliases_reference(x: Output) -> bool:
     """In TensorFlow, `v/read` changes whenever `v` is assigned, and `v * 1` is how a user takes a copy."""
     for _ in range(_SEARCHED_VIEWS):
         if not x.op.has_trait(Trait.VIEW) or not x.op.inputs or is_reference_output(x):

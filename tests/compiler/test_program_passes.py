@@ -134,14 +134,16 @@ def deconvolved(x):
     return apply("Conv2DBackpropInput", [1, 8, 8, 4], sample(3, 3, 4, 4), x, strides=[1, 2, 2, 1], padding="SAME")
 
 
-def normalized(y, **attrs):
-    return apply_all("FusedBatchNormV3", y, *sample(4, 4), is_training=False, **attrs)[0]
+def normalized(y, offset=1.0, **attrs):
+    scale, shift, mean, variance = sample(4, 4)
+    return apply_all("FusedBatchNormV3", y, scale, shift * offset, mean, variance, is_training=False, **attrs)[0]
 
 
 @pytest.mark.parametrize(
     ("build", "left"),
     [
         (lambda x: ops.relu6(normalized(convolved(x))), "convolve"),
+        (lambda x: normalized(convolved(x), offset=0.0), "convolve"),
         (lambda x: convolved(x) / sample(4) + sample(4), "convolve"),
         (lambda x: normalized(ops.depthwise_conv2d(x, sample(2, 2, 4, 1), [1] * 4, "SAME")), "convolve_depthwise"),
         (lambda x: normalized(convolved(x, data_format="NCHW"), data_format="NCHW"), "transpose convolve transpose"),

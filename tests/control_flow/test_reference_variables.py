@@ -200,3 +200,20 @@ def test_a_loops_gradient_has_each_trips_value(graph, engine):
     start = np.float32([1, 2])
     expected = 1 / 8 + (start + 1) / 4 + (start + 2) / 2 + (start + 3)
     assert_same(initialized(ours, v.initializer, engine).run(dx, FEEDS), expected)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda v: tf.function(lambda: v * 2.0, autograph=False)(),
+        lambda v: tf.cond(tf.constant(True), lambda: v * 2.0, lambda: v * 3.0),
+    ],
+)
+def test_inlining_keeps_a_function_after_the_assignment(use):
+    with tf.Graph().as_default() as graph:
+        v = variable()
+        with after([tf1.assign(v, [5.0, 6.0])]):
+            y = use(v)
+        tf.identity(y, name="y")
+    optimized = jg.optimize(imported(graph), fetches=["y"], targets=[v.initializer.name])
+    assert initialized(optimized, v.initializer).run("y").tolist() == [10, 12]

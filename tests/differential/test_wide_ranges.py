@@ -98,6 +98,34 @@ def test_scaled_weights_neither_underflow_nor_overflow(value, weights, scale):
         np.testing.assert_allclose(got, f32(value) @ f32(weights) * f32(scale), rtol=4 * UNIT, err_msg=way)
 
 
+@pytest.mark.parametrize("weights", [[1, -1, 0.37], [100, -100, 0.37], [1, -1, 0.37, 0.21, 0.55]])
+@pytest.mark.parametrize("finish", [lambda y: y / 3600.0, lambda y: y + 5.0, lambda y: y / 3600.0 + 0.5])
+def test_a_difference_of_timestamps_stays_exact_beside_other_terms(weights, finish):
+    value = np.zeros((2, len(weights)), "float32")
+    value[:, :2] = 2.0**30 + np.array([[128, 0], [1280, 0]])
+    results = dict(every_way(lambda x, w: finish(x @ w), value, f32(weights)[:, None]))
+    for way, got in results.items():
+        np.testing.assert_allclose(got, results[f"fed, {way.split()[-1]}"], rtol=4 * UNIT, err_msg=way)
+
+
+@pytest.mark.parametrize("weight", [19, 19.3])
+@pytest.mark.parametrize("norm", [lambda y: y / 7.0, lambda y: y / 7.0 + 1.0])
+@pytest.mark.parametrize(
+    "apart",
+    [
+        lambda x, y: ops.floor(x.graph.cond(x[0, 0] > 0, lambda _: [y()], lambda _: [x])[0]),
+        lambda x, y: x.graph.while_loop(
+            [0.0, y()], lambda _, v: v[0] < x[0, 0], lambda _, v: [v[0] + 9.0, ops.floor(v[1])]
+        )[1],
+    ],
+)
+def test_a_threshold_on_the_other_side_of_control_flow(weight, norm, apart):
+    value = f32(np.arange(1, 2001)[:, None] * 7)
+    (_, expected), *others = every_way(lambda x, w: apart(x, lambda: norm(x @ w)), value, f32([[weight]]))
+    for way, got in others:
+        np.testing.assert_array_equal(got, expected, way)
+
+
 def test_a_large_bias_does_not_swallow_small_terms():
     for way, got in every_way(lambda x, w: x @ w + 1.7e9, np.ones((7, 1024), "float32"), np.ones((1024, 8), "float32")):
         assert (got == 1.7e9 + 1024).all(), way

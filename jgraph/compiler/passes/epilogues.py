@@ -118,7 +118,7 @@ def _fold_scales_and_shifts(product: Instruction, end: Instruction, followers: l
     for count in range(len(steps), 0, -1):
         last = followers[count - 1]
         folded = affine.fold(steps[:count], weights.constant, spread)
-        if folded is None or _shows_rounding(last.instruction, uses):
+        if folded is None or _shows_rounding(last.instruction, steps[:count], uses):
             continue
         product.operands = (x, weights if folded.weights is None else constant(folded.weights))
         if folded.bias is None:
@@ -144,28 +144,35 @@ def _step(follower: _Follower, channels: int) -> Step | None:
         return None
     amounts = np.broadcast_to(array.reshape(-1).astype(np.float64), (channels,))
     if primitive in (p.add, p.multiply):
-        return Step(shift=amounts) if primitive is p.add else Step(amounts)
+        deviation = follower.instruction.results[0].deviation
+        return Step(shift=amounts, deviation=deviation) if primitive is p.add else Step(amounts)
     if primitive in (p.subtract, p.divide) and follower.side == 0:
         with np.errstate(all="ignore"):
             return Step(shift=-amounts) if primitive is p.subtract else Step(1 / amounts)
     return None
 
 
-def _shows_rounding(start: Instruction, uses: Uses) -> bool:
+def _shows_rounding(start: Instruction, steps: list[Step], uses: Uses) -> bool:
     """Whether a last digit of the result may matter, before another product rounds it anyway."""
 
     def readers(step: Instruction) -> list[Instruction]:
         results = () if step.primitive.has_trait(Trait.PRODUCT) else step.results
         return [reader for x in results if x.dtype in dtypes.INEXACT for reader in uses.readers[x]]
 
+    def leaves_subgraph(step: Instruction) -> bool:
+        is_result = not (step.primitive.has_trait(Trait.PRODUCT) or uses.nested_results.isdisjoint(step.results))
+        return is_result and affine.changes_units(steps)
+
     def magnifies(step: Instruction) -> bool:
+        if leaves_subgraph(step) or (step.subgraphs and affine.changes_units(steps)):
+            return True  # What becomes of it there is not followed.
         if step.primitive is cast:
             return step.results[0].dtype not in dtypes.INEXACT
         if step.primitive in (p.add, p.subtract) and any(affine.is_large(x.constant) for x in step.operands):
             return True
         return step.origin.op_type in affine.STEP_OPS
 
-    return affine.reaches(start, readers, magnifies)
+    return leaves_subgraph(start) or affine.reaches(start, readers, magnifies)
 
 
 def _fold_clamps(product: Instruction, followers: list[_Follower]) -> int:

@@ -43,6 +43,7 @@ class Uses:
     def __init__(self, body: Subgraph) -> None:
         subgraphs = [body, *(nested for step in body.walk() for nested in step.subgraphs)]
         self.results = {result for subgraph in subgraphs for result in subgraph.results}
+        self.nested_results = {result for subgraph in subgraphs[1:] for result in subgraph.results}
         self.homes = {step: subgraph for subgraph in subgraphs for step in subgraph.instructions}
         self.readers: dict[Value, list[Instruction]] = defaultdict(list)
         for step in self.homes:

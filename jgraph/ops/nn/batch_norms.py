@@ -38,9 +38,11 @@ def _count(x: Value) -> Value:
     return p.cast(p.reduce_prod(p.cut(p.shape(x), None, -1)), x.dtype)
 
 
-def _normalized(x: Value, mean: Value, factor: Value, offset: Value) -> Value:
+def _normalized(x: Value, mean: Value, factor: Value, offset: Value, scale: Value) -> Value:
     """Centring comes first, so that a large mean costs no precision. The compiler folds all three steps."""
-    return (x - mean) * factor + offset
+    y = (x - mean) * factor + offset
+    y.deviation = scale.constant
+    return y
 
 
 @define("FusedBatchNorm", _FORWARD.replace("U", "T"), exponential_avg_factor=1.0, **_V1)
@@ -59,7 +61,7 @@ def _batch_norm(x: Value, scale: Value, offset: Value, mean: Value, variance: Va
         latest = [mean, variance * (count / p.maximum(count - 1, 1))]
         blended = zip(running, latest, strict=True)
         running = latest if rate == 1 else [old * (1 - rate) + new * rate for old, new in blended]
-    y = _normalized(wide, mean, scale / p.sqrt(variance + attrs["epsilon"]), offset)
+    y = _normalized(wide, mean, scale / p.sqrt(variance + attrs["epsilon"]), offset, scale)
     return [layout.restored(p.cast(y, x.dtype)), *running, mean, variance]
 
 
@@ -169,8 +171,9 @@ def _global_batch_norm(
 ) -> Value:
     x = p.widened(p.expect_rank(t, 4, "the input"))
     mean, variance, offset, scale = _per_channel(x, mean=m, variance=v, offset=beta, scale=gamma)
-    factor = (scale if scale_after_normalization else 1) / p.sqrt(variance + variance_epsilon)
-    return p.cast(_normalized(x, mean, factor, offset), t.dtype)
+    scale = scale if scale_after_normalization else p.constant(1, x.dtype)
+    factor = scale / p.sqrt(variance + variance_epsilon)
+    return p.cast(_normalized(x, mean, factor, offset, scale), t.dtype)
 
 
 @gradient("BatchNormWithGlobalNormalization")

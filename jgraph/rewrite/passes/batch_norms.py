@@ -8,6 +8,7 @@ from jgraph.graph import Operation, Output
 from jgraph.program import Array, affine, dtypes
 from jgraph.program.affine import Step
 from jgraph.rewrite.editor import Editor
+from jgraph.rewrite.function_editor import RESULTS
 from jgraph.rewrite.patterns import Match, Pattern, Rule
 from jgraph.rewrite.registry import register
 
@@ -47,14 +48,14 @@ def _fold(editor: Editor, match: Match) -> None:
     if not (layer := _layer(editor, x)) or (len(chain) == 1 and op.type in _SHIFTS):
         return
     steps = [step for each in chain if (step := _step(editor, each, layer.channels))]
-    if len(steps) < len(chain) or _shows_rounding(editor, op):
+    if len(steps) < len(chain) or _shows_rounding(editor, op, steps):
         return
     if folded := affine.fold(steps, layer.weights, lambda vector: _spread(layer, vector)):
         bias = None if folded.bias is None else folded.bias.astype(layer.weights.dtype)
         _rebuild(editor, op, layer, folded.weights, bias)
 
 
-def _shows_rounding(editor: Editor, start: Operation) -> bool:
+def _shows_rounding(editor: Editor, start: Operation, steps: list[Step]) -> bool:
     """Whether a last digit of the node's result may matter, before another product rounds it anyway."""
 
     def users(op: Operation) -> list[Operation]:
@@ -67,7 +68,7 @@ def _shows_rounding(editor: Editor, start: Operation) -> bool:
         if op.type in (*_SHIFTS, _FIRST_OP, *_FUSED):
             shifts = op.inputs[3:4] if op.type in _FUSED else op.inputs[:2]
             return any(affine.is_large(editor.value(x)) for x in shifts)
-        return op.type in affine.STEP_OPS or any(op.functions())
+        return op.type in affine.STEP_OPS or (op.type == RESULTS and affine.changes_units(steps)) or any(op.functions())
 
     return affine.reaches(start, users, magnifies)
 

@@ -9,7 +9,7 @@ from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation, Output
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.effect_analysis import is_reference_output
+from jgraph.rewrite.effect_analysis import aliases_reference, is_reference_output
 from jgraph.rewrite.registry import register
 
 _MOST_NODES = 1_000_000  # Functions that each call the next twice would expand to more than memory holds.
@@ -47,7 +47,9 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
             controls = [copies[control] for control in inner.control_inputs if control in copies]
             # In a TF1 frame, a node runs only in the branch and in the iterations that its edges tie it to.
             is_first = all(x in tensors for x in inner.inputs)
-            if (editor.graph.has_frames and is_first) or inner.has_effects() or called_by_type(inner):
+            # What a node sees of a TF1 variable depends on the assignments that it follows.
+            reads_variable = any(x in tensors and aliases_reference(tensors[x]) for x in inner.inputs)
+            if (editor.graph.has_frames and is_first) or reads_variable or inner.has_effects() or called_by_type(inner):
                 controls += before
             copies[inner] = editor.graph.add_copy(
                 inner, prefix + inner.name, [*map(copy_of, inner.inputs)], controls, op
