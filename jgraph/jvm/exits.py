@@ -41,7 +41,7 @@ def take_charge(*, waits_for_threads: bool) -> None:
 def clean_up_python() -> None:
     """Run the `atexit` handlers and flush open files, in a process that will end without Python's own exit."""
     with _cleaning:  # Each handler runs once.
-        atexit._run_exitfuncs()  # Python has no public call for this.
+        atexit._run_exitfuncs()  # noqa: SLF001 (Python has no public call for this)
     _flush_files()
 
 

@@ -57,7 +57,7 @@ def predict(
     with tempfile.TemporaryDirectory() as scratch:
         model.save(file := Path(scratch, "model.jgm"))
         try:
-            java_df = df._jdf  # PySpark has no public way to its Java objects.
+            java_df = df._jdf  # noqa: SLF001 (PySpark has no public way to its Java objects)
             return DataFrame(call.predict(java_df, str(file), entry_point, batch_size), df.sparkSession)
         except Exception as error:
             cause = getattr(error, "_origin", None) or getattr(error, "java_exception", None)
@@ -93,7 +93,7 @@ def _new_call(spark: Any) -> Any:
     """A new PythonCall in the driver's JVM. jgraph's jars are first added to a session that lacks them."""
     from py4j.protocol import Py4JJavaError
 
-    java_session = spark._jsparkSession  # PySpark has no public way to its Java objects.
+    java_session = spark._jsparkSession  # noqa: SLF001 (PySpark has no public way to its Java objects)
     loader, application = java_session.sharedState().jarClassLoader(), spark.sparkContext.applicationId
     # The driver's JVM outlives a stopped session and keeps the jars added to it, but new executors lack them.
     if not _given_jars or application in _given_jars:

@@ -16,8 +16,3 @@ def test_the_graph_package_has_no_import_cycle(imports):
     modules = imports.find_descendants("jgraph.graph") | {"jgraph.graph"}
     needs = {name: imports.find_modules_directly_imported_by(name) & modules for name in modules}
     assert set(graphlib.TopologicalSorter(needs).static_order()) == modules
-
-
-def test_autodiff_does_not_import_tf1_control_flow(imports):
-    for name in imports.find_descendants("jgraph.autodiff"):
-        assert not [x for x in imports.find_modules_directly_imported_by(name) if ".tf1" in x], name

@@ -14,7 +14,7 @@ def rows(heading):
 
 
 def test_import_linter_checks_the_python_table():
-    (contract,) = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
+    contract, _ = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["importlinter"]["contracts"]
     assert [*rows("Python packages"), ["__main__"]] == [
         re.split(" [|:] ", layer) for layer in reversed(contract["layers"])
     ]
