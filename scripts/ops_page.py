@@ -34,6 +34,16 @@ def _op_types() -> list[str]:
     return rows
 
 
+def _primitives() -> list[str]:
+    rows = []
+    for name, primitive in sorted(PRIMITIVES.items()):
+        summary = " ".join((inspect.getdoc(primitive.compute) or "").partition("\n\n")[0].split())
+        is_own = primitive.compute.__module__.startswith("jgraph.") if inspect.isfunction(primitive.compute) else False
+        if name != "missing":
+            rows.append(f"| `{name}` | {summary.replace('|', '&#124;') if is_own else ''} |")
+    return rows
+
+
 def files() -> dict[str, str]:
     introduction = (
         f"jgraph runs {len(DEFINITIONS) - 1} of TensorFlow's op types, on both engines, with {len(PRIMITIVES) - 1} "
@@ -44,4 +54,11 @@ def files() -> dict[str, str]:
     lines += ["## Functions of `jgraph.ops`", "", "| Family | Functions |", "|---|---|", *_functions(), ""]
     lines += ["## Op types", "", "A gradient of `zero` means that the op is piecewise constant.", ""]
     lines += ["| Type | Inputs | Outputs | Gradient |", "|---|---|---|---|", *_op_types(), ""]
+    lines += [
+        "## Primitives",
+        "",
+        "Lowerings call these through `jgraph.program.prims`, which adds helpers made of them.",
+        "",
+    ]
+    lines += ["| Primitive | Note |", "|---|---|", *_primitives(), ""]
     return {"docs/ops.md": "\n".join(lines)}

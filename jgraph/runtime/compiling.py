@@ -65,7 +65,7 @@ def entry_requests(
     effects = [as_operation(graph, target) for target in named]
     if fetches is not None or effects:
         if signatures is not None:
-            raise InvalidArgumentError("Give either feeds and fetches, or signatures, but not both.")
+            raise InvalidArgumentError("Give either feeds, fetches and targets, or signatures, but not both.")
         chosen = {DEFAULT_ENTRY: (feeds, fetches)}
     elif feeds is not None:
         raise InvalidArgumentError("There are feeds, but no fetches. Name the tensors to compute with `fetches`.")
