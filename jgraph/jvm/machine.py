@@ -21,6 +21,8 @@ from jgraph.files import PathLike
 from jgraph.jvm import exits, forks
 
 VECTOR_OPTION = "--add-modules=jdk.incubator.vector"
+# The JVM cuts the stack of the thread that starts it to this size. Its default of 1 MB crashes NumPy's LAPACK.
+_STACK_OPTION = "-Xss8m"
 _LEAST_JAVA = 17
 _GET_JAVA = f"Install a JDK of version {_LEAST_JAVA} or later, and put it on PATH or in JAVA_HOME."
 
@@ -127,7 +129,8 @@ def _launch(paths: list[str], options: Sequence[str]) -> None:
         raise FailedPreconditionError(f"{home} has no JVM library. {_GET_JAVA}")
     # -Xrs with interrupt=True leaves Ctrl-C and SIGTERM to Python.
     signals = [] if is_launcher else ["-Xrs"]
-    arguments = [*signals, exits.OPTION, "--enable-native-access=ALL-UNNAMED", *runtime_options(home), *options]
+    arguments = [*signals, _STACK_OPTION, exits.OPTION, "--enable-native-access=ALL-UNNAMED"]
+    arguments += [*runtime_options(home), *options]
     # The JVM uses SIGSEGV for its own ends, which Python's fault handler would report as a crash.
     if faulthandler := sys.modules.get("faulthandler"):
         faulthandler.disable()

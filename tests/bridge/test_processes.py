@@ -157,3 +157,8 @@ def test_an_unusable_python_says_what_to_install(classes, tmp_path, script, mess
     printed = run(*idle(classes), status=1, JGRAPH_PYTHON=str(tmp_path / "python")).stderr
     assert message in printed
     assert "Install Python 3.11 or later and jgraph" in printed
+
+
+def test_python_keeps_a_stack_that_is_deep_enough_for_lapack():
+    code = "import numpy as np; add(); print(np.linalg.inv(np.eye(200)).sum())"
+    assert python(code).stdout == "200.0\n"
