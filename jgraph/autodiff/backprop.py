@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jgraph.autodiff.dependence import dependence, is_call, is_differentiable, sources
+from jgraph.autodiff.dependence import dependence, is_differentiable, sources
+from jgraph.control_flow.call_graph import is_call
 from jgraph.control_flow.substitution import chosen_substitutes, is_raised
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, reachable, upstream

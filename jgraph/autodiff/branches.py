@@ -6,9 +6,9 @@ A twin of the op also returns its intermediate values, and a backward op of the 
 from collections.abc import Sequence
 
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
-from jgraph.autodiff.dependence import branches_of, is_call
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
 from jgraph.control_flow.builders import add_branches, dummy_result
+from jgraph.control_flow.call_graph import branches_of, is_call
 from jgraph.control_flow.op_types import IF_OPS
 from jgraph.control_flow.substitution import add_twin, latest_twin
 from jgraph.graph import BaseGraph, Function, Operation, Output, building_graph

@@ -5,8 +5,8 @@ A set of inputs is a bit mask, in which bit k stands for input k. So -1 means al
 
 from collections.abc import Callable, Sequence
 
-from jgraph.control_flow.call_graph import called_by_type
-from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.control_flow.call_graph import branches_of, is_call
+from jgraph.control_flow.op_types import WHILE_OPS
 from jgraph.control_flow.planning import function_plan
 from jgraph.control_flow.substitution import is_raised
 from jgraph.errors import UnimplementedError
@@ -15,7 +15,6 @@ from jgraph.graph.definition import stops_gradient
 from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.program import dtypes
 
-_BRANCHING = frozenset((*IF_OPS, *CASE_OPS, *CALL_OPS))
 _DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))
 
 
@@ -26,17 +25,6 @@ def is_differentiable(output: Output) -> bool:
 def passes_gradient(op: Operation) -> bool:
     """False if the op's outputs are piecewise constant, and nobody has given it another gradient."""
     return op.definition is None or op.definition.gradient is not stops_gradient or has_custom_gradient(op)
-
-
-def is_call(op: Operation) -> bool:
-    return op.type in CALL_OPS or called_by_type(op) is not None
-
-
-def branches_of(op: Operation) -> list[Function]:
-    """The functions of an If, a Case or a call of either form. Any other op has none."""
-    if function := called_by_type(op):
-        return [function]
-    return branch_functions(op) if op.type in _BRANCHING else []
 
 
 def sources(op: Operation) -> Sequence[Output]:

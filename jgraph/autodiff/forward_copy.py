@@ -19,13 +19,9 @@ class ForwardCopy:
             body.add_argument(x.dtype, inference.value_of(outer).type)
             for x, outer in zip(steps.inputs, like, strict=True)
         ]
-        copy = Copy(
-            body.graph,
-            [op for op in steps.ops if op.type != ARGUMENT],
-            dict(zip(steps.inputs, self.inputs, strict=True)),
-        )
-        self.outputs = [copy.output(x) for x in steps.outputs]
-        self._effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
+        ops = [op for op in steps.ops if op.type != ARGUMENT]
+        copy = Copy(body.graph, ops, dict(zip(steps.inputs, self.inputs, strict=True)))
+        self.outputs, self._effects = copy.outputs(steps.outputs), copy.copied(steps.targets)
 
     def finish(self, more: Sequence[Output]) -> Function:
         """The function, with any arguments that were added to the body, and more outputs."""

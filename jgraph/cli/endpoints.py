@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.formats.tensorflow.guessing import likely_outputs
-from jgraph.graph import Output, Signature, Trait, reachable
+from jgraph.graph import Output, Signature, Trait
 from jgraph.graph.lookup import default_signature, signature_named
 from jgraph.program import Array
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
+from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.arguments import port_named
 from jgraph.runtime.model import Model
 
@@ -18,13 +19,8 @@ _SHOWN = 8
 
 def placeholders(outputs: Sequence[Output], fed: Sequence[Output] = ()) -> list[Output]:
     """The placeholders that the outputs need, when the graph is cut at `fed`."""
-    roots = [x.op for x in outputs if x not in fed]
-    needed = reachable(roots, lambda op: op.dependencies(fed))
-    return [
-        op.output()
-        for op in sorted(needed, key=lambda op: op.id)
-        if op.has_trait(Trait.MUST_BE_FED) and op.output() not in fed
-    ]
+    needed = Endpoints(fed, outputs).needed()
+    return [op.output() for op in needed if op.has_trait(Trait.MUST_BE_FED) and op.output() not in fed]
 
 
 def entries(
@@ -33,8 +29,8 @@ def entries(
     """The entry points that the flags describe."""
     if not (feeds or fetches):
         require_signatures(names or [], graph.signatures)
-    if graph.signatures and not (feeds or fetches):
-        return {name: signature_named(graph, name) for name in names or graph.signatures}
+        if graph.signatures:
+            return {name: signature_named(graph, name) for name in names or graph.signatures}
     if names and len(names) > 1:
         raise InvalidArgumentError(
             "--feed and --fetch describe one entry point. Give at most one --signature with them."
@@ -47,13 +43,10 @@ def chosen(graph: Graph, feeds: Sequence[str], fetches: Sequence[str], signature
     """The tensors that flags name, each as TENSOR or NEW_NAME=TENSOR, with the rest filled in if there is no doubt."""
     require_signatures([signature], graph.signatures)
     known = default_signature(graph, signature)
-    outputs = _named(graph, fetches, known.outputs if known else {}) or dict(
-        known.outputs if known else _only_output(graph)
-    )
-    inputs = _named(graph, feeds, known.inputs if known else {})
-    names = {x: name for name, x in known.inputs.items()} if known else {}
-    if known and not fetches and not feeds:
-        inputs = dict(known.inputs)
+    known_inputs, known_outputs = known or ({}, {})
+    outputs = _named(graph, fetches, known_outputs) or dict(known_outputs if known else _only_output(graph))
+    inputs = _named(graph, feeds, known_inputs) if feeds or fetches else dict(known_inputs)
+    names = {x: name for name, x in known_inputs.items()}
     for x in placeholders(list(outputs.values()), list(inputs.values())):
         inputs[names.get(x, x.name)] = x
     return Signature(inputs, outputs)

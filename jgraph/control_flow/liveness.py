@@ -12,8 +12,8 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from jgraph.control_flow.call_graph import called_by_type
-from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
+from jgraph.control_flow.call_graph import branches_of, is_call
+from jgraph.control_flow.op_types import FUNCTION_CALLERS, WHILE_OPS
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import Error
 from jgraph.graph import Function, Operation, Output
@@ -57,7 +57,7 @@ class Liveness:
 
     def record_effects(self, source: Operation | Output, instructions: Iterable[Instruction]) -> None:
         """Mark the effects among the instructions of an op, or among those that prepare a fed tensor."""
-        if isinstance(source, Operation) and source in self.demands and _is_call(source):
+        if isinstance(source, Operation) and source in self.demands and is_call(source):
             return  # The ops of its function have marked their own.
         for instruction in instructions:
             if any(step.primitive.effect is Effect.WRITES for step in instruction.walk()):
@@ -71,7 +71,7 @@ class Liveness:
 
     def _through_functions(self, op: Operation) -> list[int] | None:
         """The set for each input of a call, a branch or a loop. None for another op, or for one that is malformed."""
-        if not (_is_call(op) or op.type in (*IF_OPS, *CASE_OPS, *WHILE_OPS)):
+        if not (is_call(op) or op.type in FUNCTION_CALLERS):
             return None
         outputs = self.needed_by[op]
         try:
@@ -79,25 +79,20 @@ class Liveness:
             if op.type in WHILE_OPS:
                 demands = _of_loop(op.get_attr("cond"), op.get_attr("body"), demand)
             else:
-                callee = called_by_type(op)
-                demands = dict.fromkeys([callee] if callee else branch_functions(op), demand)
+                demands = dict.fromkeys(branches_of(op), demand)
             arguments = [_argument_sets(function, each) for function, each in demands.items()]
             sets = [reduce(or_, column) for column in zip(*arguments, strict=True)]
         except (Error, ValueError):
             return None  # The op's own lowering says what is wrong with it.
         if op.type in WHILE_OPS:
             sets = [a | b for a, b in zip(sets, demand.results, strict=False)]  # The loop may make no trip.
-        elif not _is_call(op):
+        elif not is_call(op):
             sets.insert(0, outputs)  # This input chooses the branch.
         if len(sets) != len(op.inputs):
             return None
         self.demands[op] = demands
         # A call is spelled out, but a branch or a loop is one instruction, which runs whole or not at all.
-        return sets if _is_call(op) else [outputs if each else 0 for each in sets]
-
-
-def _is_call(op: Operation) -> bool:
-    return op.type in CALL_OPS or called_by_type(op) is not None
+        return sets if is_call(op) else [outputs if each else 0 for each in sets]
 
 
 def _of_loop(cond: Function, body: Function, demand: Demand) -> dict[Function, Demand]:

@@ -7,6 +7,7 @@ WHILE_OPS = ("While", "StatelessWhile")
 IF_OPS = ("If", "StatelessIf")
 CASE_OPS = ("Case", "StatelessCase")
 CALL_OPS = ("PartitionedCall", "StatefulPartitionedCall")
+FUNCTION_CALLERS = (*WHILE_OPS, *IF_OPS, *CASE_OPS, *CALL_OPS)
 
 
 def branch_functions(op: Operation) -> list[Function]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from jgraph.graph.core import ARGUMENT, BaseGraph, Operation, Output
+from jgraph.program.dtypes import DType
 
 
 def clone(op: Operation, graph: BaseGraph, name: str | None = None) -> Operation:
@@ -22,15 +23,16 @@ def replacement(
     return other
 
 
+def forwarding_type(types: Sequence[DType]) -> tuple[str, dict[str, Any]]:
+    """The op type and the attributes of a node that only passes on values of these types."""
+    if len(types) > 1:
+        return "IdentityN", {"T": tuple(types)}
+    return ("Identity", {"T": types[0]}) if types else ("NoOp", {})
+
+
 def forwarding(op: Operation, graph: BaseGraph, values: Sequence[Output]) -> Operation:
     """A replacement for `op` whose outputs are the given values."""
-    if len(values) > 1:
-        return replacement(op, graph, "IdentityN", {"T": tuple(value.dtype for value in values)}, values)
-    return (
-        replacement(op, graph, "Identity", {"T": values[0].dtype}, values)
-        if values
-        else replacement(op, graph, "NoOp", {})
-    )
+    return replacement(op, graph, *forwarding_type([x.dtype for x in values]), values)
 
 
 def argument_for(output: Output, graph: BaseGraph) -> Output:
@@ -40,17 +42,31 @@ def argument_for(output: Output, graph: BaseGraph) -> Output:
     return op.output_at(0)
 
 
-class Copy:
-    """The copies of some ops in a graph. `supplied` has the tensors to use in place of certain outputs."""
+class NodeMap:
+    """Ops and the copies made of them so far. `supplied` has the tensors to use in place of certain outputs."""
 
-    def __init__(self, graph: BaseGraph, ops: Sequence[Operation], supplied: Mapping[Output, Output]) -> None:
-        self._supplied = supplied
-        self.ops = {op: clone(op, graph) for op in ops}
-        for op, copy in self.ops.items():
-            copy.inputs = tuple(map(self.output, op.inputs))
-            copy.control_inputs = tuple(self.ops[control] for control in op.control_inputs if control in self.ops)
-        graph.store.add(*self.ops.values(), rename=True)
+    def __init__(self, supplied: Mapping[Output, Output]) -> None:
+        self.supplied = supplied
+        self.ops: dict[Operation, Operation] = {}
 
     def output(self, output: Output) -> Output:
-        supplied = self._supplied.get(output)
+        supplied = self.supplied.get(output)
         return self.ops[output.op].output_at(output.index) if supplied is None else supplied
+
+    def outputs(self, outputs: Iterable[Output]) -> list[Output]:
+        return list(map(self.output, outputs))
+
+    def copied(self, ops: Iterable[Operation]) -> list[Operation]:
+        """The copies of those of the ops that have one."""
+        return [self.ops[op] for op in ops if op in self.ops]
+
+
+class Copy(NodeMap):
+    """Adds copies of some ops to a graph."""
+
+    def __init__(self, graph: BaseGraph, ops: Sequence[Operation], supplied: Mapping[Output, Output]) -> None:
+        super().__init__(supplied)
+        self.ops = {op: clone(op, graph) for op in ops}
+        for op, copy in self.ops.items():
+            copy.inputs, copy.control_inputs = tuple(self.outputs(op.inputs)), tuple(self.copied(op.control_inputs))
+        graph.store.add(*self.ops.values(), rename=True)

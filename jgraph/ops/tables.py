@@ -248,9 +248,8 @@ def _require_plain_text(lines: list[bytes]) -> None:
     if lines[0].startswith(_BYTE_ORDER_MARKS):
         kind = "UTF-8" if lines[0].startswith(codecs.BOM_UTF8) else "UTF-16 or UTF-32"
         raise InvalidArgumentError(f"It starts with the byte-order mark of {kind}. {remedy}")
-    # A wide encoding puts a zero byte beside every line end. A vocabulary of characters may list NUL itself.
-    with_zeros = sum(b"\0" in line for line in lines) - (b"\0" in lines[:-1])
-    if 4 * with_zeros >= len(lines):
+    # A vocabulary of characters may list NUL on a line of its own. Any other zero byte is part of a wide character.
+    if any(b"\0" in line and line != b"\0" for line in lines) or lines[-1] == b"\0":
         raise InvalidArgumentError(f"Its lines hold zero bytes, as text in UTF-16 or UTF-32 does. {remedy}")
     for number, line in enumerate(lines, 1):
         if b"\r" in line:

@@ -16,7 +16,7 @@ _KINDS: dict[str, type[_Config]] = {"RewriterConfig": RewriterConfig, "ConfigPro
 _FIRST_FIELD = re.compile(r"(?:\s|#.*\n)*+(\w*)")
 
 
-class UnreadableConfigError(InvalidArgumentError, TypeError):
+class UnreadableMessageError(InvalidArgumentError, TypeError):
     """TensorFlow raises a TypeError for these."""
 
 
@@ -29,7 +29,7 @@ def readings(config: Any) -> list[RewriterConfig]:
     elif kind := _KINDS.get(getattr(getattr(config, "DESCRIPTOR", None), "name", "")):
         messages = [_from_binary(config.SerializeToString(), kind)]
     else:
-        raise UnreadableConfigError(
+        raise UnreadableMessageError(
             f"Expected a dict, a RewriterConfig or a ConfigProto as the config, but got {type(config).__name__}."
         )
     return [x.graph_options.rewrite_options if isinstance(x, ConfigProto) else x for x in messages]
@@ -55,7 +55,7 @@ def _from_bytes(data: bytes) -> list[_Config]:
             return [_from_text(as_text(data))]
         except InvalidArgumentError as error:
             faults = [str(error)]
-    raise UnreadableConfigError(
+    raise UnreadableMessageError(
         f"The RewriterConfig or ConfigProto could not be parsed as a protocol buffer. {' '.join(faults)}"
     )
 

@@ -11,6 +11,7 @@ from jgraph.formats.tensorflow.meta_graph import assets_of, tensor_names
 from jgraph.graph import Operation, Output, Trait, require_type
 from jgraph.optimizer.cluster import Cluster
 from jgraph.optimizer.config import settings_of
+from jgraph.optimizer.config_forms import UnreadableMessageError
 from jgraph.optimizer.optimizing import optimized
 from jgraph.protos.optimizer_pb2 import VariableDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
@@ -19,10 +20,6 @@ from jgraph.rewrite.graph_editor import Endpoints
 
 _Message = TypeVar("_Message", bound=Message)
 _VARIABLES = ("variables", "local_variables", "model_variables", "trainable_variables", "moving_average_variables")
-
-
-class _NotAMessageError(InvalidArgumentError, TypeError):
-    pass
 
 
 def optimize_graph(
@@ -56,7 +53,7 @@ def _parsed(data: bytes, kind: type[_Message]) -> _Message:
     try:
         return kind.FromString(data)
     except (DecodeError, TypeError):
-        raise _NotAMessageError(
+        raise UnreadableMessageError(
             f"The {kind.DESCRIPTOR.name} could not be parsed as a protocol buffer. Pass its `SerializeToString()`."
         ) from None
 

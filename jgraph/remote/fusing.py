@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import ARGUMENT, Operation, Output, ShapeAttr
-from jgraph.graph.copying import Copy
+from jgraph.graph.copying import Copy, forwarding_type
 from jgraph.program import ValueType, dtypes
 from jgraph.public_graph import Graph
 from jgraph.remote.clusters import is_free_constant
@@ -102,10 +102,6 @@ def _translated(embedded: Embedded) -> Embedded:
 
 def _forward_results(editor: Editor, op: Operation, fused: Operation, values: Sequence[Output]) -> None:
     """A node whose name is known outside stays, as an Identity of the fused node's results."""
-    if values:
-        types = tuple(x.dtype for x in values)
-        op_type, attrs = ("Identity", {"T": types[0]}) if len(values) == 1 else ("IdentityN", {"T": types})
-        editor.change(op, op_type=op_type, inputs=values, attrs=attrs)
-    else:
-        editor.change(op, op_type="NoOp", controls=[fused], attrs={})
+    op_type, attrs = forwarding_type([x.dtype for x in values])
+    editor.change(op, op_type=op_type, inputs=values, controls=[] if values else [fused], attrs=attrs)
     op.record = None

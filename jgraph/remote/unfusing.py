@@ -3,6 +3,7 @@
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Operation, Output, upstream
+from jgraph.graph.copying import NodeMap
 from jgraph.program.contents import key_of
 from jgraph.public_graph import Graph
 from jgraph.rewrite.editor import Editor
@@ -25,23 +26,19 @@ def _unfuse(editor: Editor, fused: Operation) -> None:
     if (len(embedded.inputs), len(embedded.outputs)) != (len(fused.inputs), len(fused.outputs)):
         raise InvalidArgumentError("Its inputs and outputs are not those of its subgraph.")
     tensors = dict(zip(embedded.inputs, fused.inputs, strict=True))
-    nodes: dict[Operation, Operation] = {}
-
-    def restored(x: Output) -> Output:
-        return tensors[x] if x in tensors else nodes[x.op].output_at(x.index)
-
+    restored = NodeMap(tensors)
     inner_ops = [op for op in upstream(embedded.graph.operations()) if op.output_at(0) not in tensors]
     for inner in inner_ops:
-        controls = [nodes[control] for control in inner.control_inputs if control in nodes]
+        controls = restored.copied(inner.control_inputs)
         if inner.type == "Const":
             controls += editor.controls_for_constant(fused)
         elif all(x in tensors or x.op.type == "Const" for x in inner.inputs):
             controls += fused.control_inputs
-        nodes[inner] = _restore(editor, fused, inner, [*map(restored, inner.inputs)], controls)
-    results = [*map(restored, embedded.outputs)]
+        restored.ops[inner] = _restore(editor, fused, inner, restored.outputs(inner.inputs), controls)
+    results = restored.outputs(embedded.outputs)
     editor.graph.redirect_outputs(fused, dict(zip(fused.outputs, results, strict=True)))
     used = {source for op in inner_ops for source in op.dependencies()}
-    editor.redirect_controls(fused, [nodes[op] for op in inner_ops if op not in used])
+    editor.redirect_controls(fused, [restored.ops[op] for op in inner_ops if op not in used])
     if editor.is_kept(fused):
         editor.forward(fused, *results)
     else:

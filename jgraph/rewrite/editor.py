@@ -5,6 +5,7 @@ from typing import Any
 
 from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.graph import BaseGraph, Operation, Output
+from jgraph.graph.copying import forwarding_type
 from jgraph.program import Array, DType, dtypes
 from jgraph.rewrite.effect_analysis import EffectAnalysis, may_be_reference
 from jgraph.rewrite.mutable_graph import MutableGraph
@@ -59,9 +60,8 @@ class Editor:
     def constant(self, value: Array, *, name: str, near: Operation, dtype: DType | None = None) -> Output:
         """A new Const for `near`, or a node after it, to use. In a TF1 loop it belongs to the same frame."""
         attrs = {"dtype": dtype or dtypes.dtype_of(value), "value": value}
-        return self.add("Const", [], attrs, name=name, near=near, controls=self.controls_for_constant(near)).output_at(
-            0
-        )
+        controls = self.controls_for_constant(near)
+        return self.add("Const", [], attrs, name=name, near=near, controls=controls).output_at(0)
 
     def replace(self, op: Operation, op_type: str, inputs: Sequence[Output], attrs: Mapping[str, Any]) -> None:
         """Compute a node's outputs another way. Effects that it followed still run, and before it."""
@@ -73,14 +73,10 @@ class Editor:
 
     def forward(self, op: Operation, *values: Output) -> None:
         """Use these tensors for a node's outputs. It remains as an Identity only if it must."""
-        types = tuple(op.output_dtypes())
-        if len(values) > 1:
-            self.replace(op, "IdentityN", values, {"T": types})
-        elif values:
-            self.replace(op, "Identity", values, {"T": types[0]})
+        op_type, attrs = forwarding_type(op.output_dtypes()[: len(values)])
+        self.replace(op, op_type, values, attrs)
+        if op_type == "Identity":
             self.bypass(op)
-        else:
-            self.replace(op, "NoOp", [], {})
 
     def prune(self) -> None:
         """Remove all that the kept nodes do not need."""

@@ -56,6 +56,6 @@ class FunctionEditor(Editor):
         self.prune()
         graph = self.graph.graph_class()
         copy = Copy(graph, [op for op in self.nodes() if op is not self.results], {})
-        inputs, outputs = ([copy.output(x) for x in side] for side in (self.feeds, self.results.inputs))
-        code = Code(graph, inputs, outputs, [copy.ops[op] for op in self.results.control_inputs])
+        effects = copy.copied(self.results.control_inputs)
+        code = Code(graph, copy.outputs(self.feeds), copy.outputs(self.results.inputs), effects)
         return Function(self._function.name, code, scoped=self._function.scoped)

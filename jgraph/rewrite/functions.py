@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Hashable
 from typing import Any, Concatenate, ParamSpec
 
-from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
+from jgraph.control_flow.op_types import CALL_OPS, FUNCTION_CALLERS, WHILE_OPS, loop_invariants
 from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation
 from jgraph.program import Value
@@ -15,7 +15,6 @@ from jgraph.rewrite.effect_analysis import may_be_reference
 from jgraph.rewrite.function_editor import RESULTS, FunctionEditor
 
 _Options = ParamSpec("_Options")
-FUNCTION_CALLERS = (*WHILE_OPS, *IF_OPS, *CASE_OPS, *CALL_OPS)
 
 
 def runs_rewritable_functions(editor: Editor, op: Operation) -> bool:

@@ -7,11 +7,12 @@ from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.control_flow.planning import plan
 from jgraph.errors import Error, FailedPreconditionError
-from jgraph.graph import Operation, Output, ShapeAttr, Signature, Trait, Variable, edge, inference, reachable
+from jgraph.graph import Operation, Output, ShapeAttr, Signature, Trait, Variable, edge, inference
 from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.library import drop_unused_functions
 from jgraph.program import Entry
 from jgraph.public_graph import Graph
+from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.compiling import Tensors, entry_requests
 from jgraph.runtime.initial_state import cell_name, set_initial_state
 from jgraph.runtime.session import Session
@@ -77,8 +78,7 @@ def _ends(requests: Sequence[Request]) -> tuple[list[Output], list[Output]]:
 
 def _computed(request: Request) -> set[Output]:
     fed, fetched = set(map(edge, request.feeds.values())), [edge(x) for _, x in request.fetches]
-    roots = (x.op for x in fetched if x not in fed)
-    ops = reachable(roots, lambda op: op.dependencies(fed))
+    ops = Endpoints(list(fed), fetched).needed()
     return {*fetched, *(x for op in ops for x in op.inputs)} - fed
 
 

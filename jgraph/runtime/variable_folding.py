@@ -9,7 +9,7 @@ from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, 
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Trait, apply
-from jgraph.graph.copying import clone, forwarding, replacement
+from jgraph.graph.copying import NodeMap, clone, forwarding, replacement
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.gradient_marks import OVERRIDE, override_of
 from jgraph.program import Array, DType, dtypes
@@ -17,7 +17,7 @@ from jgraph.program import Array, DType, dtypes
 _FORWARDING = ("Identity", "RefIdentity", "ReadVariableOp")
 
 
-class FoldedCopy:
+class FoldedCopy(NodeMap):
     """The plan's ops in `graph`, on the given inputs, with a Const for each op in `constants`.
 
     Where a handle led to such a variable, the value itself now flows, so the ops on the way change type.
@@ -25,18 +25,14 @@ class FoldedCopy:
 
     def __init__(self, steps: Plan, graph: BaseGraph, inputs: Sequence[Output], constants: Mapping[Operation, Array]):
         self._graph, self._constants = graph, constants
-        self._inputs = dict(zip(steps.inputs, inputs, strict=True))
-        self.ops: dict[Operation, Operation] = {}
+        super().__init__(dict(zip(steps.inputs, inputs, strict=True)))
         # A placeholder that is only waited for has been fed, and TensorFlow would ask for a value for its copy.
-        read = {x.op for x in (*steps.outputs, *(x for op in steps.ops for x in op.inputs)) if x not in self._inputs}
+        read = {x.op for x in (*steps.outputs, *(x for op in steps.ops for x in op.inputs)) if x not in self.supplied}
         for op in steps.ops:
             if op.type != ARGUMENT and (op in read or not op.has_trait(Trait.MUST_BE_FED)):
-                copy = self.ops[op] = self._rebuilt(op, [self.output(x) for x in op.inputs])
-                copy.control_inputs = tuple(self.ops[control] for control in op.control_inputs if control in self.ops)
+                copy = self.ops[op] = self._rebuilt(op, self.outputs(op.inputs))
+                copy.control_inputs = tuple(self.copied(op.control_inputs))
                 graph.store.add(copy, rename=True)
-
-    def output(self, output: Output) -> Output:
-        return self._inputs[output] if output in self._inputs else self.ops[output.op].output_at(output.index)
 
     def _rebuilt(self, op: Operation, inputs: list[Output]) -> Operation:
         graph = self._graph
@@ -92,10 +88,8 @@ def _retyped(function: Function, types: Sequence[DType]) -> Function:
     inputs = [argument.output_at(0) for argument in arguments]
     copy = FoldedCopy(steps, graph, inputs, {})
     graph.store.add(*arguments, rename=True)
-    effects = [copy.ops[op] for op in steps.targets if op in copy.ops]
-    return Function(
-        function.name, Code(graph, inputs, [copy.output(x) for x in steps.outputs], effects), scoped=function.scoped
-    )
+    code = Code(graph, inputs, copy.outputs(steps.outputs), copy.copied(steps.targets))
+    return Function(function.name, code, scoped=function.scoped)
 
 
 def _retyped_captures(gradient: Function, types: Sequence[DType]) -> Function:

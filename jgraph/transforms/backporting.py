@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jgraph.control_flow.call_graph import callees
-from jgraph.control_flow.op_types import CALL_OPS, WHILE_OPS
+from jgraph.control_flow.op_types import CALL_OPS, FUNCTION_CALLERS, WHILE_OPS
 from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Function, Operation, Output, reachable
@@ -14,7 +14,7 @@ from jgraph.program import dtypes
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.function_editor import FunctionEditor
-from jgraph.rewrite.functions import FUNCTION_CALLERS, in_functions_too, ordinary_nodes, with_functions
+from jgraph.rewrite.functions import in_functions_too, ordinary_nodes, with_functions
 from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import OUTPUT_SHAPES, edit_attrs
 

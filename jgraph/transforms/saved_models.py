@@ -1,7 +1,6 @@
 """Makes one flat, frozen graph of a SavedModel, with nodes named as its signature names them."""
 
-from jgraph.control_flow.call_graph import called_by_type
-from jgraph.control_flow.op_types import CALL_OPS
+from jgraph.control_flow.call_graph import is_call
 from jgraph.errors import Error
 from jgraph.graph import Output, Signature, Trait
 from jgraph.runtime.freezing import freeze
@@ -14,14 +13,13 @@ def prepared(ports: Ports) -> tuple[Stage, list[str]]:
     """The graph that the first transform is given, and a line of the report if it was frozen or inlined."""
     stage = source = ports.stage()
     needed = stage.endpoints().needed() if stage.graph.signatures else []
-    has_calls = any(op.type in CALL_OPS or called_by_type(op) for op in needed)
     # A target is run for its effect on the variables, so they stay.
     freezes = not stage.targets and any(op.has_trait(Trait.VARIABLE) for op in needed)
     if freezes:
         stage = _frozen(stage)
     if any(port.names_node for port in (*ports.inputs, *ports.outputs)):
         stage = _with_keys_as_names(stage, ports)
-    if not (freezes or has_calls):
+    if not (freezes or any(map(is_call, needed))):
         return stage, []
     editor = StageEditor(stage)
     editor.prune()

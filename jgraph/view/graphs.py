@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jgraph.control_flow.call_graph import called_by_type
-from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions, loop_invariants
+from jgraph.control_flow.call_graph import branches_of
+from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Trait, inference, reachable, upstream
@@ -183,10 +183,5 @@ class _Builder:
 
 
 def _functions(op: Operation) -> list[Function]:
-    if op.type in WHILE_OPS:
-        found = [op.get_attr("cond"), op.get_attr("body")]
-    elif op.type in IF_OPS + CASE_OPS + CALL_OPS:
-        found = branch_functions(op)
-    else:
-        found = [called_by_type(op)]
+    found = [op.get_attr("cond"), op.get_attr("body")] if op.type in WHILE_OPS else branches_of(op)
     return found if all(isinstance(each, Function) for each in found) else []

@@ -90,8 +90,7 @@ def _hoisted(initializers: list[Operation], root: BaseGraph) -> list[Operation]:
             f"input_map gives {mapped[0].name!r} to the GraphDef's init ops, which run outside any loop or branch. "
             "Leave it out, or import the GraphDef outside."
         )
-    copies = Copy(root, ops, {}).ops
-    return [copies[op] for op in initializers]
+    return Copy(root, ops, {}).copied(initializers)
 
 
 def grouped_ops(ops: Iterable[Operation]) -> list[Operation]:

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
+from jgraph.control_flow.op_types import FUNCTION_CALLERS, WHILE_OPS
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, function_references
 from jgraph.formats.tensorflow.object_graph import data_inputs
@@ -23,7 +23,6 @@ from jgraph.protos.saved_model_pb2 import MetaGraphDef
 from jgraph.protos.tensor_pb2 import DT_RESOURCE, DataType
 
 _TOP = ""  # in place of a function's name, the graph itself
-_RUNNERS = (*CALL_OPS, *IF_OPS, *CASE_OPS, *WHILE_OPS)
 _WRITES = ("Assign", "ResourceApply", "ResourceScatter")
 
 
@@ -141,7 +140,7 @@ class _Library:
         sites = [user, *(site for name in route for site in self._callers[name])]
         if not {_TOP, tensor.owner, *self._gradients.values()}.isdisjoint(route):
             return None
-        if any(site.node.op not in _RUNNERS and site.node.op not in self._functions for site in sites[1:]):
+        if any(site.node.op not in FUNCTION_CALLERS and site.node.op not in self._functions for site in sites[1:]):
             return None
         # Nodes are in the order built. A closure can capture a later one, which may itself need the user's result.
         return None if any(s.owner == tensor.owner and s.position <= tensor.position for s in sites) else route
@@ -152,7 +151,7 @@ class _Library:
             self._passed[name, tensor] = _add_argument(self._functions[name], tensor.dtype)
         sites = {(site.owner, site.position): site for name in route for site in self._callers[name]}
         for owner, _, node in sites.values():
-            types = "T" if node.op in WHILE_OPS else "Tin" if node.op in _RUNNERS else None
+            types = "T" if node.op in WHILE_OPS else "Tin" if node.op in FUNCTION_CALLERS else None
             _add_input(node, self._reference(tensor, owner), types, tensor.dtype)
             if node.op in WHILE_OPS and node.attr["output_shapes"].list.shape:
                 node.attr["output_shapes"].list.shape.add(unknown_rank=True)

@@ -4,7 +4,7 @@ from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, SWITCH, Scopes
 from jgraph.errors import Error
 from jgraph.graph import BaseGraph, Operation, Output, reachable
-from jgraph.graph.copying import argument_for
+from jgraph.graph.copying import NodeMap, argument_for
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.effect_analysis import is_reference_output
 
@@ -53,20 +53,19 @@ def _adopt_nodes(
     editor: Editor, raised: BaseGraph, originals: dict[Operation, Operation], fed: dict[Output, Output], near: Operation
 ) -> None:
     """Make the editor's nodes those of `raised`. The ones that were outside any frame stay themselves."""
-    nodes: dict[Operation, Operation] = {}
+    adopted = NodeMap(fed)
     for op in raised.operations():
         if op.output_at(0) in fed:
             continue
-        inputs = [fed[x] if x in fed else nodes[x.op].output_at(x.index) for x in op.inputs]
-        controls = [nodes[control] for control in op.control_inputs if control in nodes]
+        inputs, controls = adopted.outputs(op.inputs), adopted.copied(op.control_inputs)
         if op not in originals:
-            nodes[op] = editor.graph.add_copy(op, op.name, inputs, controls, near)
+            adopted.ops[op] = editor.graph.add_copy(op, op.name, inputs, controls, near)
             continue
-        original = nodes[op] = originals[op]
+        original = adopted.ops[op] = originals[op]
         if original.type in FRAME_OPS:
             editor.change(original, op_type=op.type, attrs=op.stored_attrs)
         editor.change(original, inputs=inputs, controls=controls)
-    editor.graph.set_order(list(nodes.values()))
+    editor.graph.set_order(list(adopted.ops.values()))
     editor.prune()
     editor.graph.has_frames = False
     editor.invalidate_analyses()

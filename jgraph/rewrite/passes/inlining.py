@@ -7,6 +7,7 @@ from jgraph.control_flow.op_types import CALL_OPS
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation, Output
+from jgraph.graph.copying import NodeMap
 from jgraph.rewrite.callees import extent, is_rewritable
 from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.effect_analysis import aliases_reference, is_reference_output
@@ -37,28 +38,21 @@ def inline(editor: Editor, op: Operation, function: Function, arguments: Sequenc
     if len(before) > 1:
         before = [editor.add("NoOp", [], {}, name=f"{op.name}/start", near=op, controls=before)]
     tensors = dict(zip(steps.inputs, arguments, strict=True))
-    copies: dict[Operation, Operation] = {}
-
-    def copy_of(x: Output) -> Output:
-        return tensors[x] if x in tensors else copies[x.op].output_at(x.index)
-
+    copies = NodeMap(tensors)
     for inner in steps.ops:
         if inner.type != ARGUMENT:
-            controls = [copies[control] for control in inner.control_inputs if control in copies]
+            controls = copies.copied(inner.control_inputs)
             # In a TF1 frame, a node runs only in the branch and in the iterations that its edges tie it to.
             is_first = all(x in tensors for x in inner.inputs)
             # What a node sees of a TF1 variable depends on the assignments that it follows.
             reads_variable = any(x in tensors and aliases_reference(tensors[x]) for x in inner.inputs)
             if (editor.graph.has_frames and is_first) or reads_variable or inner.has_effects() or called_by_type(inner):
                 controls += before
-            copies[inner] = editor.graph.add_copy(
-                inner, prefix + inner.name, [*map(copy_of, inner.inputs)], controls, op
-            )
-    effects = [copies[target] for target in steps.targets if target in copies]
-    results = [*map(copy_of, steps.outputs)]
-    editor.change(op, inputs=[], controls=[*before, *effects])
-    editor.forward(op, *results)
-    return list(copies.values())
+            inputs = copies.outputs(inner.inputs)
+            copies.ops[inner] = editor.graph.add_copy(inner, prefix + inner.name, inputs, controls, op)
+    editor.change(op, inputs=[], controls=[*before, *copies.copied(steps.targets)])
+    editor.forward(op, *copies.outputs(steps.outputs))
+    return list(copies.ops.values())
 
 
 def _can_inline(editor: Editor, op: Operation, function: Function, arguments: Sequence[Output]) -> bool:

@@ -30,10 +30,8 @@ def hoist_invariants(editor: Editor, op: Operation) -> None:
     for node in moved:
         for each in (*(x.op for x in node.inputs if x not in outside), node):
             if each.output_at(0) not in outside:
-                inputs = [outside[x] for x in each.inputs]
-                outside[each.output_at(0)] = editor.graph.add_copy(each, prefix + each.name, inputs, (), op).output_at(
-                    0
-                )
+                copy = editor.graph.add_copy(each, prefix + each.name, [outside[x] for x in each.inputs], (), op)
+                outside[each.output_at(0)] = copy.output_at(0)
     test = FunctionEditor(cond)
     arguments = [_pass_in(test, step, x) for x in results]
     step.change(step.results, inputs=[*step.results.inputs, *arguments])
