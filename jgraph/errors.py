@@ -2,7 +2,8 @@
 
 import difflib
 import traceback
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar, Self
 
 
@@ -80,6 +81,15 @@ class DataLossError(Error):
     """A file is truncated or damaged."""
 
     code = 15
+
+
+@contextmanager
+def errors_within(place: str) -> Iterator[None]:
+    """An error in the block names this node or file first."""
+    try:
+        yield
+    except Error as error:
+        raise error.within(place) from None
 
 
 def error_for(code: int, message: str) -> Error:

@@ -14,7 +14,7 @@ import numpy as np
 
 from jgraph import files
 from jgraph.cli import json_values
-from jgraph.errors import Error, InvalidArgumentError, NotFoundError
+from jgraph.errors import Error, InvalidArgumentError, NotFoundError, errors_within
 from jgraph.program import Array, DType, dtypes
 
 _LITERAL = re.compile(r'\s*([\[{"]|(-?\d[\d.eE+-]*|true|false|null|NaN|-?Infinity)\s*$)')
@@ -34,12 +34,10 @@ class Feed(NamedTuple):
 
     def as_array(self, dtype: DType) -> Array:
         """Floats may round, but no other change of value is made."""
-        try:
+        with errors_within(f"The value fed to {self.name!r} from {self.source}"):
             if not isinstance(self.value, np.ndarray):
                 return json_values.as_array(self.value, dtype)
             return dtypes.as_array(self.value, dtype)
-        except Error as error:
-            raise error.within(f"The value fed to {self.name!r} from {self.source}") from None
 
 
 def read(flags: Sequence[str]) -> list[Feed]:

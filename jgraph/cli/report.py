@@ -10,6 +10,7 @@ from jgraph.compiler.entries import Request, UnsupportedOpsError, lower_request,
 from jgraph.compiler.state import Initializers, used_state, written_cells
 from jgraph.errors import Error
 from jgraph.graph import Output, Signature
+from jgraph.graph.library import library_nodes
 from jgraph.program import dtypes, shapes
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import require_values
@@ -24,7 +25,7 @@ _WEIGHT_TYPES = (*dtypes.INEXACT, *dtypes.QUANTIZED)
 def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signature) -> Report:
     """`entries` are checked for whether they will run, and `default` gives the inputs and outputs."""
     nodes = [op.type for op in graph.operations()]
-    nodes += [node.op for function in graph.store.library.values() for node in function.record.node_def]
+    nodes += [node.op for node in library_nodes(graph)]
     checks = {name: _verdict(graph, name, signature) for name, signature in entries.items()}
     return {
         **ports(default.inputs, default.outputs),
@@ -42,12 +43,7 @@ def model_report(path: Path) -> Report:
     model, problems = Model(read_program(path)), _load_problems(path)
     program, entries = model.program, model.entry_points
     steps = [step for entry in program.entries for step in entry.body.walk()]
-    operands = {
-        id(x.constant): x
-        for entry in program.entries + program.initializers
-        for step in entry.body.walk()
-        for x in step.operands
-    }
+    operands = {id(x.constant): x for step in program.walk() for x in step.operands}
     return {
         **ports(*entries.get("serving_default", next(iter(entries.values())))),
         "signatures": {name: ports(*entry) for name, entry in entries.items()},
@@ -87,9 +83,7 @@ def _port(name: str, tensor: Output | TensorSpec) -> Report:
 def _parameters(graph: Graph) -> int:
     """The elements of float and quantized constants, other than scalars. Restored variables are among them."""
     nodes = [op.record for op in graph.operations() if op.type == "Const" and op.record is not None]
-    nodes += [
-        node for function in graph.store.library.values() for node in function.record.node_def if node.op == "Const"
-    ]
+    nodes += [node for node in library_nodes(graph) if node.op == "Const"]
     stored = [node.attr["value"].tensor for node in nodes]
     total = sum(
         math.prod(dim.size for dim in tensor.tensor_shape.dim)
@@ -106,14 +100,9 @@ def _verdict(graph: Graph, name: str, signature: Signature) -> Report:
         require_complete(entry)
         initializers = Initializers(graph).needed(used_state([entry]), ())
         require_values([entry], written_cells([entry, *initializers]))
-    except UnsupportedOpsError as error:
-        return {
-            "runs": False,
-            "unsupported": sorted({node.origin.op_type for node in error.nodes}),
-            "problems": [str(error)],
-        }
     except Error as error:
-        return {"runs": False, "unsupported": [], "problems": [str(error)]}
+        nodes = error.nodes if isinstance(error, UnsupportedOpsError) else ()
+        return {"runs": False, "unsupported": sorted({node.origin.op_type for node in nodes}), "problems": [str(error)]}
     return {"runs": True, "unsupported": [], "problems": []}
 
 

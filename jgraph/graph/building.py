@@ -1,24 +1,19 @@
 """Adds one checked op to a graph. Typed op functions and the op builder both end here."""
 
-import functools
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from sys import _getframe
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph import attrs as attributes, inference
-from jgraph.graph.core import BaseGraph, Context, Operation, Output, Source, Variable, edge
+from jgraph.graph.core import BaseGraph, Context, Operation, Output, Variable, edge
 from jgraph.graph.definition import DEFINITIONS, Arg, OpDefinition
 from jgraph.graph.names import check_name
+from jgraph.graph.source import current_source
 from jgraph.program import Array, DType, Value, ValueType, dtypes
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-_BRIDGE = _PACKAGE + "bridge" + os.sep
 # These ops go to the graph that the caller names, even while a loop's body is being built.
 _SOURCE_OPS = frozenset(("Const", "Placeholder", "PlaceholderV2", "VarHandleOp", "Variable", "VariableV2"))
 _ONLY_OUTPUTS = frozenset([Output])
@@ -112,7 +107,7 @@ def add_constant(graph: BaseGraph, array: Array, dtype: DType, name: str | None 
         check_name(name)
     array = attributes.frozen(array)
     op = Operation(graph, context.scope + (name or "Const"), "Const", {"value": array, "dtype": dtype})
-    op.source, op.dtypes = _source(context), [dtype]
+    op.source, op.dtypes = current_source(context.forward), [dtype]
     if not context.unchecked:
         op.inferred = [Value(ValueType(dtypes.dtype_of(array), array.shape), array)]
     graph.store.add(op, rename=True)
@@ -157,7 +152,7 @@ def add_op(
     if name is not None:
         check_name(name)
     op = Operation(graph, name if name and exact_name else context.scope + (name or op_type), op_type, {}, device)
-    op.source = _source(context) if like is None else like.source
+    op.source = current_source(context.forward) if like is None else like.source
     ordering = None if like else (*controls, *(() if op_type in _SOURCE_OPS else context.controls))
     op.control_inputs = like.control_inputs if like else ()
     try:
@@ -170,27 +165,6 @@ def add_op(
     except Error as error:
         raise error.within(str(op.origin())) from None
     return op
-
-
-def _source(context: Context) -> Source | None:
-    """The line of the user's code that is adding an op."""
-    frame: FrameType | None = _getframe(2)  # `inspect.currentframe` cannot skip frames, which slows every op.
-    while frame is not None and _is_own_file(frame.f_code.co_filename):
-        frame = frame.f_back
-    return None if frame is None else _shared_source(frame.f_code.co_filename, frame.f_lineno, context.forward)
-
-
-@functools.lru_cache(maxsize=1024)
-def _is_own_file(file: str) -> bool:
-    return file.startswith(_PACKAGE) and not file.startswith(_BRIDGE)
-
-
-@functools.lru_cache(maxsize=1024)
-def _shared_source(file: str, line: int, forward: str | None) -> Source | None:
-    if file.startswith(_BRIDGE):
-        return None  # The op comes from Java, so it has no Python line.
-    # The folders are left out, because compiled files hold this and are shipped.
-    return Source(os.path.basename(file), line, forward)
 
 
 def _complete(

@@ -26,6 +26,7 @@ from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
 from jgraph.graph.definition import DEFINITIONS, Trait
 from jgraph.graph.names import Names, check_name
+from jgraph.graph.source import Source
 from jgraph.graph.threads import PerThread, Transaction, UndoLog
 from jgraph.handles import new_handle
 from jgraph.program import Array, DType, DTypeLike, Origin, Shape, Value, ValueType, shapes
@@ -34,21 +35,6 @@ ARGUMENT = "_Arg"  # the type of the nodes that are a function's inputs
 Operand: TypeAlias = Union["Output", Array, np.generic, bool, int, float, complex, str, bytes, Sequence[Any]]
 _Result = TypeVar("_Result")
 _SHOWN_INPUTS = 4
-
-
-class Source(NamedTuple):
-    """Where a node was built."""
-
-    file: str
-    line: int
-    forward: str | None = None  # the node whose gradient it belongs to, as "'name' (Type, place)"
-
-    @property
-    def forward_name(self) -> str | None:
-        return self.forward and self.forward.partition(" ")[0].strip("'")
-
-    def __str__(self) -> str:
-        return f"built at {self.file}:{self.line}" + (f", for the gradient of {self.forward}" if self.forward else "")
 
 
 class Operation:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cached_property
+from inspect import CO_VARKEYWORDS
 from typing import Any, NamedTuple, TypeVar
 
 from jgraph import limits
@@ -154,12 +155,11 @@ class OpDefinition:
         code = getattr(self.lower, "__code__", None)
         if code is None:
             return ()
-        if code.co_flags & _TAKES_ANY_KEYWORD:
+        if code.co_flags & CO_VARKEYWORDS:
             return tuple(self.attrs)
         return tuple(code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount])
 
 
-_TAKES_ANY_KEYWORD = 0x08
 DEFINITIONS: dict[str, OpDefinition] = {}
 
 

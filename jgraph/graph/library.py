@@ -1,8 +1,15 @@
-"""Trims the imported functions that a graph carries."""
+"""Lists and trims the imported functions that a graph carries."""
+
+from typing import Any
 
 from jgraph.errors import Error
 from jgraph.graph.core import BaseGraph, Function, functions_in
 from jgraph.graph.ordering import reachable
+
+
+def library_nodes(graph: BaseGraph) -> list[Any]:
+    """The NodeDefs of all the functions."""
+    return [node for function in graph.store.library.values() for node in function.record.node_def]
 
 
 def drop_unused_functions(graph: BaseGraph) -> None:

@@ -8,7 +8,7 @@ from jgraph.graph.core import BaseGraph, Operation, Output, Signature
 from jgraph.program.ir import DEFAULT_ENTRY
 
 
-def as_tensor(graph: BaseGraph, given: Output | str) -> Output:
+def as_tensor(graph: BaseGraph, given: object) -> Output:
     if isinstance(given, str):
         return graph.output(given)
     if not isinstance(given, Output):
@@ -39,3 +39,9 @@ def default_signature(graph: BaseGraph, name: str | None) -> Signature | None:
     if name is None and len(graph.signatures) == 1:
         return next(iter(graph.signatures.values()))
     return graph.signatures.get(DEFAULT_ENTRY) if name is None else signature_named(graph, name)
+
+
+def as_target(graph: BaseGraph, fetch: Operation | Output | str) -> Operation | None:
+    """The op, if a fetch is one, or names one that has no outputs."""
+    op = graph.operation(fetch) if isinstance(fetch, str) else fetch
+    return op if isinstance(op, Operation) and (op is fetch or not op.outputs) else None

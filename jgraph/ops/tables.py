@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
+from jgraph.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError, errors_within
 from jgraph.graph import Operand, Output, Trait, add_op, apply, apply_op, as_output, define, graph_of, zero_gradient
 from jgraph.graph.attrs import as_bytes
 from jgraph.ops.restoring import read_asset
@@ -221,12 +221,10 @@ def _initialize_from_file(
     mark = as_bytes(delimiter)
     require(len(mark) == 1, f"The delimiter must be one byte, but is {delimiter!r}.")
     table, (name, contents) = _table(handle), read_asset(filename)
-    try:
+    with errors_within(f"The asset {name!r}"):
         lines = _lines(contents, vocab_size)
         keys = _column(lines, key_index, mark, offset, table.key_dtype)
         values = _column(lines, value_index, mark, offset, table.value_dtype)
-    except Error as error:
-        raise error.within(f"The asset {name!r}") from None
     _fill_once(table, p.constant(keys), p.constant(values), same_size=False)
 
 

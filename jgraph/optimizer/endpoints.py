@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output, Signature, Trait, edge, listed
+from jgraph.graph.lookup import as_target
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.compiling import Tensors, entry_requests
@@ -22,8 +23,8 @@ def endpoints_of(
     effects = listed(targets, Operation | Output | str, "an Operation or its name as a target")
     if fetches is not None and not isinstance(fetches, Mapping):
         named = listed(fetches, Operation | Output | str, "an Output or a tensor's name")
-        effects += [fetch for fetch in named if _is_target(graph, fetch)]
-        fetches = [fetch for fetch in named if not _is_target(graph, fetch)]
+        effects += [fetch for fetch in named if as_target(graph, fetch)]
+        fetches = [fetch for fetch in named if not as_target(graph, fetch)]
     requests = entry_requests(graph, feeds, fetches, effects, signatures)
     ends = Endpoints(
         list({edge(x): None for request in requests for x in request.feeds.values()}),
@@ -36,8 +37,3 @@ def endpoints_of(
     ends = ends._replace(feeds=[*ends.feeds, *ends.unfed_placeholders(Trait.PLACEHOLDER)])
     required = {x.name: x for x in ends.feeds if x.op.has_trait(Trait.MUST_BE_FED)}
     return ends._replace(signatures={k: Signature(required, s.outputs) for k, s in (ends.signatures or {}).items()})
-
-
-def _is_target(graph: Graph, fetch: Operation | Output | str) -> bool:
-    op = graph.operation(fetch) if isinstance(fetch, str) else fetch
-    return isinstance(op, Operation) and (op is fetch or not op.outputs)

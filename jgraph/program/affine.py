@@ -48,6 +48,14 @@ class Folded(NamedTuple):
     bias: Array | None
 
 
+def per_channel(array: Array, axis: int, channels: int) -> Array | None:
+    """The array as a vector of channels, if it varies only along their axis, which is counted from the end."""
+    along_axis = array.shape[axis] if array.ndim >= -axis else 1
+    if array.size != along_axis or array.size not in (1, channels):
+        return None
+    return np.broadcast_to(array.reshape(-1).astype(np.float64), (channels,))
+
+
 def is_large(shift: Array | None) -> bool:
     """Whether adding this constant may cancel so many digits that the rounding before it shows."""
     return shift is not None and bool((np.abs(shift) > _MOST_SHIFT).any())

@@ -152,8 +152,7 @@ def stack(parts: Sequence[Value], axis: Index = 0) -> Value:
 
 
 def split(x: Value, sizes: Any, axis: Index, count: int) -> list[Value]:
-    parts: list[Value] = shaping.split(x, axis, sizes, count=count)
-    return parts
+    return shaping.split(x, axis, sizes, count=count)
 
 
 def squeeze(x: Value, *axes: int) -> Value:

@@ -75,6 +75,14 @@ def broadcast(a: Shape, b: Shape) -> Shape:
     return tuple(dims)
 
 
+def absorbs(shape: Shape, other: Shape) -> bool:
+    """Whether broadcasting against `other` is sure to succeed, and to leave the shape as it is."""
+    if shape is None or other is None or len(other) > len(shape):
+        return other == ()
+    aligned = zip(reversed(other), reversed(shape), strict=False)
+    return all(size is not None and size in (1, own) for size, own in aligned)
+
+
 def axis(position: int, rank: int) -> int:
     """An axis counted from the front."""
     if not -rank <= position < rank:

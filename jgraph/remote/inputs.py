@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jgraph.errors import Error, InvalidArgumentError
+from jgraph.errors import InvalidArgumentError, errors_within
 from jgraph.graph import Output, ShapeAttr, Trait
 from jgraph.program import Value, ValueType, dtypes, shapes
 from jgraph.rewrite.editor import Editor
@@ -14,13 +14,11 @@ def declare_inputs(editor: Editor, inputs: Sequence[Output], types: str, sizes: 
     for x, type_name, text in zip(inputs, given_types, given_sizes, strict=True):
         if x.index or len(x.op.outputs) > 1 or x.op.has_trait(Trait.VARIABLE):
             continue  # Its name cannot be a placeholder's. The graph is cut there when it is fed.
-        try:
+        with errors_within(f"The input {x.name!r}"):
             dtype = x.dtype if type_name is None else dtypes.as_dtype(type_name.strip())
             if x.op.definition and dtype is not x.dtype:
                 raise InvalidArgumentError(f"It is {x.dtype}, but input_types says {dtype}.")
             shape = shapes.merge(editor.shape(x), _shape(text), "Its shape and that of input_shapes")
-        except Error as error:
-            raise error.within(f"The input {x.name!r}") from None
         if x.op.type != "Placeholder" or shape != editor.shape(x):
             attrs = {"dtype": dtype, "shape": ShapeAttr(shape)}
             editor.change(x.op, op_type="Placeholder", inputs=[], controls=[], attrs=attrs)

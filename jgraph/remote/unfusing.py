@@ -1,6 +1,6 @@
 """Puts the nodes of fused subgraphs back."""
 
-from jgraph.errors import Error, InvalidArgumentError
+from jgraph.errors import InvalidArgumentError, errors_within
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Operation, Output, upstream
 from jgraph.graph.copying import NodeMap
@@ -14,10 +14,8 @@ from jgraph.rewrite.registry import register
 @register("unfuse_remote_graph")
 def unfuse_remote_graph(editor: Editor) -> None:
     for op in editor.nodes(FUSED_OP):
-        try:
+        with errors_within(str(op.origin())):
             _unfuse(editor, op)
-        except Error as error:
-            raise error.within(str(op.origin())) from None
     FunctionRewriter(unfuse_remote_graph)(editor)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from jgraph.graph import Operation, Output, Trait, apply, apply_op, inference
 from jgraph.graph.definition import traits_of
+from jgraph.graph.library import library_nodes
 from jgraph.program import Array, dtypes, tracing
 from jgraph.public_graph import Graph
 
@@ -27,9 +28,8 @@ def set_initial_state(graph: Graph, values: Mapping[str, Array]) -> None:
         table = name.removesuffix(_KEYS)
         if table != name and table + _VALUES in values:
             filled = values[table + _VALUES]
-            _initialize_table(
-                owners[table] if table in owners else _shared_table(graph, table, value, filled), value, filled
-            )
+            owner = owners[table] if table in owners else _shared_table(graph, table, value, filled)
+            _initialize_table(owner, value, filled)
         elif name in owners:
             _initialize_variable(owners[name], value)
 
@@ -48,10 +48,8 @@ def _initialize_variable(variable: Output, value: Array) -> None:
 def _shared_table(graph: Graph, name: str, keys: Array, values: Array) -> Output:
     """A second node for a table whose own is inside a function."""
     types = {"key_dtype": dtypes.dtype_of(keys), "value_dtype": dtypes.dtype_of(values)}
-    inner = (node for function in graph.store.library.values() for node in function.record.node_def)
-    sharing = (
-        node.op for node in inner if Trait.TABLE in traits_of(node.op) and node.attr["shared_name"].s == name.encode()
-    )
+    tables = (node for node in library_nodes(graph) if Trait.TABLE in traits_of(node.op))
+    sharing = (node.op for node in tables if node.attr["shared_name"].s == name.encode())
     return apply(next(sharing, "MutableHashTableV2"), graph=graph, name="table", shared_name=name, **types)
 
 

@@ -83,9 +83,8 @@ def _drop_missing(body: Subgraph) -> bool:
     lost: set[Value] = set()
 
     def is_lost(step: Instruction) -> bool:
-        inner = [each for nested in step.subgraphs for each in nested.walk()]
-        used = [*(x for each in (step, *inner) for x in each.operands), *(x for s in step.subgraphs for x in s.results)]
-        return any(each.primitive is MISSING for each in (step, *inner)) or not lost.isdisjoint(used)
+        used = [*(x for each in step.walk() for x in each.operands), *(x for s in step.subgraphs for x in s.results)]
+        return any(each.primitive is MISSING for each in step.walk()) or not lost.isdisjoint(used)
 
     kept = []
     for step in body.instructions:

@@ -8,7 +8,7 @@ from jgraph.compiler.entries import Request, lower_request, optimize_entry
 from jgraph.compiler.state import Initializers, used_state
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, Output
-from jgraph.graph.lookup import as_items, as_operation, as_tensor
+from jgraph.graph.lookup import as_items, as_operation, as_target, as_tensor
 from jgraph.program import Array, Program
 from jgraph.public_graph import Graph
 from jgraph.runtime.arguments import check_timeout, feed_checks
@@ -151,7 +151,7 @@ class Session:
     def _compile(
         self, fetches: Sequence[Fetch], feeds: Sequence[Any], targets: Sequence[Fetch], check_numerics: bool
     ) -> _Compiled:
-        resolved = [self._resolved(fetch) for fetch in fetches]
+        resolved = [as_target(self.graph, fetch) or as_tensor(self.graph, fetch) for fetch in fetches]
         tensors = [fetch for fetch in resolved if isinstance(fetch, Output)]
         effects = [*targets, *(fetch for fetch in resolved if isinstance(fetch, Operation))]
         initialized = self.context.engine.initialized()
@@ -159,12 +159,6 @@ class Session:
         (entry,) = program.entries
         run = self.context.load(program)[entry.name]
         return _Compiled(run, feed_checks(entry), [isinstance(x, Output) for x in resolved])
-
-    def _resolved(self, fetch: Fetch) -> Output | Operation:
-        op = self.graph.operation(fetch) if isinstance(fetch, str) else fetch
-        if isinstance(op, Operation) and (op is fetch or not op.outputs):
-            return op
-        return as_tensor(self.graph, fetch)  # type: ignore[arg-type]
 
 
 def session_on(graph: Graph, engine: Engine) -> Session:

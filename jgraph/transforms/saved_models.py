@@ -1,7 +1,7 @@
 """Makes one flat, frozen graph of a SavedModel, with nodes named as its signature names them."""
 
 from jgraph.control_flow.call_graph import is_call
-from jgraph.errors import Error
+from jgraph.errors import errors_within
 from jgraph.graph import Output, Signature, Trait
 from jgraph.runtime.freezing import freeze
 from jgraph.transforms.inlining import inline_partitionedcall
@@ -32,10 +32,8 @@ def prepared(ports: Ports) -> tuple[Stage, list[str]]:
 def _frozen(stage: Stage) -> Stage:
     feeds, fetches = [*(stage.feeds or ()), *stage.endpoints().unfed_placeholders()], stage.fetches
     signature = Signature({x.name: x for x in feeds}, {x.name: x for x in fetches})
-    try:
+    with errors_within("Freezing the SavedModel"):
         graph = freeze(stage.graph, signatures={"": signature})
-    except Error as error:
-        raise error.within("Freezing the SavedModel") from None
     inputs, outputs = graph.signatures[""]
     return Stage(graph, [inputs[x.name] for x in stage.feeds or ()], [outputs[x.name] for x in fetches], [])
 
@@ -45,7 +43,7 @@ def _with_keys_as_names(stage: Stage, ports: Ports) -> Stage:
     fed = dict(zip(dict.fromkeys(stage.feeds or ()), editor.inputs, strict=True))
     keys = {fed[x]: port.key for port, x in zip(ports.inputs, stage.feeds or (), strict=True) if port.names_node}
     named: dict[tuple[Output, str], Output] = {}
-    try:
+    with errors_within("A signature's name cannot be a node's, so give the tensor's own name"):
         for x, key in keys.items():
             if x.op.has_trait(Trait.PLACEHOLDER):
                 editor.rename(x.op, key)
@@ -59,8 +57,6 @@ def _with_keys_as_names(stage: Stage, ports: Ports) -> Stage:
                 if (x, port.key) not in named:
                     named[x, port.key] = _identity(editor, x, port.key)
                 editor.move_fetch(k, named[x, port.key])
-    except Error as error:
-        raise error.within("A signature's name cannot be a node's, so give the tensor's own name") from None
     return editor.next_stage()
 
 

@@ -9,7 +9,7 @@
 import numpy as np
 
 from jgraph.compiler.passes.peephole import Makers, Rule, apply_rule
-from jgraph.program import Instruction, Subgraph, Value, dtypes, prims as p
+from jgraph.program import Instruction, Subgraph, Value, dtypes, prims as p, shapes
 from jgraph.program.contents import key_of
 from jgraph.program.primitive import Trait
 from jgraph.program.primitives.indexing import subscript_of
@@ -32,19 +32,12 @@ def _without_identity(step: Instruction) -> Value | None:
     orders = [step.operands, step.operands[::-1]] if step.primitive.has_trait(Trait.COMMUTATIVE) else [step.operands]
     for x, other in orders:
         array = other.constant
-        if array is not None and (x.dtype in dtypes.REALS or x.dtype is dtypes.bool_) and _absorbs(x, other):
+        is_real = x.dtype in dtypes.REALS or x.dtype is dtypes.bool_
+        if array is not None and is_real and shapes.absorbs(x.shape, other.shape):
             identity = np.array(step.primitive.identity).astype(array.dtype)
             if (array == identity).all() and (np.signbit(array) == np.signbit(identity)).all():
                 return x
     return None
-
-
-def _absorbs(x: Value, other: Value) -> bool:
-    """Whether broadcasting against `other` is sure to succeed, and to leave the shape of `x` as it is."""
-    if x.shape is None or other.shape is None or len(other.shape) > len(x.shape):
-        return other.shape == ()
-    aligned = zip(reversed(other.shape), reversed(x.shape), strict=False)
-    return all(size is not None and size in (1, own) for size, own in aligned)
 
 
 def _applied_twice(step: Instruction, makers: Makers) -> Value | None:
@@ -127,7 +120,7 @@ def _select(step: Instruction, makers: Makers) -> Value | None:
     if flags is None or (flags.any() and not flags.all()):
         return None
     chosen, other = (x, y) if flags.all() else (y, x)
-    return chosen if _absorbs(chosen, condition) and _absorbs(chosen, other) else None
+    return chosen if all(shapes.absorbs(chosen.shape, each.shape) for each in (condition, other)) else None
 
 
 _RULES: dict[object, Rule] = {

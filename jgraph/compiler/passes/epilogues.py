@@ -138,11 +138,9 @@ def _fold_scales_and_shifts(product: Instruction, end: Instruction, followers: l
 
 def _step(follower: _Follower, channels: int) -> Step | None:
     """What the instruction does, if that is a scale or a shift for each channel."""
-    array, primitive = follower.constant, follower.instruction.primitive
-    along_axis = array.shape[follower.axis] if array.ndim >= -follower.axis else 1
-    if array.size != along_axis or array.size not in (1, channels):
+    amounts, primitive = affine.per_channel(follower.constant, follower.axis, channels), follower.instruction.primitive
+    if amounts is None:
         return None
-    amounts = np.broadcast_to(array.reshape(-1).astype(np.float64), (channels,))
     if primitive in (p.add, p.multiply):
         deviation = follower.instruction.results[0].deviation
         return Step(shift=amounts, deviation=deviation) if primitive is p.add else Step(amounts)

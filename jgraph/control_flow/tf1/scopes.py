@@ -4,7 +4,7 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from typing import NamedTuple
 
 from jgraph import limits
-from jgraph.errors import Error, UnimplementedError
+from jgraph.errors import Error, UnimplementedError, errors_within
 from jgraph.graph import Operation, Output, reachable, upstream
 
 ENTER, EXIT, NEXT, MERGE = (frozenset((name, f"Ref{name}")) for name in ("Enter", "Exit", "NextIteration", "Merge"))
@@ -106,10 +106,8 @@ class Scopes:
 
     def _scope(self, op: Operation) -> Scope:
         if op.type in FRAME_OPS and op.definition is not None:
-            try:
+            with errors_within(str(op.origin())):
                 op.definition.grouped(op.inputs, op.stored_attrs)
-            except Error as error:
-                raise error.within(str(op.origin())) from None
         data = [self.of_output(x) for x in op.inputs if not (op.type in MERGE and x.op.type in NEXT)]
         controls = [self.of[control] for control in op.control_inputs]
         if op.type in MERGE:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jgraph.errors import DataLossError, Error, InvalidArgumentError, UnimplementedError
+from jgraph.errors import DataLossError, InvalidArgumentError, UnimplementedError, errors_within
 from jgraph.formats.tensorflow.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.sorted_table import checksum, read_table
@@ -22,13 +22,11 @@ class Checkpoint:
         self._prefix, self._folder = prefix, folder
         self._shards: dict[int, bytes] = {}
         index = read_inside(folder, f"{prefix}.index")
-        try:
+        with errors_within(f"{prefix}.index"):
             self._entries = read_table(index)
             header = parse_binary(self._entries.get(b"", b""), BundleHeaderProto)
             if header.endianness:
                 raise UnimplementedError("It is big-endian. Save it again on a little-endian machine.")
-        except Error as error:
-            raise error.within(f"{prefix}.index") from None
         self._shard_count = header.num_shards
 
     def tensor(self, name: str, slice_spec: str = "") -> Array | None:
@@ -36,12 +34,10 @@ class Checkpoint:
         key = name.encode()
         if not key or key not in self._entries:
             return None
-        try:
+        with errors_within(f"The tensor {name!r} of the checkpoint {self._prefix}"):
             entry = parse_binary(self._entries[key], BundleEntryProto)
             whole = self._assembled(key, entry) if entry.slices else self._stored(entry)
             return _part(whole, slice_spec)
-        except Error as error:
-            raise error.within(f"The tensor {name!r} of the checkpoint {self._prefix}") from None
 
     def _stored(self, entry: BundleEntryProto) -> Array:
         dtype, shape = _declared(entry)

@@ -7,7 +7,7 @@ from typing import Any
 
 from jgraph.control_flow.lowering import lower_function
 from jgraph.control_flow.planning import function_plan
-from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
+from jgraph.errors import InvalidArgumentError, UnimplementedError, errors_within
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, function_references
 from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.definition import Arg, OpDefinition
@@ -90,11 +90,9 @@ def _argument_dtype(arg: ArgDef) -> DType:
 
 
 def _read(definition: FunctionDef, library: Mapping[str, Function], graph_class: type[BaseGraph]) -> Code:
-    try:
+    with errors_within(f"The function {definition.signature.name!r}"):
         code, gradient = _Reader(definition, library, graph_class()).code(), library[definition.signature.name].gradient
         return _with_gradient(code, definition, gradient, library.get(gradient)) if gradient and code.outputs else code
-    except Error as error:
-        raise error.within(f"The function {definition.signature.name!r}") from None
 
 
 def _with_gradient(code: Code, definition: FunctionDef, name: str, gradient: Function | None) -> Code:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from jgraph.errors import Error
+from jgraph.errors import errors_within
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.object_graph import object_nodes
@@ -62,10 +62,8 @@ def _name_assets(meta: MetaGraphDef) -> None:
 
 
 def _tensors(graph: BaseGraph, infos: Mapping[str, TensorInfo]) -> dict[str, Output]:
-    try:
+    with errors_within("A signature names a tensor that is missing"):
         return {key: graph.output(name) for item in sorted(infos.items()) for key, name in _parts(*item)}
-    except Error as error:
-        raise error.within("A signature names a tensor that is missing") from None
 
 
 def _parts(key: str, info: TensorInfo) -> Iterator[tuple[str, str]]:

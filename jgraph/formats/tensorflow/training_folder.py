@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
-from jgraph.errors import Error, InvalidArgumentError, NotFoundError
+from jgraph.errors import InvalidArgumentError, NotFoundError, errors_within
 from jgraph.formats.tensorflow.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import as_text, parse
 from jgraph.protos.saved_model_pb2 import CheckpointState
@@ -128,10 +128,8 @@ def _recorded(folder: Path) -> Path | None:
     if not os.path.isfile(record):
         return None
     content = read_inside(folder, record)
-    try:
+    with errors_within(str(record)):
         written = parse(as_text(content), CheckpointState).model_checkpoint_path
-    except Error as error:
-        raise error.within(str(record)) from None
     # The folder has often been moved, perhaps from Windows, so any end of the path may be the part that lies in it.
     path = PureWindowsPath(written)
     parts = path.parts[bool(path.anchor) :]

@@ -23,10 +23,6 @@ SYSTEM = "matrix: T, rhs: T -> output: T"
 NOT_INVERTIBLE = "The matrix is not invertible: it is singular, at least to within rounding."
 
 
-def _with_batch_of(matrix: Value, rhs: Value) -> Value:
-    return p.expect_shape(rhs, [batch_sizes(matrix), None, None], "the right-hand side")
-
-
 def _solve_factored(factors: Value, rows: Value, rhs: Value) -> Value:
     x = linalg.solve_triangular(factors, p.gather(rhs, rows, -2, batch_dims=-1), lower=True, unit=True)
     return linalg.solve_triangular(factors, x, lower=False, unit=False)
@@ -70,7 +66,7 @@ def _triangular_solve(matrix: Value, rhs: Value, *, lower: bool, adjoint: bool) 
 def _tridiagonal_solve(diagonals: Value, rhs: Value, *, partial_pivoting: bool, perturb_singular: bool) -> Value:
     if perturb_singular:
         raise UnimplementedError("perturb_singular=True is not supported. Without it, a singular system gives NaN.")
-    rhs = _with_batch_of(diagonals, rhs)
+    rhs = p.expect_shape(rhs, [batch_sizes(diagonals), None, None], "the right-hand side")
     x = linalg.solve_tridiagonal(in_double(diagonals), in_double(rhs), pivoting=partial_pivoting)
     return p.cast(nan_where(is_singular_tridiagonal(in_double(diagonals), rhs.dtype), x), rhs.dtype)
 

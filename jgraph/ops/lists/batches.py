@@ -109,8 +109,7 @@ def _scatter_into_gradient(op: Operation, grad: Output) -> list[Lazy]:
     shape_type=INDICES,
 )
 def _concat(items: Value, element_shape: Value, lengths: Value, *, element_dtype: DType) -> list[Value]:
-    results: list[Value] = lists.list_concat(items, element_shape, lengths, dtype=tensor_dtype(element_dtype))
-    return results
+    return lists.list_concat(items, element_shape, lengths, dtype=tensor_dtype(element_dtype))
 
 
 @define(

@@ -52,8 +52,7 @@ def _push_gradient(op: Operation, grad: Output) -> list[Output]:
     "TensorListPopBack", "input_handle: variant, element_shape: int32 -> output_handle: variant, tensor: element_dtype"
 )
 def _pop(items: Value, element_shape: Value, *, element_dtype: DType) -> list[Value]:
-    results: list[Value] = lists.list_pop(items, element_shape, dtype=dtypes.plain(element_dtype))
-    return results
+    return lists.list_pop(items, element_shape, dtype=dtypes.plain(element_dtype))
 
 
 @gradient("TensorListPopBack")

@@ -6,7 +6,7 @@ from functools import cache, reduce
 from jgraph.graph import Operand, Operation, Output, ShapeAttr, Trait, apply, define, gradient
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
-from jgraph.ops.math.elementwise import BINARY, UNARY, derivative, rounded_once
+from jgraph.ops.math.elementwise import BINARY, UNARY, binary_gradient, derivative, rounded_once
 from jgraph.program import Shape, Value, dtypes, prims as p
 from jgraph.program.dtypes import NUMBERS
 from jgraph.program.primitives.lists import list_add
@@ -15,12 +15,7 @@ __all__ = ["add", "add_n", "multiply", "negative", "square", "squared_difference
 
 define("Add", BINARY, T=(*NUMBERS, dtypes.string), traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.add)
 define("AddV2", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.add)
-
-
-@gradient("Add AddV2")
-def _add_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad, lambda: grad)
+binary_gradient("Add AddV2", lambda x, y, z, dz: dz, lambda x, y, z, dz: dz)
 
 
 def add(x: Operand, y: Operand, *, name: str | None = None) -> Output:
@@ -30,12 +25,7 @@ def add(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 
 define("Sub", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE)(p.subtract)
-
-
-@gradient("Sub")
-def _subtract_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad, lambda: -grad)
+binary_gradient("Sub", lambda x, y, z, dz: dz, lambda x, y, z, dz: -dz)
 
 
 def subtract(x: Operand, y: Operand, *, name: str | None = None) -> Output:
@@ -43,12 +33,7 @@ def subtract(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 
 define("Mul", BINARY, T=NUMBERS, traits=Trait.ELEMENTWISE | Trait.COMMUTATIVE)(p.multiply)
-
-
-@gradient("Mul")
-def _multiply_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad * conj(y), lambda: grad * conj(x))
+binary_gradient("Mul", lambda x, y, z, dz: dz * conj(y), lambda x, y, z, dz: dz * conj(x))
 
 
 def multiply(x: Operand, y: Operand, *, name: str | None = None) -> Output:

@@ -17,9 +17,8 @@ from jgraph.graph import (
     types,
     zero_gradient,
 )
-from jgraph.ops.gradient_rules import Lazy, unbroadcast
 from jgraph.ops.math import real_math
-from jgraph.ops.math.elementwise import UNARY, derivative
+from jgraph.ops.math.elementwise import UNARY, binary_gradient, derivative
 from jgraph.program import Value, dtypes, prims as p
 from jgraph.program.dtypes import COMPLEX, NUMBERS, REALS, DType
 from jgraph.program.primitives.conversion import part_dtype
@@ -91,10 +90,7 @@ def _complex(re: Value, im: Value, *, Tout: DType) -> Value:
     return _typed(p.complex_(re, im), Tout)
 
 
-@gradient("Complex")
-def _complex_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    re, im = op.inputs
-    return unbroadcast(re, im, lambda: real(grad), lambda: imag(grad))
+binary_gradient("Complex", lambda x, y, z, dz: real(dz), lambda x, y, z, dz: imag(dz))
 
 
 def complex(real: Operand, imag: Operand, *, name: str | None = None) -> Output:

@@ -2,7 +2,7 @@
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient, zero_gradient
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
-from jgraph.ops.math.elementwise import BINARY, UNARY, define_backward, unless_zero
+from jgraph.ops.math.elementwise import BINARY, UNARY, binary_gradient, define_backward, unless_zero
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
 
@@ -10,12 +10,7 @@ __all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "trunc
 
 define("RealDiv", BINARY, T=INEXACT, traits=Trait.ELEMENTWISE)(p.divide)
 define("Div", BINARY, T=NUMBERS)(p.divide)
-
-
-@gradient("RealDiv Div")
-def _divide_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad / conj(y), lambda: -grad * conj(op.output() / y))
+binary_gradient("RealDiv Div", lambda x, y, z, dz: dz / conj(y), lambda x, y, z, dz: -dz * conj(z / y))
 
 
 def divide(x: Operand, y: Operand, *, name: str | None = None) -> Output:

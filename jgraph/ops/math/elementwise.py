@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Operation, Output, define, gradient
+from jgraph.graph.definition import Trait
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math.complex_math import Parts, on_parts
 from jgraph.program import DType, Value, dtypes, prims as p
@@ -13,6 +14,8 @@ UNARY, BINARY = "x: T -> y: T", "x: T, y: T -> z: T"
 BACKWARD = "y: T, dy: T -> z: T"
 
 Formula = Callable[..., Value]
+Slope = Callable[[Output, Output], Output]
+Partial = Callable[[Output, Output, Output, Output], Output]  # of the inputs x and y, the result z, and its gradient dz
 
 
 def _computed_in(wide: DType, narrow: tuple[DType, ...], formula: Formula) -> Formula:
@@ -39,12 +42,27 @@ def real_or_complex(of_reals: Formula, of_complex: Callable[[Value, Value], Part
     return lambda x: on_parts(of_complex, x) if x.dtype.is_complex else rounded_once(of_reals)(x)
 
 
-def derivative(op_type: str, slope: Callable[[Output, Output], Output]) -> None:
+def derivative(op_type: str, slope: Slope) -> None:
     """Declare the gradient of a function of one tensor, from its slope at an input x with the output y."""
 
     @gradient(op_type)
     def chain_rule(op: Operation, grad: Output) -> list[Output]:
         return [grad * conj(slope(op.inputs[0], op.output()))]
+
+
+def define_analytic(op_type: str, of_reals: Formula, of_complex: Callable[[Value, Value], Parts], slope: Slope) -> None:
+    """Declare an element-wise function of one real or complex tensor, with its `derivative`."""
+    define(op_type, UNARY, T=dtypes.INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(of_reals, of_complex))
+    derivative(op_type, slope)
+
+
+def binary_gradient(op_types: str, for_x: Partial, for_y: Partial) -> None:
+    """Declare the gradient of functions of two broadcast tensors, from its two parts in the result's shape."""
+
+    @gradient(op_types)
+    def chain_rule(op: Operation, grad: Output) -> list[Lazy]:
+        (x, y), z = op.inputs, op.output()
+        return unbroadcast(x, y, lambda: for_x(x, y, z, grad), lambda: for_y(x, y, z, grad))
 
 
 def unbroadcast_input(op: Operation, k: int, build: Lazy) -> Lazy:

@@ -6,8 +6,8 @@ from jgraph.ops.math import complex_math
 from jgraph.ops.math.elementwise import (
     BINARY,
     UNARY,
+    define_analytic,
     define_backward,
-    derivative,
     real_or_complex,
     rounded_once,
     unless_zero,
@@ -73,16 +73,14 @@ def rsqrt(x: Operand, *, name: str | None = None) -> Output:
     return apply("Rsqrt", x, name=name)
 
 
-define("Exp", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.exp, complex_math.exp))
-derivative("Exp", lambda x, y: y)
+define_analytic("Exp", p.exp, complex_math.exp, lambda x, y: y)
 
 
 def exp(x: Operand, *, name: str | None = None) -> Output:
     return apply("Exp", x, name=name)
 
 
-define("Expm1", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.expm1, complex_math.expm1))
-derivative("Expm1", lambda x, y: exp(x))
+define_analytic("Expm1", p.expm1, complex_math.expm1, lambda x, y: exp(x))
 
 
 def expm1(x: Operand, *, name: str | None = None) -> Output:

@@ -2,7 +2,7 @@
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
-from jgraph.ops.math.elementwise import BINARY, rounded_once, unless_zero
+from jgraph.ops.math.elementwise import BINARY, binary_gradient, rounded_once, unless_zero
 from jgraph.ops.math.exponentials import lower_log, lower_log1p
 from jgraph.program.dtypes import INEXACT
 
@@ -10,12 +10,9 @@ __all__ = ["divide_no_nan", "multiply_no_nan", "xdivy", "xlog1py", "xlogy"]
 
 
 define("DivNoNan", BINARY, T=INEXACT)(lambda x, y: unless_zero(y, x / y))
-
-
-@gradient("DivNoNan")
-def _divide_no_nan_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: divide_no_nan(grad, conj(y)), lambda: -grad * conj(divide_no_nan(op.output(), y)))
+binary_gradient(
+    "DivNoNan", lambda x, y, z, dz: divide_no_nan(dz, conj(y)), lambda x, y, z, dz: -dz * conj(divide_no_nan(z, y))
+)
 
 
 def divide_no_nan(x: Operand, y: Operand, *, name: str | None = None) -> Output:
@@ -24,12 +21,9 @@ def divide_no_nan(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 
 define("MulNoNan", BINARY, T=INEXACT)(lambda x, y: unless_zero(y, x * y))
-
-
-@gradient("MulNoNan")
-def _multiply_no_nan_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: multiply_no_nan(grad, conj(y)), lambda: multiply_no_nan(conj(x), grad))
+binary_gradient(
+    "MulNoNan", lambda x, y, z, dz: multiply_no_nan(dz, conj(y)), lambda x, y, z, dz: multiply_no_nan(conj(x), dz)
+)
 
 
 def multiply_no_nan(x: Operand, y: Operand, *, name: str | None = None) -> Output:
@@ -43,12 +37,9 @@ def _is_nonzero(x: Output) -> Output:
 
 
 define("Xdivy", BINARY, T=INEXACT)(lambda x, y: unless_zero(x, x / y))
-
-
-@gradient("Xdivy")
-def _xdivy_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(x, y, lambda: grad * conj(xdivy(_is_nonzero(x), y)), lambda: -grad * conj(xdivy(x, y * y)))
+binary_gradient(
+    "Xdivy", lambda x, y, z, dz: dz * conj(xdivy(_is_nonzero(x), y)), lambda x, y, z, dz: -dz * conj(xdivy(x, y * y))
+)
 
 
 def xdivy(x: Operand, y: Operand, *, name: str | None = None) -> Output:

@@ -3,7 +3,7 @@
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_math, real_math
-from jgraph.ops.math.elementwise import UNARY, define_backward, derivative, real_or_complex
+from jgraph.ops.math.elementwise import UNARY, define_analytic, define_backward, real_or_complex
 from jgraph.program import prims as p
 from jgraph.program.dtypes import FLOATS, INEXACT
 
@@ -14,48 +14,42 @@ def _asin_slope(x: Output) -> Output:
     return apply("Rsqrt", (1 - x) * (1 + x))
 
 
-define("Sin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.sin, complex_math.sin))
-derivative("Sin", lambda x, y: cos(x))
+define_analytic("Sin", p.sin, complex_math.sin, lambda x, y: cos(x))
 
 
 def sin(x: Operand, *, name: str | None = None) -> Output:
     return apply("Sin", x, name=name)
 
 
-define("Cos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(p.cos, complex_math.cos))
-derivative("Cos", lambda x, y: -sin(x))
+define_analytic("Cos", p.cos, complex_math.cos, lambda x, y: -sin(x))
 
 
 def cos(x: Operand, *, name: str | None = None) -> Output:
     return apply("Cos", x, name=name)
 
 
-define("Tan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.tan, complex_math.tan))
-derivative("Tan", lambda x, y: 1 / apply("Square", cos(x)))
+define_analytic("Tan", real_math.tan, complex_math.tan, lambda x, y: 1 / apply("Square", cos(x)))
 
 
 def tan(x: Operand, *, name: str | None = None) -> Output:
     return apply("Tan", x, name=name)
 
 
-define("Asin", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.asin, complex_math.asin))
-derivative("Asin", lambda x, y: _asin_slope(x))
+define_analytic("Asin", real_math.asin, complex_math.asin, lambda x, y: _asin_slope(x))
 
 
 def asin(x: Operand, *, name: str | None = None) -> Output:
     return apply("Asin", x, name=name)
 
 
-define("Acos", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.acos, complex_math.acos))
-derivative("Acos", lambda x, y: -_asin_slope(x))
+define_analytic("Acos", real_math.acos, complex_math.acos, lambda x, y: -_asin_slope(x))
 
 
 def acos(x: Operand, *, name: str | None = None) -> Output:
     return apply("Acos", x, name=name)
 
 
-define("Atan", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.atan, complex_math.atan))
-derivative("Atan", lambda x, y: 1 / (1 + x * x))
+define_analytic("Atan", real_math.atan, complex_math.atan, lambda x, y: 1 / (1 + x * x))
 
 
 def atan(x: Operand, *, name: str | None = None) -> Output:
@@ -77,16 +71,14 @@ def atan2(y: Operand, x: Operand, *, name: str | None = None) -> Output:
     return apply("Atan2", y, x, name=name)
 
 
-define("Sinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.sinh, complex_math.sinh))
-derivative("Sinh", lambda x, y: cosh(x))
+define_analytic("Sinh", real_math.sinh, complex_math.sinh, lambda x, y: cosh(x))
 
 
 def sinh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Sinh", x, name=name)
 
 
-define("Cosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.cosh, complex_math.cosh))
-derivative("Cosh", lambda x, y: sinh(x))
+define_analytic("Cosh", real_math.cosh, complex_math.cosh, lambda x, y: sinh(x))
 
 
 def cosh(x: Operand, *, name: str | None = None) -> Output:
@@ -108,24 +100,21 @@ def tanh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Tanh", x, name=name)
 
 
-define("Asinh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.asinh, complex_math.asinh))
-derivative("Asinh", lambda x, y: 1 / cosh(y))
+define_analytic("Asinh", real_math.asinh, complex_math.asinh, lambda x, y: 1 / cosh(y))
 
 
 def asinh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Asinh", x, name=name)
 
 
-define("Acosh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.acosh, complex_math.acosh))
-derivative("Acosh", lambda x, y: 1 / sinh(y))
+define_analytic("Acosh", real_math.acosh, complex_math.acosh, lambda x, y: 1 / sinh(y))
 
 
 def acosh(x: Operand, *, name: str | None = None) -> Output:
     return apply("Acosh", x, name=name)
 
 
-define("Atanh", UNARY, T=INEXACT, traits=Trait.ELEMENTWISE)(real_or_complex(real_math.atanh, complex_math.atanh))
-derivative("Atanh", lambda x, y: 1 / ((1 - x) * (1 + x)))
+define_analytic("Atanh", real_math.atanh, complex_math.atanh, lambda x, y: 1 / ((1 - x) * (1 + x)))
 
 
 def atanh(x: Operand, *, name: str | None = None) -> Output:

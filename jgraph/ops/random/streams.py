@@ -25,8 +25,7 @@ class Stream(NamedTuple):
     counter: Value
 
     def blocks(self, offsets: Value) -> Value:
-        words: Value = philox(self.key, self.counter, offsets)
-        return words
+        return philox(self.key, self.counter, offsets)
 
     def words(self, count: Value) -> Value:
         return p.cut(p.reshape(self.blocks(p.iota(blocks_for(count))), [-1]), None, count)

@@ -68,8 +68,7 @@ def _define_transforms(rank: int, suffix: str) -> None:
         # A term and its missing mirror image have the same real part, so one counts for both.
         doubled = p.iota(bins) * 2
         counts = p.cast(p.select((doubled > 0) & (doubled < length), p.long(2), 1), x.dtype)
-        signal: Value = p.real(fourier(fitted(half * counts, length), inverse=True))
-        return signal
+        return p.real(fourier(fitted(half * counts, length), inverse=True))
 
     def volume(signal: Output, dtype: DType) -> Output:
         return apply("Cast", apply("Prod", shape_of(signal)[-rank:], 0), DstT=dtype)

@@ -58,8 +58,7 @@ def _chained(first: Value, second: Value) -> Value:
     """TensorFlow's way to make one fingerprint of two."""
 
     def mixed(x: Value) -> Value:
-        result: Value = x ^ p.shift_right(x, 47)
-        return result
+        return x ^ p.shift_right(x, 47)
 
     joined = first ^ _MULTIPLIER ^ (mixed(second * _MULTIPLIER) * _MULTIPLIER)
     return mixed(mixed(joined * _MULTIPLIER) * _MULTIPLIER)

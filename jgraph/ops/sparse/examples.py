@@ -29,8 +29,7 @@ class _Column(NamedTuple):
 
     @property
     def lengths(self) -> Value:
-        lengths: Value = p.maximum(self.counts, 0)
-        return lengths
+        return p.maximum(self.counts, 0)
 
 
 def _columns(serialized: Value, keys: Value, types: Sequence[DType]) -> list[_Column]:

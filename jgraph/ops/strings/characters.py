@@ -81,8 +81,7 @@ def _changing_case(*, upper: bool) -> Callable[..., Value]:
             return Spans(p.gather(p.constant(changed), data), starts, stops).strings()
         # TensorFlow ends a Unicode string at its first NUL.
         stops = p.minimum(stops, next_where(p.equal(data, 0), starts))
-        result: Value = text.change_case(Spans(data, starts, stops).strings(), upper=upper)
-        return result
+        return text.change_case(Spans(data, starts, stops).strings(), upper=upper)
 
     return lower
 

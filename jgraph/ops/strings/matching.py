@@ -12,8 +12,7 @@ __all__ = ["regex_replace"]
 
 def _search(x: Value, pattern: str, rewrite: Value, *, whole: bool, every: bool) -> list[Value]:
     steps, edges, first_bytes, groups = compiled(pattern, whole=whole)
-    results: list[Value] = regex.regex_replace(x, rewrite, steps, edges, first_bytes, groups=groups, every=every)
-    return results
+    return regex.regex_replace(x, rewrite, steps, edges, first_bytes, groups=groups, every=every)
 
 
 def _known(pattern: Value) -> str:

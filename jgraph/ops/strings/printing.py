@@ -69,8 +69,7 @@ def _summarized(x: Value, summarize: int) -> Value:
 
     def spacing(depth: Value) -> Value:
         """What parts two blocks, each `depth` brackets deep."""
-        result: Value = repeated("\n", depth) + repeated(" ", p.select(depth > 0, rank - depth, 1))
-        return result
+        return repeated("\n", depth) + repeated(" ", p.select(depth > 0, rank - depth, 1))
 
     def with_elements() -> list[Value]:
         sizes = p.vector(1, p.shape(x))  # The first axis is there for a scalar's sake.

@@ -19,8 +19,7 @@ class Spans(NamedTuple):
     stops: Value
 
     def strings(self) -> Value:
-        result: Value = cut_strings(*self)
-        return result
+        return cut_strings(*self)
 
 
 def spans_of(x: Value) -> Spans:

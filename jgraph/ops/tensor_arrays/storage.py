@@ -75,8 +75,7 @@ class TensorArray:
         dtype = _MEMBERS[key]
         member = _member(self.handle, key)
         member.type = member.type._replace(element=ValueType(dtype, ()))
-        value: Value = cells.read_cell(member, dtype=dtype)
-        return value
+        return cells.read_cell(member, dtype=dtype)
 
     def set_fields(self, **values: Any) -> None:
         for key, value in values.items():
@@ -86,8 +85,7 @@ class TensorArray:
         return shapes.merge(self._element and self._element.shape, also, "The tensor array's item shapes")
 
     def size(self) -> Value:
-        length: Value = lists.list_length(self.field("items"))
-        return length
+        return lists.list_length(self.field("items"))
 
     def close(self) -> None:
         self.set_fields(open=False, items=lists.list_new(ANY_SHAPE, 0))
@@ -98,8 +96,7 @@ class TensorArray:
         fits = (index >= 0) & p.bit_or(index < size, may_grow)
         p.require(fits, "Index {} is out of range for a tensor array of {} items.", index, size)
         self.set_fields(marks=lists.list_set(marks, index, mark, grow=False))
-        before: Value = lists.list_get(marks, index, [], dtype=dtypes.int64)
-        return before
+        return lists.list_get(marks, index, [], dtype=dtypes.int64)
 
     def _mark_read(self, index: Value) -> list[Value]:
         is_cleared = p.equal(self._mark(index, _READ, may_grow=False), _READ) & self.field("clears")
@@ -108,16 +105,12 @@ class TensorArray:
 
     def read(self, index: Value, dtype: DType) -> Value:
         self._mark_read(index)
-        item: Value = lists.list_get(
-            self.field("items"), index, shape_operand(self._shape()), dtype=dtypes.plain(dtype)
-        )
-        return item
+        return lists.list_get(self.field("items"), index, shape_operand(self._shape()), dtype=dtypes.plain(dtype))
 
     def gather(self, indices: Value, dtype: DType, element_shape: Shape) -> Value:
         p.repeat(p.size(indices), lambda k: self._mark_read(p.gather(indices, k)), [])
         wanted = shape_operand(self._shape(element_shape))
-        stacked: Value = lists.list_gather(self.field("items"), indices, wanted, dtype=tensor_dtype(dtype))
-        return stacked
+        return lists.list_gather(self.field("items"), indices, wanted, dtype=tensor_dtype(dtype))
 
     def concat(self, dtype: DType, row_shape: Shape) -> Sequence[Value]:
         limit = self.field("concat_count")
@@ -125,8 +118,7 @@ class TensorArray:
         p.repeat(count, self._mark_read, [])
         wanted = shape_operand(self._shape(None if row_shape is None else (None, *row_shape)))
         items = lists.list_resize(self.field("items"), count)
-        results: list[Value] = lists.list_concat(items, wanted, p.vector(), dtype=tensor_dtype(dtype))
-        return results
+        return lists.list_concat(items, wanted, p.vector(), dtype=tensor_dtype(dtype))
 
     def expect_items(self, shape: Value) -> None:
         """If all items must be alike, require this shape of them from now on."""

@@ -1,5 +1,6 @@
 """Loops, branches and failures."""
 
+import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextvars import ContextVar
@@ -154,20 +155,15 @@ def case(index: Value, branches: Sequence[Builder]) -> list[Value]:
 
 
 def _joined(values: Sequence[Value]) -> ValueType:
-    result = NOTHING
-    for value in values:
-        result = join(result, value.type)
+    result = functools.reduce(join, (value.type for value in values), NOTHING)
     return ValueType(values[0].dtype, None) if result is NOTHING else result
 
 
 def _filler(value_type: ValueType) -> Value:
     """Any value of the type."""
-    value: Value
     if value_type.dtype is dtypes.variant:
-        value = lists.list_new(-1, 0)
-    elif value_type.dtype is dtypes.resource:
-        value = cells.new_cell()
-    else:
-        sizes = np.array([size or 0 for size in value_type.shape or ()], np.int64)
-        value = broadcast_to(constant(dtypes.zeros((), value_type.dtype)), sizes)
-    return value
+        return lists.list_new(-1, 0)
+    if value_type.dtype is dtypes.resource:
+        return cells.new_cell()
+    sizes = np.array([size or 0 for size in value_type.shape or ()], np.int64)
+    return broadcast_to(constant(dtypes.zeros((), value_type.dtype)), sizes)

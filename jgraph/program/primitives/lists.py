@@ -14,6 +14,7 @@ from jgraph.program.tensor_list import TensorList
 from jgraph.program.values import NOTHING, Value, ValueType, constant, join, join_elements
 
 _ITEM_SHAPES = "A list's item shapes"
+_SELF_CHECKING: dict[str, Any] = {"self_checking": True, "traits": Trait.BOOKKEEPING}
 
 
 def _list_of(element: ValueType | None) -> ValueType:
@@ -56,12 +57,12 @@ def list_new(element_shape: Array, length: Array, limit: Array | None = None) ->
     return TensorList(length.item(), _pattern(element_shape), -1 if limit is None else limit.item())
 
 
-@primitive(lambda items: ValueType(dtypes.int64, ()), self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(lambda items: ValueType(dtypes.int64, ()), **_SELF_CHECKING)
 def list_length(items: TensorList) -> Array:
     return np.array(items.length, np.int64)
 
 
-@primitive(lambda items: ValueType(dtypes.int64, None), self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(lambda items: ValueType(dtypes.int64, None), **_SELF_CHECKING)
 def list_element_shape(items: TensorList) -> Array:
     shape = items.element_shape
     return np.array(-1 if shape is None else [-1 if size is None else size for size in shape], np.int64)
@@ -126,9 +127,7 @@ def _item(items: TensorList, index: int, wanted: Shape, dtype: DType) -> Any:
     return _hole(items, wanted, dtype) if item is None else item
 
 
-@primitive(
-    lambda items, index, shape, dtype: _item_type(items, shape, dtype), self_checking=True, traits=Trait.BOOKKEEPING
-)
+@primitive(lambda items, index, shape, dtype: _item_type(items, shape, dtype), **_SELF_CHECKING)
 def list_get(items: TensorList, index: Array, element_shape: Array, *, dtype: DType) -> Any:
     return _item(items, index.item(), _pattern(element_shape), dtype)
 
@@ -149,36 +148,28 @@ def _set_type(items: Value, index: Value, item: Value, *, grow: bool) -> ValueTy
     return _list_of(_with_holes(element) if grow else element)
 
 
-@primitive(_set_type, self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(_set_type, **_SELF_CHECKING)
 def list_set(items: TensorList, index: Array, item: Any, *, grow: bool) -> TensorList:
     if not grow or index < 0:
         _check_index(items, index.item())
     return items.with_item(index.item(), _checked(items, item))
 
 
-@primitive(
-    lambda items, item: _list_of(join_elements(_element(items), item.type)),
-    self_checking=True,
-    traits=Trait.BOOKKEEPING,
-)
+@primitive(lambda items, item: _list_of(join_elements(_element(items), item.type)), **_SELF_CHECKING)
 def list_push(items: TensorList, item: Any) -> TensorList:
     if 0 <= items.limit <= items.length:
         raise InvalidArgumentError(f"The list is full: it was made to hold at most {items.limit} items.")
     return items.with_item(items.length, _checked(items, item))
 
 
-@primitive(
-    lambda items, shape, dtype: [items.type, _item_type(items, shape, dtype)],
-    self_checking=True,
-    traits=Trait.BOOKKEEPING,
-)
+@primitive(lambda items, shape, dtype: [items.type, _item_type(items, shape, dtype)], **_SELF_CHECKING)
 def list_pop(items: TensorList, element_shape: Array, *, dtype: DType) -> list[Any]:
     require(items.length > 0, "Cannot take the last item of an empty list.")
     item = _item(items, items.length - 1, _pattern(element_shape), dtype)
     return [items.resized(items.length - 1), item]
 
 
-@primitive(lambda items, length: _list_of(_with_holes(_element(items))), self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(lambda items, length: _list_of(_with_holes(_element(items))), **_SELF_CHECKING)
 def list_resize(items: TensorList, length: Array) -> TensorList:
     require(length >= 0, f"A list cannot have {length} items.")
     return items.resized(length.item())
@@ -191,7 +182,7 @@ def _gather_type(items: Value, indices: Value, element_shape: Value, *, dtype: D
     return ValueType(dtype, None if shape is None else (indices.shape[0] if indices.shape else None, *shape))
 
 
-@primitive(_gather_type, self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(_gather_type, **_SELF_CHECKING)
 def list_gather(items: TensorList, indices: Array, element_shape: Array, *, dtype: DType) -> Array:
     """The chosen items, stacked."""
     wanted = _pattern(element_shape)
@@ -232,7 +223,7 @@ def _concat_type(items: Value, element_shape: Value, lengths: Value, *, dtype: D
     return [ValueType(dtype, (None, *shape[1:]) if shape else None), ValueType(dtypes.int64, (None,))]
 
 
-@primitive(_concat_type, self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(_concat_type, **_SELF_CHECKING)
 def list_concat(items: TensorList, element_shape: Array, lengths: Array, *, dtype: DType) -> list[Array]:
     """The items joined along their first axis, and the length of each. `lengths` may tell those of unset items."""
     given = _pattern(element_shape)
@@ -263,13 +254,13 @@ def _any_length(shape: Shape) -> Shape:
     return shape and (None, *shape[1:])
 
 
-@primitive(lambda items: items.type, self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(lambda items: items.type, **_SELF_CHECKING)
 def list_zeros(items: TensorList) -> TensorList:
     """A list of zeros shaped like each item, made in constant time."""
     return items.zeros()
 
 
-@primitive(lambda a, b: join(a.type, b.type), self_checking=True, traits=Trait.BOOKKEEPING)
+@primitive(lambda a, b: join(a.type, b.type), **_SELF_CHECKING)
 def list_add(a: TensorList, b: TensorList) -> TensorList:
     """Sums item by item. The result's item shape is what the two lists say of it together."""
     require(a.length == b.length, f"Cannot add lists of {a.length} and {b.length} items.")

@@ -39,16 +39,9 @@ def _drop_neutral(editor: Editor, match: Match) -> None:
     is_neutral, sides = _NEUTRAL[op.type]
     for side in sides if match.output.dtype in (*dtypes.REALS, dtypes.bool_) else ():
         array, other = editor.value(op.inputs[side]), op.inputs[1 - side]
-        if array is not None and _fits_in(array.shape, editor.shape(other)) and is_neutral(array):
+        if array is not None and shapes.absorbs(editor.shape(other), array.shape) and is_neutral(array):
             editor.forward(op, other)
             return
-
-
-def _fits_in(small: tuple[int, ...], shape: shapes.Shape) -> bool:
-    """Whether broadcasting against `small` leaves a shape as it is."""
-    if shape is None or len(small) > len(shape):
-        return not small
-    return all(size in (1, other) for size, other in zip(reversed(small), reversed(shape), strict=False))
 
 
 def _take_inner_input(editor: Editor, match: Match) -> None:

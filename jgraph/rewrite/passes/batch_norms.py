@@ -82,12 +82,9 @@ def _rebuild(editor: Editor, op: Operation, layer: _Layer, weights: Array | None
     if bias is None:
         editor.forward(op, layer.unbiased)
         return
-    attrs = {"T": layer.unbiased.dtype, "data_format": "NHWC" if _is_last(layer.channels) else "NCHW"}
+    is_last = layer.channels.axis == layer.channels.rank - 1
+    attrs = {"T": layer.unbiased.dtype, "data_format": "NHWC" if is_last else "NCHW"}
     editor.replace(op, "BiasAdd", [layer.unbiased, editor.constant(bias, name=f"{op.name}/bias", near=op)], attrs)
-
-
-def _is_last(channels: _Channels) -> bool:
-    return channels.axis == channels.rank - 1
 
 
 def _has_other_outputs_in_use(editor: Editor, op: Operation) -> bool:
@@ -148,8 +145,8 @@ def _step(editor: Editor, op: Operation, channels: _Channels) -> Step | None:
         axis = 1 if _channels_first(op) else channels.rank - 1
         fits = axis == channels.axis and all(array.shape == (channels.size,) for array in arrays)
         return _by_vectors(op, arrays) if fits else None
-    vector = _per_channel(arrays[0], channels)
-    if vector is None:
+    vector = affine.per_channel(arrays[0], channels.axis - channels.rank, channels.size)
+    if vector is None or arrays[0].ndim > channels.rank:
         return None
     if op.type in ("Mul", "RealDiv"):
         with np.errstate(all="ignore"):
@@ -170,13 +167,6 @@ def _by_vectors(op: Operation, vectors: list[Array]) -> Step | None:
         (gain, offset, mean, variance), epsilon = vectors, op.get_attr("epsilon")
     with np.errstate(all="ignore"):
         return Step(gain / np.sqrt(variance + epsilon), offset, mean, deviation=gain)
-
-
-def _per_channel(array: Array, channels: _Channels) -> Array | None:
-    sizes = (1,) * (channels.rank - array.ndim) + array.shape
-    if array.ndim > channels.rank or array.size != sizes[channels.axis] or array.size not in (1, channels.size):
-        return None
-    return np.broadcast_to(array.reshape(-1), (channels.size,))
 
 
 def _spread(layer: _Layer, scale: Array) -> Array:
