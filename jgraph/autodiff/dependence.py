@@ -10,9 +10,8 @@ from jgraph.control_flow.op_types import WHILE_OPS
 from jgraph.control_flow.planning import function_plan
 from jgraph.control_flow.substitution import is_raised
 from jgraph.errors import UnimplementedError
-from jgraph.graph import ARGUMENT, Body, Function, Operation, Output
+from jgraph.graph import ARGUMENT, Body, Function, Operation, Output, has_custom_gradient
 from jgraph.graph.definition import stops_gradient
-from jgraph.graph.gradient_marks import has_custom_gradient
 from jgraph.program import dtypes
 
 _DIFFERENTIABLE = frozenset((*dtypes.INEXACT, dtypes.variant, dtypes.resource))

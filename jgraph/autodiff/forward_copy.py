@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from jgraph.control_flow.planning import function_plan
-from jgraph.graph import ARGUMENT, BaseGraph, Body, Function, Operation, Output, apply, inference
+from jgraph.graph import ARGUMENT, BaseGraph, Body, Function, Operation, Output, apply, has_custom_gradient, inference
 from jgraph.graph.copying import Copy
-from jgraph.graph.gradient_marks import has_custom_gradient
 
 
 class ForwardCopy:

@@ -12,9 +12,8 @@ from jgraph.autodiff.loops import loop_gradient
 from jgraph.control_flow.frame_substitutes import substitute_frames
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, edge, reachable
+from jgraph.graph import BaseGraph, Operand, Output, apply, as_output, building_graph, check_name, edge, reachable
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.names import check_name
 from jgraph.handles import new_handle
 from jgraph.program import dtypes, shapes
 

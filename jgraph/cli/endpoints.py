@@ -7,8 +7,7 @@ from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Output, Signature, Trait
 from jgraph.graph.lookup import default_signature, signature_named
-from jgraph.program import Array
-from jgraph.program.ir import DEFAULT_ENTRY
+from jgraph.program import DEFAULT_ENTRY, Array
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.arguments import port_named

@@ -10,9 +10,8 @@ from jgraph.control_flow.liveness import Demand, Liveness
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, Function, Operation, Output, inference
-from jgraph.program import dtypes, prims as p, tracing
+from jgraph.program import NOTHING, Value, dtypes, prims as p, tracing
 from jgraph.program.primitives.control import MISSING
-from jgraph.program.values import NOTHING, Value
 
 
 class _Place(NamedTuple):

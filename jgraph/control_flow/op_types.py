@@ -1,7 +1,6 @@
 """The ops that run functions, and what they run."""
 
-from jgraph.graph import Function, Operation, Output
-from jgraph.graph.gradient_marks import has_custom_gradient
+from jgraph.graph import Function, Operation, Output, has_custom_gradient
 
 WHILE_OPS = ("While", "StatelessWhile")
 IF_OPS = ("If", "StatelessIf")

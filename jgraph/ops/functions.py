@@ -10,8 +10,7 @@ from jgraph.handles import new_handle
 from jgraph.jvm.functions import java_function_name
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_rules import or_zeros
-from jgraph.program import Shape, ShapeLike, Value
-from jgraph.program.dtypes import INEXACT, DType, DTypeLike
+from jgraph.program import INEXACT, DType, DTypeLike, Shape, ShapeLike, Value
 from jgraph.program.primitives.functions import PYTHON, PythonName, call_function, call_pure_function
 
 __all__ = ["java_function", "py_function"]

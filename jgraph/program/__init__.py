@@ -3,12 +3,13 @@
 The types that most other packages need can be imported from here.
 """
 
-from jgraph.program.dtypes import FLOATS, INDICES, Array, DType, DTypeLike
-from jgraph.program.ir import Entry, Instruction, Origin, Program, Subgraph
+from jgraph.program.dtypes import COMPLEX, FLOATS, INDICES, INEXACT, INTEGERS, NUMBERS, REALS, Array, DType, DTypeLike
+from jgraph.program.ir import DEFAULT_ENTRY, Entry, Instruction, Origin, Program, Subgraph
 from jgraph.program.shapes import Shape, ShapeLike
-from jgraph.program.values import Value, ValueType, constant
+from jgraph.program.values import NOTHING, Value, ValueType, constant
 
 __all__ = [
-    "FLOATS", "INDICES", "Array", "DType", "DTypeLike", "Entry", "Instruction", "Origin", "Program", "Shape",
-    "ShapeLike", "Subgraph", "Value", "ValueType", "constant",
+    "COMPLEX", "DEFAULT_ENTRY", "FLOATS", "INDICES", "INEXACT", "INTEGERS", "NOTHING", "NUMBERS", "REALS", "Array",
+    "DType", "DTypeLike", "Entry", "Instruction", "Origin", "Program", "Shape", "ShapeLike", "Subgraph", "Value",
+    "ValueType", "constant",
 ]  # fmt: skip

@@ -6,8 +6,7 @@ from jgraph.autodiff.backprop import RULES, Gradients, backpropagate
 from jgraph.autodiff.forward_copy import ForwardCopy
 from jgraph.control_flow.builders import add_branches
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
-from jgraph.graph import building_graph, inference
-from jgraph.graph.core import Code, Function, Operation, Output
+from jgraph.graph import Code, Function, Operation, Output, building_graph, inference
 
 
 def _gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> list[Output | None]:

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation
-from jgraph.graph.names import check_name
+from jgraph.graph import Operation, check_name
 from jgraph.remote import placement, selection
 from jgraph.remote.clusters import clusters, require_one_cluster
 from jgraph.remote.fusing import Cluster, copyable
 from jgraph.remote.inputs import declare_inputs
 from jgraph.remote.placement import Choice, Role
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.functions import FunctionRewriter
-from jgraph.rewrite.registry import register
 from jgraph.runtime.executors import check_executor_name
 from jgraph.transforms.stage import require_outputs
 

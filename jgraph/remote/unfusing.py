@@ -6,9 +6,8 @@ from jgraph.graph import Operation, Output, upstream
 from jgraph.graph.copying import NodeMap
 from jgraph.program.contents import key_of
 from jgraph.public_graph import Graph
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.functions import FunctionRewriter
-from jgraph.rewrite.registry import register
 
 
 @register("unfuse_remote_graph")

@@ -3,8 +3,7 @@
 from jgraph.control_flow.call_graph import Extent, callees, checked_extent
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
-from jgraph.graph import Function
-from jgraph.graph.gradient_marks import has_custom_gradient
+from jgraph.graph import Function, has_custom_gradient
 
 
 def extent(function: Function) -> Extent | None:

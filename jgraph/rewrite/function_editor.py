@@ -4,9 +4,8 @@ import itertools
 from collections.abc import Sequence
 
 from jgraph.control_flow.planning import function_plan
-from jgraph.graph import inference
+from jgraph.graph import ARGUMENT, Code, Function, Operation, Output, inference
 from jgraph.graph.copying import Copy
-from jgraph.graph.core import ARGUMENT, Code, Function, Operation, Output
 from jgraph.program import DType, Value
 from jgraph.rewrite.editor import Editor
 

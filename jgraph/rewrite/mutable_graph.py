@@ -6,11 +6,9 @@ from typing import Any
 
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, NEXT
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
-from jgraph.graph import BaseGraph, Operation, Output
+from jgraph.graph import DEFINITIONS, BaseGraph, Operation, Output, check_name, reachable
 from jgraph.graph.copying import clone
-from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.names import check_name
-from jgraph.graph.ordering import reachable, topological
+from jgraph.graph.ordering import topological
 
 _LAST = float("inf")
 _SHOWN_USERS = 3

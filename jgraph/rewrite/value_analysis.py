@@ -6,11 +6,9 @@ from typing import TypeVar
 from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
-from jgraph.graph import Operation, Output, inference
-from jgraph.graph.gradient_marks import has_custom_gradient
-from jgraph.program import Array, Shape, tracing
+from jgraph.graph import Operation, Output, has_custom_gradient, inference
+from jgraph.program import NOTHING, Array, Shape, Value, tracing
 from jgraph.program.primitives.control import check
-from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent, holds_custom_gradient
 
 _Fact = TypeVar("_Fact")

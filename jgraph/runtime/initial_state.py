@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 
-from jgraph.graph import Operation, Output, Trait, apply, apply_op, inference
-from jgraph.graph.definition import traits_of
+from jgraph.graph import Operation, Output, Trait, apply, apply_op, inference, traits_of
 from jgraph.graph.library import library_nodes
 from jgraph.program import Array, dtypes, tracing
 from jgraph.public_graph import Graph

@@ -8,9 +8,8 @@ import numpy as np
 from jgraph.control_flow.op_types import CALL_OPS, CASE_OPS, IF_OPS, WHILE_OPS, branch_functions
 from jgraph.control_flow.planning import Plan, function_plan
 from jgraph.errors import UnimplementedError
-from jgraph.graph import Trait, apply
+from jgraph.graph import ARGUMENT, BaseGraph, Code, Function, Operation, Output, Trait, apply
 from jgraph.graph.copying import NodeMap, clone, forwarding, replacement
-from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Output
 from jgraph.graph.gradient_marks import OVERRIDE, override_of
 from jgraph.program import Array, DType, dtypes
 

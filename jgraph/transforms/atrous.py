@@ -3,10 +3,8 @@
 import numpy as np
 
 from jgraph.program import Array, dtypes
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, Match, Pattern, register
 from jgraph.rewrite.functions import in_functions_too
-from jgraph.rewrite.patterns import Match, Pattern
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import OUTPUT_SHAPES
 
 _ATROUS = Pattern(

@@ -3,19 +3,11 @@
 import re
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import Operation
+from jgraph.graph import DEFINITIONS, Operation, has_custom_gradient
 from jgraph.graph.attrs import REQUIRED, converted
-from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.gradient_marks import (
-    GRADIENT_COUNTS,
-    GRADIENT_FUNCTION,
-    GRADIENT_TARGETS,
-    OVERRIDE,
-    has_custom_gradient,
-)
-from jgraph.rewrite.editor import Editor
+from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.functions import in_functions_too, ordinary_nodes
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import edit_attrs
 from jgraph.transforms.stage import StageEditor
 

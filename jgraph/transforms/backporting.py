@@ -11,11 +11,10 @@ from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Function, Operation, Output, reachable
 from jgraph.program import dtypes
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.callees import extent, is_rewritable
-from jgraph.rewrite.editor import Editor
 from jgraph.rewrite.function_editor import FunctionEditor
 from jgraph.rewrite.functions import in_functions_too, ordinary_nodes, with_functions
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import OUTPUT_SHAPES, edit_attrs
 
 _VERBS = ("Grad", "Write", "Read", "Gather", "Scatter", "Concat", "Split", "Size", "Close")

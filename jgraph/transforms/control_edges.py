@@ -3,10 +3,9 @@
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.graph import Operation, Trait, reachable
 from jgraph.program import dtypes
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.effect_analysis import is_reference_output
 from jgraph.rewrite.frames import frame_controls
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import known_dtype
 
 

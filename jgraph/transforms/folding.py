@@ -1,14 +1,13 @@
 """Transforms that fold constants and batch norms, and merge duplicate nodes."""
 
 from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, Pattern, register
 from jgraph.rewrite.fixpoint import Pass, run_passes
 from jgraph.rewrite.functions import in_functions_too, runs_rewritable_functions
 from jgraph.rewrite.passes import batch_norms, constant_folding
 from jgraph.rewrite.passes.common_subexpressions import merge_common_subexpressions
 from jgraph.rewrite.passes.dead_arguments import remove_dead_branch_arguments, remove_dead_loop_variables
-from jgraph.rewrite.patterns import Pattern
-from jgraph.rewrite.registry import Rewrite, register
+from jgraph.rewrite.registry import Rewrite
 from jgraph.transforms.node_attrs import drop_output_shapes
 
 _GROWTH = 10 * 2**20

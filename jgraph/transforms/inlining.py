@@ -1,10 +1,9 @@
 """Puts the nodes of functions in place of the calls to them."""
 
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.functions import in_functions_too
 from jgraph.rewrite.passes.dependencies import split_identities
 from jgraph.rewrite.passes.inlining import inline_calls
-from jgraph.rewrite.registry import register
 
 
 @register("inline_partitionedcall")

@@ -5,8 +5,7 @@ import string
 from collections.abc import Iterator, Mapping
 
 from jgraph.graph import Operation
-from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.registry import register
+from jgraph.rewrite import Editor, register
 from jgraph.transforms.node_attrs import edit_attrs
 from jgraph.transforms.stage import require_outputs
 

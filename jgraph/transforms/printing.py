@@ -6,10 +6,9 @@ from typing import Any
 from jgraph.control_flow.tf1.scopes import EXIT, FRAME_OPS
 from jgraph.graph import Operation, Output, reachable
 from jgraph.program import dtypes
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.effect_analysis import is_reference_output
 from jgraph.rewrite.functions import in_functions_too, ordinary_nodes
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import known_dtype
 
 

@@ -5,10 +5,9 @@ from collections.abc import Container
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.effect_analysis import is_reference_output
 from jgraph.rewrite.functions import in_functions_too, ordinary_nodes
-from jgraph.rewrite.registry import register
 from jgraph.transforms.node_attrs import known_dtype
 
 

@@ -5,15 +5,12 @@ from typing import TypeVar
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph import Output, ShapeAttr, Trait
-from jgraph.program import DType, Shape, dtypes
-from jgraph.program.values import NOTHING
-from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.registry import register
+from jgraph.program import NOTHING, DType, Shape, dtypes
+from jgraph.rewrite import Editor, register
 from jgraph.transforms.node_attrs import drop_output_shapes, known_dtype
 from jgraph.transforms.stage import StageEditor, require_outputs
 
 _Choice = TypeVar("_Choice")
-_TYPE_NAMES = {"float": "float32", "double": "float64", "half": "float16"}
 
 
 @register("strip_unused_nodes")
@@ -117,8 +114,7 @@ def _chosen(
 
 
 def _parsed_type(text: str) -> DType:
-    name = text.lower().removeprefix("dt_")
-    return dtypes.as_dtype(_TYPE_NAMES.get(name, name))
+    return dtypes.as_dtype(text.lower().removeprefix("dt_"))
 
 
 def _parsed_shape(text: str) -> Shape:

@@ -8,9 +8,8 @@ from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.graph import Operation
 from jgraph.program import Array, dtypes
-from jgraph.rewrite.editor import Editor
+from jgraph.rewrite import Editor, register
 from jgraph.rewrite.functions import in_functions_too
-from jgraph.rewrite.registry import register
 
 _STEPS = 255
 _FEWEST_ROUNDED = 16

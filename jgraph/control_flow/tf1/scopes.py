@@ -79,7 +79,7 @@ class Scopes:
     def needs(self, op: Operation) -> list[Operation]:
         if self.is_raised(op):
             return [op.graph.store.substitutes[op].op]
-        return [*(x.op for x in op.inputs if x not in self.supplied), *op.control_inputs]
+        return op.dependencies(self.supplied)
 
     def _forward_needs(self, op: Operation) -> list[Operation]:
         return [source for source in self.needs(op) if not (op.type in MERGE and source.type in NEXT)]

@@ -7,9 +7,8 @@ import numpy as np
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, UnimplementedError
 from jgraph.formats.tensorflow.tensors import read_shape, read_tensor, write_shape, write_tensor
-from jgraph.graph.attrs import ShapeAttr, as_bytes
-from jgraph.graph.core import Code, Function
-from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph import DEFINITIONS, Code, Function, ShapeAttr
+from jgraph.graph.attrs import as_bytes
 from jgraph.program import DType, dtypes
 from jgraph.protos.graph_pb2 import AttrValue, NameAttrList, NodeDef
 from jgraph.protos.tensor_pb2 import TensorProto

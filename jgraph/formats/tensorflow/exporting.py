@@ -15,10 +15,9 @@ from jgraph.formats.tensorflow.attr_values import ImportedAttrs, copy_call_attrs
 from jgraph.formats.tensorflow.functions import write_function
 from jgraph.formats.tensorflow.importing import COLOCATION, INIT_MARK, grouped_ops
 from jgraph.formats.tensorflow.parsing import MAX_BYTES
-from jgraph.graph import ShapeAttr, inference, reachable
+from jgraph.graph import DEFINITIONS, BaseGraph, Function, Operation, ShapeAttr, inference, reachable
 from jgraph.graph.collector import collector_paused
-from jgraph.graph.core import BaseGraph, Function, Operation, functions_in
-from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph.core import functions_in
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 

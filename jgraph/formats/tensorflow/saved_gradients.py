@@ -14,8 +14,7 @@ from jgraph.control_flow.op_types import FUNCTION_CALLERS, WHILE_OPS
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, function_references
 from jgraph.formats.tensorflow.object_graph import data_inputs
-from jgraph.graph import reachable
-from jgraph.graph.definition import DEFINITIONS
+from jgraph.graph import DEFINITIONS, reachable
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE
 from jgraph.protos.graph_pb2 import FunctionDef, NodeDef
 from jgraph.protos.object_graph_pb2 import StructuredValue, TypeSpec

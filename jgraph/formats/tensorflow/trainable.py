@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from jgraph.formats.tensorflow.parsing import parse_binary
-from jgraph.graph import Trait
-from jgraph.graph.definition import traits_of
+from jgraph.graph import Trait, traits_of
 from jgraph.graph.gradient_marks import NOT_TRAINABLE
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.protos.object_graph_pb2 import CollectedVariable, SavedObjectGraph

@@ -11,8 +11,7 @@ from jgraph.ops.gradient_rules import Lazy, conj, shape_of, summed_to
 from jgraph.ops.linalg import equations
 from jgraph.ops.linalg.equations import ELLIPSIS, axis_of, distinct, ellipsis_axes, labels_of
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import NUMBERS
+from jgraph.program import NUMBERS, Value, prims as p
 
 __all__ = ["einsum"]
 

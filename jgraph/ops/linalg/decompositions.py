@@ -15,8 +15,7 @@ from jgraph.ops.linalg.matrices import (
 from jgraph.ops.linalg.singularity import is_singular
 from jgraph.ops.linalg.solvers import factor_and_invert, inv, triangular_solve
 from jgraph.ops.math import real_math
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import INEXACT, DType, DTypeLike
+from jgraph.program import INEXACT, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives import linalg
 
 __all__ = ["cholesky", "det", "lu", "slogdet"]

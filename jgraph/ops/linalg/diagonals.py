@@ -6,8 +6,7 @@ from typing import Any
 from jgraph.graph import Operand, Operation, Output, apply, choice, define, gradient, types
 from jgraph.ops.gradient_rules import Lazy
 from jgraph.ops.linalg.matrices import batch_sizes, diagonal_matrices, diagonal_of, distances, flat_matrices
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import INDICES, NUMBERS
+from jgraph.program import INDICES, NUMBERS, Value, dtypes, prims as p
 
 __all__ = ["band_part", "diag", "diag_part", "set_diag"]
 

@@ -9,8 +9,7 @@ from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, a
 from jgraph.graph.operators import matrix_product
 from jgraph.ops.gradient_rules import Lazy, cast_to, conj, shape_of, summed_to
 from jgraph.ops.linalg.matrices import batch_product
-from jgraph.program import Value, dtypes, prims as p, shapes
-from jgraph.program.dtypes import NUMBERS, REALS, DType
+from jgraph.program import NUMBERS, REALS, DType, Value, dtypes, prims as p, shapes
 
 __all__ = ["cross", "matmul", "tensordot"]
 

@@ -13,8 +13,7 @@ from jgraph.ops.linalg.matrices import (
     triangle,
 )
 from jgraph.ops.linalg.singularity import is_singular, is_singular_tridiagonal
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INEXACT
+from jgraph.program import INEXACT, Value, prims as p
 from jgraph.program.primitives import linalg
 
 __all__ = ["inv", "solve", "triangular_solve", "tridiagonal_solve"]

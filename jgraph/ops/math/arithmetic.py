@@ -7,8 +7,7 @@ from jgraph.graph import Operand, Operation, Output, ShapeAttr, Trait, apply, de
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math.elementwise import BINARY, UNARY, binary_gradient, derivative, rounded_once
-from jgraph.program import Shape, Value, dtypes, prims as p
-from jgraph.program.dtypes import NUMBERS
+from jgraph.program import NUMBERS, Shape, Value, dtypes, prims as p
 from jgraph.program.primitives.lists import list_add
 
 __all__ = ["add", "add_n", "multiply", "negative", "square", "squared_difference", "subtract"]

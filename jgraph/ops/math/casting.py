@@ -2,8 +2,7 @@
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient
 from jgraph.ops.math import real_math
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import INEXACT, DType, DTypeLike
+from jgraph.program import INEXACT, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.conversion import part_dtype
 
 __all__ = ["cast"]

@@ -3,8 +3,7 @@
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import Operand, Output, Trait, apply, define
 from jgraph.ops.math import real_math
-from jgraph.program import Value, prims as p, shapes
-from jgraph.program.dtypes import FLOATS, NUMBERS, REALS
+from jgraph.program import FLOATS, NUMBERS, REALS, Value, prims as p, shapes
 
 __all__ = ["equal", "greater", "greater_equal", "is_finite", "is_inf", "is_nan", "less", "less_equal", "not_equal"]
 

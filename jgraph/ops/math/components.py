@@ -19,8 +19,7 @@ from jgraph.graph import (
 )
 from jgraph.ops.math import real_math
 from jgraph.ops.math.elementwise import UNARY, binary_gradient, derivative
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import COMPLEX, NUMBERS, REALS, DType
+from jgraph.program import COMPLEX, NUMBERS, REALS, DType, Value, dtypes, prims as p
 from jgraph.program.primitives.conversion import part_dtype
 
 __all__ = ["abs", "angle", "complex", "conj", "imag", "real", "sign"]

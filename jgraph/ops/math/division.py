@@ -3,8 +3,7 @@
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient, zero_gradient
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math.elementwise import BINARY, UNARY, binary_gradient, define_backward, unless_zero
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INEXACT, NUMBERS, REALS
+from jgraph.program import INEXACT, NUMBERS, REALS, Value, prims as p
 
 __all__ = ["divide", "floordiv", "floormod", "reciprocal", "truncatediv", "truncatemod"]
 

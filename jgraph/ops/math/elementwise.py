@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph import Operation, Output, define, gradient
-from jgraph.graph.definition import Trait
+from jgraph.graph import Operation, Output, Trait, define, gradient
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math.complex_math import Parts, on_parts
 from jgraph.program import DType, Value, dtypes, prims as p

@@ -12,8 +12,7 @@ from jgraph.ops.math.elementwise import (
     rounded_once,
     unless_zero,
 )
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INEXACT, NUMBERS
+from jgraph.program import INEXACT, NUMBERS, Value, prims as p
 
 __all__ = ["exp", "expm1", "log", "log1p", "pow", "rsqrt", "sigmoid", "sqrt"]
 

@@ -2,8 +2,7 @@
 
 from jgraph.graph import Operand, Output, Trait, apply, define
 from jgraph.ops.math.elementwise import BINARY, UNARY
-from jgraph.program import dtypes, prims as p
-from jgraph.program.dtypes import INTEGERS
+from jgraph.program import INTEGERS, dtypes, prims as p
 
 __all__ = [
     "bitwise_and",

@@ -2,8 +2,7 @@
 
 from jgraph.graph import Operand, Output, Trait, apply, define, zero_gradient
 from jgraph.ops.math.elementwise import UNARY
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS, REALS
+from jgraph.program import FLOATS, REALS, prims as p
 
 __all__ = ["ceil", "floor", "round"]
 

@@ -4,8 +4,7 @@ from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, a
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_rules import Lazy, unbroadcast
 from jgraph.ops.math.elementwise import BINARY, scalar_or_like, unbroadcast_input
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import NUMBERS, REALS
+from jgraph.program import NUMBERS, REALS, Value, prims as p
 
 __all__ = ["clip_by_value", "maximum", "minimum"]
 

@@ -4,8 +4,7 @@ from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradi
 from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
 from jgraph.ops.math import complex_math, real_math
 from jgraph.ops.math.elementwise import UNARY, define_analytic, define_backward, real_or_complex
-from jgraph.program import prims as p
-from jgraph.program.dtypes import FLOATS, INEXACT
+from jgraph.program import FLOATS, INEXACT, prims as p
 
 __all__ = ["acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh", "sin", "sinh", "tan", "tanh"]
 

@@ -5,8 +5,7 @@ import math
 from jgraph.graph import Operand, Operation, Output, Trait, adding_ops, apply, as_output, define, gradient, types
 from jgraph.ops.gradient_rules import Lazy
 from jgraph.ops.math.elementwise import rounded_once
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import FLOATS, REALS
+from jgraph.program import FLOATS, REALS, Value, dtypes, prims as p
 
 __all__ = ["elu", "gelu", "leaky_relu", "relu", "relu6", "selu", "silu", "softplus", "softsign"]
 

@@ -4,8 +4,7 @@ from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradi
 from jgraph.ops.gradient_rules import Lazy
 from jgraph.ops.nn.arguments import format_among
 from jgraph.ops.nn.geometry import FORMAT_2D
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import NUMBERS
+from jgraph.program import NUMBERS, Value, prims as p
 
 __all__ = ["bias_add"]
 

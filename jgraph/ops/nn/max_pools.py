@@ -11,8 +11,7 @@ from jgraph.ops.gradient_rules import attrs_of
 from jgraph.ops.nn.arguments import FORMATS, Padding, Sizes, format_among, pooled
 from jgraph.ops.nn.geometry import EXPLICIT_PADDING, FORMAT_2D, FORMAT_3D, INTS, PADDING, Geometry, Layout
 from jgraph.ops.row_partitions import row_shape
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import FLOATS, REALS
+from jgraph.program import FLOATS, REALS, Value, dtypes, prims as p
 from jgraph.program.primitives import windows
 
 __all__ = ["max_pool", "max_pool2d"]

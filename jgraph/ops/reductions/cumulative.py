@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_rules import conj
-from jgraph.program import Value, prims as p, shapes
-from jgraph.program.dtypes import NUMBERS
+from jgraph.program import NUMBERS, Value, prims as p, shapes
 
 __all__ = ["cumprod", "cumsum"]
 

@@ -8,8 +8,7 @@ from jgraph.errors import InvalidArgumentError
 from jgraph.graph import INDEX, Operand, Operation, Output, adding_ops, apply, as_output, define, gradient
 from jgraph.ops.gradient_rules import reshaped_like, shape_of
 from jgraph.ops.row_partitions import checked_lengths, places_of
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType, DTypeLike
+from jgraph.program import INDICES, NUMBERS, REALS, DType, DTypeLike, Value, dtypes, prims as p
 
 __all__ = ["bincount", "histogram_fixed_width"]
 

@@ -8,8 +8,7 @@ import numpy as np
 from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_rules import conj
 from jgraph.ops.row_partitions import counts_of, row_shape
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import INDICES, NUMBERS, REALS, DType
+from jgraph.program import INDICES, NUMBERS, REALS, DType, Value, dtypes, prims as p
 
 __all__ = [
     "segment_max",

@@ -6,8 +6,7 @@ from jgraph.graph import Operation, Output, apply, define, gradient
 from jgraph.ops.gradient_rules import Lazy, conj, shape_of, summed_to
 from jgraph.ops.row_partitions import flat_positions
 from jgraph.ops.sparse.tensors import checked_in_range
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INDICES, NUMBERS
+from jgraph.program import INDICES, NUMBERS, Value, prims as p
 
 
 @define(

@@ -2,13 +2,12 @@
 
 from typing import Any
 
-from jgraph.graph import Operation, Output, Trait, apply, apply_op
-from jgraph.graph.definition import DEFINITIONS, define, gradient
+from jgraph.graph import DEFINITIONS, Operation, Output, Trait, apply, apply_op, define, gradient
 from jgraph.ops.arrays.gather_scatter_nd import lower_gather_nd
 from jgraph.ops.row_partitions import row_shape
 from jgraph.ops.variables import load, store
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INDICES, NUMBERS, STORED, DType
+from jgraph.program import INDICES, NUMBERS, DType, Value, prims as p
+from jgraph.program.dtypes import STORED
 from jgraph.program.primitives.checks import require
 
 _GATHER = "resource: resource, indices: Tindices -> output: dtype"

@@ -5,8 +5,7 @@ from typing import Any
 
 from jgraph.graph import define
 from jgraph.ops.variables import load, store
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import FLOATS, INEXACT, DType
+from jgraph.program import FLOATS, INEXACT, DType, Value, prims as p
 
 # Takes the value of each input by its name, and gives the new values of the variable and its slots.
 _Rule = Callable[..., list[Value]]
