@@ -30,9 +30,9 @@ class Body(GraphStore):
     def close(self) -> None:
         """Does nothing: a subgraph lasts as long as the graph around it."""
 
-    def new_argument(self, dtype: DType, value: Value | None = None, *, name: str = "arg") -> Output:
+    def new_argument(self, dtype: DType, value: Value | None = None) -> Output:
         """An argument node. Without `value`, only its dtype is known."""
-        op = Operation(self.graph, name, ARGUMENT, {"T": dtype})
+        op = Operation(self.graph, "arg", ARGUMENT, {"T": dtype})
         op.inferred = [inference.unknown(dtype) if value is None else value]
         self.add(op, rename=True)
         return op.output_at(0)

@@ -14,14 +14,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar, Union
 import numpy as np
 
 from jgraph import limits
-from jgraph.errors import (
-    Error,
-    FailedPreconditionError,
-    InvalidArgumentError,
-    NotFoundError,
-    UnimplementedError,
-    suggestion,
-)
+from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
 from jgraph.graph.definition import DEFINITIONS, Trait
@@ -394,6 +387,10 @@ class NodeStore(ABC):
     def infer(self, output: Output) -> Value:
         """What is known of an output before any run."""
 
+    @abstractmethod
+    def dtype_from_consumer(self, output: Output) -> DType:
+        """The type of an output of an op that jgraph does not know, as declared by a known op that uses it."""
+
     def close(self) -> None:
         with self.lock:
             self.closed = True
@@ -457,25 +454,6 @@ class NodeStore(ABC):
         initializers = self.initializers  # `close` replaces the list.
         initializers.append(op)
         self.undo.on_failure(lambda: initializers.remove(op))
-
-    def dtype_from_consumer(self, output: Output) -> DType:
-        """The type of an output of an op that jgraph does not know, as declared by a known op that uses it."""
-        with self.lock:
-            self.require_open()
-            for op in filter(None, self.by_id[self._scanned :]):
-                for x in op.inputs if op.definition else ():
-                    if x.op.definition is None:
-                        self._first_consumers.setdefault(x, op)
-            self._scanned = len(self.by_id)
-            consumer = self._first_consumers.get(output)
-        if consumer and (definition := consumer.definition):
-            attrs = consumer.stored_attrs
-            for (arg, k), given in zip(definition.slots(definition.inputs, attrs), consumer.inputs, strict=False):
-                if given is output:
-                    return definition.slot_dtype(arg, k, attrs)
-        raise UnimplementedError(
-            f"The type of {output.name!r} is unknown: jgraph lacks the op {output.op.type}, and no known op uses it."
-        )
 
     def capture(self, output: Output) -> Output:
         """The tensor through which this graph's ops read `output`. Only a `Body` can read those of other graphs."""

@@ -3,6 +3,8 @@
 Their lowerings serve only to carry static shapes through an imported graph.
 """
 
+from functools import reduce
+
 from jgraph.graph import Trait, define
 from jgraph.program import dtypes
 from jgraph.program.values import Value, ValueType, join
@@ -33,9 +35,7 @@ def _switch_n(x: Value, index: Value, *, num_outs: int) -> list[Value]:
 @define("Merge", "inputs: N*T -> output: T, value_index: int32")
 @define("RefMerge", "inputs: &N*T -> output: &T, value_index: int32")
 def _merge(inputs: list[Value]) -> list[Value]:
-    merged = inputs[0].type
-    for value in inputs:
-        merged = join(merged, value.type)
+    merged = reduce(join, (value.type for value in inputs), inputs[0].type)
     return [Value(merged), Value(ValueType(dtypes.int32, ()))]
 
 

@@ -77,9 +77,7 @@ def _read(variable: Value, *, dtype: DType) -> Value:
     return load(variable, dtype)
 
 
-@gradient("ReadVariableOp")
-def _read_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [grad]
+gradient("ReadVariableOp")(lambda op, grad: [grad])
 
 
 def _updating(combine: Callable[[Value, Value], Value]) -> Callable[[Value, Value], Value]:

@@ -6,6 +6,7 @@ from oracle import tf
 import jgraph as jg
 
 WORDS = ["hello", "上", "\0", "world"]
+WIDE_TEXTS = ("a\r\nb", "中\n文\n", "中\n", "上上上上上上上上文\n文", "a")
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +39,7 @@ def test_line_ends_are_those_of_tensorflow(model, end):
     [
         ("a\nb\n".encode("utf-8-sig"), "byte-order mark of UTF-8"),
         ("a\nb\n".encode("utf-16"), "byte-order mark of UTF-16"),
-        *((text.encode(form), "UTF-16") for text in ("a\r\nb", "中\n文\n", "a") for form in ("utf-16-le", "utf-16-be")),
+        *((text.encode(form), "UTF-16") for text in WIDE_TEXTS for form in ("utf-16-le", "utf-16-be")),
         (b"a\rb\r", "Line 1 holds a bare carriage return"),
         (b"a\r\r\nb\r\r\n", "Line 1 holds a bare carriage return"),
         (b"a\nb\rc\n", "Line 2 holds a bare carriage return"),

@@ -84,8 +84,8 @@ def _listed(message: TensorProto, dtype: DType) -> Array:
     return numbers.astype(dtype.dtype, copy=False)
 
 
-def write_tensor(array: Array, message: TensorProto, dtype: DType | None = None) -> None:
-    message.dtype = (dtype or dtypes.dtype_of(array)).code  # type: ignore[assignment]
+def write_tensor(array: Array, message: TensorProto) -> None:
+    message.dtype = dtypes.dtype_of(array).code  # type: ignore[assignment]
     write_shape(array.shape, message.tensor_shape)
     if array.dtype.kind == "O":
         message.string_val.extend(array.reshape(-1).tolist())

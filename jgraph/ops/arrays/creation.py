@@ -12,8 +12,7 @@ from jgraph.graph import INDEX, Trait, adding_ops, apply, as_output, define, gra
 from jgraph.graph.core import BaseGraph, Operand, Operation, Output
 from jgraph.ops.arrays.shape_arithmetic import require_early
 from jgraph.ops.gradient_rules import cast_to, reshaped_like, sum_all
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import FLOATS, INTEGERS, REALS, DType, DTypeLike
+from jgraph.program import FLOATS, INTEGERS, REALS, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.lists import list_zeros
 
 __all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]

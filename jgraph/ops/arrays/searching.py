@@ -20,8 +20,7 @@ from jgraph.graph import (
 from jgraph.graph.building import apply, apply_all
 from jgraph.ops.gradient_rules import shape_of
 from jgraph.ops.row_partitions import counts_of
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import NUMBERS, REALS, DType, DTypeLike
+from jgraph.program import NUMBERS, REALS, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.search import search_sorted
 
 __all__ = ["bucketize", "searchsorted", "unique", "unique_with_counts", "where"]

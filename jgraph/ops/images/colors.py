@@ -1,8 +1,8 @@
 """Converting and adjusting colors, whose channels are the last axis."""
 
 from jgraph.graph import Operand, Output, apply, define, types
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import FLOATS, float16, float32
+from jgraph.program import FLOATS, Value, prims as p
+from jgraph.program.dtypes import float16, float32
 
 __all__ = ["hsv_to_rgb", "rgb_to_hsv"]
 

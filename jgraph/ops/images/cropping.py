@@ -3,8 +3,8 @@
 from jgraph.graph import Operand, Output, apply, choice, define
 from jgraph.ops.images.sampling import blend, closest, neighbors
 from jgraph.ops.math.real_math import is_finite
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import REALS, float32
+from jgraph.program import REALS, Value, prims as p
+from jgraph.program.dtypes import float32
 
 __all__ = ["crop_and_resize"]
 

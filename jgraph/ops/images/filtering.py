@@ -10,8 +10,8 @@ from jgraph.graph import Operation, Output, apply, choice, define, gradient
 from jgraph.ops.gradient_rules import attrs_of, cast_to, shape_of
 from jgraph.ops.images.sampling import Tap, clamped
 from jgraph.ops.row_partitions import row_shape
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import REALS, float32
+from jgraph.program import REALS, Value, prims as p
+from jgraph.program.dtypes import float32
 
 _Kernel = Callable[[Value], Value]
 _LEAST_TOTAL = 1000 * float(np.finfo(np.float32).tiny)

@@ -5,11 +5,11 @@ from functools import reduce
 from typing import Any
 
 from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, require_choice
-from jgraph.ops.gradient_rules import attrs_of, shape_of
+from jgraph.ops.gradient_rules import attrs_of, cast_to, shape_of
 from jgraph.ops.images.sampling import Resampling, Tap, blend
 from jgraph.ops.row_partitions import row_shape
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import FLOATS, REALS, float32, float64
+from jgraph.program import FLOATS, REALS, Value, dtypes, prims as p
+from jgraph.program.dtypes import float32, float64
 
 __all__ = ["resize"]
 
@@ -103,11 +103,8 @@ define("ResizeBicubicGrad", _BACKWARD, T=(float32, float64), **_GRID)(_transpose
 @gradient("ResizeBilinear ResizeBicubic")
 def _interpolation_gradient(op: Operation, grad: Output) -> list[Output]:
     images = op.inputs[0]
-    if images.dtype is float32:
-        return [apply(f"{op.type}Grad", grad, images, **attrs_of(op, *_GRID))]
-    # TensorFlow's kernels for the other types are missing, or less exact.
-    wide = apply(f"{op.type}Grad", grad, apply("Cast", images, DstT=float32), **attrs_of(op, *_GRID))
-    return [apply("Cast", wide, DstT=images.dtype)]
+    # TensorFlow's kernels for other types than float32 are missing, or less exact.
+    return [cast_to(apply(f"{op.type}Grad", grad, cast_to(images, float32), **attrs_of(op, *_GRID)), images.dtype)]
 
 
 @define("ResizeNearestNeighbor", "images: T, size: int32 -> resized_images: T", T=REALS, **_GRID)

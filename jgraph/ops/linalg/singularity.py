@@ -7,8 +7,8 @@ here depends on the scale of a row or a column, so diag(1e-20, 1e20) is as regul
 import numpy as np
 
 from jgraph.ops.linalg.matrices import adjoint_of
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import DType, complex128, float64
+from jgraph.program import DType, Value, prims as p
+from jgraph.program.dtypes import complex128, float64
 from jgraph.program.primitives import linalg
 
 _PROBES = np.array([1.0, 2.3, 3.7, 5.9])

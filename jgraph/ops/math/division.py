@@ -1,7 +1,7 @@
 """Quotients and remainders."""
 
 from jgraph.graph import Operand, Operation, Output, Trait, apply, define, gradient, zero_gradient
-from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.ops.gradient_rules import Lazy, conj
 from jgraph.ops.math.elementwise import BINARY, UNARY, binary_gradient, define_backward, unless_zero
 from jgraph.program import INEXACT, NUMBERS, REALS, Value, prims as p
 
@@ -62,13 +62,8 @@ def truncatediv(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 define("FloorMod", BINARY, T=REALS)(p.floor_mod)
 define("Mod TruncateMod", BINARY, T=REALS)(p.remainder)
-
-
-@gradient("FloorMod Mod TruncateMod")
-def _remainder_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    quotient = "FloorDiv" if op.type == "FloorMod" else "TruncateDiv"
-    return unbroadcast(x, y, lambda: grad, lambda: -grad * apply(quotient, x, y))
+binary_gradient("FloorMod", lambda x, y, z, dz: dz, lambda x, y, z, dz: -dz * floordiv(x, y))
+binary_gradient("Mod TruncateMod", lambda x, y, z, dz: dz, lambda x, y, z, dz: -dz * truncatediv(x, y))
 
 
 def floormod(x: Operand, y: Operand, *, name: str | None = None) -> Output:

@@ -1,7 +1,7 @@
 """Products and quotients that are zero wherever one operand is, even if the other makes them undefined."""
 
-from jgraph.graph import Operand, Operation, Output, apply, define, gradient
-from jgraph.ops.gradient_rules import Lazy, conj, unbroadcast
+from jgraph.graph import Operand, Output, apply, define
+from jgraph.ops.gradient_rules import conj
 from jgraph.ops.math.elementwise import BINARY, binary_gradient, rounded_once, unless_zero
 from jgraph.ops.math.exponentials import lower_log, lower_log1p
 from jgraph.program.dtypes import INEXACT
@@ -49,17 +49,12 @@ def xdivy(x: Operand, y: Operand, *, name: str | None = None) -> Output:
 
 define("Xlogy", BINARY, T=INEXACT)(rounded_once(lambda x, y: unless_zero(x, x * lower_log(y))))
 define("Xlog1py", BINARY, T=INEXACT)(rounded_once(lambda x, y: unless_zero(x, x * lower_log1p(y))))
-
-
-@gradient("Xlogy Xlog1py")
-def _xlogy_gradient(op: Operation, grad: Output) -> list[Lazy]:
-    x, y = op.inputs
-    return unbroadcast(
-        x,
-        y,
-        lambda: grad * conj(apply(op.type, _is_nonzero(x), y)),
-        lambda: grad * conj(xdivy(x, y if op.type == "Xlogy" else y + 1)),
-    )
+binary_gradient(
+    "Xlogy", lambda x, y, z, dz: dz * conj(xlogy(_is_nonzero(x), y)), lambda x, y, z, dz: dz * conj(xdivy(x, y))
+)
+binary_gradient(
+    "Xlog1py", lambda x, y, z, dz: dz * conj(xlog1py(_is_nonzero(x), y)), lambda x, y, z, dz: dz * conj(xdivy(x, y + 1))
+)
 
 
 def xlogy(x: Operand, y: Operand, *, name: str | None = None) -> Output:

@@ -5,8 +5,8 @@ from typing import Any
 from jgraph.graph import Operation, Output, apply, apply_all, choice, define, gradient
 from jgraph.ops.gradient_rules import Lazy, attrs_of, cast_to, or_zeros
 from jgraph.ops.nn.geometry import FORMAT_2D, Layout
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import FLOATS, HALVES, float32
+from jgraph.program import FLOATS, Value, prims as p
+from jgraph.program.dtypes import HALVES, float32
 
 _FORWARD = (
     "x: T, scale: U, offset: U, mean: U, variance: U"

@@ -6,8 +6,8 @@ from typing import Any
 from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_rules import Lazy, attrs_of, cast_to, shape_of
 from jgraph.ops.nn.geometry import Geometry
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import FLOATS, HALVES, float32
+from jgraph.program import FLOATS, Value, dtypes, prims as p
+from jgraph.program.dtypes import HALVES, float32
 from jgraph.program.primitives.checks import require
 
 __all__ = ["batch_normalization", "l2_loss", "l2_normalize", "local_response_normalization", "moments"]

@@ -5,8 +5,7 @@ from jgraph.graph.building import apply, apply_all, as_output
 from jgraph.ops.gradient_rules import reshaped_like, shape_of
 from jgraph.ops.math.real_math import is_finite
 from jgraph.ops.nn.last_axis import along_last_axis
-from jgraph.program import Value, dtypes, prims as p
-from jgraph.program.dtypes import REALS, DType, DTypeLike
+from jgraph.program import REALS, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.checks import require
 
 __all__ = ["argsort", "in_top_k", "sort", "top_k"]

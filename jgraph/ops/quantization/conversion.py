@@ -5,8 +5,8 @@ import numpy as np
 from jgraph.errors import UnimplementedError
 from jgraph.graph import choice, define, types
 from jgraph.ops.quantization.ranges import WHOLE, bounds, clip, require_ordered, round_half_away, scale_to
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import QUANTIZED, DType, bfloat16, float32, float64
+from jgraph.program import DType, Value, prims as p
+from jgraph.program.dtypes import QUANTIZED, bfloat16, float32, float64
 from jgraph.program.primitives.checks import require
 
 _MODE = choice("MIN_COMBINED", "MIN_FIRST", "SCALED", default="MIN_COMBINED")

@@ -5,8 +5,8 @@ import math
 from jgraph.ops.math.casting import MANTISSA_BITS
 from jgraph.ops.math.real_math import is_finite
 from jgraph.ops.random.streams import Stream, blocks_for
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import DType, float32, float64, int32, int64, uint32, uint64
+from jgraph.program import DType, Value, prims as p
+from jgraph.program.dtypes import float32, float64, int32, int64, uint32, uint64
 from jgraph.program.primitives.search import search_sorted
 
 # A draw sets aside this many blocks for each number, and a truncated normal this many words.

@@ -6,8 +6,8 @@ from jgraph.graph import INDEX, define, types
 from jgraph.ops.random import distributions, streams
 from jgraph.ops.random.distributions import RESERVE
 from jgraph.ops.random.streams import Stream
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import FLOATS, INDICES, REALS, DType, float32, int32, int64, uint32, uint64
+from jgraph.program import FLOATS, INDICES, REALS, DType, Value, prims as p
+from jgraph.program.dtypes import float32, int32, int64, uint32, uint64
 from jgraph.program.primitives.shaping import described
 
 _LONG = types(INDICES, int64)

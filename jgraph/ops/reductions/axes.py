@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from jgraph.graph import INDEX, Operation, Output, apply, define, gradient, types
 from jgraph.ops.gradient_rules import cast_to, conj, reshaped_like, shape_of
-from jgraph.program import Value, dtypes, prims as p, shapes
-from jgraph.program.dtypes import INDICES, NUMBERS, QUANTIZED, REALS, DType
+from jgraph.program import INDICES, NUMBERS, REALS, DType, Value, dtypes, prims as p, shapes
+from jgraph.program.dtypes import QUANTIZED
 
 REDUCTION = "input: T, reduction_indices: Tidx -> output: T"
 

@@ -7,8 +7,8 @@ import numpy as np
 from jgraph.graph import Operand, Operation, Output, apply, as_output, define, gradient, graph_of, types
 from jgraph.ops.gradient_rules import shape_of
 from jgraph.ops.signal.axes import fitted, head, swapped_with_last
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import COMPLEX, DType, complex64, complex128, float32, float64, int32
+from jgraph.program import COMPLEX, DType, Value, prims as p
+from jgraph.program.dtypes import complex64, complex128, float32, float64, int32
 from jgraph.program.primitives.checks import require
 from jgraph.program.primitives.conversion import part_dtype
 from jgraph.program.primitives.signal import fourier

@@ -168,6 +168,5 @@ def _parse_single_example(
     sparse_types: Sequence[DType], dense_shapes: Sequence[Shape],
 ) -> list[Sequence[Value]]:  # fmt: skip
     keys = [p.constant(np.array(list(map(as_bytes, keys)), object)) for keys in (sparse_keys, dense_keys)]
-    return _parsed(p.expect_rank(serialized, 0, "the serialized example"), keys, defaults, sparse_types, dense_shapes)[
-        0
-    ]
+    serialized = p.expect_rank(serialized, 0, "the serialized example")
+    return _parsed(serialized, keys, defaults, sparse_types, dense_shapes)[0]

@@ -6,8 +6,8 @@ from jgraph.graph import INDEX, Operand, Operation, Output, apply, define, gradi
 from jgraph.ops.gradient_rules import Lazy, conj, shape_of
 from jgraph.ops.row_partitions import counts_of, require_ascending, row_shape, splits_of
 from jgraph.ops.sparse.tensors import checked_in_range
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import FLOATS, INDICES, NUMBERS, REALS, int64
+from jgraph.program import FLOATS, INDICES, NUMBERS, REALS, Value, prims as p
+from jgraph.program.dtypes import int64
 
 __all__ = ["sparse_segment_mean", "sparse_segment_sqrt_n", "sparse_segment_sum"]
 

@@ -17,8 +17,8 @@ from jgraph.ops.row_partitions import (
     row_shape,
     splits_of,
 )
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INDICES, DType, float32, float64, int32, int64, uint64
+from jgraph.program import INDICES, DType, Value, prims as p
+from jgraph.program.dtypes import float32, float64, int32, int64, uint64
 from jgraph.program.primitives.checks import require
 
 _SPLITS = types(INDICES, int64)

@@ -3,8 +3,8 @@
 from jgraph.graph import Operation, Output, apply, apply_all, define, gradient
 from jgraph.ops.gradient_rules import Lazy, shape_of, sum_all, summed_to
 from jgraph.ops.row_partitions import coordinates, counts_of, flat_positions, lengths_of
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INDICES, int64
+from jgraph.program import INDICES, Value, prims as p
+from jgraph.program.dtypes import int64
 from jgraph.program.primitives.checks import require_rank
 
 

@@ -1,7 +1,7 @@
 """Ops that show tensors as text, and print it."""
 
 from jgraph.errors import UnimplementedError
-from jgraph.graph import Attr, Operation, Output, define, gradient
+from jgraph.graph import Attr, define, gradient
 from jgraph.ops.strings.spans import join_runs, repeated
 from jgraph.ops.variables import advance_counter
 from jgraph.program import Value, dtypes, prims as p
@@ -125,9 +125,7 @@ def _print(x: Value, data: list[Value], *, message: str, first_n: int, summarize
     return x
 
 
-@gradient("Print")
-def _print_gradient(op: Operation, grad: Output) -> list[Output]:
-    return [grad]
+gradient("Print")(lambda op, grad: [grad])
 
 
 @define("PrintV2", "input: string ->", output_stream="stderr", end="\n", stateful=True)

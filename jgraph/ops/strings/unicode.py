@@ -8,8 +8,8 @@ from jgraph.errors import UnimplementedError
 from jgraph.graph import choice, define, types
 from jgraph.ops.row_partitions import checked_lengths, places_of, splits_of
 from jgraph.ops.strings.spans import Spans, spans_of
-from jgraph.program import Value, prims as p
-from jgraph.program.dtypes import INDICES, int32, int64, uint8
+from jgraph.program import INDICES, Value, prims as p
+from jgraph.program.dtypes import int32, int64, uint8
 from jgraph.program.primitives.checks import require
 
 _ATTRS: dict[str, Any] = {
