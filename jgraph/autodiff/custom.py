@@ -31,9 +31,8 @@ def register_gradient(op_type: str) -> Callable[[_Function], _Function]:
     def register(function: _Function) -> _Function:
         def rule(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:
             with op.graph.store.contexts.changed(unchecked=False):
-                results = called(
-                    function, what, "the op and a gradient for each output", op, *_filled(op.outputs, grads)
-                )
+                filled = _filled(op.outputs, grads)
+                results = called(function, what, "the op and a gradient for each output", op, *filled)
             return _one_each(results, len(op.inputs), what)
 
         RULES[op_type] = rule

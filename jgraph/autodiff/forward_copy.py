@@ -53,9 +53,8 @@ class BackwardBody(Body):
             with self.building():
                 op = output.op
                 if op.type == "Const":
-                    self._reached[output] = apply(
-                        "Const", graph=self.graph, value=op.get_attr("value"), dtype=output.dtype
-                    )
+                    value = op.get_attr("value")
+                    self._reached[output] = apply("Const", graph=self.graph, value=value, dtype=output.dtype)
                 else:
                     self._reached[output] = self._keep(output)
         return self._reached[output]

@@ -40,9 +40,8 @@ def add_gradients(
     # Calls take turns, because each call extends the twins that the one before it made.
     with graph.store.root.store.differentiating, collector_paused(), graph.store.transaction():
         outputs, inputs = _tensors(graph, ys, "ys"), _tensors(graph, xs, "xs")
-        scope = graph.store.claim_scope(
-            (prefix or f"{contexts.current().scope}gradients").rstrip("/"), exact=bool(prefix)
-        )
+        wanted = prefix or f"{contexts.current().scope}gradients"
+        scope = graph.store.claim_scope(wanted.rstrip("/"), exact=bool(prefix))
         with contexts.changed(scope=f"{scope}/"):
             outputs = [graph.store.capture(as_output(y, graph)) for y in outputs]
             seeds = _seeds(graph, outputs, dx)

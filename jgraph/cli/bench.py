@@ -59,9 +59,8 @@ def bench_model(
         with Model(program, engine=engine, threads=threads, binding=binding) as compiled:
             entry = endpoints.entry_of(compiled, signature)
             specs = compiled.entry_points[entry].inputs
-            inputs, made_up = _inputs(
-                specs, feeds.by_name(given, lambda names: [x for x in specs if x not in sizes]), sizes
-            )
+            named = feeds.by_name(given, lambda names: [x for x in specs if x not in sizes])
+            inputs, made_up = _inputs(specs, named, sizes)
             run = partial(compiled.run, inputs, entry_point=entry)
             compiled.context.load()
             try:

@@ -105,11 +105,8 @@ def _content(text: str) -> tuple[str, Any]:
     except Error as error:
         raise error.within(source if isinstance(data, bytes) else f"--feed {text:.60}") from None
     except ValueError as error:
-        what = (
-            f"{source} is not a .npy file, a .npz file or JSON"
-            if isinstance(data, bytes)
-            else f"{text:.60} is not JSON"
-        )
+        is_literal = isinstance(data, str)
+        what = f"{text:.60} is not JSON" if is_literal else f"{source} is not a .npy file, a .npz file or JSON"
         remedy = "If it is JSON, save it as UTF-8." if isinstance(error, UnicodeError) else _USAGE
         raise InvalidArgumentError(f"{what} ({error}). {remedy}") from None
 

@@ -67,9 +67,8 @@ def optimize_model(
             graph = freeze(graph, signatures=entries)
             entries = graph.signatures
         step("Optimizing")
-        result = optimized(
-            graph, endpoints_of(graph, None, None, (), entries), settings, None, log.append if verbose else None
-        )
+        ends = endpoints_of(graph, None, None, (), entries)
+        result = optimized(graph, ends, settings, None, log.append if verbose else None)
         report = _write(result, out) | {"nodes_before": count, "log": log}
     tell(report, [*log, f"{count:,} nodes became {report['nodes']:,}", *_lines(report)], as_json=as_json)
 
@@ -92,10 +91,8 @@ def transform_model(
         graph = load(in_graph, tags)
         step("Transforming")
         result, log = run_pipeline(graph, transforms, feeds, fetches)
-        report = _write(result, out_graph, as_text=output_as_text) | {
-            "nodes_before": len(graph.operations()),
-            "log": log,
-        }
+        report = _write(result, out_graph, as_text=output_as_text)
+    report |= {"nodes_before": len(graph.operations()), "log": log}
     tell(report, [*log, *_lines(report)], as_json=as_json)
 
 

@@ -88,9 +88,8 @@ def _define_v1_and_v2(op_type: str, signature: str, **attrs: Any) -> Callable[[C
 
     def register(lower: Callable[..., Any]) -> Callable[..., Any]:
         for suffix, handle in (("", "&string"), ("V2", "resource")):
-            define(op_type + suffix, signature.replace("HANDLE", f"table_handle: {handle}"), stateful=True, **attrs)(
-                lower
-            )
+            typed = signature.replace("HANDLE", f"table_handle: {handle}")
+            define(op_type + suffix, typed, stateful=True, **attrs)(lower)
         return lower
 
     return register

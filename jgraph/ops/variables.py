@@ -157,9 +157,8 @@ def _initial_value(graph: BaseGraph, value: Output) -> Output:
             continue
         ready = [_ensure_initialized(assignment) for x in op.inputs if (assignment := _initializer(x.op))]
         if ready or any(x.op in copies for x in op.inputs):
-            copies[op] = copy = Operation(
-                graph, f"{graph.store.contexts.current().scope}{op.type}", op.type, op.stored_attrs
-            )
+            name = graph.store.contexts.current().scope + op.type
+            copies[op] = copy = Operation(graph, name, op.type, op.stored_attrs)
             copy.source, copy.control_inputs = op.source, (*op.control_inputs, *ready)
             copy.inputs = tuple(copies.get(x.op, x.op).output_at(x.index) for x in op.inputs)
             graph.store.add(copy, rename=True)

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Sequence
 
+from jgraph.control_flow.tf1.scopes import NEXT
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import Operation, reachable
 from jgraph.rewrite.editor import Editor
-from jgraph.rewrite.frames import forward_users, scopes_of
+from jgraph.rewrite.frames import scopes_of
 from jgraph.rewrite.mutable_graph import forward_dependencies
 
 
@@ -56,7 +57,7 @@ def require_one_cluster(editor: Editor, members: Sequence[Operation]) -> None:
     inside, scopes = {op for op in members if not is_free_constant(op)}, scopes_of(editor)
     if len({scopes.get(op) for op in inside}) > 1:
         raise InvalidArgumentError("The border crosses the edge of a loop or a branch. Keep it to one side.")
-    after = reachable(inside, lambda op: forward_users(editor, op))
+    after = reachable(inside, lambda op: [user for user in editor.users(op) if user.type not in NEXT])
     for op in members:
         for source in forward_dependencies(op):
             if source in after and source not in inside:

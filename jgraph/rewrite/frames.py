@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, NEXT, SWITCH, Scope, Scopes
+from jgraph.control_flow.tf1.scopes import ENTER, FRAME_OPS, MERGE, SWITCH, Scope, Scopes
 from jgraph.errors import Error
 from jgraph.graph import Operation, reachable
 from jgraph.rewrite.editor import Editor
@@ -11,11 +11,6 @@ from jgraph.rewrite.editor import Editor
 def scopes_of(editor: Editor) -> dict[Operation, Scope]:
     """The loops and branches around each node. It is empty for a graph that has none."""
     return Scopes(editor.nodes(), editor.values.fed).of if editor.graph.has_frames else {}
-
-
-def forward_users(editor: Editor, op: Operation) -> list[Operation]:
-    """The node's users, without those that carry a value to a loop's next iteration."""
-    return [user for user in editor.users(op) if user.type not in NEXT]
 
 
 def is_frame_structure(editor: Editor, op: Operation) -> bool:

@@ -28,9 +28,8 @@ class FunctionEditor(Editor):
         names = (name for k in itertools.count() if (name := f"arg_{k}" if k else "arg") not in taken)
         inputs = [Operation(source, next(names), ARGUMENT, {"T": x.dtype}) for x in plan.inputs]
         self.feeds = [op.output_at(0) for op in self.graph.load(inputs, {}).values()]
-        self.values.fed.update(
-            zip(self.feeds, arguments or [inference.unknown(x.dtype) for x in self.feeds], strict=True)
-        )
+        known = arguments or [inference.unknown(x.dtype) for x in self.feeds]
+        self.values.fed.update(zip(self.feeds, known, strict=True))
         self.results = self.graph.load(ops, dict(zip(plan.inputs, self.feeds, strict=True)))[results]
         self.graph.kept = {self.results, *(x.op for x in self.feeds)}
 

@@ -127,10 +127,9 @@ def read_program(source: files.PathLike | bytes) -> Program:
 
 def _require_portable(program: Program) -> None:
     for step in program.walk():
-        if step.primitive in (call_function, call_pure_function) and str(step.attrs.get("name")).startswith(
-            (PYTHON, JAVA)
-        ):
-            what = "a Python callable" if step.attrs["name"].startswith(PYTHON) else "a Java object"
+        name = str(step.attrs.get("name")) if step.primitive in (call_function, call_pure_function) else ""
+        if name.startswith((PYTHON, JAVA)):
+            what = "a Python callable" if name.startswith(PYTHON) else "a Java object"
             raise UnimplementedError(
                 f"{step.origin} calls {what}, which cannot be part of a compiled model. Build it from ops, "
                 "or provide it as a Java NamedFunction and give `ops.java_function` its name."

@@ -58,9 +58,8 @@ class StageEditor(GraphEditor):
 
         def tensor(x: Output, given: Output) -> Output:
             op = graph.store.named(x.op.name)
-            return (
-                Variable(op, 0) if isinstance(given, Variable) and op.type == "VarHandleOp" else op.output_at(x.index)
-            )
+            is_variable = isinstance(given, Variable) and op.type == "VarHandleOp"
+            return Variable(op, 0) if is_variable else op.output_at(x.index)
 
         return Stage(
             public(graph),

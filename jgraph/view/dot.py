@@ -139,9 +139,8 @@ def _node_attrs(node: Node) -> dict[str, str]:
 
 def _notes(node: Node) -> list[str]:
     constants = node.constants()
-    weights, settings = (
-        [each.text for each in constants if bool(each.size) is is_weight] for is_weight in (True, False)
-    )
+    weights = [each.text for each in constants if each.size]
+    settings = [each.text for each in constants if not each.size]
     is_said = node.kind is Kind.FUSED or _stem(node.label) == _stem(node.detail)
     return [
         "" if is_said else node.detail,
@@ -163,9 +162,8 @@ def _summary(box: Node) -> list[str]:
     weights = {each.owner: each.size for node in ops for each in node.constants()}
     scores: Counter[str] = Counter()
     for node in ops:
-        scores[node.kind.name.lower() if node.kind in (Kind.INPUT, Kind.OUTPUT) else node.detail] += 1 + sum(
-            each.size for each in node.constants()
-        )
+        op_type = node.kind.name.lower() if node.kind in (Kind.INPUT, Kind.OUTPUT) else node.detail
+        scores[op_type] += 1 + sum(each.size for each in node.constants())
     types = [op_type for op_type, _ in scores.most_common(4)]
     while len(types) > 1 and len(", ".join(types)) > _LONGEST_LINE - 12:
         types.pop()

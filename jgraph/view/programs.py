@@ -8,10 +8,6 @@ from jgraph.program.primitives.remote import BLOBS, REMOTE
 from jgraph.view.diagram import Kind, Node, Tensor, constant_of, parts_of, side_name
 
 
-def _is_float(tensor: Tensor) -> bool:
-    return tensor.type is not None and tensor.type.dtype.is_floating
-
-
 class _Builder:
     def __init__(self) -> None:
         self._tensors: dict[Value, Tensor] = {}
@@ -35,14 +31,15 @@ class _Builder:
                     self._add_box(step, outer.scope(path).box(label, kind, step))
                     continue
                 if (node := self._nodes.get((body, step.origin.node))) is None:
-                    node = self._nodes[body, step.origin.node] = outer.scope(path).add(
-                        Kind.OP, label, step.origin.op_type
-                    )
+                    node = outer.scope(path).add(Kind.OP, label, step.origin.op_type)
+                    self._nodes[body, step.origin.node] = node
                 if step.primitive is REMOTE:
                     node.kind, node.detail = Kind.FUSED, str(step.attrs["executor"])
-                operands = self.tensors(step.operands[:-BLOBS] if step.primitive is REMOTE else step.operands)
-                # A primitive's integer settings are not those that the user gave the op.
-                node.inputs += [x for x in operands if x.constant is None or x.constant.size or _is_float(x)]
+                operands = step.operands[:-BLOBS] if step.primitive is REMOTE else step.operands
+                for value, x in zip(operands, self.tensors(operands), strict=True):
+                    # A primitive's integer settings are not those that the user gave the op.
+                    if x.constant is None or x.constant.size or value.dtype.is_floating:
+                        node.inputs.append(x)
                 for result in self.tensors(step.results):
                     result.node = node
 

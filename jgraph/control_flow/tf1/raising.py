@@ -86,14 +86,8 @@ class Raiser:
         sources = [level.tensors[x].op for x in op.inputs]
         controls = [*(source for source in sources if source.type != ARGUMENT), *level.following(op.control_inputs)]
         # Unlike an Identity, a DeepCopy is never moved or merged.
-        read = add_op(
-            "DeepCopy",
-            [level.tensors[alias.variable]],
-            {},
-            name=f"{op.name}/read",
-            graph=level.graph,
-            controls=controls,
-        ).output_at(0)
+        variable, name = level.tensors[alias.variable], f"{op.name}/read"
+        read = add_op("DeepCopy", [variable], {}, name=name, graph=level.graph, controls=controls).output_at(0)
         return apply("Reshape", read, apply("Shape", value, graph=level.graph)) if alias.is_reshaped else read
 
     def _add(self, level: Level, op: Operation, new: Operation, controls: Sequence[Operation]) -> None:

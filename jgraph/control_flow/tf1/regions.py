@@ -92,12 +92,9 @@ class Regions:
 
     def closed_branch(self, item: Item) -> Branch | None:
         """For the Merge of a cond, the branch of its first input."""
-        if (
-            isinstance(item, Loop)
-            or item.type not in MERGE
-            or item in self.scopes.forwarded
-            or self.scopes.is_raised(item)
-        ):
+        if isinstance(item, Loop) or item.type not in MERGE:
+            return None
+        if item in self.scopes.forwarded or self.scopes.is_raised(item):
             return None
         branch = self.scopes.of_output(item.inputs[0])[-1]
         assert isinstance(branch, Branch)

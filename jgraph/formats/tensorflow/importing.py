@@ -56,23 +56,16 @@ def import_message(
                 _add_prefix(node, prefix)
             if state:
                 _share(node, state)
-            if (
-                old_placeholders
-                and node.op == "Placeholder"
-                and "shape" in node.attr
-                and not node.attr["shape"].shape.dim
-            ):
+            is_old_placeholder = old_placeholders and node.op == "Placeholder"
+            if is_old_placeholder and "shape" in node.attr and not node.attr["shape"].shape.dim:
                 node.attr["shape"].shape.unknown_rank = True
             ops[name] = imported_op(graph, prefix + name, ImportedAttrs(node, library), library)
         _connect(ops, _mapped(graph, ops, input_map or {}))
         graph.store.add(*ops.values())
         root.library.update(library)
         root.record = (root.record or b"") + _remainder(message)
-        marked = [
-            op
-            for name, op in ops.items()
-            if op.type == "NoOp" and (name == _TABLES_INIT or INIT_MARK in op.stored_attrs)
-        ]
+        groups = ((name, op) for name, op in ops.items() if op.type == "NoOp")
+        marked = [op for name, op in groups if name == _TABLES_INIT or INIT_MARK in op.stored_attrs]
         add_initializers(graph.store.root, _hoisted(grouped_ops(marked), graph.store.root) if state else marked)
 
 

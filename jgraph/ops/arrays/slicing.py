@@ -51,12 +51,10 @@ def strided_slice(
         zip(_MASKS, (begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask), strict=True)
     )
     with adding_ops(input_, begin, end, strides):
-        if strides is None:
-            strides = (
-                [1] * len(begin)
-                if isinstance(begin, list | tuple)
-                else apply("OnesLike", begin, graph=graph_of(input_, begin, end))
-            )
+        if strides is None and isinstance(begin, list | tuple):
+            strides = [1] * len(begin)
+        elif strides is None:
+            strides = apply("OnesLike", begin, graph=graph_of(input_, begin, end))
         return apply("StridedSlice", input_, begin, end, strides, name=name, **masks)
 
 
@@ -87,13 +85,10 @@ def _update_gradient(op: Operation, grad: Output) -> list[Lazy | None]:
     def for_value() -> Output:
         return summed_to(shape_of(value), apply("StridedSlice", grad, *bounds, **attrs_of(op, *_MASKS)))
 
-    return [
-        lambda: apply(op.type, grad, *bounds, apply("ZerosLike", value), **attrs_of(op, *_MASKS)),
-        None,
-        None,
-        None,
-        for_value,
-    ]
+    def for_input() -> Output:
+        return apply(op.type, grad, *bounds, apply("ZerosLike", value), **attrs_of(op, *_MASKS))
+
+    return [for_input, None, None, None, for_value]
 
 
 @define("Slice", "input: T, begin: Index, size: Index -> output: T", Index=INDICES)

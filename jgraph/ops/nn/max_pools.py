@@ -120,11 +120,8 @@ def _floored(x: Value) -> Value:
 
 
 def _pool_channels(x: Value, size: int, attrs: Mapping[str, Any]) -> Value:
-    if (
-        sorted(attrs["ksize"]) != [1, 1, 1, size]
-        or attrs["strides"] != attrs["ksize"]
-        or attrs["padding"] == "EXPLICIT"
-    ):
+    is_along_channels = sorted(attrs["ksize"]) == [1, 1, 1, size] and attrs["strides"] == attrs["ksize"]
+    if not is_along_channels or attrs["padding"] == "EXPLICIT":
         raise UnimplementedError(
             "To pool across channels, 'ksize' must be 1 for the other axes, 'strides' must equal it, "
             "and 'padding' cannot be EXPLICIT."

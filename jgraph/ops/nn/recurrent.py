@@ -87,9 +87,8 @@ def _gru_cell(x: Value, h_prev: Value, w_ru: Value, w_c: Value, b_ru: Value, b_c
     h_prev = _shaped(h_prev, "h_prev", p.dim(x, 0), None)
     cells = p.dim(h_prev, 1)
     rows = p.dim(x, 1) + cells
-    gates = p.matmul(p.concat([x, h_prev], 1), _shaped(w_ru, "w_ru", rows, cells * 2)) + _shaped(
-        b_ru, "b_ru", cells * 2
-    )
+    sums = p.matmul(p.concat([x, h_prev], 1), _shaped(w_ru, "w_ru", rows, cells * 2))
+    gates = sums + _shaped(b_ru, "b_ru", cells * 2)
     r, u = p.split(p.sigmoid(gates), p.vector(cells, cells), 1, 2)
     c = p.tanh(p.matmul(p.concat([x, h_prev * r], 1), _shaped(w_c, "w_c", rows, cells)) + _shaped(b_c, "b_c", cells))
     return [r, u, c, u * (h_prev - c) + c]
