@@ -9,7 +9,6 @@ from processes import JAR, run
 
 import jgraph as jg
 from jgraph import ops
-from jgraph.formats.tensorflow.fused import Embedded
 from jgraph.jvm.machine import java_class, java_home, proxy
 
 
@@ -113,7 +112,7 @@ def test_one_executors_failure_leaves_no_other_open(engine, tmp_path):
 
 def test_a_stored_subgraph_may_not_call_other_code(monkeypatch, tmp_path):
     inner = saved(fused_for("jvm"), tmp_path).read_bytes()
-    monkeypatch.setattr(Embedded, "subgraph", lambda self, entry: jg.remote.Subgraph(["x"], ["y"], b"", b"", inner))
+    monkeypatch.setattr("jgraph.remote.op.for_executor", lambda *_: jg.remote.Subgraph(["x"], ["y"], b"", b"", inner))
     with pytest.raises(jg.Error, match="a fused node calls other code"):
         jg.Model.load(saved(fused_for("numpy"), tmp_path), engine="numpy")
 
