@@ -1,11 +1,11 @@
 import dev.jgraph.Model;
-import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.Pieces;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.Executable;
 import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;

@@ -28,6 +28,6 @@ def test_java_imports_only_from_its_own_row_and_those_above():
         own, *imported = re.findall(
             r"^(?:package|import(?: static)?) (dev\.jgraph(?:\.[a-z]+)*)", path.read_text(), re.M
         )
-        own, *imported = (re.sub(r"\.op\..*", ".op", name) for name in (own, *imported))
+        own, *imported = (re.sub(r"\.(op|kernels)\..*", r".\1", name) for name in (own, *imported))
         assert [name for name in imported if level[name] > level[own]] == [], path
         assert own in level, path

@@ -1,10 +1,10 @@
 package dev.jgraph;
 
 import dev.jgraph.Model.TensorSpec;
-import dev.jgraph.engine.Executable;
-import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.Executable;
+import dev.jgraph.engine.runtime.LoadedProgram;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collections;

@@ -1,11 +1,11 @@
 package dev.jgraph;
 
-import dev.jgraph.engine.Content;
-import dev.jgraph.engine.Executable;
-import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.Pieces;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.file.Content;
+import dev.jgraph.engine.runtime.Executable;
+import dev.jgraph.engine.runtime.LoadedProgram;
 import dev.jgraph.engine.simd.FloatLoops;
 import dev.jgraph.engine.simd.Speedometer;
 import java.io.IOException;

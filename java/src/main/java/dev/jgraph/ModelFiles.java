@@ -9,9 +9,9 @@ import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_READ;
 import static java.nio.file.attribute.PosixFilePermission.OWNER_WRITE;
 
-import dev.jgraph.engine.Content;
-import dev.jgraph.engine.LoadedProgram;
 import dev.jgraph.engine.Pieces;
+import dev.jgraph.engine.file.Content;
+import dev.jgraph.engine.runtime.LoadedProgram;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;

@@ -1,10 +1,10 @@
 package dev.jgraph;
 
 import dev.jgraph.bridge.Peers;
-import dev.jgraph.engine.LoadedProgram;
-import dev.jgraph.engine.Remotes;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.LoadedProgram;
+import dev.jgraph.engine.runtime.Remotes;
 import java.util.ServiceLoader;
 import java.util.function.UnaryOperator;
 

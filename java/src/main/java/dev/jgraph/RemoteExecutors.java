@@ -1,7 +1,7 @@
 package dev.jgraph;
 
-import dev.jgraph.engine.Remotes;
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.runtime.Remotes;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;

@@ -1,9 +1,9 @@
 package dev.jgraph;
 
 import dev.jgraph.SavedModelFolder.Signature;
-import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.Executable;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,8 +1,8 @@
 package dev.jgraph;
 
-import dev.jgraph.engine.RecordedSource;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.WireReader;
+import dev.jgraph.engine.file.RecordedSource;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;

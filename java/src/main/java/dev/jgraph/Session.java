@@ -2,14 +2,14 @@ package dev.jgraph;
 
 import static dev.jgraph.Failures.python;
 
-import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.Pieces;
-import dev.jgraph.engine.State;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.BoundedCache;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.Limits;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.Executable;
+import dev.jgraph.engine.runtime.State;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,8 +1,8 @@
 package dev.jgraph;
 
-import dev.jgraph.engine.Executable;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.Executable;
 import java.util.Arrays;
 import java.util.function.Consumer;
 

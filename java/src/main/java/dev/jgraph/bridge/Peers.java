@@ -1,9 +1,9 @@
 package dev.jgraph.bridge;
 
-import dev.jgraph.engine.LoadedProgram;
-import dev.jgraph.engine.Remotes;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.runtime.LoadedProgram;
+import dev.jgraph.engine.runtime.Remotes;
 import java.util.function.UnaryOperator;
 
 /** Lets Python make and open the API's objects, without that being part of the API. */

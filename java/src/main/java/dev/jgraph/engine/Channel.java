@@ -1,12 +1,13 @@
 package dev.jgraph.engine;
 
-import dev.jgraph.engine.core.Buffers;
+import dev.jgraph.engine.core.BufferPool;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.TensorFrames;
 import dev.jgraph.engine.core.TensorFrames.Frame;
+import dev.jgraph.engine.runtime.Executable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -123,7 +124,7 @@ public final class Channel {
       reused[position] = new float[size];
     }
     bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(reused[position]);
-    return Buffers.lent(shape, reused[position]);
+    return BufferPool.lent(shape, reused[position]);
   }
 
   /**

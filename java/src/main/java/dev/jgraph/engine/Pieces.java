@@ -1,5 +1,7 @@
 package dev.jgraph.engine;
 
+import dev.jgraph.engine.file.Content;
+import dev.jgraph.engine.file.FileFrame;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -4,6 +4,14 @@ import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.Limits;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Workers;
+import dev.jgraph.engine.file.Content;
+import dev.jgraph.engine.file.Header;
+import dev.jgraph.engine.file.ProgramFile;
+import dev.jgraph.engine.runtime.Executable;
+import dev.jgraph.engine.runtime.IdleBufferPools;
+import dev.jgraph.engine.runtime.LoadedProgram;
+import dev.jgraph.engine.runtime.Remotes;
+import dev.jgraph.engine.runtime.State;
 import java.lang.ref.WeakReference;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,9 +29,9 @@ import java.util.function.UnaryOperator;
 public final class Workspace {
   private static final int LOCK_POLL_MILLIS = 50;
 
-  final Workers workers;
-  final Remotes remotes;
-  final Spares spares = new Spares();
+  public final Workers workers;
+  public final Remotes remotes;
+  public final IdleBufferPools idlePools = new IdleBufferPools();
   private final ReentrantLock writing = new ReentrantLock();
 
   /** By their digests. A weight goes with the last program that has it. */
@@ -105,7 +113,7 @@ public final class Workspace {
   }
 
   /** Only for a caller that runs {@link #exclusively}. A closed workspace stays closed. */
-  void update(UnaryOperator<State> change) {
+  public void update(UnaryOperator<State> change) {
     State present = state.get();
     if (present != null) {
       state.compareAndSet(present, change.apply(present));
@@ -116,7 +124,7 @@ public final class Workspace {
    * Runs that write state take turns, so that no update is lost. A waiting run can still be
    * stopped.
    */
-  void exclusively(Runnable whileWaiting, Runnable action) {
+  public void exclusively(Runnable whileWaiting, Runnable action) {
     try {
       while (!writing.tryLock(LOCK_POLL_MILLIS, TimeUnit.MILLISECONDS)) {
         whileWaiting.run();
@@ -158,7 +166,7 @@ public final class Workspace {
   public void close() {
     state.set(null);
     weights.clear();
-    spares.clear();
+    idlePools.clear();
     remotes.close();
   }
 }

@@ -22,7 +22,7 @@ public final class NdArray {
   public final Object data;
 
   /** Null, unless the array is borrowed from a run's buffers and will be used again. */
-  public final Buffers.Lease lease;
+  public final BufferPool.Lease lease;
 
   /** What a kernel has derived from this tensor and may use again, such as packed weights. */
   public volatile Object derived;
@@ -34,7 +34,7 @@ public final class NdArray {
     this(dtype, shape, data, null);
   }
 
-  NdArray(DType dtype, int[] shape, Object data, Buffers.Lease lease) {
+  NdArray(DType dtype, int[] shape, Object data, BufferPool.Lease lease) {
     this.lease = lease;
     this.dtype = dtype;
     this.shape = shape;

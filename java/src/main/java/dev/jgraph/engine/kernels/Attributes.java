@@ -15,19 +15,19 @@ public record Attributes(Map<String, Object> values) {
     return kind.cast(value);
   }
 
-  long integer(String name) {
+  public long integer(String name) {
     return get(name, Long.class);
   }
 
-  boolean flag(String name) {
+  public boolean flag(String name) {
     return integer(name) != 0;
   }
 
-  double real(String name) {
+  public double real(String name) {
     return get(name, Double.class);
   }
 
-  double real(String name, double absent) {
+  public double real(String name, double absent) {
     return values.containsKey(name) ? real(name) : absent;
   }
 
@@ -35,7 +35,7 @@ public record Attributes(Map<String, Object> values) {
     return get(name, String.class);
   }
 
-  DType dtype(String name) {
+  public DType dtype(String name) {
     return get(name, DType.class);
   }
 
@@ -43,7 +43,7 @@ public record Attributes(Map<String, Object> values) {
     return get(name, long[].class);
   }
 
-  int[] ints(String name) {
+  public int[] ints(String name) {
     long[] longs = longs(name);
     int[] ints = new int[longs.length];
     for (int k = 0; k < ints.length; k++) {

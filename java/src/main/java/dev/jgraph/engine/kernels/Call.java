@@ -1,6 +1,6 @@
 package dev.jgraph.engine.kernels;
 
-import dev.jgraph.engine.core.Buffers;
+import dev.jgraph.engine.core.BufferPool;
 import dev.jgraph.engine.core.Cell;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
@@ -22,7 +22,7 @@ public interface Call {
 
   Workers workers();
 
-  Buffers buffers();
+  BufferPool buffers();
 
   /** The cell's value as this run sees it, or null. */
   Object read(Cell cell);

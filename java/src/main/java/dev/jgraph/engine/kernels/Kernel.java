@@ -4,4 +4,17 @@ package dev.jgraph.engine.kernels;
 public interface Kernel {
   /** The result; or for an instruction with any other number of them, an Object[]. */
   Object run(Call call);
+
+  /**
+   * Whether it may be given tensors on arrays that the run will use again. Such a kernel keeps no
+   * operand's array, and does not count on an array being as short as its tensor.
+   */
+  default boolean borrowsOperands() {
+    return false;
+  }
+
+  /** Whether it reads that operand only in packed form, so that a weight needs no other. */
+  default boolean packsOperand(int index) {
+    return false;
+  }
 }

@@ -1,6 +1,25 @@
 package dev.jgraph.engine.kernels;
 
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.kernels.effects.CheckKernels;
+import dev.jgraph.engine.kernels.effects.FunctionKernels;
+import dev.jgraph.engine.kernels.elementwise.ConversionKernels;
+import dev.jgraph.engine.kernels.elementwise.ElementwiseKernels;
+import dev.jgraph.engine.kernels.elementwise.SpecialKernels;
+import dev.jgraph.engine.kernels.linalg.LinalgKernels;
+import dev.jgraph.engine.kernels.media.ImageKernels;
+import dev.jgraph.engine.kernels.media.SignalKernels;
+import dev.jgraph.engine.kernels.products.ProductKernels;
+import dev.jgraph.engine.kernels.products.WindowKernels;
+import dev.jgraph.engine.kernels.reductions.ReductionKernels;
+import dev.jgraph.engine.kernels.reductions.SearchKernels;
+import dev.jgraph.engine.kernels.shaping.IndexingKernels;
+import dev.jgraph.engine.kernels.shaping.ShapingKernels;
+import dev.jgraph.engine.kernels.state.CellKernels;
+import dev.jgraph.engine.kernels.state.ListKernels;
+import dev.jgraph.engine.kernels.state.RandomKernels;
+import dev.jgraph.engine.kernels.text.ParsingKernels;
+import dev.jgraph.engine.kernels.text.TextKernels;
 import dev.jgraph.engine.simd.FloatLoops.Operation;
 import java.util.HashMap;
 import java.util.Locale;
@@ -36,7 +55,7 @@ public final class Kernels {
 
     Kernel create(String name, Attributes attributes) {
       return switch (this) {
-        case PRODUCTS -> product(name, attributes);
+        case PRODUCTS -> ProductKernels.create(name, attributes);
         case ELEMENTWISE -> ElementwiseKernels.create(name, attributes);
         case SHAPING -> ShapingKernels.create(name, attributes);
         case INDEXING -> IndexingKernels.create(name, attributes);
@@ -67,12 +86,8 @@ public final class Kernels {
   private static final Set<String> BORROWERS =
       Set.of(
           CHAIN,
-          "matmul",
           "argsort",
           "overlap_add",
-          "convolve",
-          "convolve_depthwise",
-          "pool",
           "softmax",
           "reduce",
           "arg_extreme",
@@ -98,20 +113,6 @@ public final class Kernels {
   }
 
   private Kernels() {}
-
-  private static Kernel product(String name, Attributes attributes) {
-    return switch (name) {
-      case "matmul" -> new MatMul(attributes);
-      case "convolve" -> new Convolution(attributes);
-      case "convolve_depthwise" -> new Depthwise(attributes);
-      default -> null;
-    };
-  }
-
-  /** Whether it reads its second operand only through {@link Packings}. */
-  public static boolean packs(String name) {
-    return name.equals("matmul") || name.equals("convolve");
-  }
 
   /** Whether its result is its first operand, perhaps in another shape. */
   public static boolean isView(String name) {

@@ -5,7 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import dev.jgraph.engine.kernels.ScalarFunctions;
+import dev.jgraph.engine.kernels.elementwise.ScalarFunctions;
 import dev.jgraph.engine.simd.FloatLoops.Matrix;
 import dev.jgraph.engine.simd.FloatLoops.Operation;
 import dev.jgraph.engine.simd.FloatLoops.Rows;

@@ -1,0 +1,113 @@
+package dev.jgraph.engine.core;
+
+/** The float arrays that one run at a time borrows for its intermediate tensors. */
+public final class BufferPool {
+  /** An array, and the count of the run's values that lie in it. */
+  public static final class Lease {
+    private final float[] data;
+    private int holders;
+
+    /** The next in the list of idle arrays, and in that of those which this step took. */
+    private Lease nextIdle, nextTaken;
+
+    private Lease(float[] data) {
+      this.data = data;
+    }
+  }
+
+  /** A smaller array costs less to allocate than to keep track of. */
+  private static final int LEAST_SIZE = 32;
+
+  private final Lease beforeIdle = new Lease(null);
+  private final float[][] scratch;
+  private Lease taken;
+
+  public BufferPool(int workers) {
+    scratch = new float[workers][0];
+  }
+
+  /** A float32 tensor of any content. It is taken back after this step, unless it is then held. */
+  public NdArray take(int[] shape) {
+    int size = Budget.admit(DType.FLOAT32, shape);
+    if (size < LEAST_SIZE) {
+      return new NdArray(DType.FLOAT32, shape, new float[size]);
+    }
+    Lease lease = fitting(size);
+    lease.holders = 1;
+    lease.nextTaken = taken;
+    taken = lease;
+    return new NdArray(DType.FLOAT32, shape, lease.data, lease);
+  }
+
+  /** A tensor on an array that its owner will use again, and that no run takes for its own. */
+  public static NdArray lent(int[] shape, float[] data) {
+    Lease lease = new Lease(data);
+    lease.holders = Integer.MAX_VALUE / 2;
+    return new NdArray(DType.FLOAT32, shape, data, lease);
+  }
+
+  /** The smallest that fits, and of those the last used, which is likeliest to be in cache. */
+  private Lease fitting(int size) {
+    Lease beforeBest = null, beforeOutgrown = null;
+    for (Lease before = beforeIdle; before.nextIdle != null; before = before.nextIdle) {
+      int length = before.nextIdle.data.length;
+      if (length == size) {
+        return removeAfter(before);
+      } else if (length > size) {
+        boolean isBetter = beforeBest == null || length < beforeBest.nextIdle.data.length;
+        beforeBest = isBetter ? before : beforeBest;
+      } else if (beforeOutgrown == null || length > beforeOutgrown.nextIdle.data.length) {
+        beforeOutgrown = before;
+      }
+    }
+    if (beforeBest != null) {
+      return removeAfter(beforeBest);
+    }
+    // So there are never more arrays than a run has needed at once.
+    if (beforeOutgrown != null) {
+      removeAfter(beforeOutgrown).nextIdle = null;
+    }
+    return new Lease(new float[size]);
+  }
+
+  private static Lease removeAfter(Lease before) {
+    Lease removed = before.nextIdle;
+    before.nextIdle = removed.nextIdle;
+    return removed;
+  }
+
+  public void hold(Object value) {
+    if (value instanceof NdArray tensor && tensor.lease != null) {
+      tensor.lease.holders++;
+    }
+  }
+
+  public void release(Object value) {
+    if (value instanceof NdArray tensor && tensor.lease != null) {
+      letGo(tensor.lease);
+    }
+  }
+
+  private void letGo(Lease lease) {
+    if (--lease.holders == 0) {
+      lease.nextIdle = beforeIdle.nextIdle;
+      beforeIdle.nextIdle = lease;
+    }
+  }
+
+  /** Takes back what the step that has just ended took, and no value holds. */
+  public void endStep() {
+    for (Lease lease; (lease = taken) != null; letGo(lease)) {
+      taken = lease.nextTaken;
+      lease.nextTaken = null;
+    }
+  }
+
+  /** An array of at least that size, for one worker until it next asks. */
+  public float[] scratch(int worker, int size) {
+    if (scratch[worker].length < size) {
+      scratch[worker] = new float[Budget.admit(size, Float.BYTES)];
+    }
+    return scratch[worker];
+  }
+}

@@ -1,0 +1,2 @@
+/** Reads, checks and writes .jgm files. Internal. */
+package dev.jgraph.engine.file;

@@ -1,0 +1,2 @@
+/** Kernels that fail a run or call a function. */
+package dev.jgraph.engine.kernels.effects;

@@ -1,0 +1,2 @@
+/** Kernels for decompositions and solvers. */
+package dev.jgraph.engine.kernels.linalg;

@@ -1,0 +1,2 @@
+/** Kernels for images and sound. */
+package dev.jgraph.engine.kernels.media;

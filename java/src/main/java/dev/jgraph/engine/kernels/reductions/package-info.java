@@ -1,0 +1,2 @@
+/** Kernels that combine, order or search elements. */
+package dev.jgraph.engine.kernels.reductions;

@@ -1,0 +1,2 @@
+/** Kernels for cells, lists and random numbers. */
+package dev.jgraph.engine.kernels.state;

@@ -1,0 +1,2 @@
+/** Kernels for strings and serialized examples. */
+package dev.jgraph.engine.kernels.text;

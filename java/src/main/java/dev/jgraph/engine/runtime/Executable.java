@@ -1,0 +1,207 @@
+package dev.jgraph.engine.runtime;
+
+import dev.jgraph.engine.Workspace;
+import dev.jgraph.engine.core.BoundedCache;
+import dev.jgraph.engine.core.Budget;
+import dev.jgraph.engine.core.BufferPool;
+import dev.jgraph.engine.core.DType;
+import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.Limits;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.file.Header;
+import dev.jgraph.engine.file.ProgramFile;
+import dev.jgraph.engine.file.Slicer;
+import java.lang.ref.SoftReference;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+
+/** An entry point, bound to the state of a workspace. Threads may share one. */
+public final class Executable {
+  /** An input or an output. In its shape -1 is any size, and null is any shape. */
+  public record Port(String name, DType dtype, int[] shape) {}
+
+  /** How many choices of outputs stay linked. */
+  private static final int KEPT_PARTS = 64;
+
+  private final Workspace workspace;
+  private final Header.Entry entry;
+  private final ProgramFile file;
+  private final BoundedCache<BitSet, Executable> parts = new BoundedCache<>(KEPT_PARTS);
+  private final Limits limits;
+  private final List<Port> inputs;
+  private final List<Port> outputs;
+  private final Object[] constants;
+  private final boolean[] isLeasable;
+  private final Block body;
+  private final boolean writesState;
+  private final boolean usesRemotes;
+
+  public Executable(Workspace workspace, Header.Entry entry, ProgramFile file, Limits limits) {
+    Linker linked = new Linker(entry, file, workspace.remotes, limits);
+    this.limits = limits;
+    this.workspace = workspace;
+    this.entry = entry;
+    this.file = file;
+    constants = linked.constants;
+    body = linked.body;
+    isLeasable = linked.isLeasable;
+    writesState = linked.writesState;
+    usesRemotes = linked.usesRemotes;
+    inputs = ports(entry, entry.inputs, body.parameters());
+    outputs = ports(entry, entry.outputs, body.results());
+  }
+
+  private static List<Port> ports(Header.Entry entry, List<String> names, int[] slots) {
+    List<Port> ports = new ArrayList<>();
+    for (int k = 0; k < slots.length; k++) {
+      Header.Value value = entry.values.get(slots[k]);
+      if (value.dtype.storage == null) {
+        throw EngineException.damaged("an entry has a non-tensor");
+      }
+      ports.add(new Port(names.get(k), value.dtype, value.shape));
+    }
+    return List.copyOf(ports);
+  }
+
+  public String name() {
+    return entry.name;
+  }
+
+  /** Whether it may change the workspace's variables or tables. */
+  public boolean writesState() {
+    return writesState;
+  }
+
+  public List<Port> inputs() {
+    return inputs;
+  }
+
+  public List<Port> outputs() {
+    return outputs;
+  }
+
+  /** The part that gives the outputs at those positions, with only the inputs that it needs. */
+  public Executable only(BitSet wanted) {
+    Executable part = parts.get(wanted);
+    if (part == null) {
+      Header.Entry slice = new Slicer(entry).forOutputs(wanted);
+      part = slice.isAsLargeAs(entry) ? this : linked(slice);
+      parts.put((BitSet) wanted.clone(), part);
+    }
+    return part;
+  }
+
+  /**
+   * Gives runs that have no effect, for warming the JIT. Their writes are dropped, and they leave
+   * out printing, impure functions, and whatever depends on those.
+   *
+   * @param timeout of each run, in seconds
+   */
+  public Consumer<NdArray[]> dryRuns(double timeout) {
+    Header.Entry quiet = new Slicer(entry).withoutExternalEffects();
+    Executable part = quiet == null ? this : linked(quiet);
+    return arguments -> part.run(arguments, timeout, null, null, false);
+  }
+
+  private Executable linked(Header.Entry part) {
+    workspace.requireOpen();
+    return new Executable(workspace, part, file, limits);
+  }
+
+  /**
+   * The outputs, in order. A run that fails leaves the state as it was.
+   *
+   * @param timeout in seconds, or negative for none
+   * @param watch null, or something to run about ten times a second during loops
+   */
+  public NdArray[] run(NdArray[] arguments, double timeout, Runnable watch) {
+    return run(arguments, timeout, watch, null, writesState);
+  }
+
+  /** Runs once, and gives the nanoseconds spent on each node, by its name and its op type. */
+  public Map<List<String>, Long> profile(NdArray[] arguments, Runnable watch) {
+    Map<Header.Origin, Long> times = new IdentityHashMap<>();
+    run(arguments, -1, watch, times, writesState);
+    Map<List<String>, Long> named = new HashMap<>();
+    times.forEach(
+        (origin, nanos) -> named.merge(List.of(origin.node(), origin.opType()), nanos, Long::sum));
+    return named;
+  }
+
+  /** Whether a run lets go of that argument's array by the time that it ends. */
+  public boolean borrows(int input) {
+    return isLeasable[body.parameters()[input]];
+  }
+
+  private NdArray[] run(
+      NdArray[] arguments,
+      double timeout,
+      Runnable watch,
+      Map<Header.Origin, Long> profile,
+      boolean commits) {
+    for (int k = 0; k < inputs.size(); k++) {
+      Port port = inputs.get(k);
+      if (arguments[k].dtype != port.dtype || !Shapes.matches(port.shape, arguments[k].shape)) {
+        throw EngineException.invalid(
+            "The value fed to '%s' is %s, but must be %s%s.",
+            port.name, arguments[k], port.dtype, Shapes.show(port.shape));
+      }
+    }
+    SoftReference<BufferPool> spare = workspace.idlePools.take();
+    BufferPool buffers = spare == null ? null : spare.get();
+    if (buffers == null) {
+      buffers = new BufferPool(workspace.workers.threads());
+      spare = new SoftReference<>(buffers);
+    }
+    Object[] values = constants.clone();
+    Budget budget = new Budget(limits, values, constants);
+    Run run = new Run(values, isLeasable, workspace, buffers, budget, timeout, watch);
+    run.profile = profile;
+    NdArray[] results = new NdArray[outputs.size()];
+    if (usesRemotes && !workspace.remotes.enter()) {
+      workspace.requireOpen();
+    }
+    budget.enter(run::poll);
+    try {
+      if (commits) {
+        workspace.exclusively(
+            run::poll,
+            () -> {
+              execute(run, arguments, results);
+              run.pollBeforeCommit();
+              workspace.update(run.transaction::appliedTo);
+            });
+      } else {
+        execute(run, arguments, results);
+      }
+    } catch (OutOfMemoryError exhausted) {
+      throw Run.outOfMemory();
+    } finally {
+      budget.leave();
+      if (usesRemotes) {
+        workspace.remotes.leave();
+      }
+    }
+    // After a failure, some are still lent out.
+    workspace.idlePools.give(spare);
+    return results;
+  }
+
+  private void execute(Run run, NdArray[] arguments, NdArray[] tensors) {
+    Object[] results = new Object[tensors.length];
+    run.transaction = new Transaction(workspace.state());
+    run.execute(body, arguments, results);
+    for (int k = 0; k < results.length; k++) {
+      if (!(results[k] instanceof NdArray tensor && tensor.dtype == outputs.get(k).dtype)) {
+        throw EngineException.damaged("an output is not of its declared type");
+      }
+      tensors[k] = tensor;
+    }
+  }
+}

@@ -1,0 +1,46 @@
+package dev.jgraph.engine.runtime;
+
+import dev.jgraph.engine.core.BufferPool;
+import java.lang.ref.SoftReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+
+/** The buffers of runs that have ended, which later ones take without a lock. */
+public final class IdleBufferPools {
+  /** Places lie a cache line apart, so that callers on different cores do not contend. */
+  private static final int SPACING = 16;
+
+  private final int count = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
+  private final AtomicReferenceArray<SoftReference<BufferPool>> places =
+      new AtomicReferenceArray<>(count * SPACING);
+
+  /** Each thread looks first in a place of its own, whose buffers may still be in its cache. */
+  private int place(int turn) {
+    return ((Thread.currentThread().hashCode() & 0xFFFF) + turn) % count * SPACING;
+  }
+
+  /** Null if there are none. The collector may have cleared it. */
+  SoftReference<BufferPool> take() {
+    for (int turn = 0; turn < count; turn++) {
+      int place = place(turn);
+      SoftReference<BufferPool> found = places.get(place);
+      if (found != null && places.compareAndSet(place, found, null)) {
+        return found;
+      }
+    }
+    return null;
+  }
+
+  void give(SoftReference<BufferPool> buffers) {
+    for (int turn = 0; turn < count; turn++) {
+      if (places.compareAndSet(place(turn), null, buffers)) {
+        return;
+      }
+    }
+  }
+
+  public void clear() {
+    for (int place = 0; place < places.length(); place += SPACING) {
+      places.set(place, null);
+    }
+  }
+}

@@ -1,0 +1,2 @@
+/** Verifies programs, and runs them as transactions. Internal. */
+package dev.jgraph.engine.runtime;
