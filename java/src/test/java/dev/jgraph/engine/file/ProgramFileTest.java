@@ -3,6 +3,7 @@ package dev.jgraph.engine.file;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.EngineException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
