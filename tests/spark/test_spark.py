@@ -256,12 +256,13 @@ def test_a_model_whose_rows_affect_each_other_is_refused(spark, kind):
         pytest.param(lambda x: ops.where(ops.equal(x, 777.0), x - x[0], x), id="one early row"),
         pytest.param(lambda x: ops.where(ops.reduce_any(ops.equal(x, 4321.0)), x + 1.0, x), id="one late batch"),
         pytest.param(lambda x: ops.where(ops.equal(x, 4321.0), -ops.reduce_mean(x), x), id="one extreme row"),
+        pytest.param(lambda x: ops.where(ops.equal(x, 4321.0), ops.reduce_mean(x), x), id="one unremarkable row"),
     ],
 )
-def test_mixing_that_only_the_real_data_shows_fails_the_task(spark, build):
-    scored = scores(spark.range(0, 5000, 1, 1), model_of(lambda x: {"y": build(x)}, x=("float32", [None])))
-    with pytest.raises(Exception, match="rows affect each other"):
-        scored.collect()
+def test_mixing_that_only_the_real_data_shows_leaves_each_row_its_score_alone(spark, build):
+    model = model_of(lambda x: {"y": build(x)}, x=("float32", [None]))
+    alone = [model.run({"x": np.float32([k])})["y"].item() for k in range(5000)]
+    assert column(scores(spark.range(0, 5000, 1, 1), model), "y") == alone
 
 
 def test_a_batch_size_of_one_scores_each_row_alone(spark):
@@ -287,26 +288,29 @@ def counted_but_not_yet_shown(x):
     return ops.where(x.graph.variable(0.0).assign_add(1.0) > 1e6, -x, x)
 
 
+def noise(x):
+    return x + ops.random_uniform(ops.shape(x))
+
+
 def seeded_noise(x):
     return x + ops.random_uniform(ops.shape(x), seed=1)
 
 
 @pytest.mark.parametrize("batch_size", [1, 256])
-@pytest.mark.parametrize("build", [counted, counted_but_not_yet_shown, seeded_noise])
+@pytest.mark.parametrize("build", [counted, counted_but_not_yet_shown, noise, seeded_noise])
 def test_a_model_that_changes_its_state_is_refused(spark, build, batch_size):
     with pytest.raises(jg.InvalidArgumentError, match="changes its state"):
         scores(spark.range(1), model_of(lambda x: {"y": build(x)}, x=("float32", [None])), batch_size=batch_size)
 
 
-def test_state_that_only_the_real_data_changes_fails_the_task(spark):
+def test_state_that_only_the_real_data_changes_is_refused(spark):
     def build(x):
         seen = x.graph.variable(0.0)
         (count,) = x.graph.cond(ops.reduce_any(ops.equal(x, 777.0)), lambda _: [seen.assign_add(1.0)], lambda _: [0.0])
         return {"y": ops.where(count > 1e6, -x, x)}
 
-    scored = scores(spark.range(1000), model_of(build, x=("float32", [None])))
-    with pytest.raises(Exception, match="changes its state"):
-        scored.collect()
+    with pytest.raises(jg.InvalidArgumentError, match="changes its state"):
+        scores(spark.range(1000), model_of(build, x=("float32", [None])))
 
 
 def weights(*shape):

@@ -2,6 +2,7 @@ package dev.jgraph;
 
 import dev.jgraph.engine.Pieces;
 import dev.jgraph.engine.Workspace;
+import dev.jgraph.engine.batching.RowAnalysis;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.file.Content;
 import dev.jgraph.engine.runtime.Executable;
@@ -347,6 +348,36 @@ public final class Model implements AutoCloseable, Serializable {
     public Runner timeout(Duration limit) {
       timeout = Failures.seconds(limit);
       return this;
+    }
+
+    /**
+     * Tells whether it is safe to run rows in batches, by reading the program that gives the chosen
+     * outputs. Nothing runs. Feed an input first only if the model leaves its rank unknown: the
+     * answer then holds for inputs of that rank.
+     */
+    public RowDependence rowDependence() {
+      try {
+        Executable part = wanted.isEmpty() ? entry : entry.only(wanted);
+        RowAnalysis analysis = new RowAnalysis(part);
+        boolean isProved =
+            analysis.provesIndependence(part.inputs().stream().mapToInt(this::rank).toArray());
+        if (analysis.isStateful()) {
+          return RowDependence.STATE;
+        }
+        return isProved ? RowDependence.NONE : RowDependence.BATCH;
+      } catch (EngineException failure) {
+        throw Failures.of(failure);
+      }
+    }
+
+    private int rank(Executable.Port input) {
+      for (Map.Entry<String, Tensor<?>> fed : inputs.entrySet()) {
+        int position = ByName.position(entry.inputs(), fed.getKey(), "input");
+        if (input.shape() == null && entry.inputs().get(position).name().equals(input.name())) {
+          return fed.getValue().numDimensions();
+        }
+      }
+      return input.shape() == null ? -1 : input.shape().length;
     }
 
     /** The chosen outputs, in order, as {@link Session.Runner#run} gives them. */

@@ -1,11 +1,10 @@
 package dev.jgraph.spark;
 
 import dev.jgraph.DataType;
+import dev.jgraph.Model;
 import dev.jgraph.Tensor;
-import java.util.ArrayList;
-import java.util.BitSet;
+import java.time.Duration;
 import java.util.List;
-import java.util.function.UnaryOperator;
 
 /**
  * Runs batches, and checks that their rows get the results that they get alone.
@@ -15,45 +14,41 @@ import java.util.function.UnaryOperator;
  * when a second experiment, with batches that the kernels treat alike, shows what the row depends
  * on.
  */
-record RowCheck(List<OutputColumn> outputs, UnaryOperator<List<Tensor<?>>> model) {
+record RowCheck(Scoring scoring, Model model) {
   /** Rounding in float32 stays below this part of a value. */
   private static final double ROUNDING = 3e-5;
 
+  /** A made-up value may keep a loop from ending. */
+  private static final Duration TIMEOUT = Duration.ofSeconds(2);
+
   List<Rows> run(List<Rows> inputs) {
-    List<Tensor<?>> tensors = model.apply(inputs.stream().<Tensor<?>>map(Rows::tensor).toList());
-    List<Rows> results = new ArrayList<>();
-    for (int k = 0; k < tensors.size(); k++) {
-      outputs.get(k).requireRows(tensors.get(k), inputs.get(0).count());
-      results.add(new Rows(tensors.get(k)));
-    }
-    return results;
+    List<Tensor<?>> fed = inputs.stream().<Tensor<?>>map(Rows::tensor).toList();
+    List<Tensor<?>> results = scoring.runner(model, fed).timeout(TIMEOUT).run();
+    return scoring.withRows(results, inputs.get(0).count()).stream().map(Rows::new).toList();
   }
 
   /**
-   * Whether the chosen rows of a batch get the same results alone. If one does not, and rounding
-   * may be the cause, the batch's results should give way to those of its rows alone.
+   * Compares a batch's results with those of its rows alone.
    *
-   * @throws IllegalArgumentException if rounding is not the cause
+   * @throws IllegalArgumentException if they differ, and rounding is not the cause
    */
-  boolean agrees(List<Rows> inputs, List<Rows> results, BitSet chosen) {
-    for (int row : chosen.stream().toArray()) {
+  void compare(List<Rows> inputs, List<Rows> results) {
+    for (int row = 0; row < inputs.get(0).count(); row++) {
       List<Rows> alone = runCopies(inputs, row, 1);
       for (int k = 0; k < results.size(); k++) {
         Rows result = results.get(k);
         if (!result.matches(row, alone.get(k), 0, tolerance(result.tensor().dataType()))) {
           findCause(inputs, row, k, result);
-          return false;
         }
       }
     }
-    return true;
   }
 
   private void findCause(List<Rows> inputs, int row, int output, Rows result) {
     int count = result.count();
     // A float64 output may have been computed in float32.
     double tolerance = Math.max(tolerance(result.tensor().dataType()), ROUNDING);
-    String changes = "a row's output '" + outputs.get(output).port() + "' changes ";
+    String changes = "a row's output '" + scoring.outputs().get(output).port() + "' changes ";
     Rows copies = runCopies(inputs, row, count).get(output);
     if (!copies.matches(row, runCopies(inputs, row, count).get(output), row, tolerance)) {
       throw new IllegalArgumentException(

@@ -38,11 +38,6 @@ final class Rows {
     return (int) shape[0];
   }
 
-  /** The number of elements in a row. */
-  int width() {
-    return width;
-  }
-
   /** A tensor that has one of these rows so many times. */
   Rows repeated(int row, int times) {
     long[] whole = shape.clone();
@@ -109,30 +104,12 @@ final class Rows {
     return sizes.length == 0 ? 0 : sizes[(sizes.length - 1) / 2];
   }
 
-  /** The first index, from this one on, of an element outside the range or a NaN; or else -1. */
-  int nextOutside(int from, double least, double greatest) {
-    // Every element of every batch passes through here, and most are float32.
-    ByteBuffer floats = tensor.dataType() == DataType.FLOAT ? bytes() : null;
-    for (int k = from, size = count() * width; k < size; k++) {
-      double value = floats == null ? number(k) : floats.getFloat(k * Float.BYTES);
-      if (!(value >= least && value <= greatest)) {
-        return k;
-      }
-    }
-    return -1;
-  }
-
-  /** An element as a number. A string counts as its length, and an integer is read as signed. */
-  double number(int index) {
+  /** An element of a floating-point tensor. */
+  private double number(int index) {
     return switch (tensor.dataType()) {
       case FLOAT -> bytes().getFloat(index * Float.BYTES);
       case DOUBLE -> bytes().getDouble(index * Double.BYTES);
-      case INT64, UINT64 -> bytes().getLong(index * Long.BYTES);
-      case INT32, UINT32 -> bytes().getInt(index * Integer.BYTES);
-      case INT16, UINT16 -> bytes().getShort(index * Short.BYTES);
-      case HALF, BFLOAT16 -> halves()[index];
-      case STRING -> strings()[index].length;
-      default -> bytes().get(index);
+      default -> halves()[index];
     };
   }
 

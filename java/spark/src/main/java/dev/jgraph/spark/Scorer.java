@@ -1,5 +1,7 @@
 package dev.jgraph.spark;
 
+import dev.jgraph.Model;
+import dev.jgraph.Tensor;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -13,7 +15,6 @@ import org.apache.spark.sql.catalyst.expressions.JoinedRow;
 import org.apache.spark.sql.catalyst.expressions.UnsafeProjection;
 import org.apache.spark.sql.catalyst.expressions.UnsafeRow;
 import org.apache.spark.sql.types.StructType;
-import org.slf4j.LoggerFactory;
 
 /** The rows of one partition, each followed by its outputs. */
 final class Scorer implements Iterator<InternalRow> {
@@ -21,9 +22,6 @@ final class Scorer implements Iterator<InternalRow> {
    * A batch of large rows ends early, at about so many elements, or so many bytes of any column.
    */
   private static final int MOST_ELEMENTS = 1 << 20, MOST_BYTES = 1 << 25;
-
-  /** Fewer rows run sooner one by one than as a batch that must be checked. */
-  private static final int SMALLEST_BATCH = 4;
 
   private record Pending(InternalRow row, InternalRow outputs, FileBlock block) {}
 
@@ -33,11 +31,9 @@ final class Scorer implements Iterator<InternalRow> {
   private final UnsafeProjection projection;
   private final JoinedRow joined = new JoinedRow();
   private final ArrayDeque<Pending> ready = new ArrayDeque<>();
-  private final RowCheck check;
-  private final Sampler sampler = new Sampler();
 
-  /** Null until a row needs it, and again once its state has been checked. */
-  private SharedModel.Loaded loaded;
+  /** Null until a row needs it. */
+  private Model model;
 
   /** The block that the source has reached, and the one that Spark is being shown. */
   private FileBlock reached = FileBlock.current(), shown = reached;
@@ -48,7 +44,6 @@ final class Scorer implements Iterator<InternalRow> {
     this.ordinals = ordinals;
     this.rows = rows;
     projection = UnsafeProjection.create(schema);
-    check = new RowCheck(scoring.outputs(), inputs -> scoring.runner(loaded.model(), inputs).run());
   }
 
   @Override
@@ -57,10 +52,6 @@ final class Scorer implements Iterator<InternalRow> {
       show(reached);
       scoreBatch();
       shown = reached = FileBlock.current();
-      if (ready.isEmpty() && loaded != null) {
-        loaded.requireUnchanged();
-        loaded = null;
-      }
     }
     return !ready.isEmpty();
   }
@@ -118,34 +109,20 @@ final class Scorer implements Iterator<InternalRow> {
   }
 
   private void score(long[][] shapes, List<Pending> group) {
-    if (group.size() > 1 && group.size() < SMALLEST_BATCH) {
-      scoreAlone(shapes, group);
-      return;
-    }
-    if (loaded == null) {
-      loaded = scoring.model().shared();
+    if (model == null) {
+      model = scoring.model().shared();
     }
     List<InternalRow> members = group.stream().map(Pending::row).toList();
-    List<Rows> inputs = new ArrayList<>();
+    List<Tensor<?>> inputs = new ArrayList<>();
     for (int k = 0; k < shapes.length; k++) {
-      inputs.add(new Rows(scoring.inputs().get(k).tensor(members, ordinals[k], shapes[k])));
+      inputs.add(scoring.inputs().get(k).tensor(members, ordinals[k], shapes[k]));
     }
-    List<Rows> results = check.run(inputs);
-    if (group.size() > 1 && !check.agrees(inputs, results, sampler.choose(inputs, results))) {
-      LoggerFactory.getLogger(SparkModels.class)
-          .info("Scoring {} rows one by one, since their batch gave other results", group.size());
-      scoreAlone(shapes, group);
-      return;
-    }
+    List<Tensor<?>> results = scoring.withRows(scoring.runner(model, inputs).run(), group.size());
     for (int k = 0; k < results.size(); k++) {
-      Object[] values = scoring.outputs().get(k).values(results.get(k).tensor());
+      Object[] values = scoring.outputs().get(k).values(results.get(k));
       for (int row = 0; row < values.length; row++) {
         group.get(row).outputs.update(k, values[row]);
       }
     }
-  }
-
-  private void scoreAlone(long[][] shapes, List<Pending> group) {
-    group.forEach(pending -> score(shapes, List.of(pending)));
   }
 }

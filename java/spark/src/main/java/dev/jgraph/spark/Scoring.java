@@ -21,6 +21,14 @@ record Scoring(
     return runner;
   }
 
+  /** Checks that each of a run's results has one entry for each of so many rows. */
+  List<Tensor<?>> withRows(List<Tensor<?>> results, int rows) {
+    for (int k = 0; k < results.size(); k++) {
+      outputs.get(k).requireRows(results.get(k), rows);
+    }
+    return results;
+  }
+
   /** Spark shows this in a query's plan. */
   @Override
   public String toString() {

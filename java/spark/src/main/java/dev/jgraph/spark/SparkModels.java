@@ -1,6 +1,7 @@
 package dev.jgraph.spark;
 
 import dev.jgraph.Model;
+import dev.jgraph.RowDependence;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -9,6 +10,7 @@ import java.util.TreeSet;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructField;
+import org.slf4j.LoggerFactory;
 
 /** Scores the rows of a Dataset with a model, in batches, inside the executors' JVMs. */
 public final class SparkModels {
@@ -20,9 +22,9 @@ public final class SparkModels {
    * The data with a column added for each chosen output. A run takes up to 256 rows. The model may
    * be closed afterwards.
    *
-   * <p>A model is refused if its rows affect each other, or if a run changes its state. This method
-   * tries it on made-up rows, and each task checks its real batches, and fails for the same
-   * reasons.
+   * <p>Rows share a run only if {@link Model.Runner#rowDependence} proves that they do not affect
+   * each other. Otherwise each is scored alone. A model is refused if it changes its state, if it
+   * draws random numbers, or if made-up rows are seen to affect each other.
    *
    * @param inputs for each of the model's inputs, the column that feeds it
    * @param outputs for each output that is wanted, the name of its new column
@@ -60,12 +62,30 @@ public final class SparkModels {
     SharedModel shared = SharedModel.broadcast(data.sparkSession(), model, entryPoint);
     Scoring scoring = new Scoring(shared, fed, fetched, takesOneRow ? 1 : batchSize);
     try {
-      Trial.run(scoring);
+      scoring = withSafeBatches(scoring, model);
     } catch (RuntimeException refusal) {
       shared.content().destroy();
       throw refusal;
     }
     return Planning.withPredictions(data, scoring);
+  }
+
+  private static Scoring withSafeBatches(Scoring scoring, Model model) {
+    RowDependence dependence = scoring.runner(model, Trial.example(scoring)).rowDependence();
+    require(
+        dependence != RowDependence.STATE,
+        "The model changes its state or draws random numbers when it runs, so a row has no fixed"
+            + " score. Export it for inference, without assignments, table inserts or random"
+            + " draws.");
+    if (dependence == RowDependence.NONE) {
+      return scoring;
+    }
+    Trial.run(scoring, model);
+    if (scoring.batchSize() > 1) {
+      LoggerFactory.getLogger(SparkModels.class)
+          .warn("Scoring each row alone, because the rows of a batch might affect each other.");
+    }
+    return new Scoring(scoring.model(), scoring.inputs(), scoring.outputs(), 1);
   }
 
   private static Model.EntryPoint ports(Model model, String entryPoint) {

@@ -7,16 +7,14 @@ import dev.jgraph.TensorFlowException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
-import java.time.Duration;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
 
 /**
- * Tries a copy of the model on made-up rows, so that most models whose rows affect each other are
- * refused on the driver, whatever the data and its partitions are.
+ * Tries a model on made-up rows. If they evidently affect each other, the model was not meant to
+ * score each row alone, so it is refused.
  */
 final class Trial {
   private static final int ROWS = 5, UNKNOWN_SIZE = 3;
@@ -24,53 +22,46 @@ final class Trial {
   /** Values that often stand for a missing one, which a model might fill in from other rows. */
   private static final double[] MARKERS = {0, 1, -1, Double.NaN, 2};
 
-  /** A made-up value may keep a loop from ending. */
-  private static final Duration TIMEOUT = Duration.ofSeconds(2);
-
   private Trial() {}
 
   /** Throws IllegalArgumentException if the model is refused. */
-  static void run(Scoring scoring) {
-    SharedModel.Loaded copy = scoring.model().load();
-    try (Model model = copy.model()) {
-      RowCheck check =
-          new RowCheck(
-              scoring.outputs(), inputs -> scoring.runner(model, inputs).timeout(TIMEOUT).run());
-      Random random = new Random(0);
-      int count = scoring.batchSize() == 1 ? 1 : ROWS;
-      // Models that look up an integer take only small ones that are not negative.
-      List<IntToDoubleFunction> kinds =
-          List.of(
-              row -> random.nextDouble(2),
-              row -> random.nextDouble(100),
-              row -> random.nextDouble(-1e6, 1e6),
-              row -> MARKERS[row],
-              row -> row / 2);
-      for (IntToDoubleFunction kind : kinds) {
-        tryBatch(
-            check,
-            scoring.inputs().stream().map(input -> madeUp(input, count, kind)).toList(),
-            copy);
-      }
+  static void run(Scoring scoring, Model model) {
+    RowCheck check = new RowCheck(scoring, model);
+    Random random = new Random(0);
+    int count = scoring.batchSize() == 1 ? 1 : ROWS;
+    // Models that look up an integer take only small ones that are not negative.
+    List<IntToDoubleFunction> kinds =
+        List.of(
+            row -> random.nextDouble(2),
+            row -> random.nextDouble(100),
+            row -> random.nextDouble(-1e6, 1e6),
+            row -> MARKERS[row],
+            row -> row / 2);
+    for (IntToDoubleFunction kind : kinds) {
+      tryBatch(check, scoring.inputs().stream().map(input -> madeUp(input, count, kind)).toList());
     }
   }
 
-  private static void tryBatch(RowCheck check, List<Rows> inputs, SharedModel.Loaded copy) {
+  private static void tryBatch(RowCheck check, List<Rows> inputs) {
     List<Rows> results;
     try {
       results = check.run(inputs);
     } catch (RuntimeException unfit) {
-      // The model need not accept made-up rows. The tasks check it on real ones.
+      // The model need not accept made-up rows.
       return;
     }
-    copy.requireUnchanged();
-    BitSet all = new BitSet();
-    all.set(0, inputs.get(0).count());
     try {
-      check.agrees(inputs, results, all);
+      check.compare(inputs, results);
     } catch (TensorFlowException timedOut) {
       // That shows nothing about its rows.
     }
+  }
+
+  /** A row for each input, with the rank that real ones will have. */
+  static List<Tensor<?>> example(Scoring scoring) {
+    return scoring.inputs().stream()
+        .<Tensor<?>>map(input -> madeUp(input, 1, row -> 0).tensor())
+        .toList();
   }
 
   /** Each element is what {@code kind} gives for the number of its row. */

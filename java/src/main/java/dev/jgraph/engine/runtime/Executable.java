@@ -78,6 +78,14 @@ public final class Executable {
     return writesState;
   }
 
+  public Header.Entry entry() {
+    return entry;
+  }
+
+  public ProgramFile file() {
+    return file;
+  }
+
   public List<Port> inputs() {
     return inputs;
   }
