@@ -1,11 +1,11 @@
-"""Writes the files that follow from the op registry. With --check, fails if any is out of date."""
+"""Writes the files that follow from the op registry or from other sources. With --check, fails if any is out of date."""
 
 import runpy
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-GENERATORS = ("ops_page.py", "ops_stub.py", "java_ops.py")
+GENERATORS = ("ops_page.py", "ops_stub.py", "java_ops.py", "java_double_loops.py")
 
 
 def generated() -> dict[Path, str]:

@@ -5,6 +5,7 @@ import pytest
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.graph import apply
 
 rng = np.random.default_rng(0)
 
@@ -98,3 +99,57 @@ def test_winograds_own_sums_may_not_overflow():
     x, weights = g.placeholder("float32", [1, 14, 14, 32]), np.full((3, 3, 32, 32), 2**-10, "float32")
     result = jg.Session(g, engine="jvm").run(ops.conv2d(x, weights, [1] * 4, "VALID"), {x: np.full(x.shape, 2.0**127)})
     np.testing.assert_array_equal(result, np.full((1, 12, 12, 32), 288 * 2.0**117))
+
+
+def small_integers(shape, dtype):
+    """Their products and sums are exact in any order."""
+    return rng.integers(-3, 4, shape).astype(dtype)
+
+
+SHAPES = [
+    ((), (), 1, 1, 1),
+    ((), (), 3, 3, 3),
+    ((), (), 7, 0, 600),
+    ((), (), 0, 5, 3),
+    ((), (), 1, 70, 131),
+    ((), (), 67, 77, 1),
+    ((), (), 3, 1100, 5),
+    ((), (), 11, 40, 23),
+    ((), (), 53, 530, 150),
+    ((), (), 600, 9, 10),
+    ((40,), (40,), 27, 16, 27),
+    ((9,), (9,), 8, 8, 8),
+    ((5,), (5,), 33, 40, 1),
+    ((4,), (), 5, 33, 17),
+    ((2, 1), (3,), 4, 6, 9),
+]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+@pytest.mark.parametrize("transpose_a", [False, True])
+@pytest.mark.parametrize("transpose_b", [False, True])
+def test_fed_matrices_of_any_layout(dtype, transpose_a, transpose_b):
+    g = jg.Graph()
+    x, y = g.placeholder(dtype, None), g.placeholder(dtype, None)
+    product = apply("BatchMatMulV2", x, y, adj_x=transpose_a, adj_y=transpose_b)
+    with jg.Session(g, engine="jvm") as session:
+        for left_batch, right_batch, rows, depth, columns in SHAPES:
+            a, b = (
+                small_integers((*left_batch, rows, depth), dtype),
+                small_integers((*right_batch, depth, columns), dtype),
+            )
+            feeds = {x: a.swapaxes(-1, -2) if transpose_a else a, y: b.swapaxes(-1, -2) if transpose_b else b}
+            np.testing.assert_array_equal(session.run(product, feeds), a @ b, strict=True)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_weights_give_the_same_bits_however_they_come(dtype):
+    g, weights, value = jg.Graph(), normal(300, 70).astype(dtype), normal(29, 300).astype(dtype)
+    x, fed = g.placeholder(dtype, [None, 300]), g.placeholder(dtype, weights.shape)
+    products = [x @ weights, x @ fed, ops.matmul(x, weights.T, transpose_b=True)]
+    with jg.Session(g, engine="jvm") as session:
+        results = [each for _ in range(3) for each in session.run(products, {x: value, fed: weights})]
+        results.append(np.concatenate([session.run(products[0], {x: row[None]}) for row in value]))
+    np.testing.assert_allclose(results[0], value @ weights, atol=1e-3)
+    for result in results:
+        np.testing.assert_array_equal(result, results[0])

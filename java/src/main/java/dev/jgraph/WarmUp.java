@@ -3,6 +3,7 @@ package dev.jgraph;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.runtime.Executable;
+import dev.jgraph.engine.simd.JitGate;
 import java.util.Arrays;
 import java.util.function.Consumer;
 
@@ -27,16 +28,24 @@ final class WarmUp {
   }
 
   static void on(Executable entry, NdArray[] arguments) {
-    long end = System.nanoTime() + (long) (SECONDS * 1e9);
     Consumer<NdArray[]> dryRun = entry.dryRuns(SECONDS);
     try {
-      for (int run = 0; run < RUNS && System.nanoTime() - end < 0; run++) {
-        dryRun.accept(arguments);
+      repeat(dryRun, arguments, SECONDS);
+      // The first runs on the vector loops pack the weights for them.
+      if (JitGate.awaitAll()) {
+        repeat(dryRun, arguments, SECONDS / 4);
       }
     } catch (EngineException failure) {
       if (failure.code() != EngineException.DEADLINE_EXCEEDED) {
         throw failure;
       }
+    }
+  }
+
+  private static void repeat(Consumer<NdArray[]> dryRun, NdArray[] arguments, double seconds) {
+    long end = System.nanoTime() + (long) (seconds * 1e9);
+    for (int run = 0; run < RUNS && System.nanoTime() - end < 0; run++) {
+      dryRun.accept(arguments);
     }
   }
 }

@@ -20,10 +20,12 @@ public final class BufferPool {
 
   private final Lease beforeIdle = new Lease(null);
   private final float[][] scratch;
+  private final Scratch[] scratches;
   private Lease taken;
 
   public BufferPool(int workers) {
     scratch = new float[workers][0];
+    scratches = new Scratch[workers];
   }
 
   /** A float32 tensor of any content. It is taken back after this step, unless it is then held. */
@@ -101,6 +103,14 @@ public final class BufferPool {
       taken = lease.nextTaken;
       lease.nextTaken = null;
     }
+  }
+
+  /** The working arrays of one worker. */
+  public Scratch scratch(int worker) {
+    if (scratches[worker] == null) {
+      scratches[worker] = new Scratch();
+    }
+    return scratches[worker];
   }
 
   /** An array of at least that size, for one worker until it next asks. */

@@ -1,7 +1,5 @@
 package dev.jgraph.engine.simd;
 
-import java.util.Arrays;
-
 /** Loops in plain Java. The vector loops use the static ones where a vector does not fit. */
 final class PlainLoops implements FloatLoops {
   private final String reason;
@@ -18,108 +16,6 @@ final class PlainLoops implements FloatLoops {
   @Override
   public int lanes() {
     return 1;
-  }
-
-  @Override
-  public int panelWidth() {
-    return PlainPanels.WIDTH;
-  }
-
-  @Override
-  public long packedSize(int depth, int columns) {
-    return 0;
-  }
-
-  @Override
-  public Panels pack(Matrix matrix, Storage storage) {
-    return new PlainPanels(matrix);
-  }
-
-  @Override
-  public void depthwise(Rows x, float[] filters, float[] bias, float[] out, int at) {
-    depthwiseEach(x, filters, bias, out, at);
-  }
-
-  static void depthwiseEach(Rows x, float[] filters, float[] bias, float[] out, int at) {
-    int channels = x.length();
-    float[] data = x.data();
-    int[] taps = x.segments();
-    for (int row : x.rows()) {
-      System.arraycopy(bias, 0, out, at, channels);
-      for (int tap = 0; tap < taps.length; tap++) {
-        int source = row + taps[tap], weights = tap * channels;
-        for (int c = 0; c < channels; c++) {
-          out[at + c] += data[source + c] * filters[weights + c];
-        }
-      }
-      at += channels;
-    }
-  }
-
-  @Override
-  public void depthwise3x3(Rows x, int stride, float[] filters, float[] bias, float[] out, int at) {
-    depthwiseEach(x, filters, bias, out, at);
-  }
-
-  @Override
-  public void spread(
-      float[] x, int i, int j, float sign, int channels, float[] out, int at, int gap) {
-    for (int c = 0; c < channels; c++, i++, j++) {
-      float v0 = x[i] + sign * x[j], v1 = x[i + channels] + sign * x[j + channels];
-      float v2 = x[i + 2 * channels] + sign * x[j + 2 * channels];
-      out[at + c] = v0 - v2;
-      out[at + gap + c] = v1 + v2;
-      out[at + 2 * gap + c] = v2 - v1;
-      out[at + 3 * gap + c] = v1 - (x[i + 3 * channels] + sign * x[j + 3 * channels]);
-    }
-  }
-
-  @Override
-  public boolean gather(
-      float[] m,
-      int at,
-      int gap,
-      float sign,
-      int count,
-      float[] out,
-      int left,
-      int right,
-      Finish finish) {
-    float low = finish.low(), high = finish.high();
-    boolean areFinite = true;
-    for (int c = 0; c < count; c++, at++) {
-      float v1 = folded(m, at + gap, gap, sign) + finish.bias()[finish.column() + c];
-      float v2 = folded(m, at + 2 * gap, gap, sign);
-      float y = folded(m, at, gap, sign) + v1 + v2,
-          z = v1 - v2 - folded(m, at + 3 * gap, gap, sign);
-      areFinite &= Float.isFinite(y + z);
-      out[left + c] = Math.min(Math.max(y, low), high);
-      out[right + c] = Math.min(Math.max(z, low), high);
-    }
-    return areFinite;
-  }
-
-  private static float folded(float[] m, int at, int gap, float sign) {
-    return m[at] + sign * (m[at + 4 * gap] + m[at + 8 * gap]);
-  }
-
-  @Override
-  public void maximum(Rows x, float[] out, int at) {
-    maximumEach(x, out, at);
-  }
-
-  static void maximumEach(Rows x, float[] out, int at) {
-    int channels = x.length();
-    for (int row : x.rows()) {
-      Arrays.fill(out, at, at + channels, Float.NEGATIVE_INFINITY);
-      for (int tap : x.segments()) {
-        for (int c = 0; c < channels; c++) {
-          float value = x.data()[row + tap + c];
-          out[at + c] = value == value ? Math.max(out[at + c], value) : out[at + c];
-        }
-      }
-      at += channels;
-    }
   }
 
   @Override
@@ -144,15 +40,6 @@ final class PlainLoops implements FloatLoops {
       total += values[k];
     }
     return total;
-  }
-
-  @Override
-  public float magnitude(float[] values, int at, int count) {
-    int most = 0;
-    for (int k = at; k < at + count; k++) {
-      most = Math.max(most, Float.floatToRawIntBits(values[k]) & Integer.MAX_VALUE);
-    }
-    return Float.intBitsToFloat(most);
   }
 
   @Override

@@ -8,10 +8,10 @@ import dev.jgraph.engine.core.Shapes;
  * leaves it there. So a large model's panels share such arrays.
  */
 public final class Storage {
-  record Place(float[] array, int at) {}
+  record Place(Object array, int at) {}
 
   /** Each group of panels has an array of its own. */
-  public static final Storage APART = new Storage(0, null, 0);
+  public static final Storage APART = new Storage(0);
 
   /** In floats, as G1 chooses it. */
   private static final int REGION =
@@ -31,21 +31,14 @@ public final class Storage {
   private float[] shared;
   private int used;
 
-  private Storage(int sharedLength, float[] shared, int used) {
+  private Storage(int sharedLength) {
     this.sharedLength = sharedLength;
-    this.shared = shared;
-    this.used = used;
   }
 
   /** For weights of so many elements in all, which live as long as each other. */
   public static Storage forWeights(long elements) {
     int regions = (int) (Math.min(elements / 8, MOST_SHARED - 1) / REGION) + 1;
-    return elements < REGION / 2 ? APART : new Storage(regions * REGION - HEADER, null, 0);
-  }
-
-  /** The array from {@code at} on, which must have room for all that is asked. */
-  public static Storage within(float[] array, int at) {
-    return new Storage(0, array, at);
+    return elements < REGION / 2 ? APART : new Storage(regions * REGION - HEADER);
   }
 
   Place take(int length) {

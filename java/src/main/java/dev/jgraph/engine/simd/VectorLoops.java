@@ -37,68 +37,6 @@ final class VectorLoops implements FloatLoops {
   }
 
   @Override
-  public int panelWidth() {
-    return VectorPanels.SPAN * VectorPanels.WIDTH;
-  }
-
-  @Override
-  public long packedSize(int depth, int columns) {
-    return (depth + 1L) * VectorPanels.WIDTH * VectorPanels.count(columns);
-  }
-
-  @Override
-  public Panels pack(Matrix matrix, Storage storage) {
-    return new VectorPanels(matrix, storage);
-  }
-
-  @Override
-  public void depthwise(Rows x, float[] filters, float[] bias, float[] out, int at) {
-    if (x.length() < LANES) {
-      PlainLoops.depthwiseEach(x, filters, bias, out, at);
-    } else {
-      VectorWindows.depthwise(x, filters, bias, out, at);
-    }
-  }
-
-  @Override
-  public void depthwise3x3(Rows x, int stride, float[] filters, float[] bias, float[] out, int at) {
-    if (x.length() < LANES || stride > 2) {
-      depthwise(x, filters, bias, out, at);
-    } else {
-      VectorWindows.depthwise3x3(x, stride, filters, bias, out, at);
-    }
-  }
-
-  @Override
-  public void spread(
-      float[] x, int i, int j, float sign, int channels, float[] out, int at, int gap) {
-    VectorWinograd.spread(x, i, j, sign, channels, out, at, gap);
-  }
-
-  @Override
-  public boolean gather(
-      float[] m,
-      int at,
-      int gap,
-      float sign,
-      int count,
-      float[] out,
-      int left,
-      int right,
-      Finish finish) {
-    return VectorWinograd.gather(m, at, gap, sign, count, out, left, right, finish);
-  }
-
-  @Override
-  public void maximum(Rows x, float[] out, int at) {
-    if (x.length() < LANES) {
-      PlainLoops.maximumEach(x, out, at);
-    } else {
-      VectorWindows.maximum(x, out, at);
-    }
-  }
-
-  @Override
   public void clamp(float[] values, int at, int count, float low, float high) {
     int whole = count & -LANES;
     VectorArithmetic.clamp(values, at, whole, low, high);
@@ -110,11 +48,6 @@ final class VectorLoops implements FloatLoops {
     int whole = count < 2 * LANES ? 0 : count & -LANES;
     return VectorReductions.sum(values, at, whole)
         + PlainLoops.sumEach(values, at + whole, count - whole);
-  }
-
-  @Override
-  public float magnitude(float[] values, int at, int count) {
-    return VectorReductions.magnitude(values, at, count);
   }
 
   @Override

@@ -59,16 +59,6 @@ final class VectorReductions {
     return total;
   }
 
-  /** Without their signs, floats are in the order of their bits, with NaN last. */
-  static float magnitude(float[] values, int at, int count) {
-    IntVector most = IntVector.broadcast(IntVector.SPECIES_PREFERRED, 0);
-    for (int k = 0; k < count; k += LANES) {
-      most =
-          most.max(fromArray(SPECIES, values, at + k).reinterpretAsInts().and(Integer.MAX_VALUE));
-    }
-    return Float.intBitsToFloat(most.reduceLanes(MAX));
-  }
-
   /** Of at least one vector, as {@link PlainLoops#greatestOf}. The last overlaps the one before. */
   static float greatest(float[] values, int at, int count) {
     IntVector most = IntVector.broadcast(IntVector.SPECIES_PREFERRED, Integer.MIN_VALUE);

@@ -6,11 +6,8 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import dev.jgraph.engine.kernels.elementwise.ScalarFunctions;
-import dev.jgraph.engine.simd.FloatLoops.Matrix;
 import dev.jgraph.engine.simd.FloatLoops.Operation;
-import dev.jgraph.engine.simd.FloatLoops.Rows;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
@@ -49,14 +46,6 @@ class FloatLoopsTest {
     return values;
   }
 
-  private Rows rows(int count, int length, boolean special) {
-    return new Rows(
-        numbers(200, special),
-        random.ints(count, 0, 50).toArray(),
-        random.ints(3, 0, 50).toArray(),
-        length);
-  }
-
   private static Input input(float[] data, int at) {
     return new Input().set(data, at, 1, Input.NO_TERM);
   }
@@ -64,71 +53,6 @@ class FloatLoopsTest {
   @Test
   void theVectorLoopsAreChosen() {
     assertInstanceOf(VectorLoops.class, FloatLoops.ACTIVE, FloatLoops.ACTIVE.description());
-  }
-
-  @ParameterizedTest
-  @MethodSource("loops")
-  void products(FloatLoops loops) {
-    Storage shared = Storage.forWeights(1 << 23);
-    for (int trial = 0; trial < 240; trial++) {
-      WideTileTrial.isPassed = trial >= 120;
-      int height = 1 + trial % 41 + (trial % 10 == 4 ? 70 : 0),
-          length = trial % 7,
-          depth = 3 * length;
-      int columns = random.nextInt(1, trial % 2 == 0 ? 40 : 300);
-      boolean flipped = trial % 3 == 0;
-      Rows a = rows(height + 1, length, false);
-      float[] b = numbers(5 + depth * columns, false), bias = numbers(columns + 2, false);
-      Matrix matrix =
-          new Matrix(b, 5, depth, flipped ? 1 : columns, columns, flipped ? depth : 1, bias, 2);
-      float[] storage = numbers(3 + (int) loops.packedSize(depth, columns), true);
-      float[] out = new float[height * (columns + 1)];
-      int panels = (columns + loops.panelWidth() - 1) / loops.panelWidth();
-      loops
-          .pack(
-              matrix, List.of(Storage.APART, Storage.within(storage, 3), shared).get(trial / 4 % 3))
-          .multiply(
-              a, 1, height + 1, 0, panels, out, 1, columns + 1, new float[FloatLoops.SCRATCH]);
-      for (int at = 0; at < out.length; at++) {
-        int row = at / (columns + 1) + 1, column = at % (columns + 1) - 1;
-        float sum = column < 0 ? 0 : bias[2 + column];
-        for (int k = 0; column >= 0 && k < depth; k++) {
-          sum +=
-              a.data()[a.rows()[row] + a.segments()[k / length] + k % length]
-                  * b[5 + k * matrix.depthStep() + column * matrix.columnStep()];
-        }
-        assertEquals(sum, out[at]);
-      }
-    }
-  }
-
-  @ParameterizedTest
-  @MethodSource("loops")
-  void windows(FloatLoops loops) {
-    for (int channels = 1; channels < 40; channels++) {
-      int c = channels, stride = 1 + c % 3, count = 1 + c % 7, line = (stride * count + 2) * c;
-      int[] corners = IntStream.range(0, count).map(k -> k * stride * c).toArray();
-      int[] taps = IntStream.range(0, 9).map(k -> (k / 3 + 1) % 3 * line + k % 3 * c).toArray();
-      Rows x = new Rows(numbers(3 * line, c % 2 == 0), corners, taps, c);
-      float[] filters = numbers(9 * c, false), bias = numbers(c, false);
-      float[] sums = new float[1 + count * c], most = sums.clone();
-      for (int at = 0; at < count * c; at++) {
-        sums[1 + at] = bias[at % c];
-        most[1 + at] = Float.NEGATIVE_INFINITY;
-        for (int tap = 0; tap < 9; tap++) {
-          float value = x.data()[corners[at / c] + taps[tap] + at % c];
-          sums[1 + at] += value * filters[tap * c + at % c];
-          most[1 + at] = value > most[1 + at] ? value : most[1 + at];
-        }
-      }
-      float[] out = new float[sums.length];
-      loops.depthwise(x, filters, bias, out, 1);
-      assertArrayEquals(sums, out, 0);
-      loops.depthwise3x3(x, stride, filters, bias, out = new float[sums.length], 1);
-      assertArrayEquals(sums, out, 0);
-      loops.maximum(x, out, 1);
-      assertArrayEquals(most, out, 0);
-    }
   }
 
   @ParameterizedTest

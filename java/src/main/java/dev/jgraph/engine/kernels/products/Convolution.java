@@ -46,17 +46,17 @@ final class Convolution extends PlanCache<Convolution.Plan> implements Kernel {
     if (plan.shortcut == null
         || filters.data != null
         || x.dtype != filters.dtype
-        || plan.shortcut.packed(filters).length == 0) {
-      return Gemm.multiply(call, plan.products, padded, finish);
+        || !plan.shortcut.suits(filters)) {
+      return Gemm.multiply(call, plan.products, padded, filters, finish);
     }
     boolean[] areSpoiled = plan.shortcut.unsuitedSquares(padded);
     if (areSpoiled == null) {
-      return Gemm.multiply(call, plan.products, padded, finish);
+      return Gemm.multiply(call, plan.products, padded, filters, finish);
     }
     NdArray result = plan.shortcut.convolve(call, padded, finish, areSpoiled);
     int[] positions = plan.shortcut.positions(areSpoiled);
     if (positions.length > 0) {
-      NdArray direct = Gemm.multiply(call, only(plan.products, positions), padded, finish);
+      NdArray direct = Gemm.multiply(call, only(plan.products, positions), padded, filters, finish);
       for (int k = 0, columns = result.dim(-1); k < positions.length; k++) {
         System.arraycopy(direct.data, k * columns, result.data, positions[k] * columns, columns);
       }
@@ -69,19 +69,12 @@ final class Convolution extends PlanCache<Convolution.Plan> implements Kernel {
     Gemm.Left all = whole.left();
     int[] rows = new int[positions.length];
     for (int k = 0; k < rows.length; k++) {
-      rows[k] = all.rows()[positions[k]];
+      rows[k] = all.starts()[positions[k]];
     }
-    Gemm.Left some =
-        new Gemm.Left(
-            rows,
-            all.segments(),
-            all.length(),
-            rows.length,
-            all.firstRows(),
-            all.matrices(),
-            all.step(),
-            all.stride());
-    return new Gemm.Plan(some, whole.right(), new int[] {rows.length, all.stride()});
+    Gemm.Left some = new Gemm.Left(all.origins(), rows, all.offsets(), all.run());
+    int[] shape = {rows.length, whole.stride()};
+    return new Gemm.Plan(
+        some, whole.right(), whole.matrices(), whole.step(), whole.stride(), shape);
   }
 
   @Override
@@ -94,29 +87,13 @@ final class Convolution extends PlanCache<Convolution.Plan> implements Kernel {
           "A filter of shape %s does not fit an input of %s channels.", filters, channels);
     }
     int groups = channels / depth, columns = count / groups;
-    int[] taps = sweep.taps(), corners = sweep.corners(), matrices = new int[groups];
-    // Taps that lie side by side in memory make one longer segment.
-    int joined = groups == 1 && geometry.dilations()[rank - 3] == 1 ? filters[rank - 3] : 1;
-    int[][] segments = new int[groups][taps.length / joined];
-    for (int group = 0; group < groups; group++) {
-      matrices[group] = group;
-      for (int k = 0; k < segments[group].length; k++) {
-        segments[group][k] = taps[k * joined] + group * depth;
-      }
-    }
+    int[] offsets = sweep.offsets(depth);
     Gemm.Left left =
-        new Gemm.Left(
-            corners,
-            segments,
-            joined * depth,
-            corners.length,
-            new int[groups],
-            matrices,
-            columns,
-            count);
-    Gemm.Right right =
-        new Gemm.Right(groups, columns, taps.length * depth, count, columns, 1, columns);
-    Gemm.Plan products = new Gemm.Plan(left, right, Shapes.concat(sweep.positions, count));
+        new Gemm.Left(Gemm.multiples(groups, depth), sweep.corners(), offsets, sweep.run(depth));
+    Gemm.Right right = new Gemm.Right(groups, columns, offsets.length, count, columns, 1);
+    int[] shape = Shapes.concat(sweep.positions, count);
+    Gemm.Plan products =
+        new Gemm.Plan(left, right, Gemm.multiples(groups, 1), columns, count, shape);
     return new Plan(sweep, products, Winograd.of(sweep, filters));
   }
 }

@@ -9,13 +9,11 @@ import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
-import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.WindowLoops;
 import java.util.Arrays;
 
 /** A convolution of each channel by filters of its own. */
 final class Depthwise extends PlanCache<Lines> implements Kernel {
-  private static final FloatLoops LOOPS = FloatLoops.ACTIVE;
-
   private final Sweep.Geometry geometry;
   private final Epilogue unbiased;
 
@@ -43,26 +41,14 @@ final class Depthwise extends PlanCache<Lines> implements Kernel {
     int channels = x.dim(-1);
     Epilogue epilogue = unbiased.forCall(call, channels);
     if (x.dtype.storage != DType.Storage.FLOAT) {
-      return WideProducts.depthwise(x, filters, lines.sweep);
+      return GenericProducts.depthwise(x, filters, lines.sweep);
     }
-    float[] weights = filters.floats();
     float[] bias = epilogue.bias() == null ? new float[channels] : epilogue.bias().floats();
-    boolean is3x3 =
-        rank == 4 && filters.shape[0] == 3 && filters.shape[1] == 3 && geometry.dilations()[1] == 1;
-    NdArray result =
-        lines.sweep(
-            call,
-            x,
-            0,
-            (line, out, at) -> {
-              if (is3x3) {
-                LOOPS.depthwise3x3(line, geometry.strides()[1], weights, bias, out, at);
-              } else {
-                LOOPS.depthwise(line, weights, bias, out, at);
-              }
-              epilogue.clamp(out, at, line.rows().length, channels, channels);
-            });
-    return result.rounded();
+    WindowLoops.Filter filter =
+        new WindowLoops.Filter(filters.floats(), bias, epilogue.low(), epilogue.high());
+    return lines
+        .sweep(call, x, 0, (loops, line, scratch) -> loops.depthwise(line, filter, scratch))
+        .rounded();
   }
 
   /** The input with each channel once for each of its filters. */

@@ -5,17 +5,18 @@ import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
-import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.Output;
 
 /**
  * What the compiler may fold into a float32 product: a bias for each column or null, and a clamp.
  */
 record Epilogue(NdArray bias, float low, float high) {
+  /** Adding zero turns a bound of -0 into 0, with which all clamps agree. */
   static Epilogue of(Attributes attributes) {
     return new Epilogue(
         null,
-        (float) attributes.real("low", Double.NEGATIVE_INFINITY),
-        (float) attributes.real("high", Double.POSITIVE_INFINITY));
+        (float) attributes.real("low", Double.NEGATIVE_INFINITY) + 0f,
+        (float) attributes.real("high", Double.POSITIVE_INFINITY) + 0f);
   }
 
   /** With the bias of this call, which is its third operand if it has one. */
@@ -35,15 +36,12 @@ record Epilogue(NdArray bias, float low, float high) {
     return new Epilogue(given, low, high);
   }
 
-  private boolean clamps() {
+  boolean clamps() {
     return low != Float.NEGATIVE_INFINITY || high != Float.POSITIVE_INFINITY;
   }
 
-  /** Clamps rows of {@code width} elements that start {@code stride} apart. */
-  void clamp(float[] values, int at, int rows, int width, int stride) {
-    int runs = !clamps() ? 0 : width == stride ? 1 : rows;
-    for (int run = 0; run < runs; run++) {
-      FloatLoops.ACTIVE.clamp(values, at + run * stride, rows / runs * width, low, high);
-    }
+  /** Where a product goes that ends so. Its part of the bias starts at {@code biasStart}. */
+  Output output(Object data, int start, int stride, int biasStart) {
+    return new Output(data, start, stride, bias == null ? null : bias.data, biasStart, low, high);
   }
 }

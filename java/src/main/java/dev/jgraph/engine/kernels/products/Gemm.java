@@ -1,206 +1,218 @@
 package dev.jgraph.engine.kernels.products;
 
-import static dev.jgraph.engine.simd.FloatLoops.TILE_ROWS;
+import static dev.jgraph.engine.simd.Multiplier.TILE_ROWS;
 
+import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
-import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Scratch;
 import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Call;
-import dev.jgraph.engine.simd.FloatLoops;
-import dev.jgraph.engine.simd.FloatLoops.Panels;
-import dev.jgraph.engine.simd.FloatLoops.Rows;
+import dev.jgraph.engine.simd.Matrix;
+import dev.jgraph.engine.simd.Multiplier;
+import dev.jgraph.engine.simd.Output;
+import dev.jgraph.engine.simd.Panels;
+import dev.jgraph.engine.simd.Rows;
 import dev.jgraph.engine.simd.Storage;
 
-/** Matrix products, of which convolutions are made too. */
-final class Gemm {
-  /**
-   * Products of rows, as in {@link Rows}, with right matrices. Product k has {@code height} rows
-   * from {@code firstRows[k]} on, the segments {@code segments[k % segments.length]} and the right
-   * matrix {@code matrices[k]}. Its row i goes to {@code k * step + i * stride}.
-   */
-  record Left(
-      int[] rows,
-      int[][] segments,
-      int length,
-      int height,
-      int[] firstRows,
-      int[] matrices,
-      int step,
-      int stride) {}
+/**
+ * A batch of matrix products, of which convolutions are made too. It chooses how to read the right
+ * side, and divides the work among threads.
+ */
+final class Gemm implements Workers.Range {
+  /** Left matrices that lie alike, as in {@link Rows}. Product k has the one at origins[k]. */
+  record Left(int[] origins, int[] starts, int[] offsets, int run) {
+    Rows rows(Object data, int product) {
+      return new Rows(data, origins[product], starts, offsets, run);
+    }
+  }
 
   /**
    * A stack of {@code count} right matrices in one tensor: element (k, column) of matrix m is at
-   * {@code m * matrixStep + k * depthStep + column * columnStep}, and its bias at {@code m *
-   * biasStep + column}.
+   * {@code m * matrixStep + k * depthStep + column * columnStep}.
    */
-  record Right(
-      int count,
-      int matrixStep,
-      int depth,
-      int depthStep,
-      int columns,
-      int columnStep,
-      int biasStep) {
-
-    FloatLoops.Matrix matrix(float[] elements, float[] bias, int m) {
-      return new FloatLoops.Matrix(
-          elements, m * matrixStep, depth, depthStep, columns, columnStep, bias, m * biasStep);
+  record Right(int count, int matrixStep, int depth, int depthStep, int columns, int columnStep) {
+    Matrix matrix(Object data, int m) {
+      return new Matrix(data, m * matrixStep, depth, depthStep, columns, columnStep);
     }
 
     /** A record's own equals costs tens of milliseconds to link, on the first run. */
     boolean isSame(Right other) {
       return this == other
-          || count == other.count
+          || other != null
+              && count == other.count
               && matrixStep == other.matrixStep
               && depth == other.depth
               && depthStep == other.depthStep
               && columns == other.columns
-              && columnStep == other.columnStep
-              && biasStep == other.biasStep;
-    }
-  }
-
-  /** All that follows from the shapes of the operands. */
-  record Plan(Left left, Right right, int[] shape) {}
-
-  private static final FloatLoops LOOPS = FloatLoops.ACTIVE;
-  private static final int WIDTH = LOOPS.panelWidth();
-
-  /** Elements that stay in the first-level and in the second-level cache, with room to spare. */
-  private static final int NEAR = 4 * 1024, FAR = 48 * 1024;
-
-  /** A block of fewer rows would wait for large weights to come from memory again. */
-  private static final int LEAST_TILES = 11;
-
-  private final Left left;
-  private final Right right;
-  private final Epilogue epilogue;
-  private final Call call;
-  private final float[] a;
-  private final float[] out;
-  private final Panels[] b;
-
-  private Gemm(Call call, Plan plan, NdArray x, Epilogue epilogue, float[] out) {
-    this.call = call;
-    this.epilogue = epilogue;
-    this.out = out;
-    left = plan.left;
-    right = plan.right;
-    a = x.floats();
-    b = packed(call.tensor(1));
-  }
-
-  /** The products of {@code x} with the call's second operand. */
-  static NdArray multiply(Call call, Plan plan, NdArray x, Epilogue epilogue) {
-    if (x.dtype.storage != DType.Storage.FLOAT) {
-      return WideProducts.multiply(plan, x, call.tensor(1), call.workers());
-    }
-    NdArray result = call.result(0, x.dtype, plan.shape);
-    if (result.size > 0) {
-      new Gemm(call, plan, x, epilogue, result.floats()).run();
-    }
-    return result.rounded();
-  }
-
-  private Panels[] packed(NdArray weights) {
-    NdArray bias = epilogue.bias();
-    if (weights.lease != null) {
-      return pack(weights.floats(), null);
-    }
-    Packings packings = Packings.of(weights);
-    if (bias != null && bias.lease != null) {
-      return pack(packings.elements(), null);
-    }
-    Panels[] found = packings.find(right, bias);
-    return found != null ? found : packings.add(right, bias, false, this::pack);
-  }
-
-  /** With no storage, the panels last until the kernel returns. */
-  private Panels[] pack(float[] elements, Storage lasting) {
-    int size = Shapes.checked(LOOPS.packedSize(right.depth, right.columns));
-    float[] lent =
-        lasting != null ? null : call.buffers().take(new int[] {right.count, size}).floats();
-    float[] bias = epilogue.bias() == null ? null : epilogue.bias().floats();
-    Panels[] matrices = new Panels[right.count];
-    call.workers()
-        .forRange(
-            right.count,
-            16L * size,
-            (worker, from, to) -> {
-              for (int m = from; m < to; m++) {
-                Storage storage = lasting != null ? lasting : Storage.within(lent, m * size);
-                matrices[m] = LOOPS.pack(right.matrix(elements, bias, m), storage);
-              }
-            });
-    return matrices;
-  }
-
-  /** Threads divide the larger side, so that each reads only its part of that one. */
-  private void run() {
-    int products = left.matrices.length, height = left.height;
-    int panels = (right.columns + WIDTH - 1) / WIDTH;
-    long cost = 2L * (right.depth + TILE_ROWS) * right.columns * Math.max(height, 3);
-    if (products > 1) {
-      call.workers()
-          .forRange(
-              products,
-              cost,
-              (worker, from, to) -> {
-                for (int k = from; k < to; k++) {
-                  multiplyPart(worker, k, 0, height, 0, panels);
-                }
-              });
-    } else if (height >= right.columns || panels == 1) {
-      int tiles = Math.max(height / TILE_ROWS, 1);
-      call.workers()
-          .forRange(
-              tiles,
-              cost / tiles,
-              (worker, from, to) ->
-                  multiplyPart(
-                      worker,
-                      0,
-                      from * TILE_ROWS,
-                      to == tiles ? height : to * TILE_ROWS,
-                      0,
-                      panels));
-    } else {
-      call.workers()
-          .forRange(
-              panels,
-              cost / panels,
-              (worker, from, to) -> multiplyPart(worker, 0, 0, height, from, to));
-    }
-  }
-
-  private void multiplyPart(int worker, int product, int from, int to, int panel, int endPanel) {
-    Rows rows = new Rows(a, left.rows, left.segments[product % left.segments.length], left.length);
-    Panels panels = b[left.matrices[product]];
-    float[] scratch = call.buffers().scratch(worker, FloatLoops.SCRATCH);
-    int column = panel * WIDTH, width = Math.min(endPanel * WIDTH, right.columns) - column;
-    int offset = left.firstRows[product],
-        block = Math.max(TILE_ROWS * blockTiles(width), panels.leastRows());
-    for (int first = from, end; first < to; first = end) {
-      end = to - first < block + block / 2 ? to : first + block;
-      int at = product * left.step + first * left.stride;
-      panels.multiply(
-          rows, offset + first, offset + end, panel, endPanel, out, at, left.stride, scratch);
-      epilogue.clamp(out, at + column, end - first, width, left.stride);
-      if (end < to) {
-        Workers.poll();
-      }
+              && columnStep == other.columnStep;
     }
   }
 
   /**
-   * Every panel passes over one block of rows before the next. Where the weights stay in cache, a
-   * block is so small that its results do too, until they are clamped.
+   * All that follows from the shapes of the operands. Product k has the right matrix {@code
+   * matrices[k]}, and its row i goes to {@code k * step + i * stride} of a tensor of that shape.
+   * Products that lie side by side, as groups do, each have their own part of the bias.
    */
-  private int blockTiles(int width) {
-    if ((long) right.depth * width <= FAR) {
-      return Math.max(NEAR / TILE_ROWS / (width + right.depth), 2);
+  record Plan(Left left, Right right, int[] matrices, int step, int stride, int[] shape) {}
+
+  private enum Method {
+    TINY,
+    DOT_PRODUCTS,
+    PANELS
+  }
+
+  /** What threads divide. */
+  private enum Axis {
+    PRODUCTS,
+    ROWS,
+    COLUMNS
+  }
+
+  /** Up to so many rows, transposing a right side takes longer than multiplying by it. */
+  private static final int FEW_ROWS = 3;
+
+  /** A shorter dot product would spend its time on adding up its lanes. */
+  private static final int LEAST_DOT = 32;
+
+  private final Call call;
+  private final Plan plan;
+  private final Epilogue epilogue;
+  private final Multiplier multiplier;
+  private final Method method;
+  private final int height;
+  private final int columns;
+  private final Object a;
+  private final Object out;
+
+  /** The right side: its elements, or else its packed matrices. */
+  private Object b;
+
+  private Panels[] packed;
+  private Axis axis;
+
+  private Gemm(Call call, Plan plan, NdArray x, NdArray weights, Epilogue epilogue, Object out) {
+    this.call = call;
+    this.plan = plan;
+    this.epilogue = epilogue;
+    this.out = out;
+    a = x.data;
+    height = plan.left.starts.length;
+    columns = plan.right.columns;
+    multiplier = Multiplier.of(out, cost() * plan.matrices.length);
+    method = methodFor(weights.data == null);
+    read(weights);
+  }
+
+  /** The products, as the call's first result. */
+  static NdArray multiply(Call call, Plan plan, NdArray x, NdArray weights, Epilogue epilogue) {
+    if (x.dtype.storage != DType.Storage.FLOAT && x.dtype != DType.FLOAT64) {
+      return GenericProducts.multiply(plan, x, weights, call.workers());
     }
-    return Math.max(FAR / TILE_ROWS / left.length, LEAST_TILES);
+    NdArray result = call.result(0, x.dtype, plan.shape);
+    if (result.size > 0) {
+      new Gemm(call, plan, x, weights, epilogue, result.data).share();
+    }
+    return x.dtype == DType.FLOAT64 ? result : result.rounded();
+  }
+
+  /** Of one product. A few rows take as long as reading the right side does. */
+  private long cost() {
+    return 2L * (plan.right.depth + TILE_ROWS) * columns * Math.max(height, 3);
+  }
+
+  /** Dot products round differently, so nothing that changes from run to run has a say. */
+  private Method methodFor(boolean isPackedOnly) {
+    Right right = plan.right;
+    boolean areDots =
+        right.depth >= LEAST_DOT && plan.left.run == right.depth && right.depthStep == 1;
+    if (areDots && (columns == 1 || height <= FEW_ROWS && !isPackedOnly)) {
+      return Method.DOT_PRODUCTS;
+    }
+    return Multiplier.isTiny(height, right.depth, columns) ? Method.TINY : Method.PANELS;
+  }
+
+  /** Constants are packed once, and so is any other tensor that comes a second time. */
+  private void read(NdArray weights) {
+    b = weights.data;
+    if (b != null && (method != Method.PANELS || weights.lease != null)) {
+      return;
+    }
+    Packings packings = Packings.of(weights);
+    if (method != Method.PANELS) {
+      b = packings.elements();
+      return;
+    }
+    packed = packings.find(plan.right, multiplier);
+    if (packed == null && multiplier.isFinal() && (b == null || packings.comesAgain(plan.right))) {
+      packed = packings.add(plan.right, multiplier, this::pack);
+    } else if (packed == null) {
+      b = packings.borrowElements();
+    }
+  }
+
+  private Panels.Copy[] pack(Object elements, Storage storage) {
+    Panels.Copy[] matrices = new Panels.Copy[plan.right.count];
+    for (int m = 0; m < matrices.length; m++) {
+      matrices[m] = multiplier.pack(plan.right.matrix(elements, m), storage);
+    }
+    return matrices;
+  }
+
+  /** Threads divide the larger side, so that each reads only its part of that one. */
+  private void share() {
+    int products = plan.matrices.length, panels = (columns - 1) / multiplier.panelWidth() + 1;
+    if (products > 1 || method == Method.TINY) {
+      axis = Axis.PRODUCTS;
+      call.workers().forRange(products, cost(), this);
+    } else if (height >= columns || panels == 1) {
+      axis = Axis.ROWS;
+      int tiles = Math.max(height / TILE_ROWS, 1);
+      call.workers().forPollingRange(tiles, cost() / tiles, this);
+    } else {
+      axis = Axis.COLUMNS;
+      call.workers().forPollingRange(panels, cost() / panels, this);
+    }
+  }
+
+  @Override
+  public void run(int worker, int from, int to) {
+    Scratch scratch = call.buffers().scratch(worker);
+    if (axis == Axis.PRODUCTS) {
+      for (int product = from; product < to; product++) {
+        multiplyPart(product, 0, height, 0, columns, scratch);
+      }
+    } else if (axis == Axis.ROWS) {
+      int end = to >= height / TILE_ROWS ? height : to * TILE_ROWS;
+      multiplyPart(0, from * TILE_ROWS, end, 0, columns, scratch);
+    } else {
+      long width = multiplier.panelWidth();
+      multiplyPart(
+          0, 0, height, (int) (from * width), (int) Math.min(to * width, columns), scratch);
+    }
+  }
+
+  private void multiplyPart(int product, int from, int to, int first, int end, Scratch scratch) {
+    int m = plan.matrices[product], start = product * plan.step;
+    Rows rows = plan.left.rows(a, product);
+    Output c = epilogue.output(out, start, plan.stride, plan.step < plan.stride ? start : 0);
+    if (packed != null) {
+      packed[m].multiply(rows, from, to, first, end, c, scratch);
+    } else if (method == Method.PANELS) {
+      multiplier.view(plan.right.matrix(b, m)).multiply(rows, from, to, first, end, c, scratch);
+    } else if (method == Method.DOT_PRODUCTS) {
+      multiplier.multiplyByDots(rows, from, to, plan.right.matrix(b, m), first, end, c, scratch);
+    } else {
+      multiplier.multiplyTiny(rows, height, plan.right.matrix(b, m), c);
+    }
+  }
+
+  /** {@code count} numbers from zero, {@code step} apart. */
+  static int[] multiples(int count, int step) {
+    int[] multiples = new int[Budget.admit(count, Integer.BYTES)];
+    for (int k = 0; k < count; k++) {
+      multiples[k] = k * step;
+    }
+    return multiples;
   }
 }

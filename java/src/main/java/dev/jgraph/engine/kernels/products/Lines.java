@@ -2,9 +2,12 @@ package dev.jgraph.engine.kernels.products;
 
 import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Scratch;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.kernels.Call;
-import dev.jgraph.engine.simd.FloatLoops.Rows;
+import dev.jgraph.engine.simd.Line;
+import dev.jgraph.engine.simd.WindowLoops;
 import java.util.Arrays;
 
 /**
@@ -13,9 +16,9 @@ import java.util.Arrays;
  * stays in cache, so the whole input is never padded.
  */
 final class Lines {
-  /** Computes the results of one line, which has as many channels as the input. */
-  interface Visitor {
-    void visit(Rows line, float[] out, int at);
+  /** Makes one thread's loop. A line of results has as many channels as the input. */
+  interface Operation {
+    WindowLoops.LineLoop loop(WindowLoops loops, Line line, Scratch scratch);
   }
 
   private static final int PADDING = -1, NOTHING = -2;
@@ -25,8 +28,10 @@ final class Lines {
   private final int lineSize;
   private final int paddedSize;
   private final int before;
-  private final int[] corners;
+  private final int count;
+  private final int step;
   private final int[] along;
+  private final int[] filterRows;
 
   /** For each line of results, where each input line under its window starts, or PADDING. */
   private final int[] sources;
@@ -40,22 +45,16 @@ final class Lines {
     lineSize = Shapes.size(sweep.shape, last + 1, last + 3);
     paddedSize = Shapes.size(sweep.paddedShape, last + 1, last + 3);
     before = sweep.before(last) * channels;
-    corners = multiples(sweep.positions[last + 1], sweep.geometry.strides()[last] * channels);
-    along = multiples(sweep.window[last], sweep.geometry.dilations()[last] * channels);
+    count = sweep.positions[last + 1];
+    step = sweep.geometry.strides()[last] * channels;
+    along = Gemm.multiples(sweep.window[last], sweep.geometry.dilations()[last] * channels);
     height = Shapes.size(sweep.window, 0, last);
-    int lines = corners.length * channels == 0 ? 0 : Shapes.size(sweep.positions, 0, last + 1);
+    filterRows = Strided.positions(new int[] {along.length, height}, new int[] {1, along.length});
+    int lines = count * channels == 0 ? 0 : Shapes.size(sweep.positions, 0, last + 1);
     sources = new int[Budget.admit((long) lines * height, Integer.BYTES)];
     for (int k = 0; k < sources.length; k++) {
       sources[k] = source(k / height, k % height);
     }
-  }
-
-  private static int[] multiples(int count, int step) {
-    int[] multiples = new int[Budget.admit(count, Integer.BYTES)];
-    for (int k = 0; k < count; k++) {
-      multiples[k] = k * step;
-    }
-    return multiples;
   }
 
   private int source(int line, int tap) {
@@ -77,29 +76,36 @@ final class Lines {
   }
 
   /** The call's result, with {@code fill} as the padding. */
-  NdArray sweep(Call call, NdArray x, float fill, Visitor visitor) {
+  NdArray sweep(Call call, NdArray x, float fill, Operation operation) {
     NdArray result = call.result(0, x.dtype, Shapes.concat(sweep.positions, channels));
-    int resultSize = corners.length * channels;
+    int resultSize = count * channels, lines = sources.length / height;
+    if (lines == 0) {
+      return result;
+    }
+    long cost = 8L * filterRows.length * resultSize;
+    boolean is3x3 = height == 3 && along.length == 3 && along[1] == channels;
+    WindowLoops loops = WindowLoops.current(lines * cost);
     call.workers()
         .forRange(
-            sources.length / height,
-            8L * height * along.length * resultSize,
+            lines,
+            cost,
             (worker, from, to) -> {
-              float[] ring =
-                  call.buffers().scratch(worker, Shapes.checked((long) height * paddedSize));
-              int[] held = new int[height];
+              Scratch scratch = call.buffers().scratch(worker);
+              float[] ring = scratch.floats(Scratch.Use.WINDOWS, (long) height * paddedSize);
+              int[] held = new int[height], taps = new int[filterRows.length];
               Arrays.fill(held, NOTHING);
-              Rows line = new Rows(ring, corners, new int[height * along.length], channels);
+              Line line = new Line(ring, count, step, taps, filterRows, channels, is3x3);
+              WindowLoops.LineLoop loop = operation.loop(loops, line, scratch);
               for (int k = from; k < to; k++) {
                 load(x.floats(), k * height, fill, line, held);
-                visitor.visit(line, result.floats(), k * resultSize);
+                loop.run(result.floats(), k * resultSize);
               }
             });
     return result;
   }
 
   /** Points the taps at the ring's copies of the lines, first copying those that it lacks. */
-  private void load(float[] x, int first, float fill, Rows line, int[] held) {
+  private void load(float[] x, int first, float fill, Line line, int[] held) {
     for (int k = 0; k < height; k++) {
       int source = sources[first + k], slot = slotOf(source, held);
       if (slot < 0) {
@@ -111,7 +117,7 @@ final class Lines {
         Arrays.fill(line.data(), at + before + length, at + paddedSize, fill);
       }
       for (int tap = 0; tap < along.length; tap++) {
-        line.segments()[k * along.length + tap] = slot * paddedSize + along[tap];
+        line.taps()[tap * height + k] = slot * paddedSize + along[tap];
       }
     }
   }

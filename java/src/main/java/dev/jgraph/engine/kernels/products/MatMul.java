@@ -2,60 +2,57 @@ package dev.jgraph.engine.kernels.products;
 
 import static dev.jgraph.engine.core.EngineException.invalid;
 
-import dev.jgraph.engine.core.Budget;
-import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
-import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
-import dev.jgraph.engine.kernels.shaping.ShapingKernels;
 import java.util.Arrays;
 
-/** The product of the last two axes. The others broadcast. */
-final class MatMul extends PlanCache<Gemm.Plan> implements Kernel {
-  private static final int[][] ONE_SEGMENT = {{0}};
+/**
+ * The product of the last two axes. The others broadcast. Neither side is ever transposed whole.
+ */
+public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
+  /** {@code swapped} is null, or gives the same elements as the transposed product of b and a. */
+  record Plan(Gemm.Plan direct, Gemm.Plan swapped) {}
 
-  private final boolean flipA;
-  private final boolean flipB;
-  private final Epilogue epilogue;
+  final boolean transposesA;
+  final boolean transposesB;
+  final Epilogue epilogue;
 
   MatMul(Attributes attributes) {
-    flipA = attributes.flag("transpose_a");
-    flipB = attributes.flag("transpose_b");
+    transposesA = attributes.flag("transpose_a");
+    transposesB = attributes.flag("transpose_b");
     epilogue = Epilogue.of(attributes);
-  }
-
-  @Override
-  public boolean borrowsOperands() {
-    return true;
-  }
-
-  @Override
-  public boolean packsOperand(int index) {
-    return index == 1;
   }
 
   @Override
   public NdArray run(Call call) {
     NdArray a = call.tensor(0).requireRank("the left matrix", 2);
-    Gemm.Plan plan = planFor(a.shape, call.tensor(1).requireRank("the right matrix", 2).shape);
-    return Gemm.multiply(
-        call, plan, flipA ? flipped(a, call) : a, epilogue.forCall(call, plan.right().columns()));
+    NdArray b = call.tensor(1).requireRank("the right matrix", 2);
+    Plan plan = planFor(a.shape, b.shape);
+    Epilogue finish = epilogue.forCall(call, plan.direct.right().columns());
+    return plan.swapped != null && b.data != null && finish.bias() == null
+        ? Gemm.multiply(call, plan.swapped, b, a, finish)
+        : Gemm.multiply(call, plan.direct, a, b, finish);
   }
 
-  private static NdArray flipped(NdArray x, Call call) {
-    int[] order = new int[x.rank()];
-    for (int k = 0; k < order.length; k++) {
-      order[k] = k < order.length - 2 ? k : 2 * order.length - 3 - k;
-    }
-    return ShapingKernels.transpose(x, order, Allocator.temporary(call));
-  }
-
+  /** A transposed matrix times a column is that column, as a row, times the matrix as it lies. */
   @Override
-  Gemm.Plan plan(int[] a, int[] b) {
+  Plan plan(int[] a, int[] b) {
+    Gemm.Plan direct = plan(a, transposesA, b, transposesB);
+    if (!transposesA || direct.right().columns() != 1) {
+      return new Plan(direct, null);
+    }
+    Gemm.Plan row = plan(b, !transposesB, a, false);
+    return new Plan(
+        direct,
+        new Gemm.Plan(
+            row.left(), row.right(), row.matrices(), row.step(), row.stride(), direct.shape()));
+  }
+
+  static Gemm.Plan plan(int[] a, boolean flipA, int[] b, boolean flipB) {
     int rows = a[a.length - (flipA ? 1 : 2)], depth = a[a.length - (flipA ? 2 : 1)];
     int inner = b[b.length - (flipB ? 1 : 2)], columns = b[b.length - (flipB ? 2 : 1)];
     if (depth != inner) {
@@ -64,29 +61,33 @@ final class MatMul extends PlanCache<Gemm.Plan> implements Kernel {
     }
     int[] aBatch = Arrays.copyOf(a, a.length - 2), bBatch = Arrays.copyOf(b, b.length - 2);
     int[] batch = Shapes.broadcast(aBatch, bBatch), shape = Shapes.concat(batch, rows, columns);
-    int count = Shapes.size(bBatch);
+    int count = Shapes.size(bBatch), rowStep = flipA ? 1 : depth, depthStep = flipA ? rows : 1;
     Gemm.Right right =
         new Gemm.Right(
-            count, depth * columns, depth, flipB ? 1 : columns, columns, flipB ? depth : 1, 0);
-    boolean isEmpty = Shapes.count(shape) == 0;
-    int[] starts = new int[isEmpty ? 0 : Budget.admit(DType.INT32, Shapes.concat(aBatch, rows))];
-    for (int k = 0; k < starts.length; k++) {
-      starts[k] = k * depth;
-    }
-    int[] firstRows = {0}, matrices = {0};
-    // With one right matrix, all the left ones make one tall matrix.
-    boolean isTall = count == 1 || isEmpty;
-    if (!isTall) {
-      firstRows = Strided.positions(batch, Shapes.broadcastStrides(aBatch, batch));
-      matrices = Strided.positions(batch, Shapes.broadcastStrides(bBatch, batch));
-      for (int k = 0; k < firstRows.length; k++) {
-        firstRows[k] *= rows;
+            count, depth * columns, depth, flipB ? 1 : columns, columns, flipB ? depth : 1);
+    int[] origins = {0}, matrices = {0}, starts = {}, offsets = {};
+    if (Shapes.count(shape) > 0) {
+      offsets = Gemm.multiples(depth, depthStep);
+      if (count == 1) {
+        // With one right matrix, all the left ones make one tall matrix.
+        int[] tall = {Shapes.size(aBatch), rows};
+        starts = Strided.positions(tall, new int[] {rows * depth, rowStep});
+      } else {
+        starts = Gemm.multiples(rows, rowStep);
+        origins = positions(aBatch, batch, rows * depth);
+        matrices = positions(bBatch, batch, 1);
       }
     }
-    int height = isTall ? starts.length : rows;
-    Gemm.Left left =
-        new Gemm.Left(
-            starts, ONE_SEGMENT, depth, height, firstRows, matrices, rows * columns, columns);
-    return new Gemm.Plan(left, right, shape);
+    Gemm.Left left = new Gemm.Left(origins, starts, offsets, depthStep == 1 ? depth : 1);
+    return new Gemm.Plan(left, right, matrices, rows * columns, columns, shape);
+  }
+
+  /** For each place in a batch, where a stack of items of that size has its item. */
+  static int[] positions(int[] stack, int[] batch, int size) {
+    int[] strides = Shapes.broadcastStrides(stack, batch);
+    for (int k = 0; k < strides.length; k++) {
+      strides[k] *= size;
+    }
+    return Strided.positions(batch, strides);
   }
 }

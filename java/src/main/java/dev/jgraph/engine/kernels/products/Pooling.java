@@ -10,14 +10,13 @@ import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
 import dev.jgraph.engine.kernels.elementwise.Arithmetic;
 import dev.jgraph.engine.kernels.elementwise.ConversionKernels;
-import dev.jgraph.engine.simd.FloatLoops;
-import dev.jgraph.engine.simd.Input;
+import dev.jgraph.engine.simd.WindowLoops;
 import java.util.Arrays;
 
 /** The maximum or the mean of each window, leaving out the padding. A maximum passes over NaN. */
 final class Pooling extends PlanCache<Pooling.Plan> implements Kernel {
   /** For a mean, {@code counts} has the number of elements in each window of one image. */
-  record Plan(Lines lines, NdArray counts, float[] ones, float[] zeros) {}
+  record Plan(Lines lines, NdArray counts, WindowLoops.Filter ones) {}
 
   private final Sweep.Geometry geometry;
   private final int[] window;
@@ -33,7 +32,7 @@ final class Pooling extends PlanCache<Pooling.Plan> implements Kernel {
   Plan plan(int[] shape, int[] unused) {
     Lines lines = new Lines(new Sweep(shape, window, geometry));
     if (!isMean) {
-      return new Plan(lines, null, null, null);
+      return new Plan(lines, null, null);
     }
     int channels = shape[shape.length - 1];
     int[] image = shape.clone();
@@ -43,7 +42,8 @@ final class Pooling extends PlanCache<Pooling.Plan> implements Kernel {
         combine(Strided.broadcast(one, image), new Sweep(image, window, geometry), "add", null);
     float[] ones = new float[Budget.admit(DType.FLOAT32, Shapes.concat(window, channels))];
     Arrays.fill(ones, 1);
-    return new Plan(lines, counts, ones, new float[channels]);
+    float most = Float.POSITIVE_INFINITY;
+    return new Plan(lines, counts, new WindowLoops.Filter(ones, new float[channels], -most, most));
   }
 
   @Override
@@ -59,24 +59,31 @@ final class Pooling extends PlanCache<Pooling.Plan> implements Kernel {
       return isMean ? wideMean(x, plan) : wideMaximum(x, plan.lines.sweep);
     }
     if (!isMean) {
-      return plan.lines.sweep(call, x, Float.NEGATIVE_INFINITY, FloatLoops.ACTIVE::maximum);
+      return plan.lines.sweep(
+          call,
+          x,
+          Float.NEGATIVE_INFINITY,
+          (loops, line, scratch) -> (out, at) -> loops.maximum(line, out, at));
     }
     double[] counts = plan.counts.toDoubles();
-    Lines.Visitor mean =
-        (line, out, at) -> {
-          FloatLoops.ACTIVE.depthwise(line, plan.ones, plan.zeros, out, at);
-          Input sums = new Input();
-          for (int k = 0; k < line.rows().length; k++, at += line.length()) {
-            float count = (float) counts[at / line.length() % counts.length];
-            int whole = line.length() & -FloatLoops.ACTIVE.lanes();
-            FloatLoops.ACTIVE.withNumber(
-                FloatLoops.Operation.DIVIDE, sums.set(out, at), count, false, out, at, whole);
-            for (int c = at + whole; c < at + line.length(); c++) {
-              out[c] /= count;
+    Lines.Operation mean =
+        (loops, line, scratch) -> {
+          WindowLoops.LineLoop sums = loops.depthwise(line, plan.ones, scratch);
+          int channels = line.channels();
+          return (out, at) -> {
+            sums.run(out, at);
+            for (int k = 0; k < line.count(); k++, at += channels) {
+              divide(out, at, at + channels, (float) counts[at / channels % counts.length]);
             }
-          }
+          };
         };
     return plan.lines.sweep(call, x, 0, mean).rounded();
+  }
+
+  private static void divide(float[] values, int from, int to, float count) {
+    for (int k = from; k < to; k++) {
+      values[k] /= count;
+    }
   }
 
   private static NdArray wideMean(NdArray x, Plan plan) {

@@ -109,13 +109,29 @@ final class Sweep {
     return Strided.positions(positions, steps);
   }
 
+  /** How far each of the first {@code depth} channels of each tap is from its window's start. */
+  int[] offsets(int depth) {
+    return Strided.positions(Shapes.concat(window, depth), Shapes.concat(tapSteps(), 1));
+  }
+
+  /** How many of those offsets are consecutive: more than a tap's, if taps lie side by side. */
+  int run(int depth) {
+    int last = window.length - 1;
+    boolean areJoined = depth == shape[last + 2] && geometry.dilations[last] == 1;
+    return areJoined ? window[last] * depth : depth;
+  }
+
   /** How far each place in a window is from its start. */
   int[] taps() {
+    return Strided.positions(window, tapSteps());
+  }
+
+  private int[] tapSteps() {
     int[] strides = Shapes.strides(paddedShape);
     int[] steps = new int[window.length];
     for (int k = 0; k < window.length; k++) {
       steps[k] = strides[k + 1] * geometry.dilations[k];
     }
-    return Strided.positions(window, steps);
+    return steps;
   }
 }

@@ -9,8 +9,7 @@ import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
 import dev.jgraph.engine.kernels.elementwise.Arithmetic;
 import dev.jgraph.engine.kernels.shaping.ShapingKernels;
-import dev.jgraph.engine.simd.FloatLoops;
-import dev.jgraph.engine.simd.Input;
+import dev.jgraph.engine.simd.WindowLoops;
 import java.util.Arrays;
 
 /** Pooling, and taking windows out of a tensor and adding them back. */
@@ -87,16 +86,11 @@ public final class WindowKernels {
       float[] parts, int[] corners, int[] taps, int channels, NdArray sums) {
     float[] out = sums.floats();
     Arrays.fill(out, 0, sums.size, 0);
-    int whole = channels & -FloatLoops.ACTIVE.lanes(), at = 0;
-    Input sum = new Input(), part = new Input();
+    WindowLoops loops = WindowLoops.current(8L * corners.length * taps.length * channels);
+    int at = 0;
     for (int corner : corners) {
       for (int tap : taps) {
-        int to = corner + tap;
-        FloatLoops.ACTIVE.binary(
-            FloatLoops.Operation.ADD, sum.set(out, to), part.set(parts, at), out, to, whole);
-        for (int c = whole; c < channels; c++) {
-          out[to + c] += parts[at + c];
-        }
+        loops.add(parts, at, out, corner + tap, channels);
         at += channels;
       }
     }

@@ -1,18 +1,20 @@
 package dev.jgraph.engine.kernels.products;
 
-import static dev.jgraph.engine.simd.FloatLoops.SCRATCH;
-import static dev.jgraph.engine.simd.FloatLoops.TILE_ROWS;
+import static dev.jgraph.engine.simd.Multiplier.TILE_ROWS;
 
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Scratch;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Call;
-import dev.jgraph.engine.simd.FloatLoops;
-import dev.jgraph.engine.simd.FloatLoops.Finish;
-import dev.jgraph.engine.simd.FloatLoops.Panels;
-import dev.jgraph.engine.simd.FloatLoops.Rows;
+import dev.jgraph.engine.simd.Multiplier;
+import dev.jgraph.engine.simd.Output;
+import dev.jgraph.engine.simd.Panels;
+import dev.jgraph.engine.simd.Rows;
 import dev.jgraph.engine.simd.Storage;
+import dev.jgraph.engine.simd.WinogradLoops;
+import dev.jgraph.engine.simd.WinogradLoops.Finish;
 import java.util.Arrays;
 
 /**
@@ -22,11 +24,13 @@ import java.util.Arrays;
  * so are filters with many zeros, which are masked or pruned.
  */
 final class Winograd {
-  private static final FloatLoops LOOPS = FloatLoops.ACTIVE;
-  private static final int WIDTH = LOOPS.panelWidth(), PRODUCTS = 16;
+  private static final int PRODUCTS = 16;
 
   /** Fewer channels do not repay the changes of basis, nor fewer squares the larger weights. */
   private static final int LEAST_CHANNELS = 32, LEAST_SQUARES = 36;
+
+  /** Fewer columns at once would spend their time on starting loops. */
+  private static final int LEAST_COLUMNS = Integer.getInteger("WC", 64);
 
   /** It keeps the sixteen matrices of a block from falling on the same sets of the cache. */
   private static final int SKEW = 16;
@@ -34,9 +38,14 @@ final class Winograd {
   /** The two lines under a square whose sum or difference is each row of the new basis. */
   private static final int[] FIRST_LINE = {0, 1, 2, 1}, SECOND_LINE = {2, 2, 1, 3};
 
+  /** How each row, and each column, of the new basis weighs a filter's three. */
+  private static final float[][] BASIS = {
+    {1, 0, 0}, {0.5f, 0.5f, 0.5f}, {0.5f, -0.5f, 0.5f}, {0, 0, 1}
+  };
+
   private final int channels, columns, height, width;
   private final int squaresHigh, squaresWide, squares, blocks, mostRows;
-  private final int[] shape, rows;
+  private final int[] shape, rows, offsets;
   private final Gemm.Right layout;
 
   private Winograd(Sweep sweep, int columns) {
@@ -48,14 +57,12 @@ final class Winograd {
     squaresWide = (width + 1) / 2;
     squares = Shapes.checked((long) sweep.shape[0] * squaresHigh * squaresWide);
     shape = Shapes.concat(sweep.positions, columns);
-    layout = new Gemm.Right(PRODUCTS, channels * columns, channels, columns, columns, 1, columns);
+    layout = new Gemm.Right(PRODUCTS, channels * columns, channels, columns, columns, 1);
     // A block should stay in cache, but large weights should come from memory seldom.
     blocks = Math.max(squares / TILE_ROWS / (channels > 128 ? 8 : 4), 1);
     mostRows = squares / blocks + TILE_ROWS;
-    rows = new int[mostRows];
-    for (int k = 0; k < mostRows; k++) {
-      rows[k] = k * channels;
-    }
+    rows = Gemm.multiples(mostRows, channels);
+    offsets = Gemm.multiples(channels, 1);
   }
 
   /** Null where the direct sum is as good. The batch size has no say, so it changes no result. */
@@ -67,7 +74,7 @@ final class Winograd {
             && Arrays.equals(sweep.geometry.dilations(), ones)
             && filters[2] == sweep.shape[3]
             && Math.min(filters[2], filters[3]) >= LEAST_CHANNELS
-            && (filters[2] | filters[3]) % LOOPS.lanes() == 0
+            && (filters[2] | filters[3]) % WinogradLoops.CHANNEL_STEP == 0
             && (long) (sweep.positions[1] / 2) * (sweep.positions[2] / 2) >= LEAST_SQUARES;
     return suits && sweep.shape[0] > 0 ? new Winograd(sweep, filters[3]) : null;
   }
@@ -128,14 +135,26 @@ final class Winograd {
     return Arrays.copyOf(positions, count);
   }
 
-  /** The constant filters in the new basis, or no panels if they have many zeros. */
-  Panels[] packed(NdArray filters) {
-    Packings packings = Packings.of(filters);
-    Panels[] found = packings.find(layout, null);
-    return found != null ? found : packings.add(layout, null, true, this::pack);
+  /** Whether the constant filters have few enough zeros. */
+  boolean suits(NdArray filters) {
+    return packed(filters, multiplier()).length > 0;
   }
 
-  private Panels[] pack(float[] filters, Storage storage) {
+  private Multiplier multiplier() {
+    return Multiplier.of(BASIS[0], (long) PRODUCTS * squares * channels * columns);
+  }
+
+  /** The filters in the new basis, or no panels if they have many zeros. */
+  private Panels[] packed(NdArray filters, Multiplier multiplier) {
+    Packings packings = Packings.of(filters);
+    Panels[] found = packings.find(layout, multiplier);
+    return found != null
+        ? found
+        : packings.addDerived(
+            layout, multiplier, (data, storage) -> pack((float[]) data, multiplier, storage));
+  }
+
+  private Panels[] pack(float[] filters, Multiplier multiplier, Storage storage) {
     int zeros = 0;
     for (float weight : filters) {
       zeros += weight == 0 ? 1 : 0;
@@ -143,21 +162,28 @@ final class Winograd {
     if (zeros >= filters.length / 9) {
       return new Panels[0];
     }
-    float[][] basis = {{1, 0, 0}, {0.5f, 0.5f, 0.5f}, {0.5f, -0.5f, 0.5f}, {0, 0, 1}};
     int size = channels * columns;
     Panels[] matrices = new Panels[PRODUCTS];
-    float[] matrix = new float[size];
+    float[] matrix = new float[size], weights = new float[size];
     for (int m = 0; m < PRODUCTS; m++) {
       Arrays.fill(matrix, 0);
       for (int tap = 0; tap < 9; tap++) {
-        float factor = basis[m / 4][tap / 3] * basis[m % 4][tap % 3];
-        for (int k = 0; factor != 0 && k < size; k++) {
-          matrix[k] += factor * filters[tap * size + k];
+        float factor = BASIS[m / 4][tap / 3] * BASIS[m % 4][tap % 3];
+        if (factor != 0) {
+          System.arraycopy(filters, tap * size, weights, 0, size);
+          addMultiple(factor, weights, matrix);
         }
       }
-      matrices[m] = LOOPS.pack(layout.matrix(matrix, null, 0), storage);
+      matrices[m] = multiplier.pack(layout.matrix(matrix, 0), storage);
     }
     return matrices;
+  }
+
+  /** With a single index, so that C2 vectorizes it. */
+  private static void addMultiple(float factor, float[] terms, float[] sums) {
+    for (int k = 0; k < sums.length; k++) {
+      sums[k] += factor * terms[k];
+    }
   }
 
   /**
@@ -172,14 +198,20 @@ final class Winograd {
     private final Epilogue epilogue;
     private final boolean[] areSpoiled;
     private final Panels[] weights;
-    private final int panels = (columns + WIDTH - 1) / WIDTH, shares;
+    private final Multiplier multiplier = multiplier();
+    private final WinogradLoops loops = WinogradLoops.current((long) PRODUCTS * squares * channels);
 
-    /** After the tiles' own scratch come sixteen matrices of inputs, and sixteen of products. */
+    /** The columns that are multiplied, and then changed back, at once. */
+    private final int stride = Math.min(Math.max(multiplier.panelWidth(), LEAST_COLUMNS), columns);
+
+    private final int panels = (columns + stride - 1) / stride, shares;
+
+    /** The scratch has sixteen matrices of inputs, and then sixteen of products. */
     private final int inputGap = Shapes.checked((long) mostRows * channels + SKEW);
 
-    private final int stride = Math.min(WIDTH, columns), productGap = mostRows * stride + SKEW;
-    private final int size = Shapes.checked(SCRATCH + PRODUCTS * ((long) inputGap + productGap));
-    private final int products = SCRATCH + PRODUCTS * inputGap;
+    private final int productGap = mostRows * stride + SKEW;
+    private final int size = Shapes.checked(PRODUCTS * ((long) inputGap + productGap));
+    private final int products = PRODUCTS * inputGap;
 
     Pass(Call call, float[] x, float[] out, Epilogue epilogue, boolean[] areSpoiled) {
       this.call = call;
@@ -187,28 +219,29 @@ final class Winograd {
       this.out = out;
       this.epilogue = epilogue;
       this.areSpoiled = areSpoiled;
-      weights = packed(call.tensor(1));
+      weights = packed(call.tensor(1), multiplier);
       bias = epilogue.bias() == null ? new float[columns] : epilogue.bias().floats();
       shares = Math.min((call.workers().threads() + blocks - 1) / blocks, panels);
     }
 
     @Override
     public void run(int worker, int from, int to) {
-      float[] scratch = call.buffers().scratch(worker, size);
-      Rows left = new Rows(scratch, rows, new int[1], channels);
+      Scratch arrays = call.buffers().scratch(worker);
+      float[] scratch = arrays.floats(Scratch.Use.WINDOWS, size);
       for (int item = from; item < to; item++) {
         int first = start(item / shares), count = start(item / shares + 1) - first;
         for (int k = 0; k < count; k++) {
-          spread(first + k, scratch, SCRATCH + k * channels);
+          spread(first + k, scratch, k * channels);
         }
         int share = item % shares;
         for (int panel = share * panels / shares; panel < (share + 1) * panels / shares; panel++) {
+          int column = panel * stride, end = Math.min(column + stride, columns);
           for (int m = 0; m < PRODUCTS; m++) {
-            left.segments()[0] = SCRATCH + m * inputGap;
-            int at = products + m * productGap - panel * WIDTH;
-            weights[m].multiply(left, 0, count, panel, panel + 1, scratch, at, stride, scratch);
+            Rows left = new Rows(scratch, m * inputGap, rows, offsets, channels);
+            Output product = Output.plain(scratch, products + m * productGap - column, stride);
+            weights[m].multiply(left, 0, count, column, end, product, arrays);
           }
-          Finish finish = new Finish(bias, panel * WIDTH, epilogue.low(), epilogue.high());
+          Finish finish = new Finish(bias, column, epilogue.low(), epilogue.high());
           for (int k = 0; k < count; k++) {
             gather(scratch, products + k * stride, first + k, finish);
           }
@@ -229,20 +262,21 @@ final class Winograd {
       int corner = (image * (height + 2) + top) * line + left * channels;
       for (int row = 0; row < 4; row++, at += 4 * inputGap) {
         int i = corner + FIRST_LINE[row] * line, j = corner + SECOND_LINE[row] * line;
-        LOOPS.spread(x, i, j, row == 1 ? 1 : -1, channels, scratch, at, inputGap);
+        loops.spread(x, i, j, row == 1 ? 1 : -1, channels, scratch, at, inputGap);
       }
     }
 
     /** A square that overlaps gives only its own results: its first column is written over. */
     private void gather(float[] scratch, int at, int square, Finish finish) {
       int column = finish.column();
-      int image = square / squaresWide / squaresHigh, count = Math.min(WIDTH, columns - column);
+      int image = square / squaresWide / squaresHigh, count = Math.min(stride, columns - column);
       int top = square / squaresWide % squaresHigh * 2, left = square % squaresWide * 2;
       int corner = ((image * height + top) * width + left) * columns + column;
       int across = left + 1 < width ? columns : 0, down = top + 1 < height ? width * columns : 0;
       for (int row = down == 0 ? 1 : 0; row < 2; row++) {
         int from = at + 4 * row * productGap, to = corner + row * down, sign = 1 - 2 * row;
-        if (!LOOPS.gather(scratch, from, productGap, sign, count, out, to, to + across, finish)) {
+        if (loops.gather(scratch, from, productGap, sign, count, out, to, to + across, finish)
+            != 0) {
           areSpoiled[square] = true;
         }
       }

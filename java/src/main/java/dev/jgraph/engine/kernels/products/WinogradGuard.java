@@ -1,6 +1,6 @@
 package dev.jgraph.engine.kernels.products;
 
-import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.WinogradLoops;
 import java.util.Arrays;
 
 /**
@@ -31,11 +31,12 @@ final class WinogradGuard {
   /** For the padded image that starts at {@code at}. */
   WinogradGuard(float[] x, int at, int height, int width, int channels) {
     this.width = width;
+    WinogradLoops loops = WinogradLoops.current((long) height * width * channels);
     greatest = new int[height * width];
     least = new int[height * width];
     for (int row = 0, k = 0; row < height; row++) {
       for (int column = 0; column < width; column++, k++) {
-        float size = FloatLoops.ACTIVE.magnitude(x, at + k * channels, channels);
+        float size = loops.magnitude(x, at + k * channels, channels);
         boolean isEdge = row == 0 || column == 0 || row == height - 1 || column == width - 1;
         greatest[k] = Float.floatToRawIntBits(size);
         least[k] = isEdge && size == 0 ? Integer.MAX_VALUE : greatest[k];

@@ -1,39 +1,77 @@
 package dev.jgraph.engine.simd;
 
-import static dev.jgraph.engine.simd.VectorLoops.LANES;
-import static dev.jgraph.engine.simd.VectorLoops.SPECIES;
 import static jdk.incubator.vector.FloatVector.broadcast;
 import static jdk.incubator.vector.FloatVector.fromArray;
 
-import dev.jgraph.engine.simd.FloatLoops.Rows;
+import dev.jgraph.engine.core.Scratch;
+import java.util.List;
 import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorSpecies;
 
 /**
  * Windows over at least one vector of channels. Where they are not a whole number of vectors, the
  * last overlaps the one before.
  */
-final class VectorWindows {
-  private VectorWindows() {}
+final class VectorWindowLoops implements WindowLoops {
+  private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
+  private static final int LANES = SPECIES.length();
+  private static final Tiles TILES = new FloatTiles();
+  private static final WindowLoops PLAIN = PlainWindowLoops.INSTANCE;
 
-  static void depthwise(Rows x, float[] filters, float[] bias, float[] out, int at) {
-    for (int position = 0; position < x.rows().length; position += 4) {
-      for (int c = 0; c < x.length(); c += LANES) {
-        depthwiseFour(x, position, Math.min(c, x.length() - LANES), filters, bias, out, at);
+  static JitGate.Candidate<WindowLoops> candidate() {
+    float[] zeros = new float[256 * LANES];
+    int[] taps = new int[128];
+    Line line = new Line(zeros, 56, LANES, taps, taps, LANES, true);
+    return new JitGate.Candidate<>(
+        new VectorWindowLoops(),
+        List.of(
+            () -> depthwiseFour(line, 0, 0, zeros, zeros, zeros, 0),
+            () -> slideByOne(line, 0, zeros, zeros, zeros, 0),
+            () -> slideByTwo(line, 0, zeros, zeros, zeros, 0),
+            () -> maximumOf(zeros, 0, taps, zeros, 0),
+            () -> addVectors(zeros, 0, zeros, 0, zeros.length),
+            () -> addVectorProducts(zeros, 0, zeros, 0, zeros, 0, zeros.length),
+            () -> TILES.clamp(zeros, 0, zeros.length, 0, 1)));
+  }
+
+  @Override
+  public LineLoop depthwise(Line line, Filter filter, Scratch scratch) {
+    return line.channels() < LANES
+        ? PLAIN.depthwise(line, filter, scratch)
+        : (out, at) -> depthwise(line, filter, out, at);
+  }
+
+  private static void depthwise(Line x, Filter filter, float[] out, int at) {
+    int channels = x.channels();
+    float[] weights = filter.weights(), bias = filter.bias();
+    for (int next = 0; next < channels; next += LANES) {
+      int c = Math.min(next, channels - LANES);
+      if (x.is3x3() && x.step() == channels) {
+        slideByOne(x, c, weights, bias, out, at + c);
+      } else if (x.is3x3() && x.step() == 2 * channels) {
+        slideByTwo(x, c, weights, bias, out, at + c);
+      } else {
+        for (int position = 0; position < x.count(); position += 4) {
+          depthwiseFour(x, position, c, weights, bias, out, at);
+        }
       }
+    }
+    if (filter.clamps()) {
+      TILES.clamp(out, at, x.count() * channels, filter.low(), filter.high());
     }
   }
 
   /** Four positions share each filter load and hide the latency of fma. The last may repeat. */
   private static void depthwiseFour(
-      Rows x, int p0, int c, float[] filters, float[] bias, float[] out, int at) {
+      Line x, int p0, int c, float[] filters, float[] bias, float[] out, int at) {
     float[] data = x.data();
-    int[] taps = x.segments(), rows = x.rows();
-    int channels = x.length(), last = rows.length - 1;
+    int[] taps = x.taps(), filterRows = x.filterRows();
+    int channels = x.channels(), last = x.count() - 1, step = x.step();
     int p1 = Math.min(p0 + 1, last), p2 = Math.min(p0 + 2, last), p3 = Math.min(p0 + 3, last);
-    int r0 = rows[p0] + c, r1 = rows[p1] + c, r2 = rows[p2] + c, r3 = rows[p3] + c;
+    int r0 = p0 * step + c, r1 = p1 * step + c, r2 = p2 * step + c, r3 = p3 * step + c;
     FloatVector s0 = fromArray(SPECIES, bias, c), s1 = s0, s2 = s0, s3 = s0;
     for (int tap = 0; tap < taps.length; tap++) {
-      FloatVector weight = fromArray(SPECIES, filters, tap * channels + c);
+      FloatVector weight = fromArray(SPECIES, filters, filterRows[tap] * channels + c);
       s0 = fromArray(SPECIES, data, r0 + taps[tap]).fma(weight, s0);
       s1 = fromArray(SPECIES, data, r1 + taps[tap]).fma(weight, s1);
       s2 = fromArray(SPECIES, data, r2 + taps[tap]).fma(weight, s2);
@@ -45,28 +83,15 @@ final class VectorWindows {
     s3.intoArray(out, at + p3 * channels + c);
   }
 
-  static void depthwise3x3(Rows x, int stride, float[] filters, float[] bias, float[] out, int at) {
-    for (int next = 0; next < x.length(); next += LANES) {
-      int c = Math.min(next, x.length() - LANES);
-      if (stride == 1) {
-        slideByOne(x, c, filters, bias, out, at + c);
-      } else {
-        slideByTwo(x, c, filters, bias, out, at + c);
-      }
-    }
-  }
-
   /**
    * The filter stays in registers, and each column of the input is loaded once for the three
    * windows that it is in. The first two results are of no window, and the third overwrites them.
    */
   private static void slideByOne(
-      Rows x, int c, float[] filters, float[] bias, float[] out, int at) {
+      Line x, int c, float[] filters, float[] bias, float[] out, int at) {
     float[] data = x.data();
-    int channels = x.length(), start = x.rows()[0] + c, columns = x.rows().length + 2;
-    int top = start + x.segments()[0],
-        middle = start + x.segments()[3],
-        bottom = start + x.segments()[6];
+    int channels = x.channels(), columns = x.count() + 2;
+    int top = c + x.taps()[0], middle = c + x.taps()[1], bottom = c + x.taps()[2];
     FloatVector w00 = fromArray(SPECIES, filters, c);
     FloatVector w01 = fromArray(SPECIES, filters, channels + c);
     FloatVector w02 = fromArray(SPECIES, filters, 2 * channels + c);
@@ -90,12 +115,10 @@ final class VectorWindows {
 
   /** Likewise, where a window's last column is the next one's first. */
   private static void slideByTwo(
-      Rows x, int c, float[] filters, float[] bias, float[] out, int at) {
+      Line x, int c, float[] filters, float[] bias, float[] out, int at) {
     float[] data = x.data();
-    int channels = x.length(), start = x.rows()[0] + c, steps = x.rows().length + 1;
-    int top = start + x.segments()[0],
-        middle = start + x.segments()[3],
-        bottom = start + x.segments()[6];
+    int channels = x.channels(), steps = x.count() + 1;
+    int top = c + x.taps()[0], middle = c + x.taps()[1], bottom = c + x.taps()[2];
     FloatVector w00 = fromArray(SPECIES, filters, c);
     FloatVector w01 = fromArray(SPECIES, filters, channels + c);
     FloatVector w02 = fromArray(SPECIES, filters, 2 * channels + c);
@@ -119,13 +142,17 @@ final class VectorWindows {
     }
   }
 
-  static void maximum(Rows x, float[] out, int at) {
-    int channels = x.length();
-    for (int position = 0; position < x.rows().length; position++) {
+  @Override
+  public void maximum(Line x, float[] out, int at) {
+    int channels = x.channels();
+    if (channels < LANES) {
+      PLAIN.maximum(x, out, at);
+      return;
+    }
+    for (int position = 0; position < x.count(); position++) {
       for (int next = 0; next < channels; next += LANES) {
         int c = Math.min(next, channels - LANES);
-        maximumOf(
-            x.data(), x.rows()[position] + c, x.segments(), out, at + position * channels + c);
+        maximumOf(x.data(), position * x.step() + c, x.taps(), out, at + position * channels + c);
       }
     }
   }
@@ -137,5 +164,34 @@ final class VectorWindows {
       most = most.blend(x, most.lt(x));
     }
     most.intoArray(out, at);
+  }
+
+  @Override
+  public void add(float[] x, int from, float[] sums, int at, int count) {
+    int whole = count & -LANES;
+    addVectors(x, from, sums, at, whole);
+    PLAIN.add(x, from + whole, sums, at + whole, count - whole);
+  }
+
+  private static void addVectors(float[] x, int from, float[] sums, int at, int count) {
+    for (int k = 0; k < count; k += LANES) {
+      fromArray(SPECIES, sums, at + k).add(fromArray(SPECIES, x, from + k)).intoArray(sums, at + k);
+    }
+  }
+
+  @Override
+  public void addProducts(float[] x, int i, float[] y, int j, float[] sums, int at, int count) {
+    int whole = count & -LANES;
+    addVectorProducts(x, i, y, j, sums, at, whole);
+    PLAIN.addProducts(x, i + whole, y, j + whole, sums, at + whole, count - whole);
+  }
+
+  private static void addVectorProducts(
+      float[] x, int i, float[] y, int j, float[] sums, int at, int count) {
+    for (int k = 0; k < count; k += LANES) {
+      fromArray(SPECIES, x, i + k)
+          .fma(fromArray(SPECIES, y, j + k), fromArray(SPECIES, sums, at + k))
+          .intoArray(sums, at + k);
+    }
   }
 }

@@ -1,19 +1,35 @@
 package dev.jgraph.engine.simd;
 
-import static dev.jgraph.engine.simd.VectorLoops.LANES;
-import static dev.jgraph.engine.simd.VectorLoops.SPECIES;
 import static jdk.incubator.vector.FloatVector.broadcast;
 import static jdk.incubator.vector.FloatVector.fromArray;
 import static jdk.incubator.vector.VectorOperators.LE;
-import static jdk.incubator.vector.VectorOperators.NE;
+import static jdk.incubator.vector.VectorOperators.MAX;
 
+import java.util.List;
 import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.IntVector;
+import jdk.incubator.vector.VectorSpecies;
 
-/** The changes of basis of Winograd's convolution, one row of a square at a time. */
-final class VectorWinograd {
-  private VectorWinograd() {}
+/** Winograd's changes of basis on the Vector API. */
+final class VectorWinogradLoops implements WinogradLoops {
+  private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
+  private static final int LANES = SPECIES.length();
 
-  static void spread(
+  static JitGate.Candidate<WinogradLoops> candidate() {
+    WinogradLoops loops = new VectorWinogradLoops();
+    int count = 32 * LANES;
+    float[] zeros = new float[8 * count];
+    Finish finish = new Finish(zeros, 0, 0, 1);
+    return new JitGate.Candidate<>(
+        loops,
+        List.of(
+            () -> loops.spread(zeros, 0, 0, 1, 2 * count, zeros, 0, 0),
+            () -> loops.gather(zeros, 0, 0, 1, count, zeros, 0, 0, finish),
+            () -> loops.magnitude(zeros, 0, zeros.length)));
+  }
+
+  @Override
+  public void spread(
       float[] x, int i, int j, float sign, int channels, float[] out, int at, int gap) {
     FloatVector signs = broadcast(SPECIES, sign);
     for (int c = 0; c < channels; c += LANES) {
@@ -32,7 +48,8 @@ final class VectorWinograd {
     }
   }
 
-  static boolean gather(
+  @Override
+  public int gather(
       float[] m,
       int at,
       int gap,
@@ -41,7 +58,7 @@ final class VectorWinograd {
       float[] out,
       int left,
       int right,
-      FloatLoops.Finish finish) {
+      Finish finish) {
     float[] bias = finish.bias();
     int column = finish.column();
     FloatVector signs = broadcast(SPECIES, sign), zeros = broadcast(SPECIES, 0f), spoiled = zeros;
@@ -61,6 +78,17 @@ final class VectorWinograd {
       y.blend(lows, y.compare(LE, lows)).blend(highs, highs.lt(y)).intoArray(out, left + c);
       z.blend(lows, z.compare(LE, lows)).blend(highs, highs.lt(z)).intoArray(out, right + c);
     }
-    return !spoiled.compare(NE, zeros).anyTrue();
+    return spoiled.reinterpretAsInts().and(Integer.MAX_VALUE).reduceLanes(MAX);
+  }
+
+  /** Without their signs, floats are in the order of their bits, with NaN last. */
+  @Override
+  public float magnitude(float[] values, int at, int count) {
+    IntVector most = IntVector.broadcast(IntVector.SPECIES_PREFERRED, 0);
+    for (int k = 0; k < count; k += LANES) {
+      most =
+          most.max(fromArray(SPECIES, values, at + k).reinterpretAsInts().and(Integer.MAX_VALUE));
+    }
+    return Float.intBitsToFloat(most.reduceLanes(MAX));
   }
 }

@@ -1,0 +1,317 @@
+package dev.jgraph.engine.simd;
+
+import java.util.Arrays;
+
+/** Each row is an array of its own, because C2 vectorizes only loops that have a single index. */
+final class FloatRowLoops implements RowLoops {
+  private static final int PARTS = 64 / Float.BYTES;
+
+  /** Times {@link #NOTHING}, it pads a sum to a whole step without changing even a zero's sign. */
+  private static final float[] ZEROS = new float[ROW_LENGTH];
+
+  private static final float NOTHING = -(float) 0;
+
+  static float multiplyAdd(float x, float y, float sum) {
+    return Platform.HAS_FMA ? Math.fma(x, y, sum) : x * y + sum;
+  }
+
+  @Override
+  public Object array(int length) {
+    return new float[length];
+  }
+
+  @Override
+  public Object[] rows(int count, int length) {
+    float[][] rows = new float[count][];
+    for (int k = 0; k < count; k++) {
+      rows[k] = new float[length];
+    }
+    return rows;
+  }
+
+  @Override
+  public int parts() {
+    return PARTS;
+  }
+
+  @Override
+  public void fill(Object target, int at, int count, Object source, int from) {
+    Arrays.fill((float[]) target, at, at + count, source == null ? 0 : ((float[]) source)[from]);
+  }
+
+  @Override
+  public void copy(
+      Object source,
+      int from,
+      int fromStep,
+      Object target,
+      int to,
+      int step,
+      int height,
+      int width) {
+    float[] x = source == null ? ZEROS : (float[]) source, out = (float[]) target;
+    for (int i = 0; i < height; i++) {
+      System.arraycopy(x, source == null ? 0 : from + i * fromStep, out, to + i * step, width);
+    }
+  }
+
+  @Override
+  public void pack(
+      Matrix b, int k, int depth, int column, int width, Object target, int to, int step) {
+    if (b.columnStep() == 1) {
+      copy(b.data(), b.index(k, column), b.depthStep(), target, to, step, depth, width);
+      return;
+    }
+    float[] x = (float[]) b.data(), out = (float[]) target;
+    int j = 0;
+    for (; b.depthStep() == 1 && j + 4 <= width; j += 4) {
+      transposeFour(x, b.index(k, column + j), b.columnStep(), depth, out, to + j, step);
+    }
+    for (; j < width; j++) {
+      for (int i = 0, from = b.index(k, column + j); i < depth; i++) {
+        out[to + i * step + j] = x[from + i * b.depthStep()];
+      }
+    }
+  }
+
+  private static void transposeFour(
+      float[] x, int from, int gap, int count, float[] out, int to, int step) {
+    int second = from + gap, third = second + gap, fourth = third + gap;
+    for (int i = 0; i < count; i++, to += step) {
+      out[to + 3] = x[fourth + i];
+      out[to] = x[from + i];
+      out[to + 1] = x[second + i];
+      out[to + 2] = x[third + i];
+    }
+  }
+
+  @Override
+  public void packRows(Matrix b, int k, int depth, int column, int width, Object[] rows) {
+    float[] x = (float[]) b.data();
+    for (int i = 0; i < depth; i++) {
+      float[] row = (float[]) rows[i];
+      int from = b.index(k + i, column), step = b.columnStep();
+      if (step == 1) {
+        System.arraycopy(x, from, row, 0, width);
+      } else {
+        for (int j = 0; j < width; j++) {
+          row[j] = x[from + j * step];
+        }
+      }
+    }
+  }
+
+  @Override
+  public void packColumns(Rows a, int row, int height, int k, int depth, Object[] columns) {
+    for (int j = 0; j < depth; j += 4) {
+      gatherFour(a, row, height, k, j, depth - 1, (float[][]) columns);
+    }
+  }
+
+  /** Four columns share each row's start and cache line. The last may repeat. */
+  private static void gatherFour(
+      Rows a, int row, int height, int k, int j0, int last, float[][] columns) {
+    float[] x = (float[]) a.data();
+    int[] starts = a.starts(), offsets = a.offsets();
+    int j1 = Math.min(j0 + 1, last), j2 = Math.min(j0 + 2, last), j3 = Math.min(j0 + 3, last);
+    int o0 = a.origin() + offsets[k + j0], o1 = a.origin() + offsets[k + j1];
+    int o2 = a.origin() + offsets[k + j2], o3 = a.origin() + offsets[k + j3];
+    float[] c0 = columns[j0], c1 = columns[j1], c2 = columns[j2], c3 = columns[j3];
+    for (int i = 0; i < height; i++) {
+      int start = starts[row + i];
+      c0[i] = x[start + o0];
+      c1[i] = x[start + o1];
+      c2[i] = x[start + o2];
+      c3[i] = x[start + o3];
+    }
+  }
+
+  @Override
+  public void unpackColumns(Object[] sums, Output c, int row, int height, int column, int width) {
+    float[][] columns = (float[][]) sums;
+    float[] out = (float[]) c.data();
+    int j = 0;
+    for (; j + 4 <= width; j += 4) {
+      scatterFour(columns, j, height, out, c.index(row, column + j), c.stride());
+    }
+    for (; j < width; j++) {
+      for (int i = 0; i < height; i++) {
+        out[c.index(row + i, column + j)] = columns[j][i];
+      }
+    }
+  }
+
+  private static void scatterFour(
+      float[][] columns, int j, int height, float[] out, int to, int stride) {
+    float[] c0 = columns[j], c1 = columns[j + 1], c2 = columns[j + 2], c3 = columns[j + 3];
+    for (int i = 0; i < height; i++, to += stride) {
+      out[to + 3] = c3[i];
+      out[to] = c0[i];
+      out[to + 1] = c1[i];
+      out[to + 2] = c2[i];
+    }
+  }
+
+  @Override
+  public void addRows(
+      Rows a,
+      int row,
+      int height,
+      int k,
+      int depth,
+      Object[] b,
+      int first,
+      Object[] sums,
+      int firstSum,
+      int width) {
+    float[] x = (float[]) a.data(), factors = new float[STEP * STEP];
+    for (int j = 0; j < depth; j += STEP) {
+      int terms = Math.min(STEP, depth - j);
+      for (int i = 0, count; i < height; i += count) {
+        count = i + STEP <= height ? STEP : 1;
+        for (int r = 0; r < count; r++) {
+          int start = a.origin() + a.starts()[row + i + r];
+          factors[STEP * r] = x[start + a.offsets()[k + j]];
+          factors[STEP * r + 1] = terms > 1 ? x[start + a.offsets()[k + j + 1]] : NOTHING;
+          factors[STEP * r + 2] = terms > 2 ? x[start + a.offsets()[k + j + 2]] : NOTHING;
+        }
+        add(factors, (float[][]) b, first + j, terms, (float[][]) sums, firstSum + i, count, width);
+      }
+    }
+  }
+
+  @Override
+  public void addColumns(
+      Object[] a,
+      int height,
+      int depth,
+      Object[] b,
+      int first,
+      int column,
+      Object[] sums,
+      int firstSum,
+      int width) {
+    float[][] weights = (float[][]) b;
+    float[] factors = new float[STEP * STEP];
+    for (int j = 0; j < depth; j += STEP) {
+      int terms = Math.min(STEP, depth - j);
+      for (int i = 0, count; i < width; i += count) {
+        count = i + STEP <= width ? STEP : 1;
+        for (int r = 0; r < count; r++) {
+          factors[STEP * r] = weights[first + j][column + i + r];
+          factors[STEP * r + 1] = terms > 1 ? weights[first + j + 1][column + i + r] : NOTHING;
+          factors[STEP * r + 2] = terms > 2 ? weights[first + j + 2][column + i + r] : NOTHING;
+        }
+        add(factors, (float[][]) a, j, terms, (float[][]) sums, firstSum + i, count, height);
+      }
+    }
+  }
+
+  private static void add(
+      float[] factors, float[][] b, int k, int terms, float[][] sums, int i, int rows, int length) {
+    float[] b1 = terms > 1 ? b[k + 1] : ZEROS, b2 = terms > 2 ? b[k + 2] : ZEROS;
+    if (rows == STEP) {
+      addToThree(factors, b[k], b1, b2, sums[i], sums[i + 1], sums[i + 2], length);
+    } else {
+      addToOne(factors, b[k], b1, b2, sums[i], length);
+    }
+  }
+
+  /** Three by three is the largest body that JDK 17 unrolls, and so vectorizes. */
+  private static void addToThree(
+      float[] f, float[] b0, float[] b1, float[] b2, float[] r, float[] s, float[] t, int length) {
+    float r0 = f[0], r1 = f[1], r2 = f[2], s0 = f[3], s1 = f[4], s2 = f[5];
+    float t0 = f[6], t1 = f[7], t2 = f[8];
+    for (int j = 0; j < length; j++) {
+      float x = b0[j], y = b1[j], z = b2[j];
+      r[j] = multiplyAdd(r2, z, multiplyAdd(r1, y, multiplyAdd(r0, x, r[j])));
+      s[j] = multiplyAdd(s2, z, multiplyAdd(s1, y, multiplyAdd(s0, x, s[j])));
+      t[j] = multiplyAdd(t2, z, multiplyAdd(t1, y, multiplyAdd(t0, x, t[j])));
+    }
+  }
+
+  private static void addToOne(
+      float[] f, float[] b0, float[] b1, float[] b2, float[] r, int length) {
+    float r0 = f[0], r1 = f[1], r2 = f[2];
+    for (int j = 0; j < length; j++) {
+      r[j] = multiplyAdd(r2, b2[j], multiplyAdd(r1, b1[j], multiplyAdd(r0, b0[j], r[j])));
+    }
+  }
+
+  @Override
+  public void multiplyDirectly(Rows a, int rows, Matrix b, Output c) {
+    float[] x = (float[]) a.data(), y = (float[]) b.data(), out = (float[]) c.data();
+    float[] bias = (float[]) c.bias();
+    int[] offsets = a.offsets();
+    int last = b.columns() - 1;
+    for (int i = 0; i < rows; i++) {
+      int start = a.origin() + a.starts()[i], at = c.index(i, 0);
+      // Four sums at once share the loop and each left element. The last column may repeat.
+      for (int j0 = 0; j0 <= last; j0 += 4) {
+        int j1 = Math.min(j0 + 1, last), j2 = Math.min(j0 + 2, last), j3 = Math.min(j0 + 3, last);
+        int step = b.columnStep(), k = 0, from = b.start();
+        float s0 = 0, s1 = 0, s2 = 0, s3 = 0;
+        if (bias != null) {
+          s0 = bias[c.biasStart() + j0];
+          s1 = bias[c.biasStart() + j1];
+          s2 = bias[c.biasStart() + j2];
+          s3 = bias[c.biasStart() + j3];
+        }
+        for (; k < offsets.length; k++, from += b.depthStep()) {
+          float factor = x[start + offsets[k]];
+          s0 = multiplyAdd(factor, y[from + j0 * step], s0);
+          s1 = multiplyAdd(factor, y[from + j1 * step], s1);
+          s2 = multiplyAdd(factor, y[from + j2 * step], s2);
+          s3 = multiplyAdd(factor, y[from + j3 * step], s3);
+        }
+        out[at + j0] = s0;
+        out[at + j1] = s1;
+        out[at + j2] = s2;
+        out[at + j3] = s3;
+      }
+      if (c.clamps()) {
+        clamp(out, at, b.columns(), c.low(), c.high());
+      }
+    }
+  }
+
+  @Override
+  public void addParts(Object x, int[] starts, Object y, int at, int length, Object parts) {
+    float[] rows = (float[]) x, vector = (float[]) y, sums = (float[]) parts;
+    int r0 = starts[0], r1 = starts[1], r2 = starts[2], r3 = starts[3];
+    for (int part = 0; part < Math.min(PARTS, length); part++) {
+      float s0 = sums[part], s1 = sums[PARTS + part];
+      float s2 = sums[2 * PARTS + part], s3 = sums[3 * PARTS + part];
+      for (int k = part; k < length; k += PARTS) {
+        float factor = vector[at + k];
+        s0 = multiplyAdd(rows[r0 + k], factor, s0);
+        s1 = multiplyAdd(rows[r1 + k], factor, s1);
+        s2 = multiplyAdd(rows[r2 + k], factor, s2);
+        s3 = multiplyAdd(rows[r3 + k], factor, s3);
+      }
+      sums[part] = s0;
+      sums[PARTS + part] = s1;
+      sums[2 * PARTS + part] = s2;
+      sums[3 * PARTS + part] = s3;
+    }
+  }
+
+  @Override
+  public void finishDot(Object parts, int which, Output c, int row, int column) {
+    float[] sums = (float[]) parts;
+    float total = c.bias() == null ? 0 : ((float[]) c.bias())[c.biasStart() + column];
+    for (int k = 0, at = which * PARTS; k < PARTS; k += 4) {
+      total += (sums[at + k] + sums[at + k + 1]) + (sums[at + k + 2] + sums[at + k + 3]);
+    }
+    ((float[]) c.data())[c.index(row, column)] =
+        c.clamps() ? Math.min(Math.max(total, c.low()), c.high()) : total;
+  }
+
+  @Override
+  public void clamp(Object values, int at, int count, float low, float high) {
+    float[] x = (float[]) values;
+    for (int k = at; k < at + count; k++) {
+      x[k] = Math.min(Math.max(x[k], low), high);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package dev.jgraph.engine.simd;
+
+import com.sun.management.HotSpotDiagnosticMXBean;
+import java.lang.management.ManagementFactory;
+import jdk.incubator.vector.FloatVector;
+
+/** What this JVM and its processor can do. */
+final class Platform {
+  /** Without the instruction, {@link Math#fma} is computed in BigDecimal. */
+  static final boolean HAS_FMA = hasFusedMultiplyAdd();
+
+  /** Whether the Vector API is present, and C2 is there to make it fast. */
+  static final boolean HAS_VECTORS = HAS_FMA && hasVectorModule() && hasOptimizingCompiler();
+
+  private Platform() {}
+
+  private static boolean hasFusedMultiplyAdd() {
+    try {
+      HotSpotDiagnosticMXBean options =
+          ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class);
+      return options != null && Boolean.parseBoolean(options.getVMOption("UseFMA").getValue());
+    } catch (LinkageError | IllegalArgumentException | SecurityException unknown) {
+      return false;
+    }
+  }
+
+  private static boolean hasVectorModule() {
+    return ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
+  }
+
+  private static boolean hasOptimizingCompiler() {
+    String compiler = System.getProperty("java.vm.info", "");
+    return !compiler.contains("interpreted") && !compiler.contains("emulated-client");
+  }
+
+  /** The vector loops are written for 128 to 512 bits. Only for a JVM that has vectors. */
+  static boolean hasUsualVectors() {
+    return Species.BITS >= 128 && Species.BITS <= 512;
+  }
+
+  /** Whether it has AVX-512, and so 32 vector registers. Only for a JVM that has vectors. */
+  static boolean hasWideVectors() {
+    return Species.BITS == 512;
+  }
+
+  /** Apart, so that the Vector API is loaded only when it is needed. */
+  private static final class Species {
+    static final int BITS = FloatVector.SPECIES_PREFERRED.vectorBitSize();
+  }
+}
