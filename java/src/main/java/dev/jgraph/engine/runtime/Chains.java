@@ -30,7 +30,8 @@ final class Chains {
   /** Nested blocks are changed in place. */
   Block joined(Block block) {
     List<Step> steps = new ArrayList<>(), run = new ArrayList<>();
-    for (Step step : Rankings.joined(block.steps(), uses)) {
+    for (Step step :
+        Rankings.joined(new AttentionFusion(values, uses).applyTo(block.steps()), uses)) {
       for (int k = 0; k < step.blocks.length; k++) {
         step.blocks[k] = joined(step.blocks[k]);
       }

@@ -25,6 +25,17 @@ final class Gemm implements Workers.Range {
     Rows rows(Object data, int product) {
       return new Rows(data, origins[product], starts, offsets, run);
     }
+
+    /** All of them as one tall matrix, for when they share a right one. */
+    Left stacked() {
+      int[] all = new int[Budget.admit((long) origins.length * starts.length, Integer.BYTES)];
+      for (int product = 0, k = 0; product < origins.length; product++) {
+        for (int start : starts) {
+          all[k++] = origins[product] + start;
+        }
+      }
+      return new Left(new int[1], all, offsets, run);
+    }
   }
 
   /**
@@ -124,12 +135,20 @@ final class Gemm implements Workers.Range {
   /** Dot products round differently, so nothing that changes from run to run has a say. */
   private Method methodFor(boolean isPackedOnly) {
     Right right = plan.right;
-    boolean areDots =
-        right.depth >= LEAST_DOT && plan.left.run == right.depth && right.depthStep == 1;
-    if (areDots && (columns == 1 || height <= FEW_ROWS && !isPackedOnly)) {
+    if (allowsDots(plan.left, right) && columns == 1
+        || areFewDots(plan.left, right) && !isPackedOnly) {
       return Method.DOT_PRODUCTS;
     }
     return Multiplier.isTiny(height, right.depth, columns) ? Method.TINY : Method.PANELS;
+  }
+
+  private static boolean allowsDots(Left left, Right right) {
+    return right.depth >= LEAST_DOT && left.run == right.depth && right.depthStep == 1;
+  }
+
+  /** Whether a right side that is not packed yet is best left so, and read by dot products. */
+  static boolean areFewDots(Left left, Right right) {
+    return allowsDots(left, right) && left.starts.length <= FEW_ROWS;
   }
 
   /** Constants are packed once, and so is any other tensor that comes a second time. */

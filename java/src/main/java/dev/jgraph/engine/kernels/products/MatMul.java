@@ -17,9 +17,9 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
   /** {@code swapped} is null, or gives the same elements as the transposed product of b and a. */
   record Plan(Gemm.Plan direct, Gemm.Plan swapped) {}
 
-  final boolean transposesA;
+  public final boolean transposesA;
   final boolean transposesB;
-  final Epilogue epilogue;
+  private final Epilogue epilogue;
 
   MatMul(Attributes attributes) {
     transposesA = attributes.flag("transpose_a");
@@ -52,42 +52,84 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
             row.left(), row.right(), row.matrices(), row.step(), row.stride(), direct.shape()));
   }
 
-  static Gemm.Plan plan(int[] a, boolean flipA, int[] b, boolean flipB) {
-    int rows = a[a.length - (flipA ? 1 : 2)], depth = a[a.length - (flipA ? 2 : 1)];
-    int inner = b[b.length - (flipB ? 1 : 2)], columns = b[b.length - (flipB ? 2 : 1)];
-    if (depth != inner) {
-      throw invalid(
-          "Cannot multiply shapes %s and %s: the inner sizes are %s and %s.", a, b, depth, inner);
-    }
-    int[] aBatch = Arrays.copyOf(a, a.length - 2), bBatch = Arrays.copyOf(b, b.length - 2);
-    int[] batch = Shapes.broadcast(aBatch, bBatch), shape = Shapes.concat(batch, rows, columns);
-    int count = Shapes.size(bBatch), rowStep = flipA ? 1 : depth, depthStep = flipA ? rows : 1;
-    Gemm.Right right =
-        new Gemm.Right(
-            count, depth * columns, depth, flipB ? 1 : columns, columns, flipB ? depth : 1);
-    int[] origins = {0}, matrices = {0}, starts = {}, offsets = {};
-    if (Shapes.count(shape) > 0) {
-      offsets = Gemm.multiples(depth, depthStep);
-      if (count == 1) {
-        // With one right matrix, all the left ones make one tall matrix.
-        int[] tall = {Shapes.size(aBatch), rows};
-        starts = Strided.positions(tall, new int[] {rows * depth, rowStep});
-      } else {
-        starts = Gemm.multiples(rows, rowStep);
-        origins = positions(aBatch, batch, rows * depth);
-        matrices = positions(bBatch, batch, 1);
+  public boolean clamps() {
+    return epilogue.clamps();
+  }
+
+  /** The shape of the product of two stacks of matrices, or null if they do not fit. */
+  int[] resultShape(int[] a, int[] b) {
+    int[] batch = broadcastOrNull(batch(a), batch(b));
+    return batch == null || columns(a, transposesA) != rows(b, transposesB)
+        ? null
+        : Shapes.concat(batch, rows(a, transposesA), columns(b, transposesB));
+  }
+
+  static int[] broadcastOrNull(int[] a, int[] b) {
+    for (int k = 1; k <= Math.min(a.length, b.length); k++) {
+      int x = a[a.length - k], y = b[b.length - k];
+      if (x != y && x != 1 && y != 1) {
+        return null;
       }
     }
-    Gemm.Left left = new Gemm.Left(origins, starts, offsets, depthStep == 1 ? depth : 1);
+    return Shapes.broadcast(a, b);
+  }
+
+  private static Gemm.Plan plan(int[] a, boolean flipA, int[] b, boolean flipB) {
+    int rows = rows(a, flipA), depth = columns(a, flipA);
+    Gemm.Right right = right(b, flipB);
+    if (depth != right.depth()) {
+      throw invalid(
+          "Cannot multiply shapes %s and %s: the inner sizes are %s and %s.",
+          a, b, depth, right.depth());
+    }
+    int columns = right.columns();
+    int[] batch = Shapes.broadcast(batch(a), batch(b)), shape = Shapes.concat(batch, rows, columns);
+    int[] matrices = {0};
+    Gemm.Left left;
+    if (Shapes.count(shape) == 0) {
+      left = new Gemm.Left(matrices, new int[0], new int[0], 1);
+    } else if (right.count() == 1) {
+      left = left(a, flipA, batch).stacked();
+    } else {
+      left = left(a, flipA, batch);
+      matrices = matrices(b, batch);
+    }
     return new Gemm.Plan(left, right, matrices, rows * columns, columns, shape);
   }
 
-  /** For each place in a batch, where a stack of items of that size has its item. */
-  static int[] positions(int[] stack, int[] batch, int size) {
-    int[] strides = Shapes.broadcastStrides(stack, batch);
-    for (int k = 0; k < strides.length; k++) {
-      strides[k] *= size;
+  /** A stack of matrices, broadcast to a batch. */
+  static Gemm.Left left(int[] shape, boolean isTransposed, int[] batch) {
+    int rows = rows(shape, isTransposed), depth = columns(shape, isTransposed);
+    int[] origins = matrices(shape, batch);
+    for (int k = 0; k < origins.length; k++) {
+      origins[k] *= rows * depth;
     }
-    return Strided.positions(batch, strides);
+    int rowStep = isTransposed ? 1 : depth, depthStep = isTransposed ? rows : 1;
+    int[] starts = Gemm.multiples(rows, rowStep), offsets = Gemm.multiples(depth, depthStep);
+    return new Gemm.Left(origins, starts, offsets, depthStep == 1 ? depth : 1);
+  }
+
+  static Gemm.Right right(int[] shape, boolean isTransposed) {
+    int depth = rows(shape, isTransposed), columns = columns(shape, isTransposed);
+    int depthStep = isTransposed ? 1 : columns, columnStep = isTransposed ? depth : 1;
+    int count = Shapes.size(batch(shape));
+    return new Gemm.Right(count, depth * columns, depth, depthStep, columns, columnStep);
+  }
+
+  /** For each place in a batch, the number of its matrix in a stack of that shape. */
+  static int[] matrices(int[] shape, int[] batch) {
+    return Strided.positions(batch, Shapes.broadcastStrides(batch(shape), batch));
+  }
+
+  private static int[] batch(int[] shape) {
+    return Arrays.copyOf(shape, shape.length - 2);
+  }
+
+  private static int rows(int[] shape, boolean isTransposed) {
+    return shape[shape.length - (isTransposed ? 1 : 2)];
+  }
+
+  private static int columns(int[] shape, boolean isTransposed) {
+    return rows(shape, !isTransposed);
   }
 }

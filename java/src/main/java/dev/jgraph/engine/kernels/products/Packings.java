@@ -62,6 +62,11 @@ public final class Packings {
         : new NdArray(tensor.dtype, tensor.shape, of(tensor).borrowElements());
   }
 
+  /** The array of a tensor that may be packed only. It is kept from now on. */
+  static Object elementsOf(NdArray tensor) {
+    return tensor.data != null ? tensor.data : of(tensor).elements();
+  }
+
   /** The elements, or a copy if they have been dropped. */
   Object borrowElements() {
     Object present = elements;
