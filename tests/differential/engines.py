@@ -11,12 +11,13 @@ from jgraph.jvm.machine import processor_description, width_options
 from jgraph.program import dtypes, encoding
 
 ROUNDS = 2
-_VECTORS = "--add-modules=jdk.incubator.vector"
+# Otherwise so little work would never get as far as the generated vector code.
+_VECTORS = ["--add-modules=jdk.incubator.vector", "-Djgraph.vectors_at_once=true"]
 CONFIGURATIONS = {
     "plain": [],
-    "128 bits": [_VECTORS, "-XX:MaxVectorSize=16"],
-    "256 bits": [_VECTORS, "-XX:MaxVectorSize=32"],
-    "widest": [_VECTORS, *width_options(processor_description())],
+    "128 bits": [*_VECTORS, "-XX:MaxVectorSize=16"],
+    "256 bits": [*_VECTORS, "-XX:MaxVectorSize=32"],
+    "widest": [*_VECTORS, *width_options(processor_description())],
 }
 
 

@@ -55,7 +55,7 @@ def test_types_that_are_held_wide_count_wide(dtype, size):
 
 def test_a_wide_working_array_counts():
     with pytest.raises(jg.ResourceExhaustedError, match="tensor_bytes"):
-        last_of_many("int8", lambda x: ops.cast(ops.cast(x, "uint8"), "int8"))(LIMIT)
+        last_of_many("int8", ops.cumsum)(LIMIT)
 
 
 def test_a_weight_that_is_held_wide_counts_wide():

@@ -7,7 +7,7 @@ import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.file.Content;
 import dev.jgraph.engine.runtime.Executable;
 import dev.jgraph.engine.runtime.LoadedProgram;
-import dev.jgraph.engine.simd.FloatLoops;
+import dev.jgraph.engine.simd.Platform;
 import dev.jgraph.engine.simd.Speedometer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -196,7 +196,7 @@ public final class Model implements AutoCloseable, Serializable {
 
   /** Which kernels this JVM uses, and how to get faster ones if there are any. */
   public static String kernels() {
-    return FloatLoops.ACTIVE.description();
+    return Platform.description();
   }
 
   /**

@@ -124,7 +124,7 @@ public final class Channel {
       reused[position] = new float[size];
     }
     bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(reused[position]);
-    return BufferPool.lent(shape, reused[position]);
+    return BufferPool.lent(DType.FLOAT32, shape, reused[position]);
   }
 
   /**

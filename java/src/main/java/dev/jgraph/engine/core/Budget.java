@@ -67,6 +67,21 @@ public final class Budget {
     return admit(Shapes.count(shape), dtype.heapBytes());
   }
 
+  /** The number of elements of a tensor that may never be stored, if the limits allow its size. */
+  public static int admitShape(DType dtype, int[] shape) {
+    long count = Shapes.count(shape), bytes = count * dtype.heapBytes();
+    Budget budget = bytes < LARGE_BYTES ? null : OF_THREAD.get();
+    if (budget != null) {
+      budget.limits.requireTensorBytes(bytes);
+    }
+    return Shapes.checked(count);
+  }
+
+  /** Refuses several arrays of so many bytes in all, unless the limits allow them. */
+  public static void admitTogether(long bytes) {
+    requireMemory(bytes, bytes < LARGE_BYTES ? null : OF_THREAD.get());
+  }
+
   /** Refuses a tensor of so many bytes, unless the limits allow it. */
   public static void admitBytes(long bytes) {
     Budget budget = bytes < LARGE_BYTES ? null : OF_THREAD.get();

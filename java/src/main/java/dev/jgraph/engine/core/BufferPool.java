@@ -1,16 +1,20 @@
 package dev.jgraph.engine.core;
 
-/** The float arrays that one run at a time borrows for its intermediate tensors. */
+/** The arrays that one run at a time borrows for its intermediate tensors. */
 public final class BufferPool {
   /** An array, and the count of the run's values that lie in it. */
   public static final class Lease {
-    private final float[] data;
+    private final Object data;
+    private final DType.Storage storage;
+    private final int length;
     private int holders;
 
     /** The next in the list of idle arrays, and in that of those which this step took. */
     private Lease nextIdle, nextTaken;
 
-    private Lease(float[] data) {
+    private Lease(Object data, DType.Storage storage, int length) {
+      this.storage = storage;
+      this.length = length;
       this.data = data;
     }
   }
@@ -18,47 +22,47 @@ public final class BufferPool {
   /** A smaller array costs less to allocate than to keep track of. */
   private static final int LEAST_SIZE = 32;
 
-  private final Lease beforeIdle = new Lease(null);
-  private final float[][] scratch;
+  private final Lease beforeIdle = new Lease(null, null, 0);
   private final Scratch[] scratches;
   private Lease taken;
 
   public BufferPool(int workers) {
-    scratch = new float[workers][0];
     scratches = new Scratch[workers];
   }
 
-  /** A float32 tensor of any content. It is taken back after this step, unless it is then held. */
-  public NdArray take(int[] shape) {
-    int size = Budget.admit(DType.FLOAT32, shape);
-    if (size < LEAST_SIZE) {
-      return new NdArray(DType.FLOAT32, shape, new float[size]);
+  /** A tensor of any content. It is taken back after this step, unless it is then held. */
+  public NdArray take(DType dtype, int[] shape) {
+    int size = Budget.admit(dtype, shape);
+    if (size < LEAST_SIZE || dtype == DType.STRING || dtype.isComplex()) {
+      return NdArray.zeros(dtype, shape);
     }
-    Lease lease = fitting(size);
+    Lease lease = fitting(dtype, size);
     lease.holders = 1;
     lease.nextTaken = taken;
     taken = lease;
-    return new NdArray(DType.FLOAT32, shape, lease.data, lease);
+    return new NdArray(dtype, shape, lease.data, lease);
   }
 
   /** A tensor on an array that its owner will use again, and that no run takes for its own. */
-  public static NdArray lent(int[] shape, float[] data) {
-    Lease lease = new Lease(data);
+  public static NdArray lent(DType dtype, int[] shape, Object data) {
+    Lease lease = new Lease(data, dtype.storage, 0);
     lease.holders = Integer.MAX_VALUE / 2;
-    return new NdArray(DType.FLOAT32, shape, data, lease);
+    return new NdArray(dtype, shape, data, lease);
   }
 
   /** The smallest that fits, and of those the last used, which is likeliest to be in cache. */
-  private Lease fitting(int size) {
+  private Lease fitting(DType dtype, int size) {
     Lease beforeBest = null, beforeOutgrown = null;
     for (Lease before = beforeIdle; before.nextIdle != null; before = before.nextIdle) {
-      int length = before.nextIdle.data.length;
-      if (length == size) {
+      int length = before.nextIdle.length;
+      if (before.nextIdle.storage != dtype.storage) {
+        continue;
+      } else if (length == size) {
         return removeAfter(before);
       } else if (length > size) {
-        boolean isBetter = beforeBest == null || length < beforeBest.nextIdle.data.length;
+        boolean isBetter = beforeBest == null || length < beforeBest.nextIdle.length;
         beforeBest = isBetter ? before : beforeBest;
-      } else if (beforeOutgrown == null || length > beforeOutgrown.nextIdle.data.length) {
+      } else if (beforeOutgrown == null || length > beforeOutgrown.nextIdle.length) {
         beforeOutgrown = before;
       }
     }
@@ -69,7 +73,7 @@ public final class BufferPool {
     if (beforeOutgrown != null) {
       removeAfter(beforeOutgrown).nextIdle = null;
     }
-    return new Lease(new float[size]);
+    return new Lease(NdArray.zeros(dtype, size).data, dtype.storage, size);
   }
 
   private static Lease removeAfter(Lease before) {
@@ -111,13 +115,5 @@ public final class BufferPool {
       scratches[worker] = new Scratch();
     }
     return scratches[worker];
-  }
-
-  /** An array of at least that size, for one worker until it next asks. */
-  public float[] scratch(int worker, int size) {
-    if (scratch[worker].length < size) {
-      scratch[worker] = new float[Budget.admit(size, Float.BYTES)];
-    }
-    return scratch[worker];
   }
 }

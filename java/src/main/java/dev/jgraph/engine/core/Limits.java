@@ -54,15 +54,22 @@ public record Limits(long instructions, long nesting, long rank, long tensorByte
     require(amount, rank, "rank", "A tensor's rank");
   }
 
-  /** An empty axis counts as one, since kernels still step along the others. */
   public void requireFit(NdArray tensor, long bytes) {
-    requireRank(tensor.rank());
-    if (tensor.size == 0) {
-      int[] filled = Arrays.stream(tensor.shape).map(size -> Math.max(size, 1)).toArray();
+    requireFit(tensor.dtype, tensor.shape, bytes);
+  }
+
+  /** Of a tensor of numbers. */
+  public void requireFit(DType dtype, int[] shape) {
+    requireFit(dtype, shape, Shapes.count(shape) * dtype.heapBytes());
+  }
+
+  /** An empty axis counts as one, since kernels still step along the others. */
+  private void requireFit(DType dtype, int[] shape, long bytes) {
+    requireRank(shape.length);
+    if (bytes == 0) {
+      int[] filled = Arrays.stream(shape).map(size -> Math.max(size, 1)).toArray();
       // It takes no heap, so elements count as in a file, and both engines refuse the same ones.
-      bytes =
-          Shapes.count(filled)
-              * (tensor.dtype == DType.STRING ? Integer.BYTES : tensor.dtype.bytes);
+      bytes = Shapes.count(filled) * (dtype == DType.STRING ? Integer.BYTES : dtype.bytes);
     }
     requireTensorBytes(bytes);
   }

@@ -247,7 +247,7 @@ public final class NdArray {
 
   /** Integers or booleans as longs. It may be the tensor's own array. */
   public long[] toLongs() {
-    if (data instanceof long[] longs) {
+    if (data instanceof long[] longs && longs.length == size) {
       return longs;
     }
     long[] longs = new long[Budget.admit(size, Long.BYTES)];
@@ -267,7 +267,7 @@ public final class NdArray {
   /** Numbers as doubles, two for each complex one. It may be the tensor's own array. */
   public double[] toDoubles() {
     if (data instanceof double[] doubles) {
-      return doubles;
+      return doubles.length == size ? doubles : Arrays.copyOf(doubles, size);
     }
     double[] doubles = new double[Budget.admit(dtype.isComplex() ? 2L * size : size, Double.BYTES)];
     if (data instanceof float[] floats) {

@@ -20,9 +20,11 @@ public record Allocator(Call call, int result) {
   }
 
   public NdArray make(DType dtype, int[] shape) {
-    if (call == null || dtype != DType.FLOAT32) {
+    if (call == null) {
       return NdArray.zeros(dtype, shape);
     }
-    return result == TEMPORARY ? call.buffers().take(shape) : call.result(result, dtype, shape);
+    return result == TEMPORARY
+        ? call.buffers().take(dtype, shape)
+        : call.result(result, dtype, shape);
   }
 }

@@ -20,11 +20,6 @@ import dev.jgraph.engine.kernels.state.ListKernels;
 import dev.jgraph.engine.kernels.state.RandomKernels;
 import dev.jgraph.engine.kernels.text.ParsingKernels;
 import dev.jgraph.engine.kernels.text.TextKernels;
-import dev.jgraph.engine.simd.FloatLoops.Operation;
-import java.util.HashMap;
-import java.util.Locale;
-import java.util.Map;
-import java.util.Set;
 
 /** Finds the kernel of a primitive. */
 public final class Kernels {
@@ -78,59 +73,7 @@ public final class Kernels {
     }
   }
 
-  /** The name of a step that a {@link Chain} runs. No primitive has it. */
-  public static final String CHAIN = "chain";
-
-  private static final Set<String> VIEWS =
-      Set.of("reshape", "expand_dims", "squeeze", "expect_shape");
-  private static final Set<String> BORROWERS =
-      Set.of(
-          CHAIN,
-          "argsort",
-          "overlap_add",
-          "softmax",
-          "reduce",
-          "arg_extreme",
-          "shape",
-          "transpose",
-          "concat",
-          "split",
-          "pad",
-          "strided_slice",
-          "gather",
-          "equal",
-          "less",
-          "less_equal",
-          "select");
-  private static final Map<String, Operation> OPERATIONS = new HashMap<>();
-
-  static {
-    for (Operation operation : Operation.values()) {
-      if (!operation.isOfFlags()) {
-        OPERATIONS.put(operation.name().toLowerCase(Locale.ROOT), operation);
-      }
-    }
-  }
-
   private Kernels() {}
-
-  /** Whether its result is its first operand, perhaps in another shape. */
-  public static boolean isView(String name) {
-    return VIEWS.contains(name);
-  }
-
-  /**
-   * Whether its kernel can be given a tensor that the run has only borrowed: it does not keep its
-   * operands' arrays, and does not count on their lengths.
-   */
-  public static boolean borrows(String name) {
-    return BORROWERS.contains(name) || isView(name) || operation(name) != null;
-  }
-
-  /** The primitive as a link of a {@link Chain}, or null. */
-  public static Operation operation(String name) {
-    return OPERATIONS.get(name);
-  }
 
   public static Kernel create(String name, Attributes attributes) {
     for (Family family : Family.values()) {

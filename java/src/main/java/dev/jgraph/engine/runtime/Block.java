@@ -1,11 +1,25 @@
 package dev.jgraph.engine.runtime;
 
 import dev.jgraph.engine.file.Header;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
 import java.util.List;
 
 /** A verified subgraph, ready to run. Its numbers are slots of the run's values. */
-record Block(int[] parameters, Step[] steps, int[] results) {
+final class Block {
+  final int[] parameters;
+  final Step[] steps;
+  final int[] results;
+
+  /** Its own slots that no step releases: results, and parameters that nothing uses. */
+  int[] leftOver = {};
+
+  Block(int[] parameters, Step[] steps, int[] results) {
+    this.parameters = parameters;
+    this.steps = steps;
+    this.results = results;
+  }
+
   /** An instruction: a kernel's, or else a loop or a case over {@code blocks}. */
   static final class Step {
     final String primitive;
@@ -16,11 +30,17 @@ record Block(int[] parameters, Step[] steps, int[] results) {
     final Block[] blocks;
     final Header.Origin origin;
 
-    /** The steps that the kernel does at once. They run one by one where it gives null. */
+    /** Whether all that it does, with what is nested in it, can be lowered to terms. */
+    final boolean isTraceable;
+
+    /** The plans that start with it. Those of a loop run the whole loop. Null unless traceable. */
+    final Plans plans;
+
+    /** The steps that the kernel does at once. */
     List<Step> parts = List.of();
 
-    /** The same loop on unboxed numbers, if it has nothing but scalars. */
-    ScalarLoop onScalars;
+    /** Those parts, which run in its place where the kernel gives null. */
+    Block unfused;
 
     /** The slots that are not needed after this step. */
     int[] released = {};
@@ -39,6 +59,23 @@ record Block(int[] parameters, Step[] steps, int[] results) {
       this.results = results;
       this.blocks = blocks;
       this.origin = origin;
+      boolean traceable = kernel == null || kernel instanceof Fusible;
+      for (Block block : blocks) {
+        for (Step step : block.steps) {
+          traceable &= step.isTraceable && !step.isLoop;
+        }
+      }
+      isTraceable = traceable;
+      plans = traceable ? new Plans() : null;
+    }
+
+    boolean is(Fusible.Kind kind) {
+      return kernel instanceof Fusible fusible && fusible.kind() == kind;
+    }
+
+    @Override
+    public String toString() {
+      return origin.toString();
     }
   }
 }

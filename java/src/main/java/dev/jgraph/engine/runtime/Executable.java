@@ -15,8 +15,6 @@ import dev.jgraph.engine.file.Slicer;
 import java.lang.ref.SoftReference;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
@@ -36,25 +34,16 @@ public final class Executable {
   private final Limits limits;
   private final List<Port> inputs;
   private final List<Port> outputs;
-  private final Object[] constants;
-  private final boolean[] isLeasable;
-  private final Block body;
-  private final boolean writesState;
-  private final boolean usesRemotes;
+  private final Linker linked;
 
   public Executable(Workspace workspace, Header.Entry entry, ProgramFile file, Limits limits) {
-    Linker linked = new Linker(entry, file, workspace.remotes, limits);
+    linked = new Linker(entry, file, workspace.remotes, limits);
     this.limits = limits;
     this.workspace = workspace;
     this.entry = entry;
     this.file = file;
-    constants = linked.constants;
-    body = linked.body;
-    isLeasable = linked.isLeasable;
-    writesState = linked.writesState;
-    usesRemotes = linked.usesRemotes;
-    inputs = ports(entry, entry.inputs, body.parameters());
-    outputs = ports(entry, entry.outputs, body.results());
+    inputs = ports(entry, entry.inputs, linked.body.parameters);
+    outputs = ports(entry, entry.outputs, linked.body.results);
   }
 
   private static List<Port> ports(Header.Entry entry, List<String> names, int[] slots) {
@@ -75,7 +64,7 @@ public final class Executable {
 
   /** Whether it may change the workspace's variables or tables. */
   public boolean writesState() {
-    return writesState;
+    return linked.writesState;
   }
 
   public Header.Entry entry() {
@@ -129,30 +118,26 @@ public final class Executable {
    * @param watch null, or something to run about ten times a second during loops
    */
   public NdArray[] run(NdArray[] arguments, double timeout, Runnable watch) {
-    return run(arguments, timeout, watch, null, writesState);
+    return run(arguments, timeout, watch, null, linked.writesState);
   }
 
-  /** Runs once, and gives the nanoseconds spent on each node, by its name and its op type. */
+  /**
+   * Runs once, and gives the nanoseconds spent on each node, by its name and its op type. Nodes
+   * that were fused make one entry, in which plus signs join their names and their types.
+   */
   public Map<List<String>, Long> profile(NdArray[] arguments, Runnable watch) {
-    Map<Header.Origin, Long> times = new IdentityHashMap<>();
-    run(arguments, -1, watch, times, writesState);
-    Map<List<String>, Long> named = new HashMap<>();
-    times.forEach(
-        (origin, nanos) -> named.merge(List.of(origin.node(), origin.opType()), nanos, Long::sum));
-    return named;
+    Profile profile = new Profile();
+    run(arguments, -1, watch, profile, linked.writesState);
+    return profile.nanos;
   }
 
   /** Whether a run lets go of that argument's array by the time that it ends. */
   public boolean borrows(int input) {
-    return isLeasable[body.parameters()[input]];
+    return linked.isLeasable[linked.body.parameters[input]];
   }
 
   private NdArray[] run(
-      NdArray[] arguments,
-      double timeout,
-      Runnable watch,
-      Map<Header.Origin, Long> profile,
-      boolean commits) {
+      NdArray[] arguments, double timeout, Runnable watch, Profile profile, boolean commits) {
     for (int k = 0; k < inputs.size(); k++) {
       Port port = inputs.get(k);
       if (arguments[k].dtype != port.dtype || !Shapes.matches(port.shape, arguments[k].shape)) {
@@ -167,12 +152,12 @@ public final class Executable {
       buffers = new BufferPool(workspace.workers.threads());
       spare = new SoftReference<>(buffers);
     }
-    Object[] values = constants.clone();
-    Budget budget = new Budget(limits, values, constants);
-    Run run = new Run(values, isLeasable, workspace, buffers, budget, timeout, watch);
+    Object[] values = linked.constants.clone();
+    Budget budget = new Budget(limits, values, linked.constants);
+    Run run = new Run(values, linked, workspace, buffers, budget, timeout, watch);
     run.profile = profile;
     NdArray[] results = new NdArray[outputs.size()];
-    if (usesRemotes && !workspace.remotes.enter()) {
+    if (linked.usesRemotes && !workspace.remotes.enter()) {
       workspace.requireOpen();
     }
     budget.enter(run::poll);
@@ -192,7 +177,7 @@ public final class Executable {
       throw Run.outOfMemory();
     } finally {
       budget.leave();
-      if (usesRemotes) {
+      if (linked.usesRemotes) {
         workspace.remotes.leave();
       }
     }
@@ -202,9 +187,8 @@ public final class Executable {
   }
 
   private void execute(Run run, NdArray[] arguments, NdArray[] tensors) {
-    Object[] results = new Object[tensors.length];
     run.transaction = new Transaction(workspace.state());
-    run.execute(body, arguments, results);
+    Object[] results = run.execute(arguments);
     for (int k = 0; k < results.length; k++) {
       if (!(results[k] instanceof NdArray tensor && tensor.dtype == outputs.get(k).dtype)) {
         throw EngineException.damaged("an output is not of its declared type");

@@ -63,6 +63,7 @@ abstract class Fusion {
     Step last = parts.get(parts.size() - 1);
     Step step = new Step(name, kernel, operands, last.results, last.blocks, last.origin);
     step.parts = parts;
+    step.unfused = new Block(new int[0], parts.toArray(new Step[0]), last.results);
     return step;
   }
 }

@@ -6,6 +6,7 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.file.Header;
 import dev.jgraph.engine.file.ProgramFile;
 import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
 import dev.jgraph.engine.kernels.Kernels;
 import dev.jgraph.engine.runtime.Block.Step;
@@ -20,7 +21,7 @@ final class Linker {
 
   final Block body;
 
-  /** See {@link Lifetimes}. */
+  /** See {@link Liveness}. */
   final boolean[] isLeasable;
 
   /** Whether it may write a cell that other runs can see. */
@@ -29,8 +30,12 @@ final class Linker {
   /** Whether it has fused nodes. */
   boolean usesRemotes;
 
+  /** The slots whose values follow from constants and shapes alone, which a plan may assume. */
+  final BitSet followsFromShapes = new BitSet();
+
+  final Limits limits;
+
   private final int[] uses;
-  private final Limits limits;
   private final Remotes remotes;
   private final Header.Entry entry;
   private final List<Header.Origin> origins;
@@ -60,14 +65,13 @@ final class Linker {
       }
     }
     uses = new int[constants.length];
-    Block verified = block(0, 0);
-    body = new Chains(entry.values, constants, uses).joined(verified);
+    body = fused(block(0, 0));
     verify(
-        body.parameters().length == entry.inputs.size()
-            && body.results().length == entry.outputs.size(),
+        body.parameters.length == entry.inputs.size()
+            && body.results.length == entry.outputs.size(),
         "an entry's names do not match its values");
     writesState = namesCells && writesOtherCells;
-    isLeasable = new Lifetimes(body, constants.length).isLeasable;
+    isLeasable = new Liveness(body, constants.length).isLeasable;
   }
 
   private static void verify(boolean condition, String fault) {
@@ -154,8 +158,28 @@ final class Linker {
       noteCells(primitive, operands, results);
     }
     Step step = new Step(primitive, kernel, operands, results, blocks, origin);
-    step.onScalars = step.isLoop ? ScalarCompiler.compile(step, entry.values) : null;
+    boolean follows = kernel instanceof Fusible;
+    for (int slot : operands) {
+      follows &= constants[slot] != null || followsFromShapes.get(slot);
+    }
+    for (int slot : results) {
+      followsFromShapes.set(slot, follows || step.is(Fusible.Kind.SHAPE));
+    }
     return step;
+  }
+
+  /**
+   * The block with hand-written kernels in place of their patterns. Nested ones change in place.
+   */
+  private Block fused(Block block) {
+    Step[] steps = new AttentionFusion(entry.values, uses).applyTo(block.steps);
+    steps = new TopKFusion(entry.values, uses).applyTo(steps);
+    for (Step step : steps) {
+      for (int k = 0; k < step.blocks.length; k++) {
+        step.blocks[k] = fused(step.blocks[k]);
+      }
+    }
+    return new Block(block.parameters, steps, block.results);
   }
 
   private Kernel remote(Attributes attributes, int[] operands, Header.Origin origin) {
@@ -172,7 +196,7 @@ final class Linker {
   }
 
   private static boolean has(Block block, int parameters, int results) {
-    return block.parameters().length == parameters && block.results().length == results;
+    return block.parameters.length == parameters && block.results.length == results;
   }
 
   private void noteCells(String primitive, int[] operands, int[] results) {

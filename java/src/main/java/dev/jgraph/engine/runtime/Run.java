@@ -8,12 +8,10 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Workers;
-import dev.jgraph.engine.file.Header;
 import dev.jgraph.engine.kernels.Call;
+import dev.jgraph.engine.plan.Schedule;
 import dev.jgraph.engine.runtime.Block.Step;
 import java.math.BigDecimal;
-import java.util.List;
-import java.util.Map;
 
 /** One run of an entry point, on one thread. */
 final class Run implements Call {
@@ -23,7 +21,11 @@ final class Run implements Call {
   /** Reading the clock costs as much as a small step. */
   private static final int STEPS_BETWEEN_POLLS = 16;
 
+  /** Of a loop of scalars: a few milliseconds at the most. */
+  private static final int TRIPS_BETWEEN_POLLS = 1 << 12;
+
   private final Object[] values;
+  private final Linker linked;
   private final boolean[] isLeasable;
   private final Workers workers;
   private final BufferPool buffers;
@@ -40,19 +42,20 @@ final class Run implements Call {
   Transaction transaction;
 
   /** Null, or where to add the nanoseconds spent on each node. */
-  Map<Header.Origin, Long> profile;
+  Profile profile;
 
   /** A negative timeout is none. {@code watch}, unless null, is run now and then, and may throw. */
   Run(
       Object[] values,
-      boolean[] isLeasable,
+      Linker linked,
       Workspace workspace,
       BufferPool buffers,
       Budget budget,
       double timeout,
       Runnable watch) {
     this.values = values;
-    this.isLeasable = isLeasable;
+    this.linked = linked;
+    this.isLeasable = linked.isLeasable;
     this.workers = workspace.workers;
     this.buffers = buffers;
     this.budget = budget;
@@ -73,9 +76,7 @@ final class Run implements Call {
 
   @Override
   public NdArray result(int index, DType dtype, int[] shape) {
-    return dtype == DType.FLOAT32 && isLeasable[targets[index]]
-        ? buffers.take(shape)
-        : NdArray.zeros(dtype, shape);
+    return isLeasable[targets[index]] ? buffers.take(dtype, shape) : NdArray.zeros(dtype, shape);
   }
 
   @Override
@@ -128,114 +129,101 @@ final class Run implements Call {
     }
   }
 
-  /** Runs the block on the values in {@code carried}, and leaves its results in {@code results}. */
-  void execute(Block block, Object[] carried, Object[] results) {
-    store(carried, block.parameters());
-    for (Step step : block.steps()) {
-      long start = profile == null ? 0 : System.nanoTime();
-      boolean isInnermost = step.kernel != null;
-      if (isInnermost) {
-        compute(step);
-      } else if (!step.isLoop) {
-        branch(step);
-      } else if (step.onScalars != null && step.onScalars.run(values, this, step)) {
-        isInnermost = true;
-      } else {
-        loop(step);
+  /** Runs the entry point's body, and returns its results. */
+  Object[] execute(NdArray[] arguments) {
+    Block body = linked.body;
+    for (int k = 0; k < body.parameters.length; k++) {
+      assign(body.parameters[k], arguments[k]);
+    }
+    execute(body);
+    Object[] results = new Object[body.results.length];
+    for (int k = 0; k < results.length; k++) {
+      results[k] = values[body.results[k]];
+    }
+    return results;
+  }
+
+  private void execute(Block block) {
+    for (int at = 0; at < block.steps.length; ) {
+      Step step = block.steps[at];
+      int done = step.isTraceable && !step.isLoop ? runPlan(block, at) : 0;
+      if (done == 0) {
+        if (step.kernel != null) {
+          compute(step);
+        } else if (step.isLoop) {
+          loop(step);
+        } else {
+          branch(step);
+        }
+        release(step.released);
       }
-      if (profile != null && isInnermost) {
-        record(step, System.nanoTime() - start);
-      }
-      for (int slot : step.released) {
-        buffers.release(values[slot]);
-        values[slot] = null;
-      }
+      at += Math.max(done, 1);
       if (timeout >= 0 || ++stepsTaken % STEPS_BETWEEN_POLLS == 0) {
         poll();
       }
     }
-    load(block.results(), results);
   }
 
-  private void store(Object[] source, int[] slots) {
-    for (int k = 0; k < slots.length; k++) {
-      values[slots[k]] = source[k];
+  /** Runs the steps that can be fused from this one on, and returns how many those are. */
+  private int runPlan(Block block, int at) {
+    Step first = block.steps[at];
+    Plan plan = first.plans.find(values);
+    try {
+      if (plan == null) {
+        plan = first.plans.add(new Planner(linked, values).planSteps(block, at, workers.threads()));
+      }
+    } catch (RuntimeException | OutOfMemoryError failure) {
+      throw at(first, failure);
     }
-  }
-
-  private void load(int[] slots, Object[] target) {
-    for (int k = 0; k < slots.length; k++) {
-      target[k] = values[slots[k]];
+    if (plan.schedule() != null) {
+      try {
+        NdArray[] outputs =
+            plan.schedule().run(plan.inputs(values), plan.leasable(), buffers, workers, profile);
+        for (int k = 0; k < outputs.length; k++) {
+          keep(plan.outputs()[k], outputs[k]);
+        }
+      } catch (Schedule.Failure failure) {
+        throw at((Step) failure.origin, failure.getCause());
+      } catch (EngineException | OutOfMemoryError failure) {
+        throw at(block.steps[at + plan.steps() - 1], failure);
+      }
+      buffers.endStep();
+      release(plan.released());
     }
+    return plan.steps();
   }
 
   private void compute(Step step) {
-    if (!ranKernel(step)) {
-      computeParts(step);
-    }
-  }
-
-  private void computeParts(Step step) {
-    for (Step part : step.parts) {
-      ranKernel(part);
-    }
-    for (int slot : step.results) {
-      buffers.hold(values[slot]);
-    }
-    Object[] results = new Object[step.results.length];
-    load(step.results, results);
-    for (Step part : step.parts) {
-      buffers.release(values[part.results[0]]);
-      values[part.results[0]] = null;
-    }
-    store(results, step.results);
-  }
-
-  /** A kernel may hand back its operand, which is copied if it is leased and would be kept. */
-  private void keep(int slot, Object value) {
-    if (value instanceof NdArray tensor && tensor.lease != null && !isLeasable[slot]) {
-      values[slot] = tensor.copy();
-    } else {
-      buffers.hold(values[slot] = value);
-    }
-    budget.add(value);
-  }
-
-  /** The steps of a chain share its time equally. */
-  private void record(Step step, long nanos) {
-    List<Step> parts = step.parts.isEmpty() ? List.of(step) : step.parts;
-    for (Step part : parts) {
-      profile.merge(part.origin, nanos / parts.size(), Long::sum);
-    }
-  }
-
-  private boolean ranKernel(Step step) {
+    long start = profile == null ? 0 : System.nanoTime();
     operands = step.operands;
     targets = step.results;
+    boolean isDone;
     try {
       Object result = step.kernel.run(this);
-      if (result == null && !step.parts.isEmpty()) {
-        return false;
-      }
-      if (step.results.length == 1) {
-        keep(step.results[0], result);
-      } else {
-        for (int k = 0; k < step.results.length; k++) {
-          keep(step.results[k], ((Object[]) result)[k]);
-        }
+      isDone = result != null || step.unfused == null;
+      for (int k = 0; isDone && k < step.results.length; k++) {
+        keep(step.results[k], step.results.length == 1 ? result : ((Object[]) result)[k]);
       }
       buffers.endStep();
-      return true;
-    } catch (EngineException failure) {
-      throw failure.within(step.origin.toString());
-    } catch (OutOfMemoryError exhausted) {
-      throw outOfMemory().within(step.origin.toString());
-    } catch (RuntimeException misfit) {
-      EngineException failure =
-          EngineException.invalid("%s: Its operands do not fit: %s", step.origin, misfit);
-      failure.initCause(misfit);
-      throw failure;
+    } catch (RuntimeException | OutOfMemoryError failure) {
+      throw at(step, failure);
     }
+    if (!isDone) {
+      execute(step.unfused);
+    } else if (profile != null) {
+      profile.record(step, System.nanoTime() - start);
+    }
+  }
+
+  /** A failure as one of ours, with the node that it concerns. */
+  private static EngineException at(Step step, Throwable thrown) {
+    if (thrown instanceof RuntimeException && !(thrown instanceof EngineException)) {
+      EngineException failure =
+          EngineException.invalid("%s: Its operands do not fit: %s", step, thrown);
+      failure.initCause(thrown);
+      return failure;
+    }
+    return (thrown instanceof EngineException ours ? ours : outOfMemory()).within(step.toString());
   }
 
   static EngineException outOfMemory() {
@@ -244,49 +232,102 @@ final class Run implements Call {
         "There is not enough memory for the run. Use smaller batches, or a larger -Xmx.");
   }
 
+  /** Puts a new value in its slot, and counts it against the limits. */
+  private void keep(int slot, Object value) {
+    assign(slot, value);
+    budget.add(value);
+  }
+
+  /** A tensor on a pooled array is copied if it would be kept. */
+  private void assign(int slot, Object value) {
+    if (value instanceof NdArray tensor && tensor.lease != null && !isLeasable[slot]) {
+      values[slot] = tensor.copy();
+    } else {
+      buffers.hold(values[slot] = value);
+    }
+  }
+
+  private void pass(int[] sources, int[] slots) {
+    for (int k = 0; k < slots.length; k++) {
+      assign(slots[k], values[sources[k]]);
+    }
+  }
+
+  private void release(int[] slots) {
+    for (int slot : slots) {
+      buffers.release(values[slot]);
+      values[slot] = null;
+    }
+  }
+
+  /** Between trips, the loop's variables are in the slots of its results. */
   private void loop(Step step) {
-    Object[] variables = new Object[step.operands.length];
-    Object[] condition = new Object[1];
-    load(step.operands, variables);
+    Block condition = step.blocks[0], body = step.blocks[1];
+    pass(step.operands, step.results);
     long trip = 0;
     try {
-      for (; ; trip++) {
+      while (true) {
         poll();
-        execute(step.blocks[0], variables, condition);
-        if (selector(condition[0]) == 0) {
-          break;
+        int trips = step.isTraceable ? runScalarTrips(step) : 0;
+        trip += trips;
+        if (trips == TRIPS_BETWEEN_POLLS) {
+          continue;
         }
-        execute(step.blocks[1], variables, variables);
+        pass(step.results, condition.parameters);
+        execute(condition);
+        boolean goesOn = selector(values[condition.results[0]]) != 0;
+        release(condition.leftOver);
+        if (!goesOn) {
+          return;
+        }
+        pass(step.results, body.parameters);
+        release(step.results);
+        execute(body);
+        pass(body.results, step.results);
+        release(body.leftOver);
+        trip++;
       }
     } catch (EngineException failure) {
-      throw onTrip(failure, step, trip);
-    }
-    store(variables, step.results);
-  }
-
-  void poll(Step loop, long trip) {
-    try {
-      poll();
-    } catch (EngineException failure) {
-      throw onTrip(failure, loop, trip);
+      String place =
+          " This was on trip " + trip + " (from 0) of the loop '" + step.origin.node() + "'.";
+      throw failure.reworded(failure.getMessage() + place);
     }
   }
 
-  private static EngineException onTrip(EngineException failure, Step loop, long trip) {
-    String place =
-        " This was on trip " + trip + " (from 0) of the loop '" + loop.origin.node() + "'.";
-    return failure.reworded(failure.getMessage() + place);
+  /**
+   * Makes trips in generated code if the loop is one of scalars, and returns how many. That code
+   * stops short of a trip that would fail, which is then made step by step, and so reports its
+   * fault.
+   */
+  private int runScalarTrips(Step step) {
+    Plan plan = step.plans.find(values);
+    if (plan == null) {
+      plan = step.plans.add(new Planner(linked, values).planLoop(step));
+    }
+    if (plan.loop() == null) {
+      return 0;
+    }
+    long start = profile == null ? 0 : System.nanoTime();
+    NdArray[] inputs = plan.inputs(values);
+    int trips = plan.loop().run(inputs, TRIPS_BETWEEN_POLLS);
+    for (int k = 0; k < step.results.length; k++) {
+      buffers.release(values[step.results[k]]);
+      values[step.results[k]] = inputs[k];
+    }
+    if (profile != null) {
+      profile.record(step, System.nanoTime() - start);
+    }
+    return trips;
   }
 
   private void branch(Step step) {
     long index = selector(values[step.operands[0]]);
-    Object[] results = new Object[step.results.length];
-    execute(
+    Block chosen =
         step.blocks[
-            index >= 0 && index < step.blocks.length ? (int) index : step.blocks.length - 1],
-        results,
-        results);
-    store(results, step.results);
+            index >= 0 && index < step.blocks.length ? (int) index : step.blocks.length - 1];
+    execute(chosen);
+    pass(chosen.results, step.results);
+    release(chosen.leftOver);
   }
 
   private static long selector(Object value) {

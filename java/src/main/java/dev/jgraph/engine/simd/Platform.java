@@ -5,14 +5,32 @@ import java.lang.management.ManagementFactory;
 import jdk.incubator.vector.FloatVector;
 
 /** What this JVM and its processor can do. */
-final class Platform {
+public final class Platform {
   /** Without the instruction, {@link Math#fma} is computed in BigDecimal. */
-  static final boolean HAS_FMA = hasFusedMultiplyAdd();
+  public static final boolean HAS_FMA = hasFusedMultiplyAdd();
 
   /** Whether the Vector API is present, and C2 is there to make it fast. */
   static final boolean HAS_VECTORS = HAS_FMA && hasVectorModule() && hasOptimizingCompiler();
 
   private Platform() {}
+
+  /** The width of the vectors that generated code uses, or zero if it uses none. */
+  public static int vectorBits() {
+    return HAS_VECTORS && hasUsualVectors() ? Species.BITS : 0;
+  }
+
+  /** Which kernels are active, and why. */
+  public static String description() {
+    if (vectorBits() > 0) {
+      return "Vector API kernels (" + vectorBits() + " bits)";
+    } else if (!hasVectorModule()) {
+      return "plain Java kernels (start java with --add-modules=jdk.incubator.vector for faster"
+                 + " ones)";
+    }
+    return hasOptimizingCompiler()
+        ? "plain Java kernels (this processor lacks suitable vectors or fused multiply-add)"
+        : "plain Java kernels (the Vector API is fast only with the C2 compiler, which is off)";
+  }
 
   private static boolean hasFusedMultiplyAdd() {
     try {

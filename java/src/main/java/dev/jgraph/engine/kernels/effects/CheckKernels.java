@@ -5,7 +5,9 @@ import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.plan.Term;
 import java.nio.charset.StandardCharsets;
 import java.util.StringJoiner;
 
@@ -21,14 +23,17 @@ public final class CheckKernels {
     }
     String message = attributes.text("message");
     int code = (int) attributes.integer("code");
-    return call -> {
-      for (byte holds : call.tensor(0).bytes()) {
-        if (holds == 0) {
-          throw new EngineException(code, filled(message, call));
-        }
-      }
-      return null;
-    };
+    return Fusible.of(
+        operands -> operands.assumes(operands.term(0)) ? new Term[0] : null,
+        call -> {
+          NdArray holds = call.tensor(0);
+          for (int k = 0; k < holds.size; k++) {
+            if (holds.bytes()[k] == 0) {
+              throw new EngineException(code, filled(message, call));
+            }
+          }
+          return null;
+        });
   }
 
   private static String filled(String message, Call call) {

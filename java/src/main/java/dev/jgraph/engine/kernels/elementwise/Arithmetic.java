@@ -1,7 +1,5 @@
 package dev.jgraph.engine.kernels.elementwise;
 
-import static dev.jgraph.engine.core.EngineException.require;
-
 import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
@@ -15,7 +13,8 @@ import java.util.function.LongBinaryOperator;
 
 /**
  * A binary operation on one type, in that type's wide form: doubles, longs, pairs of doubles or
- * strings. Element-wise work, reductions and scatters of every type are written once over it.
+ * strings. It serves what the loop IR does not: scatters, running sums, strings and complex
+ * numbers.
  */
 public final class Arithmetic {
   /** out[at + k * step] = a[i + k * aStep] op b[j + k * bStep], in order, so out may be a. */
@@ -36,8 +35,6 @@ public final class Arithmetic {
   private interface ComplexOperator {
     void apply(double a, double b, double c, double d, double[] out, int at);
   }
-
-  private static final int BLOCK = 512;
 
   private Arithmetic() {}
 
@@ -92,9 +89,6 @@ public final class Arithmetic {
   /** Applies the loop to broadcast operands. */
   public static NdArray apply(Loop loop, NdArray a, NdArray b) {
     int[] shape = Shapes.broadcast(a.shape, b.shape);
-    if (a.data instanceof byte[] || a.data instanceof int[]) {
-      return applyInBlocks(loop, a, b, shape);
-    }
     Object left = widen(a);
     Object right = widen(b);
     int size = Shapes.size(shape);
@@ -114,27 +108,6 @@ public final class Arithmetic {
     return narrow(a.dtype, shape, out);
   }
 
-  /** Narrow integers are widened a block at a time, since whole they take up to 8 times more. */
-  private static NdArray applyInBlocks(Loop loop, NdArray a, NdArray b, int[] shape) {
-    NdArray result = NdArray.zeros(a.dtype, shape);
-    int block = Math.min(BLOCK, result.size);
-    long[] left = new long[block], right = new long[block];
-    forEachRun(
-        a,
-        b,
-        shape,
-        (at, step, count) -> {
-          for (int done = 0, length; done < count; done += length) {
-            length = Math.min(block, count - done);
-            a.getLongs(at[0] + done * step[0], step[0], left, length);
-            b.getLongs(at[1] + done * step[1], step[1], right, length);
-            loop.run(left, 0, 1, right, 0, 1, left, 0, 1, length);
-            result.putLongs(left, at[2] + done, length);
-          }
-        });
-    return result;
-  }
-
   /** The loop of a binary primitive. */
   public static Loop loop(String name, DType dtype) {
     if (dtype == DType.STRING && name.equals("add")) {
@@ -143,9 +116,8 @@ public final class Arithmetic {
     if (dtype.isComplex()) {
       return overComplex(complexOperator(name, dtype));
     }
-    Loop common = dtype.isFloating() ? DoubleLoops.named(name) : null;
-    if (common != null) {
-      return common;
+    if (dtype.isFloating() && name.equals("add")) {
+      return Arithmetic::addDoubles;
     }
     return dtype.isFloating()
         ? overDoubles(doubleOperator(name, dtype))
@@ -156,63 +128,27 @@ public final class Arithmetic {
     return EngineException.invalid("The primitive %s does not take %s.", name, dtype);
   }
 
-  static DoubleBinaryOperator doubleOperator(String name, DType dtype) {
+  private static DoubleBinaryOperator doubleOperator(String name, DType dtype) {
     return switch (name) {
-      case "add" -> (x, y) -> x + y;
-      case "subtract" -> (x, y) -> x - y;
       case "multiply" -> (x, y) -> x * y;
       case "divide" -> (x, y) -> x / y;
-      case "remainder" -> (x, y) -> x % y;
-      // C's pow, unlike Java's, gives 1 for these.
-      case "power" -> (x, y) -> x == 1 || (x == -1 && Double.isInfinite(y)) ? 1 : Math.pow(x, y);
-      case "atan2" -> Math::atan2;
       case "maximum" -> Math::max;
       case "minimum" -> Math::min;
       default -> throw unsupported(name, dtype);
     };
   }
 
-  static LongBinaryOperator longOperator(String name, DType dtype) {
+  private static LongBinaryOperator longOperator(String name, DType dtype) {
     boolean unsigned = dtype == DType.UINT64;
-    long lastBit = 8L * dtype.bytes - 1;
     LongBinaryOperator least =
         unsigned ? (x, y) -> Long.compareUnsigned(x, y) < 0 ? x : y : Math::min;
     return switch (name) {
       case "add" -> (x, y) -> x + y;
-      case "subtract" -> (x, y) -> x - y;
       case "multiply" -> (x, y) -> x * y;
-      case "divide" -> (x, y) -> unsigned ? Long.divideUnsigned(x, divisor(y)) : x / divisor(y);
-      case "remainder" ->
-          (x, y) -> unsigned ? Long.remainderUnsigned(x, divisor(y)) : x % divisor(y);
-      case "power" -> (x, y) -> power(x, y, unsigned);
       case "maximum" -> (x, y) -> x ^ y ^ least.applyAsLong(x, y);
       case "minimum" -> least;
-      case "bit_and" -> (x, y) -> x & y;
-      case "bit_or" -> (x, y) -> x | y;
-      case "bit_xor" -> (x, y) -> x ^ y;
-      case "shift_left" -> (x, y) -> x << Math.max(least.applyAsLong(y, lastBit), 0);
-      case "shift_right" ->
-          (x, y) ->
-              unsigned
-                  ? x >>> least.applyAsLong(y, lastBit)
-                  : x >> Math.max(Math.min(y, lastBit), 0);
       default -> throw unsupported(name, dtype);
     };
-  }
-
-  private static long divisor(long value) {
-    require(value != 0, "Integer division by zero.");
-    return value;
-  }
-
-  private static long power(long base, long exponent, boolean unsigned) {
-    require(
-        unsigned || exponent >= 0, "Integers cannot be raised to negative powers. Cast to float.");
-    long result = 1;
-    for (; exponent != 0; exponent >>>= 1, base *= base) {
-      result *= (exponent & 1) == 0 ? 1 : base;
-    }
-    return result;
   }
 
   private static ComplexOperator complexOperator(String name, DType dtype) {
@@ -243,7 +179,25 @@ public final class Arithmetic {
     out[at + 1] = imaginary;
   }
 
-  static Loop overDoubles(DoubleBinaryOperator operator) {
+  /** Sums are by far the most common, and spare the call for each element. */
+  private static void addDoubles(
+      Object a,
+      int i,
+      int aStep,
+      Object b,
+      int j,
+      int bStep,
+      Object out,
+      int at,
+      int step,
+      int count) {
+    double[] x = (double[]) a, y = (double[]) b, z = (double[]) out;
+    for (int k = 0; k < count; k++) {
+      z[at + k * step] = x[i + k * aStep] + y[j + k * bStep];
+    }
+  }
+
+  private static Loop overDoubles(DoubleBinaryOperator operator) {
     return (a, i, aStep, b, j, bStep, out, at, step, count) -> {
       double[] x = (double[]) a, y = (double[]) b, z = (double[]) out;
       for (int k = 0; k < count; k++) {

@@ -1,5 +1,9 @@
 package dev.jgraph.engine.kernels.elementwise;
 
+import static dev.jgraph.engine.core.EngineException.invalid;
+
+import dev.jgraph.engine.codegen.Op;
+import dev.jgraph.engine.codegen.Type;
 import dev.jgraph.engine.core.Budget;
 import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
@@ -8,7 +12,11 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.plan.Scheduler;
+import dev.jgraph.engine.plan.Term;
+import dev.jgraph.engine.plan.Terms;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 
@@ -18,11 +26,15 @@ public final class ConversionKernels {
 
   public static Kernel create(String name, Attributes attributes) {
     return switch (name) {
-      case "cast", "bitcast" -> {
+      case "cast" -> {
         DType dtype = attributes.dtype("dtype");
-        yield name.equals("cast")
-            ? call -> cast(call.tensor(0), dtype)
-            : call -> bitcast(call.tensor(0), dtype);
+        yield Fusible.of(
+            operands -> Type.of(dtype) == null ? null : Terms.cast(operands.term(0), dtype),
+            call -> cast(call.tensor(0), dtype));
+      }
+      case "bitcast" -> {
+        DType dtype = attributes.dtype("dtype");
+        yield call -> bitcast(call.tensor(0), dtype);
       }
       case "real" -> call -> part(call.tensor(0), 0);
       case "imag" -> call -> part(call.tensor(0), 1);
@@ -35,76 +47,23 @@ public final class ConversionKernels {
     if (x.dtype == dtype) {
       return x;
     }
-    if (dtype == DType.FLOAT32 && x.data instanceof byte[] bytes) {
-      float[] floats = new float[Budget.admit(dtype, x.shape)];
-      int mask = x.byteMask();
-      for (int k = 0; k < floats.length; k++) {
-        floats[k] = bytes[k] & mask;
-      }
-      return new NdArray(dtype, x.shape, floats);
+    if (Type.of(x.dtype) != null && Type.of(dtype) != null) {
+      return Scheduler.evaluate(Terms.cast(Terms.constant(x), dtype));
     }
-    if (dtype == DType.FLOAT32 && x.data instanceof int[] ints) {
-      float[] floats = new float[Budget.admit(dtype, x.shape)];
-      for (int k = 0; k < floats.length; k++) {
-        floats[k] = ints[k];
-      }
-      return new NdArray(dtype, x.shape, floats);
+    if (!x.dtype.isComplex() && !dtype.isComplex()) {
+      throw invalid("Cannot cast %s to %s.", x.dtype, dtype);
     }
-    if (dtype == DType.INT32 && x.data instanceof float[] floats) {
-      int[] ints = new int[Budget.admit(dtype, x.shape)];
-      for (int k = 0; k < ints.length; k++) {
-        ints[k] = (int) floats[k];
-      }
-      // Apart, so that C2 vectorizes the loop above.
-      for (int k = 0; k < ints.length; k++) {
-        if (!(floats[k] < 0x1p31f)) {
-          ints[k] = Integer.MIN_VALUE;
-        }
-      }
-      return new NdArray(dtype, x.shape, ints);
-    }
-    if (dtype == DType.BOOL) {
-      double[] values = x.toDoubles();
-      int parts = x.dtype.isComplex() ? 2 : 1;
-      byte[] flags = new byte[Budget.admit(dtype, x.shape)];
-      for (int k = 0; k < flags.length; k++) {
-        flags[k] = (byte) (values[k * parts] != 0 || values[k * parts + parts - 1] != 0 ? 1 : 0);
-      }
-      return new NdArray(dtype, x.shape, flags);
-    }
-    if (x.dtype.isComplex() != dtype.isComplex()) {
-      DType part = partType(dtype);
-      return x.dtype.isComplex()
-          ? cast(part(x, 0), dtype)
-          : complex(cast(x, part), NdArray.zeros(part));
-    }
-    if (dtype.storage == DType.Storage.FLOAT
-        && (x.dtype == DType.INT64 || x.dtype == DType.UINT64)) {
-      float[] floats = new float[Budget.admit(dtype, x.shape)];
-      for (int k = 0; k < x.size; k++) {
-        // Through a double it would round twice.
-        long value = x.longAt(k);
-        floats[k] = value < 0 && x.dtype == DType.UINT64 ? 2f * (value >>> 1 | value & 1) : value;
-      }
-      return NdArray.ofFloats(dtype, x.shape, floats);
-    }
-    if (dtype.isFloating() || dtype.isComplex()) {
+    if (x.dtype.isComplex() && dtype.isComplex()) {
       return NdArray.ofDoubles(dtype, x.shape, x.toDoubles());
     }
-    return NdArray.ofLongs(
-        dtype, x.shape, x.dtype.isFloating() ? truncated(x.toDoubles(), dtype) : x.toLongs());
-  }
-
-  /** As on x86: toward zero, and the least int32 or int64 if out of range. */
-  private static long[] truncated(double[] values, DType dtype) {
-    double least = dtype.storage == DType.Storage.LONG ? Long.MIN_VALUE : Integer.MIN_VALUE;
-    long[] longs = new long[Budget.admit(values.length, Long.BYTES)];
-    for (int k = 0; k < longs.length; k++) {
-      double value =
-          dtype == DType.UINT64 && values[k] >= -least ? values[k] + 2 * least : values[k];
-      longs[k] = (long) (value >= least && value < -least ? value : least);
+    if (dtype.isComplex()) {
+      return complex(cast(x, partType(dtype)), NdArray.zeros(partType(dtype)));
     }
-    return longs;
+    Term real = Terms.cast(Terms.constant(part(x, 0)), dtype);
+    return Scheduler.evaluate(
+        dtype == DType.BOOL
+            ? Terms.apply(Op.OR, real, Terms.cast(Terms.constant(part(x, 1)), dtype))
+            : real);
   }
 
   private static NdArray bitcast(NdArray x, DType dtype) {

@@ -2,12 +2,16 @@ package dev.jgraph.engine.kernels.elementwise;
 
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Kernel;
 import java.util.function.DoubleUnaryOperator;
 
 /** Special functions of floats. Polynomials list their highest coefficient first. */
 public final class SpecialKernels {
+  /** What a call costs, in multiplications. */
+  private static final int FUNCTION_COST = 200;
+
   private static final double LOG_ROOT_TWO_PI = 0.5 * Math.log(2 * Math.PI);
 
   /** From here on, Stirling's series is exact in double precision. */
@@ -96,13 +100,22 @@ public final class SpecialKernels {
   }
 
   private static Kernel ofFloats(String name, DoubleUnaryOperator function) {
-    Kernel kernel = ElementwiseKernels.unary(function);
     return call -> {
       DType dtype = call.tensor(0).dtype;
       if (!dtype.isFloating()) {
         throw EngineException.invalid("The primitive %s does not take %s.", name, dtype);
       }
-      return kernel.run(call);
+      double[] values = (double[]) Arithmetic.widenedCopy(call.tensor(0));
+      call.workers()
+          .forRange(
+              values.length,
+              FUNCTION_COST,
+              (worker, from, to) -> {
+                for (int k = from; k < to; k++) {
+                  values[k] = function.applyAsDouble(values[k]);
+                }
+              });
+      return NdArray.ofDoubles(dtype, call.tensor(0).shape, values);
     };
   }
 

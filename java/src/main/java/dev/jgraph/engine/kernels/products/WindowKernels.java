@@ -62,9 +62,9 @@ public final class WindowKernels {
     int channels = shape[shape.length - 1];
     int[] taps = sweep.taps();
     ShapingKernels.expectShape(
-        parts, Shapes.concat(sweep.positions, taps.length, channels), "the windows");
+        parts.shape, Shapes.concat(sweep.positions, taps.length, channels), "the windows");
     if (parts.dtype == DType.FLOAT32) {
-      NdArray sums = call.buffers().take(sweep.paddedShape);
+      NdArray sums = call.buffers().take(DType.FLOAT32, sweep.paddedShape);
       addWindows(parts.floats(), sweep.corners(), taps, channels, sums);
       return sweep.interior(sums, call.result(0, parts.dtype, shape));
     }

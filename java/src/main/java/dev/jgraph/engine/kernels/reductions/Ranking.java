@@ -6,8 +6,6 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
-import dev.jgraph.engine.kernels.shaping.SliceView;
-import dev.jgraph.engine.kernels.shaping.Slicing;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.function.IntBinaryOperator;
@@ -23,24 +21,12 @@ public record Ranking(boolean descending) implements Kernel {
     return hasKeys(x) ? leading(call, x, x.dim(-1)) : byComparing(x);
   }
 
-  /** With the slice's other operands after its own. It gives null unless the slice is [..., :k]. */
-  public Kernel thenSliced(Kernel slice) {
-    return call -> {
-      NdArray x = call.tensor(0);
-      if (x.rank() == 0 || x.size == 0 || !hasKeys(x)) {
-        return null;
-      }
-      SliceView view = ((Slicing) slice).view(call);
-      int last = x.rank() - 1;
-      boolean isFront =
-          view.start() == 0
-              && Arrays.equals(view.strides(), Shapes.strides(x.shape))
-              && Arrays.equals(view.shape(), 0, last, x.shape, 0, last);
-      return isFront ? leading(call, x, view.shape()[last]) : null;
-    };
+  @Override
+  public boolean borrowsOperands() {
+    return true;
   }
 
-  private static boolean hasKeys(NdArray x) {
+  static boolean hasKeys(NdArray x) {
     return x.data instanceof float[] || x.data instanceof int[] || x.data instanceof byte[];
   }
 
@@ -56,7 +42,7 @@ public record Ranking(boolean descending) implements Kernel {
     return (long) (descending ? ~order : order) << Integer.SIZE | index;
   }
 
-  private NdArray leading(Call call, NdArray x, int count) {
+  NdArray leading(Call call, NdArray x, int count) {
     int length = x.dim(-1);
     NdArray result = NdArray.zeros(DType.INT64, Shapes.replace(x.shape, x.rank() - 1, count));
     if (result.size > 0) {
@@ -96,7 +82,7 @@ public record Ranking(boolean descending) implements Kernel {
   }
 
   private NdArray byComparing(NdArray x) {
-    IntBinaryOperator order = ReductionKernels.order(x, Double.NaN);
+    IntBinaryOperator order = ReductionKernels.order(x);
     Comparator<Integer> ascending = order::applyAsInt;
     Integer[] row = new Integer[Budget.admit(Math.min(x.dim(-1), x.size), BOXED_BYTES)];
     long[] out = new long[Budget.admit(DType.INT64, x.shape)];

@@ -7,7 +7,11 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.kernels.OperandTerms;
+import dev.jgraph.engine.plan.Term;
+import dev.jgraph.engine.plan.Terms;
 import java.util.Arrays;
 
 /**
@@ -28,7 +32,10 @@ public final class SearchKernels {
         boolean afterEquals = attributes.flag("after_equals");
         yield call -> searchSorted(call.tensor(0), call.tensor(1), afterEquals);
       }
-      case "broadcast_axes" -> call -> broadcastAxes(call.tensor(0), call.tensor(1));
+      case "broadcast_axes" ->
+          Fusible.of(
+              SearchKernels::lowerBroadcastAxes,
+              call -> broadcastAxes(call.tensor(0), call.tensor(1)));
       default -> null;
     };
   }
@@ -76,6 +83,11 @@ public final class SearchKernels {
       out[k] = low - start;
     }
     return new NdArray(DType.INT64, values.shape, out);
+  }
+
+  private static Term lowerBroadcastAxes(OperandTerms operands) {
+    NdArray own = operands.known(0), other = operands.known(1);
+    return own == null || other == null ? null : Terms.constant(broadcastAxes(own, other));
   }
 
   private static NdArray broadcastAxes(NdArray own, NdArray other) {

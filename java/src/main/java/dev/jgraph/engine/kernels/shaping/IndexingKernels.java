@@ -7,10 +7,15 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
-import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Call;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.kernels.OperandTerms;
 import dev.jgraph.engine.kernels.elementwise.Arithmetic;
+import dev.jgraph.engine.plan.Requirement;
+import dev.jgraph.engine.plan.Term;
+import dev.jgraph.engine.plan.Terms;
 import java.util.Arrays;
 
 /** Primitives that pick elements by position, or put them there. */
@@ -26,13 +31,8 @@ public final class IndexingKernels {
       }
       case "gather" -> {
         long batchDims = attributes.integer("batch_dims");
-        yield call ->
-            gather(
-                call.tensor(0),
-                call.tensor(1),
-                call.tensor(2).item(),
-                batchDims,
-                Allocator.result(call, 0));
+        yield Fusible.of(
+            operands -> lowerGather(operands, batchDims), call -> gather(call, batchDims));
       }
       case "scatter" -> {
         String combine = attributes.text("combine");
@@ -44,7 +44,7 @@ public final class IndexingKernels {
   }
 
   private static NdArray update(NdArray x, SliceView view, NdArray part) {
-    ShapingKernels.expectShape(part, view.shape(), "a slice's value");
+    ShapingKernels.expectShape(part.shape, view.shape(), "a slice's value");
     NdArray out = x.copy();
     Strided.write(part, out, view.start(), view.strides());
     return out;
@@ -62,20 +62,37 @@ public final class IndexingKernels {
     return checked;
   }
 
-  static NdArray gather(
-      NdArray x, NdArray indices, long position, long batchDims, Allocator allocator) {
-    int axis = Shapes.axis(position, x.rank());
-    int batch = (int) (batchDims < 0 ? batchDims + indices.rank() : batchDims);
+  /** How many leading axes the tensor and the indices share. */
+  private static int batchAxes(int[] shape, int[] indices, int axis, long batchDims) {
+    int batch = (int) (batchDims < 0 ? batchDims + indices.length : batchDims);
     if (batch < 0
-        || batch > Math.min(axis, indices.rank())
-        || !Arrays.equals(x.shape, 0, batch, indices.shape, 0, batch)) {
+        || batch > Math.min(axis, indices.length)
+        || !Arrays.equals(shape, 0, batch, indices, 0, batch)) {
       throw invalid(
           "Shape %s and indices of %s do not share %s batch axes before axis %s.",
-          x.shape, indices.shape, batchDims, axis);
+          shape, indices, batchDims, axis);
     }
+    return batch;
+  }
+
+  private static Term lowerGather(OperandTerms operands, long batchDims) {
+    if (operands.known(2) == null) {
+      return null;
+    }
+    Term x = operands.term(0), indices = operands.term(1);
+    int axis = Shapes.axis(operands.known(2).item(), x.rank());
+    int batch = batchAxes(x.shape, indices.shape, axis, batchDims);
+    return Terms.gather(
+        x, operands.checked(indices, Requirement.index(0, x.shape[axis])), axis, batch);
+  }
+
+  private static NdArray gather(Call call, long batchDims) {
+    NdArray x = call.tensor(0), indices = call.tensor(1);
+    int axis = Shapes.axis(call.tensor(2).item(), x.rank());
+    int batch = batchAxes(x.shape, indices.shape, axis, batchDims);
     int[] picks = inRange(indices, x.shape[axis]);
     int[] pickShape = Arrays.copyOfRange(indices.shape, batch, indices.rank());
-    NdArray out = allocator.make(x.dtype, Shapes.replace(x.shape, axis, pickShape));
+    NdArray out = call.result(0, x.dtype, Shapes.replace(x.shape, axis, pickShape));
     if (out.size == 0) {
       return out;
     }
@@ -94,7 +111,8 @@ public final class IndexingKernels {
 
   private static NdArray scatter(NdArray x, NdArray indices, NdArray updates, String combine) {
     x.requireRank("the tensor to update", 1);
-    ShapingKernels.expectShape(updates, Shapes.replace(x.shape, 0, indices.shape), "the updates");
+    ShapingKernels.expectShape(
+        updates.shape, Shapes.replace(x.shape, 0, indices.shape), "the updates");
     int[] rows = inRange(indices, x.shape[0]);
     int width = Shapes.size(x.shape, 1, x.rank());
     if (combine.equals("replace")) {

@@ -9,48 +9,60 @@ import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
+import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.kernels.OperandTerms;
+import dev.jgraph.engine.plan.Term;
+import dev.jgraph.engine.plan.Terms;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
-/** Primitives that read or change a tensor's shape, join tensors and cut them apart. */
+/**
+ * Primitives that read or change a tensor's shape, join tensors and cut them apart. Each has one
+ * rule for shapes, which its lowering and its kernel share.
+ */
 public final class ShapingKernels {
+  /** A plan keeps a range of at most this length as a constant. */
+  private static final int MOST_KNOWN_RANGE = 1024;
+
   private ShapingKernels() {}
 
   public static Kernel create(String name, Attributes attributes) {
     return switch (name) {
       case "shape" ->
-          call -> NdArray.vector(call.value(0) instanceof NdArray x ? x.shape : Shapes.SCALAR);
-      case "reshape" -> call -> reshape(call.tensor(0), sizes(call.tensor(1)));
-      case "expand_dims" -> call -> expandDims(call.tensor(0), call.tensor(1).item());
+          new Fusible.Declared(
+              Fusible.Kind.SHAPE,
+              operands -> Terms.constant(NdArray.vector(operands.term(0).shape)),
+              call -> NdArray.vector(call.value(0) instanceof NdArray x ? x.shape : Shapes.SCALAR));
+      case "reshape" -> new Reshaping(Reshaping::reshaped);
+      case "expand_dims" -> new Reshaping(Reshaping::expanded);
       case "squeeze" -> {
         int[] axes = attributes.ints("axes");
-        yield call -> squeeze(call.tensor(0), axes);
+        yield new Reshaping((shape, none) -> Reshaping.squeezed(shape, axes));
       }
-      case "broadcast_to" -> call -> Strided.broadcast(call.tensor(0), sizes(call.tensor(1)));
-      case "transpose" ->
-          call ->
-              transpose(
-                  call.tensor(0),
-                  call.tensor(1).requireRank("a permutation", 1, 1).toSizes(),
-                  Allocator.result(call, 0));
-      case "concat" ->
-          call -> {
-            NdArray[] parts = new NdArray[call.count() - 1];
-            for (int k = 0; k < parts.length; k++) {
-              parts[k] = call.tensor(k + 1);
-            }
-            return concat(parts, call.tensor(0).item(), Allocator.result(call, 0));
-          };
-      case "split" -> {
-        long count = attributes.integer("count");
-        yield call -> split(call, call.tensor(1).item(), call.tensor(2).toSizes(), count);
-      }
-      case "pad" -> call -> pad(call, call.tensor(1), call.tensor(2));
-      case "iota" -> call -> iota(Shapes.checked(call.tensor(0).item()));
       case "expect_shape" -> {
         String what = attributes.text("what");
-        yield call -> expectShape(call.value(0), pattern(call.tensor(1)), what);
+        yield new Reshaping((shape, sizes) -> Reshaping.expected(shape, sizes, what));
       }
+      case "broadcast_to" ->
+          Fusible.of(
+              operands ->
+                  operands.known(1) == null
+                      ? null
+                      : Terms.broadcast(operands.term(0), sizes(operands.known(1))),
+              call -> Strided.broadcast(call.tensor(0), sizes(call.tensor(1))));
+      case "transpose" ->
+          Fusible.of(
+              ShapingKernels::lowerTranspose,
+              call -> transpose(call.tensor(0), order(call.tensor(1)), Allocator.result(call, 0)));
+      case "concat" -> Fusible.of(ShapingKernels::lowerConcat, ShapingKernels::concat);
+      case "split" -> {
+        long count = attributes.integer("count");
+        yield Fusible.of(operands -> lowerSplit(operands, count), call -> split(call, count));
+      }
+      case "pad" -> Fusible.of(ShapingKernels::lowerPad, ShapingKernels::pad);
+      case "iota" -> Fusible.of(ShapingKernels::lowerIota, call -> iota(call.tensor(0)));
       default -> null;
     };
   }
@@ -59,107 +71,99 @@ public final class ShapingKernels {
     return shape.requireRank("a shape", 0, 1).toSizes();
   }
 
-  private static int[] pattern(NdArray sizes) {
-    int[] pattern = sizes.toSizes();
-    for (int size : pattern) {
-      if (size < -1) {
-        throw invalid("A size must be -1 for any, or else not negative, but is %s.", size);
-      }
+  /** The shape, if it fits the pattern. */
+  public static int[] expectShape(int[] shape, int[] pattern, String what) {
+    if (!Shapes.matches(pattern, shape)) {
+      throw invalid("The shape of %s must be %s, but is %s.", what, pattern, shape);
     }
-    return pattern;
+    return shape;
   }
 
-  private static NdArray reshape(NdArray x, int[] sizes) {
-    int missing = -1;
-    long given = 1;
-    boolean hasZero = false;
-    for (int k = 0; k < sizes.length; k++) {
-      if (sizes[k] < -1 || (sizes[k] == -1 && missing >= 0)) {
-        throw invalid(
-            "Cannot reshape a tensor of shape %s to %s.", x.shape, Arrays.toString(sizes));
-      }
-      missing = sizes[k] == -1 ? k : missing;
-      hasZero |= sizes[k] == 0;
-      given = Math.min(given * Math.max(sizes[k], 1), Integer.MAX_VALUE);
-    }
-    if (missing >= 0) {
-      // With a zero among the sizes, the other sizes decide the missing one.
-      int total =
-          hasZero ? Shapes.size(Arrays.stream(x.shape).filter(size -> size > 0).toArray()) : x.size;
-      if (!hasZero && total % given != 0) {
-        throw invalid(
-            "Cannot reshape a tensor of shape %s to %s.", x.shape, Arrays.toString(sizes));
-      }
-      sizes[missing] = (int) (total / given);
-    }
-    return x.reshaped(sizes);
+  private static int[] order(NdArray permutation) {
+    return permutation.requireRank("a permutation", 1, 1).toSizes();
   }
 
-  private static NdArray expandDims(NdArray x, long position) {
-    int axis = Shapes.axis(position, x.rank() + 1);
-    if (x.rank() == 0) {
-      return x.reshaped(1);
-    }
-    return x.reshaped(
-        axis == x.rank()
-            ? Shapes.concat(x.shape, 1)
-            : Shapes.replace(x.shape, axis, 1, x.shape[axis]));
-  }
-
-  private static NdArray squeeze(NdArray x, int[] axes) {
-    int[] marked = x.shape.clone();
-    for (int axis : axes) {
-      if (x.dim(axis) != 1) {
-        throw invalid(
-            "Cannot squeeze axes %s of shape %s: their size must be 1.",
-            Arrays.toString(axes), x.shape);
-      }
-      marked[Shapes.axis(axis, x.rank())] = -1;
-    }
-    int dropped = axes.length == 0 ? 1 : -1;
-    int rank = 0;
-    for (int size : marked) {
-      if (size != dropped) {
-        marked[rank++] = size;
-      }
-    }
-    return x.reshaped(Arrays.copyOf(marked, rank));
-  }
-
-  public static NdArray transpose(NdArray x, int[] order, Allocator allocator) {
-    int[] strides = Shapes.strides(x.shape);
-    int[] shape = new int[order.length];
-    int[] steps = new int[order.length];
-    boolean[] taken = new boolean[x.rank()];
-    boolean valid = order.length == x.rank();
+  /** The axes of a permutation, counted from the front. */
+  private static int[] permutation(int[] shape, int[] order) {
+    int[] axes = new int[order.length];
+    boolean[] taken = new boolean[shape.length];
+    boolean valid = order.length == shape.length;
     for (int k = 0; valid && k < order.length; k++) {
-      int axis = Shapes.axis(order[k], x.rank());
-      valid = !taken[axis];
-      taken[axis] = true;
-      shape[k] = x.shape[axis];
-      steps[k] = strides[axis];
+      axes[k] = Shapes.axis(order[k], shape.length);
+      valid = !taken[axes[k]];
+      taken[axes[k]] = true;
     }
     if (!valid) {
       throw invalid(
-          "%s is not a permutation of the axes of shape %s.", Arrays.toString(order), x.shape);
+          "%s is not a permutation of the axes of shape %s.", Arrays.toString(order), shape);
     }
-    return Strided.read(x, 0, steps, allocator.make(x.dtype, shape));
+    return axes;
+  }
+
+  private static int[] permuted(int[] numbers, int[] axes) {
+    int[] permuted = new int[axes.length];
+    for (int k = 0; k < axes.length; k++) {
+      permuted[k] = numbers[axes[k]];
+    }
+    return permuted;
+  }
+
+  private static Term lowerTranspose(OperandTerms operands) {
+    if (operands.known(1) == null) {
+      return null;
+    }
+    Term x = operands.term(0);
+    int[] axes = permutation(x.shape, order(operands.known(1))), steps = new int[axes.length];
+    Arrays.fill(steps, 1);
+    return Terms.view(x, permuted(x.shape, axes), new int[axes.length], axes, steps);
+  }
+
+  public static NdArray transpose(NdArray x, int[] order, Allocator allocator) {
+    int[] axes = permutation(x.shape, order);
+    NdArray out = allocator.make(x.dtype, permuted(x.shape, axes));
+    return Strided.read(x, 0, permuted(Shapes.strides(x.shape), axes), out);
+  }
+
+  /** The shape of what has been joined so far, with one more part. */
+  private static int[] joined(int[] before, int[] first, int[] part, int axis) {
+    if (!Shapes.matches(Shapes.replace(first, axis, -1), part)) {
+      throw invalid("Cannot join shapes %s and %s along axis %s.", first, part, axis);
+    }
+    return Shapes.replace(first, axis, Shapes.checked((long) before[axis] + part[axis]));
+  }
+
+  private static Term lowerConcat(OperandTerms operands) {
+    if (operands.known(0) == null) {
+      return null;
+    }
+    int[] first = operands.term(1).shape;
+    int axis = Shapes.axis(operands.known(0).item(), first.length);
+    int[] shape = Shapes.replace(first, axis, 0);
+    List<Term> parts = new ArrayList<>();
+    List<int[]> corners = new ArrayList<>();
+    for (int k = 1; k < operands.count(); k++) {
+      parts.add(operands.term(k));
+      corners.add(Shapes.replace(new int[shape.length], axis, shape[axis]));
+      shape = joined(shape, first, operands.term(k).shape, axis);
+    }
+    return Terms.join(shape, parts, corners);
+  }
+
+  private static NdArray concat(Call call) {
+    NdArray[] parts = new NdArray[call.count() - 1];
+    for (int k = 0; k < parts.length; k++) {
+      parts[k] = call.tensor(k + 1);
+    }
+    return concat(parts, call.tensor(0).item(), Allocator.result(call, 0));
   }
 
   public static NdArray concat(NdArray[] parts, long position, Allocator allocator) {
     int axis = Shapes.axis(position, parts[0].rank());
-    int[] pattern = parts[0].shape.clone();
-    pattern[axis] = -1;
-    long length = 0;
+    int[] shape = Shapes.replace(parts[0].shape, axis, 0);
     for (NdArray part : parts) {
-      if (!Shapes.matches(pattern, part.shape)) {
-        throw invalid(
-            "Cannot join shapes %s and %s along axis %s.", parts[0].shape, part.shape, axis);
-      }
-      length += part.shape[axis];
+      shape = joined(shape, parts[0].shape, part.shape, axis);
     }
-    pattern[axis] = Shapes.checked(length);
-    NdArray out = allocator.make(parts[0].dtype, pattern);
+    NdArray out = allocator.make(parts[0].dtype, shape);
     int rows = out.size == 0 ? 0 : Shapes.size(out.shape, 0, axis);
     for (int row = 0, at = 0; row < rows; row++) {
       for (NdArray part : parts) {
@@ -171,59 +175,98 @@ public final class ShapingKernels {
     return out;
   }
 
-  private static Object split(Call call, long position, int[] sizes, long count) {
-    NdArray x = call.tensor(0);
-    int axis = Shapes.axis(position, x.rank());
+  private static int[] splitSizes(int[] shape, int axis, NdArray given, long count) {
+    int[] sizes = given.toSizes();
     long total = 0;
     for (int size : sizes) {
       total += size < 0 ? Long.MIN_VALUE / sizes.length : size;
     }
-    if (sizes.length != count || total != x.shape[axis]) {
+    if (sizes.length != count || total != shape[axis]) {
       throw invalid(
-          "Cannot split axis %s of shape %s into sizes %s.", axis, x.shape, Arrays.toString(sizes));
+          "Cannot split axis %s of shape %s into sizes %s.", axis, shape, Arrays.toString(sizes));
     }
-    int rows = x.size == 0 ? 0 : Shapes.size(x.shape, 0, axis), stride = x.size / Math.max(rows, 1);
-    Object[] parts = new Object[sizes.length];
-    int[] shape = x.shape;
-    for (int k = 0, start = 0; k < sizes.length; k++) {
-      if (shape[axis] != sizes[k]) {
-        shape = shape.clone();
-        shape[axis] = sizes[k];
-      }
-      NdArray part = call.result(k, x.dtype, shape);
-      int width = rows == 1 ? part.size : part.size / Math.max(rows, 1);
-      if (width == 1) {
-        Strided.copyRun(x.data, start, stride, part.data, 0, 1, rows);
-      } else {
-        for (int row = 0; row < rows; row++) {
-          Strided.copyRun(x.data, start + row * stride, part.data, row * width, width);
-        }
-      }
-      start += width;
-      parts[k] = part;
+    return sizes;
+  }
+
+  private static Object lowerSplit(OperandTerms operands, long count) {
+    if (operands.known(1) == null || operands.known(2) == null) {
+      return null;
+    }
+    Term x = operands.term(0);
+    int axis = Shapes.axis(operands.known(1).item(), x.rank());
+    int[] sizes = splitSizes(x.shape, axis, operands.known(2), count);
+    Term[] parts = new Term[sizes.length];
+    for (int k = 0, start = 0; k < sizes.length; start += sizes[k++]) {
+      parts[k] =
+          Terms.part(
+              x,
+              Shapes.replace(new int[x.rank()], axis, start),
+              Shapes.replace(x.shape, axis, sizes[k]));
     }
     return parts.length == 1 ? parts[0] : parts;
   }
 
-  private static NdArray pad(Call call, NdArray paddings, NdArray fill) {
+  private static Object split(Call call, long count) {
     NdArray x = call.tensor(0);
-    expectShape(paddings, new int[] {x.rank(), 2}, "the paddings");
-    return pad(
-        x,
-        paddings.toSizes(),
-        fill.requireRank("the padding value", 0, 0),
-        Allocator.result(call, 0));
+    int axis = Shapes.axis(call.tensor(1).item(), x.rank());
+    int[] sizes = splitSizes(x.shape, axis, call.tensor(2), count),
+        strides = Shapes.strides(x.shape);
+    Object[] parts = new Object[sizes.length];
+    for (int k = 0, start = 0; k < sizes.length; start += sizes[k++]) {
+      NdArray part = call.result(k, x.dtype, Shapes.replace(x.shape, axis, sizes[k]));
+      parts[k] = Strided.read(x, start * strides[axis], strides, part);
+    }
+    return parts.length == 1 ? parts[0] : parts;
   }
 
-  /** The amounts are those before and after each axis. A null fill is zero. */
-  public static NdArray pad(NdArray x, int[] amounts, NdArray fill, Allocator allocator) {
-    int[] shape = new int[x.rank()];
+  private static int[] amounts(int rank, NdArray paddings, int[] fillShape) {
+    expectShape(paddings.shape, new int[] {rank, 2}, "the paddings");
+    expectShape(fillShape, Shapes.SCALAR, "the padding value");
+    return paddings.toSizes();
+  }
+
+  private static int[] padded(int[] inner, int[] amounts) {
+    int[] shape = new int[inner.length];
     for (int k = 0; k < shape.length; k++) {
       if (amounts[2 * k] < 0 || amounts[2 * k + 1] < 0) {
         throw invalid("Paddings cannot be negative: %s.", Arrays.toString(amounts));
       }
-      shape[k] = Shapes.checked((long) x.shape[k] + amounts[2 * k] + amounts[2 * k + 1]);
+      shape[k] = Shapes.checked((long) inner[k] + amounts[2 * k] + amounts[2 * k + 1]);
     }
+    return shape;
+  }
+
+  private static Term lowerPad(OperandTerms operands) {
+    if (operands.known(1) == null) {
+      return null;
+    }
+    Term x = operands.term(0), fill = operands.term(2);
+    int[] amounts = amounts(x.rank(), operands.known(1), fill.shape);
+    int[] shape = padded(x.shape, amounts), margin = shape, corner = new int[x.rank()];
+    List<Term> pieces = new ArrayList<>();
+    List<int[]> corners = new ArrayList<>();
+    // Each axis has two margins, which lie between those of the axes before it.
+    for (int k = 0; k < shape.length; k++) {
+      pieces.add(Terms.broadcast(fill, Shapes.replace(margin, k, amounts[2 * k])));
+      corners.add(corner);
+      pieces.add(Terms.broadcast(fill, Shapes.replace(margin, k, amounts[2 * k + 1])));
+      corners.add(Shapes.replace(corner, k, amounts[2 * k] + x.shape[k]));
+      corner = Shapes.replace(corner, k, amounts[2 * k]);
+      margin = Shapes.replace(margin, k, x.shape[k]);
+    }
+    pieces.add(x);
+    corners.add(corner);
+    return Arrays.equals(shape, x.shape) ? x : Terms.join(shape, pieces, corners);
+  }
+
+  private static NdArray pad(Call call) {
+    NdArray x = call.tensor(0), fill = call.tensor(2);
+    return pad(x, amounts(x.rank(), call.tensor(1), fill.shape), fill, Allocator.result(call, 0));
+  }
+
+  /** The amounts are those before and after each axis. A null fill is zero. */
+  public static NdArray pad(NdArray x, int[] amounts, NdArray fill, Allocator allocator) {
+    int[] shape = padded(x.shape, amounts);
     if (Arrays.equals(shape, x.shape)) {
       return x;
     }
@@ -231,7 +274,6 @@ public final class ShapingKernels {
         value = fill == null ? NdArray.zeros(x.dtype) : fill;
     int[] strides = Shapes.strides(shape), none = new int[shape.length], margin = shape.clone();
     int start = 0;
-    // Each axis has two margins, which lie between those of the axes before it.
     for (int k = 0; k < shape.length; k++) {
       margin[k] = amounts[2 * k];
       Strided.copy(margin, value, 0, none, out, start, strides);
@@ -244,16 +286,14 @@ public final class ShapingKernels {
     return out;
   }
 
-  private static NdArray iota(int count) {
-    NdArray out = NdArray.zeros(DType.INT64, count);
-    Arrays.setAll((long[]) out.data, k -> k);
-    return out;
+  private static Term lowerIota(OperandTerms operands) {
+    NdArray count = operands.known(0);
+    return count == null || count.item() > MOST_KNOWN_RANGE ? null : Terms.constant(iota(count));
   }
 
-  public static Object expectShape(Object value, int[] pattern, String what) {
-    if (value instanceof NdArray x && !Shapes.matches(pattern, x.shape)) {
-      throw invalid("The shape of %s must be %s, but is %s.", what, pattern, x.shape);
-    }
-    return value;
+  private static NdArray iota(NdArray count) {
+    NdArray out = NdArray.zeros(DType.INT64, Shapes.checked(count.item()));
+    Arrays.setAll((long[]) out.data, k -> k);
+    return out;
   }
 }

@@ -1,0 +1,156 @@
+package dev.jgraph.engine.codegen;
+
+import static dev.jgraph.engine.codegen.MethodWriter.*;
+
+import dev.jgraph.engine.codegen.MethodWriter.Label;
+import dev.jgraph.engine.codegen.MethodWriter.Local;
+
+/** Emits a loop that does one column at a time. */
+final class ScalarEmitter extends LoopEmitter {
+  private final int lanes;
+  private Local outcome = endColumn;
+
+  /** It combines a row's columns in the order of vector code with so many lanes. */
+  ScalarEmitter(Loop loop, int lanes) {
+    super(loop.expanded(false), "ScalarLoop");
+    this.lanes = lanes;
+  }
+
+  @Override
+  void emitColumns() {
+    if (loop.isCarried()) {
+      emitTrips();
+    } else if (loop.copiesRows()) {
+      emitCopy();
+    } else if (loop.reducesColumns()) {
+      emitReduction();
+    } else {
+      emitStores();
+    }
+  }
+
+  @Override
+  void pushOutcome() {
+    code.load(outcome);
+  }
+
+  private void emitVarying() {
+    for (Value value : loop.values) {
+      if (varies[value.id]) {
+        emitScalar(value);
+      }
+    }
+  }
+
+  private void pushResult(Type type) {
+    push(loop.results[0]);
+    code.convert(loop.results[0].type, type);
+  }
+
+  private void emitStores() {
+    code.load(firstColumn);
+    Label head = beginColumns();
+    emitVarying();
+    pushAddress(0);
+    if (loop.combiner == null) {
+      push(loop.results[0]);
+    } else {
+      loadElement(0);
+      pushResult(loop.storedType());
+      combine(loop.storedType());
+    }
+    storeElement(0);
+    repeat(head, column, 1, endColumn);
+  }
+
+  private void emitCopy() {
+    column = firstColumn;
+    pushAddress((int) loop.results[0].immediate, loop.results[0].operands);
+    pushAddress(0);
+    code.load(endColumn);
+    code.load(firstColumn);
+    code.op(Op.SUBTRACT.opcode);
+    code.call(
+        INVOKESTATIC,
+        "java/lang/System",
+        "arraycopy",
+        "(Ljava/lang/Object;ILjava/lang/Object;II)V");
+  }
+
+  private void emitReduction() {
+    Type stored = loop.storedType(), lane = loop.results[0].type;
+    loadElement(0);
+    Local total = code.define(stored.descriptor);
+    if (lanes == 1) {
+      accumulate(total, stored, firstColumn);
+    } else {
+      code.load(firstColumn);
+      code.constant(Type.INT, lanes);
+      code.op(Op.ADD.opcode);
+      Local end = code.define("I");
+      code.load(firstColumn);
+      Local first = code.define("I");
+      Label eachLane = code.here();
+      pushNeutral(lane);
+      Local partial = code.define(lane.descriptor);
+      accumulate(partial, lane, first);
+      code.load(total);
+      code.load(partial);
+      code.convert(lane, stored);
+      combine(stored);
+      code.store(total);
+      repeat(eachLane, first, 1, end);
+    }
+    pushAddress(0);
+    code.load(total);
+    storeElement(0);
+  }
+
+  /** Combines the columns of one lane into a local. */
+  private void accumulate(Local total, Type type, Local first) {
+    code.load(first);
+    Label head = beginColumns();
+    emitVarying();
+    code.load(total);
+    pushResult(type);
+    combine(type);
+    code.store(total);
+    repeat(head, column, lanes, endColumn);
+  }
+
+  /** Each column is a trip. An exit leaves the variables as they were before its trip. */
+  private void emitTrips() {
+    Local[] variables = new Local[loop.results.length];
+    for (int k = 0; k < variables.length; k++) {
+      loadElement(k);
+      variables[k] = code.define(elementType(k).descriptor);
+    }
+    code.load(firstColumn);
+    Label head = beginColumns(), exit = code.label();
+    for (Value value : loop.values) {
+      if (value.op == Op.EXIT_UNLESS) {
+        push(value.operands[0]);
+        code.jump(IFEQ, exit);
+      } else if (value.op == Op.LOAD && value.immediate < variables.length) {
+        locals[value.id] = variables[(int) value.immediate];
+      } else if (varies[value.id]) {
+        emitScalar(value);
+      }
+    }
+    // All are read before any is written, since one's next value may be another's present one.
+    for (Value next : loop.results) {
+      push(next);
+    }
+    for (int k = variables.length - 1; k >= 0; k--) {
+      code.store(variables[k]);
+    }
+    repeat(head, column, 1, endColumn);
+    code.bind(exit);
+    for (int k = 0; k < variables.length; k++) {
+      pushAddress(k);
+      code.load(variables[k]);
+      storeElement(k);
+    }
+    outcome = column;
+  }
+}

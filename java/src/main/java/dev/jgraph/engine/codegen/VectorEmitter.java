@@ -1,0 +1,251 @@
+package dev.jgraph.engine.codegen;
+
+import static dev.jgraph.engine.codegen.MethodWriter.*;
+
+import dev.jgraph.engine.codegen.MethodWriter.Label;
+import dev.jgraph.engine.codegen.MethodWriter.Local;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Emits a loop that does a vector of columns at a time. Species and operators are read from their
+ * static fields at each use, because C2 makes vector instructions only of constant ones.
+ */
+final class VectorEmitter extends LoopEmitter {
+  private static final String API = "jdk/incubator/vector/", OPERATORS = API + "VectorOperators";
+  private static final String VECTOR = "L" + API + "Vector;", MASK = "L" + API + "VectorMask;";
+  private static final String SPECIES = "L" + API + "VectorSpecies;";
+
+  private final Type lane;
+
+  /** For each value that does not vary, its copy in every lane, if that is needed. */
+  private final Local[] broadcasts;
+
+  /** Becomes 1 once a lane needs a function that only scalar code has. */
+  private Local needsFallback;
+
+  /** The lanes of a row's partial results. */
+  private Local partials;
+
+  VectorEmitter(Loop loop) {
+    super(loop.expanded(true), "VectorLoop");
+    lane = loop.results[0].type;
+    broadcasts = new Local[locals.length];
+  }
+
+  private static String owner(Type type) {
+    return API + type.laneName + "Vector";
+  }
+
+  private static String descriptor(Type type) {
+    return type == Type.BOOL ? MASK : "L" + owner(type) + ";";
+  }
+
+  @Override
+  void emitPrologue() {
+    code.constant(Type.INT, 0);
+    needsFallback = code.define("I");
+    if (loop.reducesColumns()) {
+      code.constant(Type.INT, lane.lanes());
+      code.newArray(lane);
+      partials = code.define("[" + lane.descriptor);
+    }
+  }
+
+  @Override
+  void pushOutcome() {
+    code.load(endColumn);
+    code.load(needsFallback);
+    code.op(Op.SUBTRACT.opcode);
+  }
+
+  @Override
+  void emitColumns() {
+    for (Value value : loop.values) {
+      for (int k = 0; varies[value.id] && k < vectorOperands(value); k++) {
+        broadcastIfUniform(value.operands[k]);
+      }
+    }
+    Value result = loop.results[0];
+    broadcastIfUniform(result);
+    Local accumulator = null;
+    if (loop.reducesColumns()) {
+      pushSpecies(lane);
+      pushNeutral(lane);
+      broadcast(lane);
+      accumulator = code.define(descriptor(lane));
+    }
+    code.load(firstColumn);
+    Label head = beginColumns();
+    for (Value value : loop.values) {
+      if (varies[value.id]) {
+        compute(value);
+        locals[value.id] = code.define(descriptor(value.type));
+      }
+    }
+    if (loop.combiner == null) {
+      pushVector(result);
+    } else {
+      if (accumulator == null) {
+        loadVector(lane, 0);
+      } else {
+        code.load(accumulator);
+      }
+      lanewise(loop.combiner, lane, result);
+    }
+    if (accumulator == null) {
+      pushAddress(0);
+      intoArray();
+    } else {
+      code.store(accumulator);
+    }
+    repeat(head, column, lane.lanes(), endColumn);
+    if (accumulator != null) {
+      combineLanes(accumulator);
+    }
+  }
+
+  /** One by one, because reduceLanes changes its order of additions once it is compiled. */
+  private void combineLanes(Local accumulator) {
+    code.load(accumulator);
+    code.load(partials);
+    code.constant(Type.INT, 0);
+    intoArray();
+    pushAddress(0);
+    loadElement(0);
+    for (int k = 0; k < lane.lanes(); k++) {
+      code.load(partials);
+      code.constant(Type.INT, k);
+      code.op(IALOAD + lane.opcodeOffset);
+      code.convert(lane, loop.storedType());
+      combine(loop.storedType());
+    }
+    storeElement(0);
+  }
+
+  /** How many of its first operands are vectors. An offset and a shift's count are scalars. */
+  private static int vectorOperands(Value value) {
+    if (value.op.isFallback()) {
+      return 2;
+    }
+    return value.op == Op.LOAD ? 0 : value.op.isShift() ? 1 : value.operands.length;
+  }
+
+  private void broadcastIfUniform(Value value) {
+    if (varies[value.id] || broadcasts[value.id] != null) {
+      return;
+    }
+    Type type = value.type == Type.BOOL ? lane : value.type;
+    pushSpecies(type);
+    push(value);
+    code.convert(value.type, type);
+    broadcast(type);
+    if (value.type == Type.BOOL) {
+      code.staticField(OPERATORS, "NE", "L" + OPERATORS + "$Comparison;");
+      code.constant(type, 0);
+      code.call(
+          INVOKEVIRTUAL,
+          owner(type),
+          "compare",
+          "(L" + OPERATORS + "$Comparison;" + type.descriptor + ")" + MASK);
+    }
+    broadcasts[value.id] = code.define(descriptor(value.type));
+  }
+
+  private void pushSpecies(Type type) {
+    code.staticField(owner(type), "SPECIES_PREFERRED", SPECIES);
+  }
+
+  private void broadcast(Type type) {
+    code.call(
+        INVOKESTATIC,
+        owner(type),
+        "broadcast",
+        "(" + SPECIES + type.descriptor + ")" + descriptor(type));
+  }
+
+  private void pushVector(Value value) {
+    code.load(varies[value.id] ? locals[value.id] : broadcasts[value.id]);
+  }
+
+  private void loadVector(Type type, int access, Value... offset) {
+    pushSpecies(type);
+    pushAddress(access, offset);
+    code.call(
+        INVOKESTATIC,
+        owner(type),
+        "fromArray",
+        "(" + SPECIES + "[" + type.descriptor + "I)" + descriptor(type));
+  }
+
+  private void intoArray() {
+    code.call(INVOKEVIRTUAL, owner(lane), "intoArray", "([" + lane.descriptor + "I)V");
+  }
+
+  private void compute(Value value) {
+    Value[] operands = value.operands;
+    Type type = value.type;
+    if (value.op == Op.LOAD) {
+      loadVector(type, (int) value.immediate, operands);
+    } else if (value.op == Op.SELECT) {
+      pushVector(operands[2]);
+      pushVector(operands[1]);
+      pushVector(operands[0]);
+      code.call(INVOKEVIRTUAL, owner(type), "blend", "(" + VECTOR + MASK + ")" + descriptor(type));
+    } else if (value.op.isFallback()) {
+      pushVector(operands[0]);
+      code.call(INVOKEVIRTUAL, API + "VectorMask", "allTrue", "()Z");
+      code.constant(Type.INT, 1);
+      code.op(Op.XOR.opcode);
+      code.load(needsFallback);
+      code.op(Op.OR.opcode);
+      code.store(needsFallback);
+      pushVector(operands[1]);
+    } else if (value.op == Op.REINTERPRET) {
+      pushVector(operands[0]);
+      code.call(
+          INVOKEVIRTUAL,
+          owner(type.twin()),
+          "reinterpretAs" + type.laneName + "s",
+          "()" + descriptor(type));
+    } else if (type == Type.BOOL && !value.op.isComparison()) {
+      for (Value operand : operands) {
+        pushVector(operand);
+      }
+      String others = operands.length == 1 ? "" : MASK;
+      code.call(
+          INVOKEVIRTUAL, API + "VectorMask", value.op.methodName(), "(" + others + ")" + MASK);
+    } else {
+      pushVector(operands[0]);
+      lanewise(value.op, operands[0].type, Arrays.copyOfRange(operands, 1, operands.length));
+    }
+  }
+
+  /** Applies an op to the vector on the stack and some others. */
+  private void lanewise(Op op, Type type, Value... others) {
+    String kind =
+        op.isComparison() ? "Comparison" : List.of("Unary", "Binary", "Ternary").get(others.length);
+    String declared =
+        switch (op) {
+          case ADD, MULTIPLY, MAXIMUM, MINIMUM, AND, OR, XOR -> "Associative";
+          default -> kind;
+        };
+    code.staticField(OPERATORS, op.vectorOperator, "L" + OPERATORS + "$" + declared + ";");
+    StringBuilder parameters = new StringBuilder("(L" + OPERATORS + "$" + kind + ";");
+    for (Value other : others) {
+      if (op.isShift()) {
+        push(other);
+        parameters.append(type.descriptor);
+      } else {
+        pushVector(other);
+        parameters.append(VECTOR);
+      }
+    }
+    String name = op.isComparison() ? "compare" : "lanewise";
+    code.call(
+        INVOKEVIRTUAL,
+        owner(type),
+        name,
+        parameters + ")" + (op.isComparison() ? MASK : descriptor(type)));
+  }
+}

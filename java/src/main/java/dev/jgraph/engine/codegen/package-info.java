@@ -1,0 +1,2 @@
+/** The loop IR, and the bytecode that is generated from it. Internal. */
+package dev.jgraph.engine.codegen;

@@ -1,0 +1,112 @@
+package dev.jgraph.engine.plan;
+
+import dev.jgraph.engine.codegen.CompiledLoop;
+import dev.jgraph.engine.codegen.Loop;
+import dev.jgraph.engine.codegen.LoopBody;
+import dev.jgraph.engine.codegen.Value;
+import dev.jgraph.engine.core.NdArray;
+import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.plan.NestBuilder.Access;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A while loop over scalars as one generated method, which keeps its variables in registers. */
+public final class CarriedLoop {
+  /** Each value takes some ten bytes of code, and the JIT leaves a method of 8,000 alone. */
+  private static final int MOST_VALUES = 500;
+
+  private final CompiledLoop code;
+  private final int[] layout, starts;
+
+  /** For each array, the number of its input, or else -1 and its constant. */
+  private final int[] inputs;
+
+  private final NdArray[] constants;
+  private final int variables;
+
+  /**
+   * Null unless the loop computes only scalars, though it may pick them out of larger inputs.
+   *
+   * @param variables the first inputs, in order
+   * @param conditions checked terms, whose requirements must all be met for a trip to be made
+   */
+  public static CarriedLoop of(List<Term> variables, List<Term> conditions, List<Term> next) {
+    List<Term> roots = new ArrayList<>(variables), sources = new ArrayList<>();
+    roots.addAll(conditions);
+    roots.addAll(next);
+    Map<Term, Buffer> stored = new IdentityHashMap<>();
+    NestBuilder builder = new NestBuilder(Shapes.SCALAR, stored);
+    for (Term term : Inlining.inOrder(roots)) {
+      if (term.operands.length == 0) {
+        Buffer buffer = new Buffer(term.dtype, term.size);
+        buffer.array = sources.size();
+        stored.put(term, buffer);
+        sources.add(term);
+      } else if (term.size != 1 || term instanceof Term.Reduce || term instanceof Term.Join) {
+        return null;
+      } else if (term.operands[0].size == 0 || builder.body.size() > MOST_VALUES) {
+        return null;
+      }
+      if (term instanceof Term.Checked checked) {
+        Value value = builder.scalars.get(term.operands[0]);
+        builder.body.exitUnless(checked.requirement.isMet(builder.body, value));
+        builder.scalars.put(term, value);
+      } else if (term.size == 1) {
+        Index[] index = new Index[term.rank()];
+        Arrays.fill(index, Index.constant(0, 0));
+        builder.element(term, index);
+      }
+    }
+    return builder.accesses.size() > MOST_VALUES / 8
+        ? null
+        : new CarriedLoop(builder, sources, next);
+  }
+
+  private CarriedLoop(NestBuilder builder, List<Term> sources, List<Term> next) {
+    variables = next.size();
+    List<Loop.Access> kinds = new ArrayList<>();
+    starts = new int[builder.accesses.size()];
+    layout = new int[LoopBody.LAYOUT_FIELDS * starts.length + builder.arguments.size()];
+    for (int k = 0; k < starts.length; k++) {
+      Access access = builder.accesses.get(k);
+      kinds.add(
+          new Loop.Access(
+              access.buffer().dtype.storage,
+              k < variables ? Loop.Stride.CARRIED : Loop.Stride.ZERO));
+      layout[LoopBody.LAYOUT_FIELDS * k] = access.buffer().array;
+      starts[k] = access.start();
+    }
+    for (int k = 0; k < builder.arguments.size(); k++) {
+      layout[LoopBody.LAYOUT_FIELDS * starts.length + k] = builder.arguments.get(k);
+    }
+    Value[] results = new Value[variables];
+    for (int k = 0; k < variables; k++) {
+      results[k] = builder.scalars.get(next.get(k));
+    }
+    code = CompiledLoop.of(new Loop(builder.body, kinds, null, results));
+    inputs = new int[sources.size()];
+    constants = new NdArray[sources.size()];
+    for (int k = 0; k < inputs.length; k++) {
+      inputs[k] = sources.get(k) instanceof Term.Input input ? input.number : -1;
+      constants[k] = sources.get(k).known();
+    }
+  }
+
+  /**
+   * Makes trips until a condition fails or it has made the most, and returns how many it made. The
+   * first inputs are the variables, which it replaces.
+   */
+  public int run(NdArray[] given, int most) {
+    Object[] arrays = new Object[inputs.length];
+    for (int k = 0; k < arrays.length; k++) {
+      if (k < variables) {
+        given[k] = given[k].copy();
+      }
+      arrays[k] = (inputs[k] < 0 ? constants[k] : given[inputs[k]]).data;
+    }
+    return code.runTrips(arrays, layout, starts, most);
+  }
+}

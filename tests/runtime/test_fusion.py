@@ -1,0 +1,125 @@
+"""The JVM engine fuses what it should, and what it generates keeps to the engine's promises."""
+
+import time
+
+import numpy as np
+import pytest
+
+import jgraph as jg
+from jgraph import ops
+from jgraph.jvm.machine import java_class
+
+
+def normal(shape, dtype="float32"):
+    return np.random.default_rng(shape).normal(size=shape).astype(dtype)
+
+
+def stages(build, *arrays):
+    """The op types of each part that the run is made of. The result must be the NumPy engine's."""
+    graph = jg.Graph()
+    feeds = {graph.placeholder(array.dtype, [None] * array.ndim): array for array in arrays}
+    y = build(*feeds)
+    want = jg.Session(graph, engine="numpy").run(y, feeds)
+    np.testing.assert_allclose(jg.Session(graph, engine="jvm").run(y, feeds), want, rtol=2e-5, atol=1e-5)
+    model = jg.compile(graph, feeds=list(feeds), fetches=[y])
+    profile = model.context.profile(dict(zip(model.inputs, arrays, strict=True)), None)
+    return [set(op_types.split("+")) for _, op_types in profile]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "uint8"])
+def test_a_broadcast_runs_inside_its_reduction(dtype):
+    def distances(points, centres):
+        return ops.reduce_sum(ops.square(points[:, None] - centres), 2)
+
+    points, centres = (np.abs(normal(shape) * 3).astype(dtype) for shape in ([500, 16], [12, 16]))
+    (only,) = stages(distances, points, centres)
+    assert {"Sub", "Square", "Sum"} <= only
+
+
+def test_a_normalization_is_one_pass():
+    def normalized(x):
+        centred = x - ops.reduce_mean(x, -1, keepdims=True)
+        return ops.softmax(centred * ops.rsqrt(ops.reduce_mean(centred * centred, -1, keepdims=True)))
+
+    (only,) = stages(normalized, normal([300, 100]))
+    assert {"Mean", "Rsqrt", "Softmax"} <= only
+
+
+def test_moves_compose_with_arithmetic():
+    def moved(x):
+        picked = ops.gather(ops.cast(x, "float32"), [2, 0, 1], axis=1)
+        return ops.transpose(picked[::-2] / 255.0)
+
+    (only,) = stages(moved, np.arange(600, dtype="uint8").reshape(200, 3))
+    assert {"Cast", "StridedSlice", "Transpose"} <= only
+
+
+def test_a_loop_of_scalars_that_reads_a_vector_is_one_method():
+    def smoothed(x):
+        def step(_, variables):
+            t, level = variables
+            return [t + 1, ops.where(x[t] > level, x[t], 0.9 * level + ops.sin(x[t]))]
+
+        return x.graph.while_loop([0, 0.0], lambda _, v: v[0] < ops.shape(x)[0], step)[1]
+
+    found = stages(smoothed, normal([50]))
+    assert any("While" in op_type for op_types in found for op_type in op_types)
+    assert not any("Sin" in op_types for op_types in found)
+
+
+def test_a_formula_too_long_for_one_method_is_split():
+    def long(x):
+        for k in range(700):
+            x = ops.sin(x) + 0.25 if k % 7 == 0 else x * 0.75 + 0.125
+        return x
+
+    assert len(stages(long, normal([3000], "float64"))) < 5
+
+
+def test_the_bits_are_the_same_cold_and_warm_on_any_threads():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None, None])
+    y = ops.sigmoid(x * 1.25 - ops.cos(x)) * ops.log1p(abs(x))
+    fetches = [y, ops.reduce_sum(y), ops.reduce_sum(y, 0), ops.reduce_sum(y * x, 1), ops.softmax(y)]
+    feeds = {x: normal([301, 1003]) * 5}
+    sessions = [jg.Session(graph, engine="jvm", threads=threads) for threads in (1, 2)]
+    first, end = sessions[0].run(fetches, feeds), time.monotonic() + 1.5
+    while time.monotonic() < end:  # Vector code takes over meanwhile.
+        for session in sessions:
+            for got, want in zip(session.run(fetches, feeds), first, strict=True):
+                np.testing.assert_array_equal(got, want)
+
+
+def test_new_shapes_make_no_new_classes():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None, None])
+    y = ops.reduce_mean(ops.softmax(ops.transpose(x) * ops.cast(ops.shape(x)[0], "float32")), 0)
+    session = jg.Session(graph, engine="jvm")
+    classes = java_class("java.lang.management.ManagementFactory").getClassLoadingMXBean()
+
+    def loaded_after(rows):
+        for shape in ((height, width) for height in rows for width in range(1, 41)):
+            assert session.run(y, {x: np.zeros(shape, "float32")}) == pytest.approx([1 / shape[0]] * shape[0])
+        return classes.getTotalLoadedClassCount()
+
+    # The JVM may load some of its own meanwhile, as may the start of vector code.
+    assert -loaded_after(range(1, 21)) + loaded_after(range(21, 71)) < 200
+
+
+def test_a_timeout_ends_one_long_nest():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None])
+    y = ops.reduce_sum(ops.atan2(x[:, None], x), 1)
+    with pytest.raises(jg.DeadlineExceededError):
+        jg.Session(graph, engine="jvm").run(y, {x: normal([40_000])}, timeout=0.05)
+
+
+def test_faults_come_in_the_order_of_the_program_and_name_their_nodes():
+    graph = jg.Graph()
+    x, other, at = (graph.placeholder(dtype, [None]) for dtype in ("float32", "float32", "int32"))
+    y = ops.add(ops.gather(x * 2.0, at, name="pick"), other, name="misfit")
+    session, feeds = jg.Session(graph, engine="jvm"), {x: normal([4]), other: normal([3])}
+    with pytest.raises(jg.InvalidArgumentError, match=r"'pick'.*Index 4 is out of range"):
+        session.run(y, feeds | {at: [0, 4]})
+    with pytest.raises(jg.InvalidArgumentError, match=r"'misfit'.*\[2\] and \[3\]"):
+        session.run(y, feeds | {at: [0, 3]})
