@@ -1,4 +1,4 @@
-"""Writes the files that follow from the op registry or from other sources. With --check, fails if any is out of date."""
+"""Writes the files that follow from the op registry and other sources. With --check, fails if any is stale."""
 
 import runpy
 import sys
