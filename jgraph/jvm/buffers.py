@@ -15,19 +15,29 @@ _pinned_since_collection = 0
 
 
 class _Memory:
-    """An array's bytes, claimed to be writable, that keep the array alive.
+    """An array's bytes, claimed to be writable, that keep their `owner` alive.
 
     JPype frees a read-only array once its own buffer object is dropped, even if Java holds a view of it.
     """
 
-    def __init__(self, array: Array) -> None:
-        self._array = array
+    def __init__(self, array: Array, owner: Array | None) -> None:
+        self._owner = owner
         self.__array_interface__ = {
             "shape": (array.nbytes,),
             "typestr": "|u1",
             "data": (array.ctypes.data, False),
             "version": 3,
         }
+
+    def buffer(self) -> Any:
+        import jpype.nio
+
+        return jpype.nio.convertToDirectBuffer(np.asarray(self))
+
+
+def unowned_buffer(array: Array) -> Any:
+    """A buffer over a contiguous array of under 2 GiB, which pins nothing: Java must not use it once the array dies."""
+    return _Memory(array, None).buffer()
 
 
 def as_buffer(array: Array) -> Any:
@@ -44,14 +54,12 @@ def as_buffer(array: Array) -> Any:
             f"A Java buffer holds under 2 GiB, but the array has {array.nbytes} bytes. Split it."
         )
     order = java_class("java.nio.ByteOrder").LITTLE_ENDIAN
-    import jpype.nio
-
     _pinned_since_collection += array.nbytes
     if _pinned_since_collection > _PINNED_BETWEEN_COLLECTIONS + array.nbytes:
         _pinned_since_collection = array.nbytes
         java_class("java.lang.System").gc()
     little = array.dtype.newbyteorder("<") if array.dtype.byteorder == ">" else array.dtype
     laid_out = np.asarray(array, little, order="C")
-    buffer = jpype.nio.convertToDirectBuffer(np.asarray(_Memory(laid_out)))
+    buffer = _Memory(laid_out, laid_out).buffer()
     is_shared = array.flags.writeable and laid_out.ctypes.data == array.ctypes.data
     return (buffer if is_shared else buffer.asReadOnlyBuffer()).order(order)

@@ -1,22 +1,28 @@
 """Carries arrays to and from Java through reused direct buffers, one for each direction.
 
-Java allocates the memory and Python copies in and out, so no array is ever pinned or freed under Java.
+Java allocates the memory and Python copies in and out, so no array is ever pinned under Java.
 A message is a count, and then a frame for each tensor (see `tensor_frames`).
 While types and shapes repeat, the last message's array views serve again, and only elements move.
+The elements of a large tensor skip the buffers: Java copies them straight from or to the array's own memory.
 """
 
+import math
 import os
 import struct
 from collections.abc import Sequence
 from typing import Any
 
-from jgraph.jvm import machine, tensor_frames
+import numpy as np
+
+from jgraph.jvm import buffers, machine, tensor_frames
 from jgraph.program import Array
 from jgraph.program.writer import Chunk
 
 _COUNT = struct.Struct("<q")
 _KEPT_BYTES, _PIECE_BYTES = 64 << 20, 400_000
 _MOST_IDLE = 32
+# As in Channel.java. A smaller tensor is copied twice in less time than it takes to lend its memory.
+_LARGE_BYTES = range(1 << 19, 2**31 - 64)
 _idle: list["Channel"] = []
 _inherited: list["Channel"] = []
 
@@ -31,18 +37,34 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_set_aside)
 
 
+class _LargeTensor:
+    """Stands where a view of the buffer would, for a tensor whose elements cross apart from its frame."""
+
+    def __init__(self, java: Any, position: int, frame: tensor_frames.Frame, lent: list[Array]) -> None:
+        self._java, self._position, self._lent = java, position, lent
+        self.shape, self.dtype = frame.shape, frame.dtype.dtype
+
+    def __setitem__(self, everything: object, array: Array) -> None:
+        self._lent.append(np.ascontiguousarray(array, self.dtype))
+        self._java.lend(self._position, buffers.unowned_buffer(self._lent[-1]))
+
+    def copy(self) -> Array:
+        array = np.empty(self.shape, self.dtype)
+        self._java.copyOut(self._position, buffers.unowned_buffer(array))
+        return array
+
+
 class _Memory:
     def __init__(self, buffer: Any) -> None:
         self._buffer = buffer  # Keeps the memory alive.
         self.view = memoryview(buffer).cast("B")
 
-    def arrays(self) -> list[Array]:
-        """The tensors of the message. Numbers are views of the buffer, and strings are copies."""
-        view, start, arrays = self.view, _COUNT.size, []
-        for _ in range(_COUNT.unpack_from(view)[0]):
-            array, start = tensor_frames.decode(view, start)
-            arrays.append(array)
-        return arrays
+    def frames(self) -> list[tensor_frames.Frame]:
+        start, frames = _COUNT.size, []
+        for _ in range(_COUNT.unpack_from(self.view)[0]):
+            frame, start = tensor_frames.read(self.view, start)
+            frames.append(frame)
+        return frames
 
 
 class Channel:
@@ -50,8 +72,9 @@ class Channel:
         self.java = machine.java_class("dev.jgraph.engine.Channel")(machine.signal_check())
         self.call = self.java.call  # Looking up a Java method costs time on every run.
         self._inbound, self._outbound = _Memory(self.java.inbound(0)), _Memory(self.java.outbound())
-        self._inputs: list[Array] | None = None
-        self._outputs: list[Array] = []
+        self._inputs: list[Array | _LargeTensor] | None = None
+        self._outputs: list[Array | _LargeTensor] = []
+        self._lent: list[Array] = []  # Alive for as long as Java may read them.
         self._is_small = True
 
     def __enter__(self) -> "Channel":
@@ -62,6 +85,8 @@ class Channel:
 
     def release(self, *, has_failed: bool) -> None:
         """After a failure, the two sides may disagree on what the buffers hold."""
+        if self._lent:
+            self._lent.clear()
         if self._is_small and not has_failed and len(_idle) < _MOST_IDLE:
             _idle.append(self)
         else:
@@ -102,17 +127,33 @@ class Channel:
                 return
         chunks: list[Chunk] = [_COUNT.pack(len(arrays))]
         for array in arrays:
-            chunks += tensor_frames.encode(array)
+            is_large = array.nbytes in _LARGE_BYTES and not array.dtype.hasobject
+            chunks += [tensor_frames.head(array, 0)] if is_large else tensor_frames.encode(array)
         self._fill(chunks)
-        self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._inbound.arrays()
+        frames = self._inbound.frames()
+        for position, frame in enumerate(frames):
+            if _is_large(frame):
+                _LargeTensor(self.java, position, frame, self._lent)[...] = arrays[position]
+        self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._views(frames)
+
+    def _views(self, frames: Sequence[tensor_frames.Frame]) -> list[Array | _LargeTensor]:
+        """Small tensors of numbers are views of the buffer, and strings are copies."""
+        return [
+            _LargeTensor(self.java, position, frame, self._lent) if _is_large(frame) else frame.array()
+            for position, frame in enumerate(frames)
+        ]
 
     def take(self, as_before: bool) -> list[Array]:
         """Copies of the arrays that Java has written. Java says whether their types and shapes are `as_before`."""
         if not as_before:
             self._outbound = _Memory(self.java.outbound())
-            self._outputs = self._outbound.arrays()
+            self._outputs = self._views(self._outbound.frames())
             self._is_small &= len(self._outbound.view) <= _KEPT_BYTES
         return [view.copy() for view in self._outputs]
+
+
+def _is_large(frame: tensor_frames.Frame) -> bool:
+    return not frame.data and math.prod(frame.shape) > 0
 
 
 def borrowed() -> Channel:

@@ -2,9 +2,11 @@
 
 A frame is little-endian: the dtype's code and the rank in 32 bits each, the count of bytes and each size in 64,
 and then the bytes. Those are padded to a multiple of 8, so that frames in a row keep their elements aligned.
+In a channel, a large tensor's frame has no bytes, and its elements cross apart from it.
 """
 
 import struct
+from typing import NamedTuple
 
 from jgraph import limits
 from jgraph.errors import DataLossError
@@ -14,14 +16,28 @@ from jgraph.program.writer import Chunk
 _HEAD = struct.Struct("<iiq")
 
 
+class Frame(NamedTuple):
+    dtype: dtypes.DType
+    shape: tuple[int, ...]
+    data: memoryview
+
+    def array(self) -> Array:
+        """Numbers are a view of the data."""
+        return encoding.decode(self.data, self.dtype, self.shape)
+
+
+def head(array: Array, size: int) -> bytes:
+    """The start of a frame that has so many bytes."""
+    return _HEAD.pack(dtypes.dtype_of(array).code, array.ndim, size) + struct.pack(f"<{array.ndim}q", *array.shape)
+
+
 def encode(array: Array) -> list[Chunk]:
     data = encoding.encode(array)
-    head = _HEAD.pack(dtypes.dtype_of(array).code, array.ndim, len(data))
-    return [head + struct.pack(f"<{array.ndim}q", *array.shape), data, bytes(-len(data) % 8)]
+    return [head(array, len(data)), data, bytes(-len(data) % 8)]
 
 
-def decode(data: memoryview, start: int) -> tuple[Array, int]:
-    """The tensor whose frame starts there, and where that ends. Numbers are a view of `data`."""
+def read(data: memoryview, start: int) -> tuple[Frame, int]:
+    """The frame that starts there, and where it ends."""
     code, rank, size = _HEAD.unpack_from(data, start)
     first = start + _HEAD.size + 8 * rank
     end = first + size + -size % 8
@@ -29,4 +45,10 @@ def decode(data: memoryview, start: int) -> tuple[Array, int]:
         raise DataLossError("A tensor from Java is damaged. Use the jar that `jgraph classpath` names.")
     limits.require_rank(rank)
     shape = struct.unpack_from(f"<{rank}q", data, start + _HEAD.size)
-    return encoding.decode(data[first : first + size], dtypes.from_code(code), shape), end
+    return Frame(dtypes.from_code(code), shape, data[first : first + size]), end
+
+
+def decode(data: memoryview, start: int) -> tuple[Array, int]:
+    """The tensor whose frame starts there, and where that ends. Numbers are a view of `data`."""
+    frame, end = read(data, start)
+    return frame.array(), end

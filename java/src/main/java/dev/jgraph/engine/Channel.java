@@ -1,6 +1,7 @@
 package dev.jgraph.engine;
 
 import dev.jgraph.engine.core.BufferPool;
+import dev.jgraph.engine.core.Codec;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
@@ -11,6 +12,7 @@ import dev.jgraph.engine.runtime.Executable;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.UnaryOperator;
@@ -22,6 +24,15 @@ import java.util.function.UnaryOperator;
 public final class Channel {
   private static final int FIRST_CAPACITY = 1 << 16;
   static final int MAX_CAPACITY = Integer.MAX_VALUE - 63;
+
+  /** The elements of a tensor of so many bytes are copied straight from or to Python's array. */
+  private static final int LARGE_BYTES = 1 << 19;
+
+  /** By position, Python's memory for large arguments. It is good only until they are taken. */
+  private final Map<Integer, ByteBuffer> largeArguments = new HashMap<>();
+
+  /** By position, the large results that Python has yet to copy. */
+  private final Map<Integer, NdArray> largeResults = new HashMap<>();
 
   private final Runnable watch;
   private ByteBuffer inbound = allocate(FIRST_CAPACITY);
@@ -50,6 +61,8 @@ public final class Channel {
     DirectBufferPool.give(inbound);
     DirectBufferPool.give(outbound);
     inbound = outbound = null;
+    largeArguments.clear();
+    largeResults.clear();
   }
 
   private static ByteBuffer allocate(long size) {
@@ -69,6 +82,21 @@ public final class Channel {
 
   public ByteBuffer outbound() {
     return outbound;
+  }
+
+  /** Gives the elements of an inbound tensor whose frame has none. */
+  public void lend(int position, ByteBuffer elements) {
+    largeArguments.put(position, elements);
+  }
+
+  /** Writes the elements of an outbound tensor whose frame has none. */
+  public void copyOut(int position, ByteBuffer target) {
+    Codec.write(largeResults.remove(position), target);
+  }
+
+  private static boolean isLarge(NdArray tensor) {
+    long bytes = (long) tensor.size * tensor.dtype.bytes;
+    return tensor.dtype != DType.STRING && bytes >= LARGE_BYTES && bytes < MAX_CAPACITY;
   }
 
   /** Adds the first so many inbound bytes to a file. */
@@ -109,6 +137,9 @@ public final class Channel {
     NdArray[] tensors = new NdArray[(int) inbound.clear().getLong()];
     for (int k = 0; k < tensors.length; k++) {
       Frame frame = TensorFrames.read(inbound);
+      if (!frame.bytes().hasRemaining() && Shapes.count(frame.shape()) > 0) {
+        frame = new Frame(frame.dtype(), frame.shape(), largeArguments.remove(k));
+      }
       boolean lends = entry != null && frame.dtype() == DType.FLOAT32 && entry.borrows(k);
       tensors[k] = lends ? lent(k, frame.shape(), frame.bytes()) : frame.tensor();
     }
@@ -136,7 +167,7 @@ public final class Channel {
     boolean asBefore = tensors.length == lastTypes.length;
     for (int k = 0; k < tensors.length; k++) {
       NdArray tensor = tensors[k];
-      size += TensorFrames.byteSize(tensor);
+      size += isLarge(tensor) ? TensorFrames.headSize(tensor) : TensorFrames.byteSize(tensor);
       asBefore =
           asBefore
               && tensor.dtype != DType.STRING
@@ -149,8 +180,13 @@ public final class Channel {
       lastShapes = Arrays.stream(tensors).map(tensor -> tensor.shape).toArray(int[][]::new);
     }
     outbound.clear().putLong(tensors.length);
-    for (NdArray tensor : tensors) {
-      TensorFrames.write(tensor, outbound);
+    for (int k = 0; k < tensors.length; k++) {
+      if (isLarge(tensors[k])) {
+        TensorFrames.writeHead(tensors[k], 0, outbound);
+        largeResults.put(k, tensors[k]);
+      } else {
+        TensorFrames.write(tensors[k], outbound);
+      }
     }
     return asBefore;
   }

@@ -18,17 +18,26 @@ public final class TensorFrames {
   private TensorFrames() {}
 
   public static long byteSize(NdArray tensor) {
-    return Long.BYTES * (2L + tensor.rank()) + padded(Codec.byteSize(tensor));
+    return headSize(tensor) + padded(Codec.byteSize(tensor));
+  }
+
+  public static long headSize(NdArray tensor) {
+    return Long.BYTES * (2L + tensor.rank());
   }
 
   public static void write(NdArray tensor, ByteBuffer out) {
     long size = Codec.byteSize(tensor);
+    writeHead(tensor, size, out);
+    Codec.write(tensor, out);
+    out.position(out.position() + (int) (padded(size) - size));
+  }
+
+  /** The start of a frame that has so many bytes. */
+  public static void writeHead(NdArray tensor, long size, ByteBuffer out) {
     out.putInt(tensor.dtype.code).putInt(tensor.rank()).putLong(size);
     for (int length : tensor.shape) {
       out.putLong(length);
     }
-    Codec.write(tensor, out);
-    out.position(out.position() + (int) (padded(size) - size));
   }
 
   /** Throws BufferUnderflowException unless a whole frame remains. */
