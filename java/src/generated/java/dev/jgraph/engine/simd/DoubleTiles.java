@@ -39,60 +39,64 @@ final class DoubleTiles implements Tiles {
   private static void sixRows(Tile t) {
     double[] a = (double[]) t.a.data(), b = (double[]) t.b, sums = (double[]) t.sums;
     int[] starts = t.a.starts();
-    int origin = t.a.origin() + t.a.offsets()[t.k], row = t.row, from = t.sumsAt, step = t.sumsStep;
-    int r0 = origin + starts[row];
-    int r1 = origin + starts[row + 1];
-    int r2 = origin + starts[row + 2];
-    int r3 = origin + starts[row + 3];
-    int r4 = origin + starts[row + 4];
-    int r5 = origin + starts[row + 5];
-    DoubleVector c00 = fromArray(SPECIES, sums, from);
-    DoubleVector c01 = fromArray(SPECIES, sums, from + LANES);
-    DoubleVector c10 = fromArray(SPECIES, sums, from + step);
-    DoubleVector c11 = fromArray(SPECIES, sums, from + step + LANES);
-    DoubleVector c20 = fromArray(SPECIES, sums, from + 2 * step);
-    DoubleVector c21 = fromArray(SPECIES, sums, from + 2 * step + LANES);
-    DoubleVector c30 = fromArray(SPECIES, sums, from + 3 * step);
-    DoubleVector c31 = fromArray(SPECIES, sums, from + 3 * step + LANES);
-    DoubleVector c40 = fromArray(SPECIES, sums, from + 4 * step);
-    DoubleVector c41 = fromArray(SPECIES, sums, from + 4 * step + LANES);
-    DoubleVector c50 = fromArray(SPECIES, sums, from + 5 * step);
-    DoubleVector c51 = fromArray(SPECIES, sums, from + 5 * step + LANES);
-    for (int k = 0, depth = t.depth, p = t.bAt; k < depth; k++, p += WIDTH) {
-      DoubleVector b0 = fromArray(SPECIES, b, p), b1 = fromArray(SPECIES, b, p + LANES);
-      DoubleVector x = broadcast(SPECIES, a[r0 + k]);
-      c00 = x.fma(b0, c00);
-      c01 = x.fma(b1, c01);
-      x = broadcast(SPECIES, a[r1 + k]);
-      c10 = x.fma(b0, c10);
-      c11 = x.fma(b1, c11);
-      x = broadcast(SPECIES, a[r2 + k]);
-      c20 = x.fma(b0, c20);
-      c21 = x.fma(b1, c21);
-      x = broadcast(SPECIES, a[r3 + k]);
-      c30 = x.fma(b0, c30);
-      c31 = x.fma(b1, c31);
-      x = broadcast(SPECIES, a[r4 + k]);
-      c40 = x.fma(b0, c40);
-      c41 = x.fma(b1, c41);
-      x = broadcast(SPECIES, a[r5 + k]);
-      c50 = x.fma(b0, c50);
-      c51 = x.fma(b1, c51);
-    }
     double[] out = (double[]) t.out;
-    int at = t.outAt, stride = t.outStep;
-    c00.intoArray(out, at);
-    c01.intoArray(out, at + LANES);
-    c10.intoArray(out, at + stride);
-    c11.intoArray(out, at + stride + LANES);
-    c20.intoArray(out, at + 2 * stride);
-    c21.intoArray(out, at + 2 * stride + LANES);
-    c30.intoArray(out, at + 3 * stride);
-    c31.intoArray(out, at + 3 * stride + LANES);
-    c40.intoArray(out, at + 4 * stride);
-    c41.intoArray(out, at + 4 * stride + LANES);
-    c50.intoArray(out, at + 5 * stride);
-    c51.intoArray(out, at + 5 * stride + LANES);
+    int origin = t.a.origin() + t.a.offsets()[t.k];
+    int from = t.sumsAt, step = t.sumsStep, at = t.outAt, stride = t.outStep;
+    for (int row = t.row, end = row + t.height;
+        row != end;
+        row += 6, from += 6 * step, at += 6 * stride) {
+      int r0 = origin + starts[row];
+      int r1 = origin + starts[row + 1];
+      int r2 = origin + starts[row + 2];
+      int r3 = origin + starts[row + 3];
+      int r4 = origin + starts[row + 4];
+      int r5 = origin + starts[row + 5];
+      DoubleVector c00 = fromArray(SPECIES, sums, from);
+      DoubleVector c01 = fromArray(SPECIES, sums, from + LANES);
+      DoubleVector c10 = fromArray(SPECIES, sums, from + step);
+      DoubleVector c11 = fromArray(SPECIES, sums, from + step + LANES);
+      DoubleVector c20 = fromArray(SPECIES, sums, from + 2 * step);
+      DoubleVector c21 = fromArray(SPECIES, sums, from + 2 * step + LANES);
+      DoubleVector c30 = fromArray(SPECIES, sums, from + 3 * step);
+      DoubleVector c31 = fromArray(SPECIES, sums, from + 3 * step + LANES);
+      DoubleVector c40 = fromArray(SPECIES, sums, from + 4 * step);
+      DoubleVector c41 = fromArray(SPECIES, sums, from + 4 * step + LANES);
+      DoubleVector c50 = fromArray(SPECIES, sums, from + 5 * step);
+      DoubleVector c51 = fromArray(SPECIES, sums, from + 5 * step + LANES);
+      for (int k = 0, depth = t.depth, p = t.bAt; k < depth; k++, p += WIDTH) {
+        DoubleVector b0 = fromArray(SPECIES, b, p), b1 = fromArray(SPECIES, b, p + LANES);
+        DoubleVector x = broadcast(SPECIES, a[r0 + k]);
+        c00 = x.fma(b0, c00);
+        c01 = x.fma(b1, c01);
+        x = broadcast(SPECIES, a[r1 + k]);
+        c10 = x.fma(b0, c10);
+        c11 = x.fma(b1, c11);
+        x = broadcast(SPECIES, a[r2 + k]);
+        c20 = x.fma(b0, c20);
+        c21 = x.fma(b1, c21);
+        x = broadcast(SPECIES, a[r3 + k]);
+        c30 = x.fma(b0, c30);
+        c31 = x.fma(b1, c31);
+        x = broadcast(SPECIES, a[r4 + k]);
+        c40 = x.fma(b0, c40);
+        c41 = x.fma(b1, c41);
+        x = broadcast(SPECIES, a[r5 + k]);
+        c50 = x.fma(b0, c50);
+        c51 = x.fma(b1, c51);
+      }
+      c00.intoArray(out, at);
+      c01.intoArray(out, at + LANES);
+      c10.intoArray(out, at + stride);
+      c11.intoArray(out, at + stride + LANES);
+      c20.intoArray(out, at + 2 * stride);
+      c21.intoArray(out, at + 2 * stride + LANES);
+      c30.intoArray(out, at + 3 * stride);
+      c31.intoArray(out, at + 3 * stride + LANES);
+      c40.intoArray(out, at + 4 * stride);
+      c41.intoArray(out, at + 4 * stride + LANES);
+      c50.intoArray(out, at + 5 * stride);
+      c51.intoArray(out, at + 5 * stride + LANES);
+    }
   }
 
   /** Eight sums are the fewest that hide the latency of fma. */

@@ -27,9 +27,9 @@ public abstract class JitGate<T> {
   private static final long FAST_NANOS = 4_000;
 
   /** The JIT starts on a loop after about so many trials. Later ones leave the core to it. */
-  private static final int EAGER_ROUNDS = 700;
+  private static final int EAGER_CALLS = 900, CALLS_PER_CHECK = 128;
 
-  private static final long PAUSE_NANOS = 1_000_000;
+  private static final long PAUSE_NANOS = 3_000_000;
 
   /** On a machine so slow that no trial passes, the vector loops are taken on trust. */
   private static final long MOST_NANOS = 20_000_000_000L;
@@ -91,7 +91,7 @@ public abstract class JitGate<T> {
       if (Platform.hasUsualVectors()) {
         Candidate<T> candidate = vectorized();
         try {
-          awaitCompiler(new ArrayList<>(candidate.trials), patience);
+          awaitCompiler(candidate.trials, patience);
         } catch (OutOfMemoryError exhausted) {
           // A run has filled the heap, and will report that. The loops can warm up in use.
         }
@@ -102,19 +102,33 @@ public abstract class JitGate<T> {
     }
   }
 
-  private static void awaitCompiler(List<Runnable> slow, long patience) {
+  private static void awaitCompiler(List<Runnable> trials, long patience) {
+    List<Runnable> slow = new ArrayList<>();
     long start = System.nanoTime();
-    for (int round = 0; !slow.isEmpty() && System.nanoTime() - start < patience; round++) {
-      for (int k = slow.size() - 1; k >= 0; k--) {
-        // After a pause, the first call finds the caches cold.
-        if (Math.min(nanos(slow.get(k)), nanos(slow.get(k))) < FAST_NANOS) {
-          slow.remove(k);
+    for (Runnable trial : trials) {
+      slow.add(trial);
+      for (int call = 0; call < EAGER_CALLS && System.nanoTime() - start < patience; call++) {
+        trial.run();
+        // The JIT drops from its queue a method that is no longer called.
+        if (call % CALLS_PER_CHECK == 0) {
+          dropCompiled(slow);
         }
       }
-      if (2 * round > EAGER_ROUNDS) {
-        LockSupport.parkNanos(PAUSE_NANOS);
+    }
+    while (dropCompiled(slow) && System.nanoTime() - start < patience) {
+      LockSupport.parkNanos(PAUSE_NANOS);
+    }
+  }
+
+  /** Returns whether any are left. */
+  private static boolean dropCompiled(List<Runnable> slow) {
+    for (int k = slow.size() - 1; k >= 0; k--) {
+      // After a pause, the first call finds the caches cold.
+      if (Math.min(nanos(slow.get(k)), nanos(slow.get(k))) < FAST_NANOS) {
+        slow.remove(k);
       }
     }
+    return !slow.isEmpty();
   }
 
   private static long nanos(Runnable trial) {

@@ -7,7 +7,7 @@ package dev.jgraph.engine.simd;
 final class Tile {
   /** The shapes of tile. A panel is two vectors wide. */
   enum Kind {
-    /** Six rows of consecutive elements, by a packed panel. */
+    /** Rows of consecutive elements, six at a time, by a packed panel. */
     SIX_ROWS,
     /** Up to four such rows. */
     FOUR_ROWS,

@@ -103,11 +103,11 @@ final class TiledMultiplier extends Multiplier {
 
   /** For the {@link JitGate}. */
   List<Runnable> trials() {
-    int[] offsets = new int[TRIAL_DEPTH], starts = new int[TILE_ROWS];
+    int[] offsets = new int[TRIAL_DEPTH], starts = new int[2 * TILE_ROWS];
     int length = TRIAL_DEPTH * width;
     Object sample = loops.array(2 * length);
     Tile tile = new Tile(new Rows(sample, 0, starts, offsets, TRIAL_DEPTH));
-    tile.height = TILE_ROWS;
+    tile.height = starts.length;
     tile.depth = TRIAL_DEPTH;
     tile.b = tile.sums = tile.out = sample;
     List<Runnable> trials = new ArrayList<>();

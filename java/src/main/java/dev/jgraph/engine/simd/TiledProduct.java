@@ -13,15 +13,17 @@ import dev.jgraph.engine.simd.Tile.Kind;
  * GotoBLAS, a block of the right side is read once, and all rows pass over it.
  */
 final class TiledProduct {
-  /** The depth of a block. One panel of it stays in the nearest cache. */
-  private static final int DEPTH = Integer.getInteger("KC", 256);
+  /** The depth of a block. At 256, reading and writing the sums again cost a twentieth. */
+  private static final int DEPTH = 512;
+
+  /** The same where each term of the left side may have a cache line, or a page, of its own. */
+  private static final int SCATTERED_DEPTH = 96;
 
   /** The 32-bit words of a block of the right side, and of the left: a quarter of a small L2. */
-  private static final int RIGHT_WORDS = Integer.getInteger("RW", 32) * 1024,
-      LEFT_WORDS = Integer.getInteger("LW", 36) * 1024;
+  private static final int RIGHT_WORDS = 32 * 1024, LEFT_WORDS = 36 * 1024;
 
-  /** So many words of rows and their results stay in the nearest cache, with room to spare. */
-  private static final int NEAR_WORDS = Integer.getInteger("NW", 4) * 1024;
+  /** So many words of rows and their results stay in the nearest cache. */
+  private static final int NEAR_WORDS = 8 * 1024;
 
   /** Reading an unpacked matrix so many rows at a time keeps to a few streams of memory. */
   private static final int UNPACKED_DEPTH = 32;
@@ -79,7 +81,10 @@ final class TiledProduct {
         packed == null && height < LEAST_PACKED_ROWS && multiplier.canReadInPlace(matrix);
     isByRuns = !isInPlace && (a.run() >= LEAST_RUN || a.run() == a.depth());
     boolean isStreamed = height < LEAST_TILED_ROWS && packed != null;
-    int depth = isStreamed ? a.depth() : blockDepth(isInPlace ? UNPACKED_DEPTH : DEPTH);
+    int depth =
+        isStreamed
+            ? a.depth()
+            : blockDepth(isInPlace ? UNPACKED_DEPTH : isByRuns ? DEPTH : SCATTERED_DEPTH);
     int columns = end - first;
     if (!isInPlace && !isStreamed && (long) columns * depth * words > RIGHT_WORDS) {
       columns = Math.max(RIGHT_WORDS / words / depth & -GROUP * width, GROUP * width);
@@ -186,7 +191,7 @@ final class TiledProduct {
           t.height = Math.min(rows, TILE_ROWS);
           kind = isNarrow ? Kind.NARROW : Kind.INDIRECT;
         } else if (rows == 6 || rows > 8 && rows != 11) {
-          t.height = TILE_ROWS;
+          t.height = TILE_ROWS * sixes(rows, count, column);
           kind = count > width ? Kind.WIDE : Kind.SIX_ROWS;
         } else {
           // Tiles of six and four cover any number of rows but five with at most one to spare.
@@ -205,6 +210,15 @@ final class TiledProduct {
         }
       }
     }
+  }
+
+  /** How many tiles of six rows one call can do. It leaves the last rows to be chosen for. */
+  private int sixes(int rows, int count, int column) {
+    boolean spills = count < width && c.index(tile.row + rows - 1, column) <= spillLimit - width;
+    if (count != width && !spills) {
+      return 1;
+    }
+    return rows % TILE_ROWS == 0 ? rows / TILE_ROWS : Math.max(rows / TILE_ROWS - 1, 1);
   }
 
   private void locatePanel(int column) {

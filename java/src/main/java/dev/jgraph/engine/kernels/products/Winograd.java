@@ -30,7 +30,7 @@ final class Winograd {
   private static final int LEAST_CHANNELS = 32, LEAST_SQUARES = 36;
 
   /** Fewer columns at once would spend their time on starting loops. */
-  private static final int LEAST_COLUMNS = Integer.getInteger("WC", 64);
+  private static final int LEAST_COLUMNS = 64;
 
   /** It keeps the sixteen matrices of a block from falling on the same sets of the cache. */
   private static final int SKEW = 16;
