@@ -38,7 +38,7 @@ public final class Channel {
   private ByteBuffer inbound = allocate(FIRST_CAPACITY);
   private ByteBuffer outbound = allocate(FIRST_CAPACITY);
   private RuntimeException watchFailure;
-  private float[][] reused = {};
+  private Object[] reused = {};
   private DType[] lastTypes = {};
   private int[][] lastShapes = {};
 
@@ -140,22 +140,33 @@ public final class Channel {
       if (!frame.bytes().hasRemaining() && Shapes.count(frame.shape()) > 0) {
         frame = new Frame(frame.dtype(), frame.shape(), largeArguments.remove(k));
       }
-      boolean lends = entry != null && frame.dtype() == DType.FLOAT32 && entry.borrows(k);
-      tensors[k] = lends ? lent(k, frame.shape(), frame.bytes()) : frame.tensor();
+      boolean isFloat = frame.dtype() == DType.FLOAT32 || frame.dtype() == DType.FLOAT64;
+      boolean lends = entry != null && isFloat && entry.borrows(k);
+      tensors[k] = lends ? lent(k, frame) : frame.tensor();
     }
     return tensors;
   }
 
-  private NdArray lent(int position, int[] shape, ByteBuffer bytes) {
-    int size = Shapes.size(shape);
+  private NdArray lent(int position, Frame frame) {
+    int size = Shapes.size(frame.shape());
     if (position >= reused.length) {
       reused = Arrays.copyOf(reused, position + 1);
     }
-    if (reused[position] == null || reused[position].length != size) {
-      reused[position] = new float[size];
+    ByteBuffer bytes = frame.bytes().order(ByteOrder.LITTLE_ENDIAN);
+    if (frame.dtype() == DType.FLOAT32) {
+      float[] array =
+          reused[position] instanceof float[] last && last.length == size ? last : new float[size];
+      bytes.asFloatBuffer().get(array);
+      reused[position] = array;
+    } else {
+      double[] array =
+          reused[position] instanceof double[] last && last.length == size
+              ? last
+              : new double[size];
+      bytes.asDoubleBuffer().get(array);
+      reused[position] = array;
     }
-    bytes.order(ByteOrder.LITTLE_ENDIAN).asFloatBuffer().get(reused[position]);
-    return BufferPool.lent(DType.FLOAT32, shape, reused[position]);
+    return BufferPool.lent(frame.dtype(), frame.shape(), reused[position]);
   }
 
   /**

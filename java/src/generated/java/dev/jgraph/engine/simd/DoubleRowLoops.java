@@ -103,6 +103,36 @@ final class DoubleRowLoops implements RowLoops {
   }
 
   @Override
+  public void packLeft(Rows a, int row, int height, int k, int depth, Object target, int step) {
+    double[] x = (double[]) a.data(), out = (double[]) target;
+    int[] starts = a.starts(), offsets = a.offsets();
+    int j = 0;
+    for (; j + 4 <= depth; j += 4) {
+      packFourTerms(a, row, height, k + j, out, j, step);
+    }
+    for (; j < depth; j++) {
+      for (int i = 0; i < height; i++) {
+        out[i * step + j] = x[a.origin() + starts[row + i] + offsets[k + j]];
+      }
+    }
+  }
+
+  private static void packFourTerms(
+      Rows a, int row, int height, int k, double[] out, int to, int step) {
+    double[] x = (double[]) a.data();
+    int[] starts = a.starts(), offsets = a.offsets();
+    int o0 = a.origin() + offsets[k], o1 = a.origin() + offsets[k + 1];
+    int o2 = a.origin() + offsets[k + 2], o3 = a.origin() + offsets[k + 3];
+    for (int i = 0; i < height; i++, to += step) {
+      int start = starts[row + i];
+      out[to + 3] = x[start + o3];
+      out[to] = x[start + o0];
+      out[to + 1] = x[start + o1];
+      out[to + 2] = x[start + o2];
+    }
+  }
+
+  @Override
   public void packColumns(Rows a, int row, int height, int k, int depth, Object[] columns) {
     for (int j = 0; j < depth; j += 4) {
       gatherFour(a, row, height, k, j, depth - 1, (double[][]) columns);

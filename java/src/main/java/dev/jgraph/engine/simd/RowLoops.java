@@ -38,6 +38,9 @@ interface RowLoops {
   /** The same, to the starts of separate rows. */
   void packRows(Matrix b, int k, int depth, int column, int width, Object[] rows);
 
+  /** Copies a block of the left matrix to rows of consecutive elements, {@code step} apart. */
+  void packLeft(Rows a, int row, int height, int k, int depth, Object target, int step);
+
   /** Copies a block of the left matrix, so that each of its columns becomes a row. */
   void packColumns(Rows a, int row, int height, int k, int depth, Object[] columns);
 

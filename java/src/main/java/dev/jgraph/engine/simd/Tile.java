@@ -24,7 +24,7 @@ final class Tile {
   }
 
   /** The left side: {@code height} rows from {@code row} on, and {@code depth} terms from k on. */
-  final Rows a;
+  Rows a;
 
   int row, height, k, depth;
 

@@ -31,6 +31,9 @@ final class TiledProduct {
   /** Fewer rows do not repay packing, and shorter runs do not repay a tile of their own. */
   private static final int LEAST_PACKED_ROWS = 24, LEAST_RUN = 32;
 
+  /** In words. Fewer columns do not repay copying a scattered left side into rows. */
+  private static final int LEAST_PACKED_COLUMNS = 128;
+
   /** Fewer rows are multiplied one by one. */
   private static final int LEAST_TILED_ROWS = 3;
 
@@ -80,6 +83,10 @@ final class TiledProduct {
     boolean isInPlace =
         packed == null && height < LEAST_PACKED_ROWS && multiplier.canReadInPlace(matrix);
     isByRuns = !isInPlace && (a.run() >= LEAST_RUN || a.run() == a.depth());
+    boolean packsLeft =
+        !isByRuns
+            && height >= LEAST_PACKED_ROWS
+            && (end - first) * (long) words >= LEAST_PACKED_COLUMNS;
     boolean isStreamed = height < LEAST_TILED_ROWS && packed != null;
     int depth =
         isStreamed
@@ -96,6 +103,10 @@ final class TiledProduct {
     spillLimit = isOnePass && columns == c.stride() ? c.index(to, 0) : 0;
     int rows =
         height <= 2 * TILE_ROWS ? height : blockRows(depth * words, columns * words, end - first);
+    if (packsLeft) {
+      isByRuns = true;
+      tile.a = packedLeft(Math.min(rows + rows / 2, height), to, depth);
+    }
     long unpolled = 0;
     for (left = first; left < end; left = right) {
       right = left + Math.min(columns, end - left);
@@ -106,6 +117,9 @@ final class TiledProduct {
         }
         for (int row = from, next; row < to; row = next) {
           next = to - row < rows + rows / 2 ? to : row + rows;
+          if (packsLeft) {
+            packLeft(row, next, depth);
+          }
           multiplyBlock(row, next);
           unpolled += (long) (next - row) * (right - left) * depth;
           if (unpolled > Multiplier.TERMS_PER_POLL) {
@@ -115,6 +129,27 @@ final class TiledProduct {
         }
       }
     }
+  }
+
+  /**
+   * Rows of the scratch, up to row {@code to}, of which a block of that size is there at a time.
+   */
+  private Rows packedLeft(int height, int to, int depth) {
+    int[] starts = new int[to], offsets = new int[a.depth()];
+    for (int row = 0; row < to; row++) {
+      starts[row] = row * depth;
+    }
+    for (int k = 0; k < offsets.length; k++) {
+      offsets[k] = k;
+    }
+    Object data = scratch.array(Use.LEFT, c.data(), (long) height * depth);
+    return new Rows(data, 0, starts, offsets, offsets.length);
+  }
+
+  private void packLeft(int from, int to, int step) {
+    Rows rows = tile.a;
+    multiplier.loops.packLeft(a, from, to - from, top, bottom - top, rows.data(), step);
+    tile.a = new Rows(rows.data(), -from * step - top, rows.starts(), rows.offsets(), rows.run());
   }
 
   /** Blocks of even depth, which end where runs do. */
@@ -177,7 +212,7 @@ final class TiledProduct {
     int covered = isNarrow ? width / 2 : Math.max(count, width);
     for (t.k = top; t.k < bottom; t.k += t.depth) {
       t.depth = bottom - t.k;
-      if (readsRuns && a.run() < a.depth()) {
+      if (readsRuns && t.a.run() < a.depth()) {
         t.depth = Math.min(t.depth, a.run() - t.k % a.run());
       }
       locatePanel(column);

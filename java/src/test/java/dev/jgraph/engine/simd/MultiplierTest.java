@@ -45,7 +45,8 @@ class MultiplierTest {
 
   private Matrix matrix(int depth, int columns, boolean isTransposed) {
     Object data = numbers(5 + depth * columns + random.nextInt(2) * 40);
-    return new Matrix(data, 5, depth, isTransposed ? 1 : columns, columns, isTransposed ? depth : 1);
+    return new Matrix(
+        data, 5, depth, isTransposed ? 1 : columns, columns, isTransposed ? depth : 1);
   }
 
   private Output output(int height, int stride) {
@@ -65,9 +66,9 @@ class MultiplierTest {
     List<Multiplier> multipliers = multipliers(isFloat);
     Storage shared = Storage.forWeights(1 << 23);
     for (int trial = 0; trial < 330; trial++) {
-      int height = trial % 50 == 7 ? 530 : 1 + trial % 29;
-      int runs = new int[] {1, 1, 3, 9, 70}[trial % 5];
-      int run = runs == 70 ? 1 : random.nextInt(1, trial % 11 == 0 && runs == 1 ? 900 : 60);
+      int height = trial % 52 == 0 ? 530 : 1 + trial % 29 + (trial % 13 == 0 ? 50 : 0);
+      int runs = new int[] {1, 1, 3, 9, 170}[trial % 5];
+      int run = runs == 170 ? 1 : random.nextInt(1, trial % 11 == 0 && runs == 1 ? 900 : 60);
       int columns = random.nextInt(1, trial % 13 == 0 ? 700 : trial % 2 == 0 ? 20 : 140);
       Rows a = rows(height, runs, run);
       Matrix b = matrix(a.depth(), columns, trial % 3 == 0);

@@ -28,6 +28,16 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
   }
 
   @Override
+  public boolean borrowsOperands() {
+    return true;
+  }
+
+  @Override
+  public boolean packsOperand(int index) {
+    return index == 1;
+  }
+
+  @Override
   public NdArray run(Call call) {
     NdArray a = call.tensor(0).requireRank("the left matrix", 2);
     NdArray b = call.tensor(1).requireRank("the right matrix", 2);

@@ -4,6 +4,7 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
@@ -19,41 +20,53 @@ public final class WindowKernels {
   public static Kernel create(String name, Attributes attributes) {
     return switch (name) {
       case "pool" -> new Pooling(attributes);
-      case "patches" -> {
-        Sweep.Geometry geometry = Sweep.Geometry.of(attributes);
-        yield call ->
-            patches(
-                call.tensor(0),
-                call.tensor(1).requireRank("the padding value", 0, 0),
-                new Sweep(call.tensor(0).shape, window(call), geometry));
-      }
-      case "overlap_add" -> {
-        Sweep.Geometry geometry = Sweep.Geometry.of(attributes);
-        yield call -> {
-          int[] shape = ShapingKernels.sizes(call.tensor(1));
-          return overlapAdd(call, shape, new Sweep(shape, window(call), geometry));
-        };
-      }
+      case "patches", "overlap_add" ->
+          new Windows(Sweep.Geometry.of(attributes), name.equals("patches"));
       default -> null;
     };
+  }
+
+  /** Takes the windows out of a tensor, or else adds them back. */
+  private record Windows(Sweep.Geometry geometry, boolean takesOut) implements Kernel {
+    @Override
+    public boolean borrowsOperands() {
+      return true;
+    }
+
+    @Override
+    public NdArray run(Call call) {
+      if (takesOut) {
+        NdArray x = call.tensor(0), fill = call.tensor(1).requireRank("the padding value", 0, 0);
+        return patches(call, x, fill, new Sweep(x.shape, window(call), geometry));
+      }
+      int[] shape = ShapingKernels.sizes(call.tensor(1));
+      return overlapAdd(call, shape, new Sweep(shape, window(call), geometry));
+    }
   }
 
   private static int[] window(Call call) {
     return call.tensor(2).requireRank("the window's sizes", 1, 1).toSizes();
   }
 
-  private static NdArray patches(NdArray x, NdArray fill, Sweep sweep) {
+  private static NdArray patches(Call call, NdArray x, NdArray fill, Sweep sweep) {
     int channels = x.dim(-1);
-    int[] taps = sweep.taps();
-    NdArray padded = sweep.padded(x, fill);
-    NdArray out = NdArray.zeros(x.dtype, Shapes.concat(sweep.positions, taps.length, channels));
-    int at = 0;
-    for (int corner : sweep.corners()) {
-      for (int tap : taps) {
-        Strided.copyRun(padded.data, corner + tap, out.data, at, channels);
-        at += channels;
-      }
-    }
+    int[] taps = sweep.taps(), corners = sweep.corners();
+    NdArray padded = sweep.padded(x, fill, Allocator.temporary(call));
+    NdArray out = call.result(0, x.dtype, Shapes.concat(sweep.positions, taps.length, channels));
+    int run = sweep.run(channels), size = taps.length * channels;
+    call.workers()
+        .forRange(
+            out.size == 0 ? 0 : corners.length,
+            16L * size,
+            (worker, from, to) -> {
+              for (int k = from; k < to; k++) {
+                for (int tap = 0, at = k * size;
+                    tap < taps.length;
+                    tap += run / channels, at += run) {
+                  Strided.copyRun(padded.data, corners[k] + taps[tap], out.data, at, run);
+                }
+              }
+            });
     return out;
   }
 
@@ -65,7 +78,7 @@ public final class WindowKernels {
         parts.shape, Shapes.concat(sweep.positions, taps.length, channels), "the windows");
     if (parts.dtype == DType.FLOAT32) {
       NdArray sums = call.buffers().take(DType.FLOAT32, sweep.paddedShape);
-      addWindows(parts.floats(), sweep.corners(), taps, channels, sums);
+      addWindows(call, parts.floats(), sweep, sums);
       return sweep.interior(sums, call.result(0, parts.dtype, shape));
     }
     Arithmetic.Loop add = Arithmetic.loop("add", parts.dtype);
@@ -82,17 +95,30 @@ public final class WindowKernels {
         Arithmetic.narrow(parts.dtype, sweep.paddedShape, sums), NdArray.zeros(parts.dtype, shape));
   }
 
-  private static void addWindows(
-      float[] parts, int[] corners, int[] taps, int channels, NdArray sums) {
-    float[] out = sums.floats();
-    Arrays.fill(out, 0, sums.size, 0);
-    WindowLoops loops = WindowLoops.current(8L * corners.length * taps.length * channels);
-    int at = 0;
-    for (int corner : corners) {
-      for (int tap : taps) {
-        loops.add(parts, at, out, corner + tap, channels);
-        at += channels;
-      }
+  /** Threads take whole images, whose windows overlap no others. */
+  private static void addWindows(Call call, float[] parts, Sweep sweep, NdArray sums) {
+    if (sums.size == 0) {
+      return;
     }
+    float[] out = sums.floats();
+    int[] corners = sweep.corners(), taps = sweep.taps();
+    int images = sums.shape[0], channels = sums.dim(-1), run = sweep.run(channels);
+    int windows = corners.length / images, size = taps.length * channels;
+    long cost = 16L * windows * size;
+    WindowLoops loops = WindowLoops.current(images * cost);
+    call.workers()
+        .forRange(
+            images,
+            cost,
+            (worker, from, to) -> {
+              Arrays.fill(out, from * (sums.size / images), to * (sums.size / images), 0);
+              for (int k = from * windows; k < to * windows; k++) {
+                for (int tap = 0, at = k * size;
+                    tap < taps.length;
+                    tap += run / channels, at += run) {
+                  loops.add(parts, at, out, corners[k] + taps[tap], run);
+                }
+              }
+            });
   }
 }
