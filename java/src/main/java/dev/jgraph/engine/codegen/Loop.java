@@ -107,8 +107,7 @@ public final class Loop {
     boolean fits =
         accesses.get(0).storage != DType.Storage.BYTE
             && lane != Type.BOOL
-            && (reducesColumns() || stride(0) == Stride.ONE && storedType() == lane)
-            && !copiesRows();
+            && (reducesColumns() || stride(0) == Stride.ONE && storedType() == lane);
     boolean[] varies = varying();
     for (Value value : values) {
       fits &= !varies[value.id] || fitsLanes(value, lane, varies);

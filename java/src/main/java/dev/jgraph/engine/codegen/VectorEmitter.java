@@ -17,6 +17,7 @@ final class VectorEmitter extends LoopEmitter {
   private static final String SPECIES = "L" + API + "VectorSpecies;";
 
   private final Type lane;
+  private final int vectors;
 
   /** For each value that does not vary, its copy in every lane, if that is needed. */
   private final Local[] broadcasts;
@@ -27,8 +28,10 @@ final class VectorEmitter extends LoopEmitter {
   /** The lanes of a row's partial results. */
   private Local partials;
 
-  VectorEmitter(Loop loop) {
+  /** Each row has so many vectors, which are unrolled, or else {@link CompiledLoop#ANY_VECTORS}. */
+  VectorEmitter(Loop loop, int vectors) {
     super(loop.expanded(true), "VectorLoop");
+    this.vectors = vectors;
     lane = loop.results[0].type;
     broadcasts = new Local[locals.length];
   }
@@ -66,8 +69,7 @@ final class VectorEmitter extends LoopEmitter {
         broadcastIfUniform(value.operands[k]);
       }
     }
-    Value result = loop.results[0];
-    broadcastIfUniform(result);
+    broadcastIfUniform(loop.results[0]);
     Local accumulator = null;
     if (loop.reducesColumns()) {
       pushSpecies(lane);
@@ -75,8 +77,27 @@ final class VectorEmitter extends LoopEmitter {
       broadcast(lane);
       accumulator = code.define(descriptor(lane));
     }
-    code.load(firstColumn);
-    Label head = beginColumns();
+    if (vectors == CompiledLoop.ANY_VECTORS) {
+      code.load(firstColumn);
+      Label head = beginColumns();
+      emitVector(accumulator);
+      repeat(head, column, lane.lanes(), endColumn);
+    }
+    for (int k = 0; k < vectors; k++) {
+      code.load(firstColumn);
+      code.constant(Type.INT, (long) k * lane.lanes());
+      code.op(Op.ADD.opcode);
+      column = code.define("I");
+      emitVector(accumulator);
+    }
+    if (accumulator != null) {
+      combineLanes(accumulator);
+    }
+  }
+
+  /** Emits one vector of columns. The accumulator is null unless the columns are combined. */
+  private void emitVector(Local accumulator) {
+    Value result = loop.results[0];
     for (Value value : loop.values) {
       if (varies[value.id]) {
         compute(value);
@@ -98,10 +119,6 @@ final class VectorEmitter extends LoopEmitter {
       intoArray();
     } else {
       code.store(accumulator);
-    }
-    repeat(head, column, lane.lanes(), endColumn);
-    if (accumulator != null) {
-      combineLanes(accumulator);
     }
   }
 

@@ -23,7 +23,7 @@ final class VectorWarmer implements Runnable {
   private static final int CALLS_PER_TURN = 16;
 
   /** C2 takes a method up after about so many calls. Later ones only keep it in C2's queue. */
-  private static final int EAGER_TURNS = 3_000 / CALLS_PER_TURN;
+  private static final int EAGER_TURNS = 6_000 / CALLS_PER_TURN;
 
   private static final long PAUSE_NANOS = 4_000_000;
 
@@ -33,13 +33,15 @@ final class VectorWarmer implements Runnable {
   /** More at once would only wait for each other, in the JIT's queue. */
   private static final int MOST_TRIALS = 4;
 
-  private static final ArrayDeque<CompiledLoop> REQUESTS = new ArrayDeque<>();
+  private record Request(CompiledLoop compiled, int vectors) {}
+
+  private static final ArrayDeque<Request> REQUESTS = new ArrayDeque<>();
   private static boolean isRunning;
 
   private VectorWarmer() {}
 
-  static synchronized void request(CompiledLoop loop) {
-    REQUESTS.add(loop);
+  static synchronized void request(CompiledLoop loop, int vectors) {
+    REQUESTS.add(new Request(loop, vectors));
     if (!isRunning) {
       try {
         Thread thread = new Thread(null, new VectorWarmer(), "jgraph-vector-warmer", 0, false);
@@ -54,7 +56,7 @@ final class VectorWarmer implements Runnable {
   }
 
   /** Null if none is waiting. An idle thread must then end. */
-  private static synchronized CompiledLoop next(boolean isIdle) {
+  private static synchronized Request next(boolean isIdle) {
     isRunning = !(isIdle && REQUESTS.isEmpty());
     return REQUESTS.poll();
   }
@@ -69,9 +71,9 @@ final class VectorWarmer implements Runnable {
     List<Trial> trials = new ArrayList<>();
     try {
       while (true) {
-        CompiledLoop requested = trials.size() < MOST_TRIALS ? next(trials.isEmpty()) : null;
+        Request requested = trials.size() < MOST_TRIALS ? next(trials.isEmpty()) : null;
         if (requested != null) {
-          trials.add(new Trial(requested));
+          trials.add(new Trial(requested.compiled, requested.vectors));
         } else if (trials.isEmpty()) {
           return;
         }
@@ -98,23 +100,27 @@ final class VectorWarmer implements Runnable {
     private final Object[] arrays;
     private final int[] layout, bases;
     private final long fastNanos;
+    private final int version, columns;
     private int turns;
 
     /** Row strides and arguments are zero, so that any index stays within these small arrays. */
-    Trial(CompiledLoop compiled) {
+    Trial(CompiledLoop compiled, int version) {
+      this.version = version;
+      int vectors = version == CompiledLoop.ANY_VECTORS ? VECTORS : version;
+      columns = vectors * compiled.lanes;
       this.compiled = compiled;
       Loop loop = compiled.loop;
-      VectorEmitter emitter = new VectorEmitter(loop);
+      VectorEmitter emitter = new VectorEmitter(loop, version);
       body = emitter.instantiate();
       arrays = new Object[loop.accesses.size()];
       bases = new int[arrays.length];
       layout = new int[LoopBody.LAYOUT_FIELDS * arrays.length + loop.values.size()];
       for (int k = 0; k < arrays.length; k++) {
-        arrays[k] = ones(loop.accesses.get(k).storage(), VECTORS * compiled.lanes);
+        arrays[k] = ones(loop.accesses.get(k).storage(), columns);
         layout[LoopBody.LAYOUT_FIELDS * k] = k;
       }
       int operations = emitter.loop.values.size() + (loop.reducesColumns() ? compiled.lanes : 2);
-      fastNanos = CALL_NANOS + FAST_NANOS_PER_OPERATION * ROWS * VECTORS * operations;
+      fastNanos = CALL_NANOS + FAST_NANOS_PER_OPERATION * ROWS * vectors * operations;
     }
 
     private static Object ones(DType.Storage storage, int length) {
@@ -140,7 +146,7 @@ final class VectorWarmer implements Runnable {
       long start = System.nanoTime();
       try {
         for (int call = 0; call < CALLS_PER_TURN; call++) {
-          body.run(arrays, layout, bases, 0, ROWS, 0, VECTORS * compiled.lanes);
+          body.run(arrays, layout, bases, 0, ROWS, 0, columns);
         }
       } catch (ArithmeticException zeroDivisor) {
         // Runs check their divisors first, but these ones may add up to zero.
@@ -148,7 +154,7 @@ final class VectorWarmer implements Runnable {
       }
       boolean isFast = System.nanoTime() - start < CALLS_PER_TURN * fastNanos;
       if (isFast) {
-        compiled.useVectors(body);
+        compiled.use(version, body);
       }
       return isFast || ++turns == MOST_TURNS;
     }

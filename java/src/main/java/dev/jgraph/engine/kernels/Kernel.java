@@ -13,6 +13,21 @@ public interface Kernel {
     return false;
   }
 
+  /** The same kernel, declared to {@linkplain #borrowsOperands borrow its operands}. */
+  static Kernel borrowing(Kernel kernel) {
+    return new Kernel() {
+      @Override
+      public Object run(Call call) {
+        return kernel.run(call);
+      }
+
+      @Override
+      public boolean borrowsOperands() {
+        return true;
+      }
+    };
+  }
+
   /** Whether it reads that operand only in packed form, so that a weight needs no other. */
   default boolean packsOperand(int index) {
     return false;

@@ -34,7 +34,8 @@ class ClassWriterTest {
           Loop loop = Loops.elementwise(op, type);
           assertEquals("", faults(new ScalarEmitter(loop, 1)), op + " " + type);
           if (loop.lanes() > 1) {
-            assertEquals("", faults(new VectorEmitter(loop)), op + " " + type);
+            assertEquals(
+                "", faults(new VectorEmitter(loop, CompiledLoop.ANY_VECTORS)), op + " " + type);
             vectorLoops++;
           }
         }
@@ -73,7 +74,9 @@ class ClassWriterTest {
   void scalarCodeSumsInTheOrderOfVectorCode() {
     Loop loop = Loops.rowSums(Type.FLOAT);
     assertEquals(
-        "", faults(new VectorEmitter(loop)) + faults(new ScalarEmitter(loop, loop.lanes())));
+        "",
+        faults(new VectorEmitter(loop, CompiledLoop.ANY_VECTORS))
+            + faults(new ScalarEmitter(loop, loop.lanes())));
     float[] terms = new float[512];
     Random random = new Random(0);
     for (int k = 0; k < terms.length; k++) {
@@ -81,7 +84,8 @@ class ClassWriterTest {
     }
     double[] scalar = {0}, vector = {0}, inOrder = {0};
     Loops.run(new ScalarEmitter(loop, loop.lanes()).instantiate(), 0, 512, scalar, terms);
-    Loops.run(new VectorEmitter(loop).instantiate(), 0, 512, vector, terms);
+    Loops.run(
+        new VectorEmitter(loop, CompiledLoop.ANY_VECTORS).instantiate(), 0, 512, vector, terms);
     Loops.run(new ScalarEmitter(loop, 1).instantiate(), 0, 512, inOrder, terms);
     assertArrayEquals(scalar, vector);
     assertTrue(scalar[0] != inOrder[0]);

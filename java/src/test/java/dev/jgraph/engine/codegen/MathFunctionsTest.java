@@ -147,7 +147,7 @@ class MathFunctionsTest {
                 + exact);
       }
     }
-    LoopBody vectorCode = new VectorEmitter(loop).instantiate();
+    LoopBody vectorCode = new VectorEmitter(loop, CompiledLoop.ANY_VECTORS).instantiate();
     int lanes = loop.lanes(), compared = 0;
     assertTrue(lanes > 1);
     for (int k = 0; k < IN_VECTORS; k += lanes) {

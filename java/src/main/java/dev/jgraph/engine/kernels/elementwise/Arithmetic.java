@@ -192,6 +192,12 @@ public final class Arithmetic {
       int step,
       int count) {
     double[] x = (double[]) a, y = (double[]) b, z = (double[]) out;
+    if (step == 1 && aStep == 1 && bStep == 1) {
+      for (int k = 0; k < count; k++) {
+        z[at + k] = x[i + k] + y[j + k];
+      }
+      return;
+    }
     for (int k = 0; k < count; k++) {
       z[at + k * step] = x[i + k * aStep] + y[j + k * bStep];
     }

@@ -36,7 +36,8 @@ public final class IndexingKernels {
       }
       case "scatter" -> {
         String combine = attributes.text("combine");
-        yield call -> scatter(call.tensor(0), call.tensor(1), call.tensor(2), combine);
+        yield Kernel.borrowing(
+            call -> scatter(call.tensor(0), call.tensor(1), call.tensor(2), combine));
       }
       case "nonzero" -> call -> nonzero(call.tensor(0));
       default -> null;
@@ -124,7 +125,7 @@ public final class IndexingKernels {
     }
     Arithmetic.Loop loop = Arithmetic.loop(combine, x.dtype);
     Object out = Arithmetic.widenedCopy(x);
-    Object values = Arithmetic.widen(updates);
+    Object values = updates.dtype == DType.FLOAT64 ? updates.data : Arithmetic.widen(updates);
     for (int k = 0; k < rows.length; k++) {
       loop.run(out, rows[k] * width, 1, values, k * width, 1, out, rows[k] * width, 1, width);
     }
