@@ -19,9 +19,6 @@ final class VectorEmitter extends LoopEmitter {
   private final Type lane;
   private final int vectors;
 
-  /** For each value that does not vary, its copy in every lane, if that is needed. */
-  private final Local[] broadcasts;
-
   /** Becomes 1 once a lane needs a function that only scalar code has. */
   private Local needsFallback;
 
@@ -33,7 +30,6 @@ final class VectorEmitter extends LoopEmitter {
     super(loop.expanded(true), "VectorLoop");
     this.vectors = vectors;
     lane = loop.results[0].type;
-    broadcasts = new Local[locals.length];
   }
 
   private static String owner(Type type) {
@@ -64,12 +60,6 @@ final class VectorEmitter extends LoopEmitter {
 
   @Override
   void emitColumns() {
-    for (Value value : loop.values) {
-      for (int k = 0; varies[value.id] && k < vectorOperands(value); k++) {
-        broadcastIfUniform(value.operands[k]);
-      }
-    }
-    broadcastIfUniform(loop.results[0]);
     Local accumulator = null;
     if (loop.reducesColumns()) {
       pushSpecies(lane);
@@ -140,16 +130,10 @@ final class VectorEmitter extends LoopEmitter {
     storeElement(0);
   }
 
-  /** How many of its first operands are vectors. An offset and a shift's count are scalars. */
-  private static int vectorOperands(Value value) {
-    if (value.op.isFallback()) {
-      return 2;
-    }
-    return value.op == Op.LOAD ? 0 : value.op.isShift() ? 1 : value.operands.length;
-  }
-
-  private void broadcastIfUniform(Value value) {
-    if (varies[value.id] || broadcasts[value.id] != null) {
+  /** A scalar is broadcast where it is used, and C2 hoists that. JDK 17 boxes one that we hoist. */
+  private void pushVector(Value value) {
+    if (varies[value.id]) {
+      code.load(locals[value.id]);
       return;
     }
     Type type = value.type == Type.BOOL ? lane : value.type;
@@ -166,7 +150,6 @@ final class VectorEmitter extends LoopEmitter {
           "compare",
           "(L" + OPERATORS + "$Comparison;" + type.descriptor + ")" + MASK);
     }
-    broadcasts[value.id] = code.define(descriptor(value.type));
   }
 
   private void pushSpecies(Type type) {
@@ -179,10 +162,6 @@ final class VectorEmitter extends LoopEmitter {
         owner(type),
         "broadcast",
         "(" + SPECIES + type.descriptor + ")" + descriptor(type));
-  }
-
-  private void pushVector(Value value) {
-    code.load(varies[value.id] ? locals[value.id] : broadcasts[value.id]);
   }
 
   private void loadVector(Type type, int access, Value... offset) {
