@@ -76,6 +76,17 @@ def test_a_formula_too_long_for_one_method_is_split():
     assert len(stages(long, normal([3000], "float64"))) < 5
 
 
+@pytest.mark.parametrize("functions", [5, 200])
+def test_a_loop_of_scalars_may_be_too_long_for_one_method(functions):
+    def step(_, variables):
+        trip, x = variables
+        for _ in range(functions):
+            x = ops.erf(x) + 0.5
+        return [trip + 1, x]
+
+    stages(lambda x: x.graph.while_loop([0, x], lambda _, v: v[0] < 3, step)[1], np.array(0.25))
+
+
 def test_the_bits_are_the_same_cold_and_warm_on_any_threads():
     graph = jg.Graph()
     x = graph.placeholder("float32", [None, None])
@@ -103,7 +114,8 @@ def test_new_shapes_make_no_new_classes():
         return classes.getTotalLoadedClassCount()
 
     # The JVM may load some of its own meanwhile, as may the start of vector code.
-    assert -loaded_after(range(1, 21)) + loaded_after(range(21, 71)) < 200
+    before = loaded_after(range(1, 11))
+    assert loaded_after(range(11, 61)) - before < 200
 
 
 def test_a_timeout_ends_one_long_nest():

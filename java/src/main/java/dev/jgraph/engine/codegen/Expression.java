@@ -9,6 +9,7 @@ import java.util.Map;
 public final class Expression {
   final List<Value> values = new ArrayList<>();
   private final Map<Value, Value> existing = new HashMap<>();
+  private int size;
 
   Value add(Op op, Type type, long immediate, Value... operands) {
     Value value = new Value(this, values.size(), op, type, immediate, operands);
@@ -17,11 +18,13 @@ public final class Expression {
       return earlier;
     }
     values.add(value);
+    size += op.isFunction() ? 2 * op.cost : 1;
     return value;
   }
 
+  /** About how many values it has once its functions are expanded. */
   public int size() {
-    return values.size();
+    return size;
   }
 
   public Value integer(Type type, long number) {

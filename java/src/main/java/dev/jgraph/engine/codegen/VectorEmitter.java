@@ -16,13 +16,16 @@ final class VectorEmitter extends LoopEmitter {
   private static final String VECTOR = "L" + API + "Vector;", MASK = "L" + API + "VectorMask;";
   private static final String SPECIES = "L" + API + "VectorSpecies;";
 
+  /** Taking lanes one by one is quicker than storing them, but uses up C2's budget for inlining. */
+  private static final int MOST_EXTRACTED_LANES = 4;
+
   private final Type lane;
   private final int vectors;
 
   /** Becomes 1 once a lane needs a function that only scalar code has. */
   private Local needsFallback;
 
-  /** The lanes of a row's partial results. */
+  /** Null, or the array through which a row's partial results leave their vector. */
   private Local partials;
 
   /** Each row has so many vectors, which are unrolled, or else {@link CompiledLoop#ANY_VECTORS}. */
@@ -44,7 +47,7 @@ final class VectorEmitter extends LoopEmitter {
   void emitPrologue() {
     code.constant(Type.INT, 0);
     needsFallback = code.define("I");
-    if (loop.reducesColumns()) {
+    if (loop.reducesColumns() && lane.lanes() > MOST_EXTRACTED_LANES) {
       code.constant(Type.INT, lane.lanes());
       code.newArray(lane);
       partials = code.define("[" + lane.descriptor);
@@ -114,16 +117,22 @@ final class VectorEmitter extends LoopEmitter {
 
   /** One by one, because reduceLanes changes its order of additions once it is compiled. */
   private void combineLanes(Local accumulator) {
-    code.load(accumulator);
-    code.load(partials);
-    code.constant(Type.INT, 0);
-    intoArray();
+    if (partials != null) {
+      code.load(accumulator);
+      code.load(partials);
+      code.constant(Type.INT, 0);
+      intoArray();
+    }
     pushAddress(0);
     loadElement(0);
     for (int k = 0; k < lane.lanes(); k++) {
-      code.load(partials);
+      code.load(partials == null ? accumulator : partials);
       code.constant(Type.INT, k);
-      code.op(IALOAD + lane.opcodeOffset);
+      if (partials == null) {
+        code.call(INVOKEVIRTUAL, owner(lane), "lane", "(I)" + lane.descriptor);
+      } else {
+        code.op(IALOAD + lane.opcodeOffset);
+      }
       code.convert(lane, loop.storedType());
       combine(loop.storedType());
     }

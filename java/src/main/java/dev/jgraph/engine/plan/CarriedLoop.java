@@ -16,7 +16,7 @@ import java.util.Map;
 /** A while loop over scalars as one generated method, which keeps its variables in registers. */
 public final class CarriedLoop {
   /** Each value takes some ten bytes of code, and the JIT leaves a method of 8,000 alone. */
-  private static final int MOST_VALUES = 500;
+  private static final int MOST_VALUES = 450;
 
   private final CompiledLoop code;
   private final int[] layout, starts;

@@ -26,7 +26,7 @@ import java.util.Set;
  * with. It folds the arithmetic on shapes, and follows the branches that shapes decide.
  */
 final class Planner implements OperandTerms {
-  private static final int MOST_STEPS = 512;
+  private static final int MOST_STEPS = 512, MOST_BRANCHES = 16;
 
   /** A tensor of at most so many elements is folded if its operands are known. */
   private static final int MOST_FOLDED = 64;
@@ -203,7 +203,9 @@ final class Planner implements OperandTerms {
       long index = selector.known().item();
       return lower(branching.blocks[index >= 0 && index < last ? (int) index : last]);
     }
-    return isReached == null ? null : lowerAllBranches(branching, selector);
+    return isReached == null || last >= MOST_BRANCHES
+        ? null
+        : lowerAllBranches(branching, selector);
   }
 
   /** Among scalars, it is quickest to compute every branch and select the results of one. */

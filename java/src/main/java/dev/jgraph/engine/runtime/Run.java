@@ -184,7 +184,7 @@ final class Run implements Call {
         }
       } catch (Schedule.Failure failure) {
         throw at((Step) failure.origin, failure.getCause());
-      } catch (EngineException | OutOfMemoryError failure) {
+      } catch (RuntimeException | OutOfMemoryError failure) {
         throw at(block.steps[at + plan.steps() - 1], failure);
       }
       buffers.endStep();
