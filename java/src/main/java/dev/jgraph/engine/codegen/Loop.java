@@ -79,6 +79,7 @@ public final class Loop {
         && result.op == Op.LOAD
         && stride(0) == Stride.ONE
         && stride(result.immediate) == Stride.ONE
+        && accesses.get((int) result.immediate).storage == accesses.get(0).storage
         && (result.operands.length == 0 || !varying()[result.operands[0].id]);
   }
 
