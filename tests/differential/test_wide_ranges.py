@@ -186,3 +186,38 @@ def test_a_large_offset_under_zero_sum_filters_is_summed_as_with_fed_weights(cha
     weights -= weights.mean((0, 1))
     results = dict(every_way(lambda x, w: ops.conv2d(x, w, 1, "VALID"), f32(value), f32(weights)))
     np.testing.assert_array_equal(results["constant, jvm"], results["fed, jvm"])
+
+
+@pytest.mark.parametrize("columns", [np.s_[:], np.s_[1:]])
+@pytest.mark.parametrize("hazard", ["unnormalized channel", "large tap", "two large taps"])
+def test_weights_of_any_range_hide_no_outlier(hazard, columns):
+    rng = np.random.default_rng(0)
+    weights, value = rng.normal(size=(3, 3, 32, 32)) / 17, rng.normal(size=(1, 16, 16, 32))
+    if hazard == "unnormalized channel":
+        weights[1, 1, 0], value[0, 7, 7, 0], value[..., 1] = 0, -1e9, rng.uniform(1e7, 1e8, (16, 16))
+        weights[:, :, 1, columns] /= 1e8
+    else:
+        for k in range(1 if hazard == "large tap" else 2):
+            weights[k, k, k, columns], value[0, 6 + k, 6 + k, k] = 1e6, 0
+    value, weights = f32(value), f32(weights)
+    bound = 4 * np.sqrt(3 * 3 * 32) * UNIT * convolved(np.abs(value), np.abs(weights))
+    for way, got in every_way(lambda x, w: ops.conv2d(x, w, 1, "SAME"), value, weights):
+        assert (np.abs(got - convolved(value, weights)) <= bound).all(), way
+
+
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(1, 2, 1), (5, 64, 1), (1, 40, 70), (50, 40, 70), (600, 8, 3), (30, 900, 20)]
+)
+def test_terms_that_cancel_do_not_swallow_the_bias(rows, depth, columns):
+    weights = np.zeros((depth, columns), "float32")
+    weights[0], weights[-1] = 1, -1
+    for way, got in every_way(lambda x, w: x @ w + 5.0, np.full((rows, depth), 1.7e9, "float32"), weights):
+        assert (got == 5).all(), way
+
+
+@pytest.mark.parametrize("convolve", [ops.conv2d, ops.depthwise_conv2d])
+def test_windows_that_cancel_do_not_swallow_the_bias(convolve):
+    value, weights = np.full((1, 6, 6, 16), 1.7e9, "float32"), np.zeros((3, 3, 16, 1), "float32")
+    weights[0, 0, 0], weights[2, 2, 0] = 1, -1
+    for way, got in every_way(lambda x, w: convolve(x, w, [1] * 4, "VALID") + 5.0, value, weights):
+        assert (got == 5).all(), way

@@ -124,9 +124,7 @@ def _fold_scales_and_shifts(product: Instruction, end: Instruction, followers: l
         if folded.bias is None:
             return count
         bias = folded.bias.astype(weights.constant.dtype)
-        # A kernel starts its sums from the bias, which would make exact sums round.
-        takes_bias = x.dtype is dtypes.float32 and end is product
-        if takes_bias and not np.any(affine.exact_sums(weights.constant, spread, channels)):
+        if x.dtype is dtypes.float32 and end is product:
             product.operands += (constant(bias),)
             return count
         # The last follower stays, to add the bias.

@@ -272,7 +272,6 @@ final class DoubleRowLoops implements RowLoops {
   @Override
   public void multiplyDirectly(Rows a, int rows, Matrix b, Output c) {
     double[] x = (double[]) a.data(), y = (double[]) b.data(), out = (double[]) c.data();
-    double[] bias = (double[]) c.bias();
     int[] offsets = a.offsets();
     int last = b.columns() - 1;
     for (int i = 0; i < rows; i++) {
@@ -282,12 +281,6 @@ final class DoubleRowLoops implements RowLoops {
         int j1 = Math.min(j0 + 1, last), j2 = Math.min(j0 + 2, last), j3 = Math.min(j0 + 3, last);
         int step = b.columnStep(), k = 0, from = b.start();
         double s0 = 0, s1 = 0, s2 = 0, s3 = 0;
-        if (bias != null) {
-          s0 = bias[c.biasStart() + j0];
-          s1 = bias[c.biasStart() + j1];
-          s2 = bias[c.biasStart() + j2];
-          s3 = bias[c.biasStart() + j3];
-        }
         for (; k < offsets.length; k++, from += b.depthStep()) {
           double factor = x[start + offsets[k]];
           s0 = multiplyAdd(factor, y[from + j0 * step], s0);
@@ -300,7 +293,9 @@ final class DoubleRowLoops implements RowLoops {
         out[at + j2] = s2;
         out[at + j3] = s3;
       }
-      if (c.clamps()) {
+      if (c.bias() != null) {
+        finish(out, at, b.columns(), c.bias(), c.biasStart(), c.low(), c.high());
+      } else if (c.clamps()) {
         clamp(out, at, b.columns(), c.low(), c.high());
       }
     }
@@ -330,12 +325,30 @@ final class DoubleRowLoops implements RowLoops {
   @Override
   public void finishDot(Object parts, int which, Output c, int row, int column) {
     double[] sums = (double[]) parts;
-    double total = c.bias() == null ? 0 : ((double[]) c.bias())[c.biasStart() + column];
+    double total = 0;
     for (int k = 0, at = which * PARTS; k < PARTS; k += 4) {
       total += (sums[at + k] + sums[at + k + 1]) + (sums[at + k + 2] + sums[at + k + 3]);
     }
+    total += c.bias() == null ? 0 : ((double[]) c.bias())[c.biasStart() + column];
     ((double[]) c.data())[c.index(row, column)] =
         c.clamps() ? Math.min(Math.max(total, c.low()), c.high()) : total;
+  }
+
+  @Override
+  public void addRow(Object terms, Object sums, int length) {
+    double[] x = (double[]) terms, out = (double[]) sums;
+    for (int k = 0; k < length; k++) {
+      out[k] += x[k];
+    }
+  }
+
+  @Override
+  public void finish(
+      Object values, int at, int count, Object bias, int from, float low, float high) {
+    double[] x = (double[]) values, terms = (double[]) bias;
+    for (int k = 0; k < count; k++) {
+      x[at + k] = Math.min(Math.max(x[at + k] + terms[from + k], low), high);
+    }
   }
 
   @Override

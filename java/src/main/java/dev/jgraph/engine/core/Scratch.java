@@ -7,6 +7,7 @@ public final class Scratch {
   /** Arrays of different uses may be held at the same time. */
   public enum Use {
     EDGE,
+    BIAS,
     LEFT,
     PANELS,
     KEYS,

@@ -430,6 +430,23 @@ final class FloatTiles implements Tiles {
     s3.intoArray(sums, 3 * PARTS + part);
   }
 
+  /** The last vector overlaps the one before, so it is read first. */
+  @Override
+  public void finish(
+      Object values, int at, int count, Object bias, int from, float low, float high) {
+    float[] data = (float[]) values, terms = (float[]) bias;
+    FloatVector lows = broadcast(SPECIES, low), highs = broadcast(SPECIES, high);
+    int last = count - LANES;
+    FloatVector y = fromArray(SPECIES, data, at + last).add(fromArray(SPECIES, terms, from + last));
+    for (int k = 0; k < last; k += LANES) {
+      FloatVector x = fromArray(SPECIES, data, at + k).add(fromArray(SPECIES, terms, from + k));
+      x = x.blend(lows, x.compare(LE, lows));
+      x.blend(highs, highs.lt(x)).intoArray(data, at + k);
+    }
+    y = y.blend(lows, y.compare(LE, lows));
+    y.blend(highs, highs.lt(y)).intoArray(data, at + last);
+  }
+
   /** The last vector overlaps the one before. */
   @Override
   public void clamp(Object values, int at, int count, float low, float high) {

@@ -1,8 +1,9 @@
 package dev.jgraph.engine.simd;
 
 /**
- * Where a product goes: element (i, column) to {@code start + i * stride + column}. Its sum begins
- * at {@code bias[biasStart + column]}, or at zero if the bias is null, and is clamped at the end.
+ * Where a product goes: element (i, column) to {@code start + i * stride + column}. Its whole sum
+ * is added to {@code bias[biasStart + column]}, unless the bias is null, and then clamped. A sum
+ * that began at the bias would lose it among terms that cancel.
  */
 public record Output(
     Object data, int start, int stride, Object bias, int biasStart, float low, float high) {

@@ -10,6 +10,9 @@ import java.util.Arrays;
 final class PlainWindowLoops implements WindowLoops {
   static final PlainWindowLoops INSTANCE = new PlainWindowLoops();
 
+  /** Adding a product to it gives that very product, even a negative zero. */
+  static final float EMPTY_SUM = -0f;
+
   static final JitGate<WindowLoops> GATE =
       new JitGate<>() {
         @Override
@@ -49,13 +52,6 @@ final class PlainWindowLoops implements WindowLoops {
   public void add(float[] x, int from, float[] sums, int at, int count) {
     for (int k = 0; k < count; k++) {
       sums[at + k] += x[from + k];
-    }
-  }
-
-  @Override
-  public void addProducts(float[] x, int i, float[] y, int j, float[] sums, int at, int count) {
-    for (int k = 0; k < count; k++) {
-      sums[at + k] = multiplyAdd(x[i + k], y[j + k], sums[at + k]);
     }
   }
 
@@ -106,7 +102,7 @@ final class PlainWindowLoops implements WindowLoops {
       float[] sums = rows[STEP];
       for (int first = 0; first < line.count(); first += together) {
         int count = Math.min(together, line.count() - first), length = count * channels, tap = 0;
-        System.arraycopy(weights[taps], 0, sums, 0, length);
+        Arrays.fill(sums, 0, length, EMPTY_SUM);
         for (; tap + STEP <= taps; tap += STEP) {
           for (int k = 0; k < STEP; k++) {
             load(tap + k, first, count, rows[k]);
@@ -117,6 +113,7 @@ final class PlainWindowLoops implements WindowLoops {
           load(tap, first, count, rows[0]);
           addOne(rows[0], weights[tap], sums, length);
         }
+        LOOPS.addRow(weights[taps], sums, length);
         if (filter.clamps()) {
           LOOPS.clamp(sums, 0, length, filter.low(), filter.high());
         }

@@ -42,10 +42,10 @@ final class PlainWinogradLoops implements WinogradLoops {
     float low = finish.low(), high = finish.high();
     boolean areFinite = true;
     for (int c = 0; c < count; c++, at++) {
-      float v1 = folded(m, at + gap, gap, sign) + finish.bias()[finish.column() + c];
+      float v1 = folded(m, at + gap, gap, sign), bias = finish.bias()[finish.column() + c];
       float v2 = folded(m, at + 2 * gap, gap, sign);
-      float y = folded(m, at, gap, sign) + v1 + v2,
-          z = v1 - v2 - folded(m, at + 3 * gap, gap, sign);
+      float y = folded(m, at, gap, sign) + v1 + v2 + bias,
+          z = v1 - v2 - folded(m, at + 3 * gap, gap, sign) + bias;
       areFinite &= Float.isFinite(y + z);
       out[left + c] = Math.min(Math.max(y, low), high);
       out[right + c] = Math.min(Math.max(z, low), high);
@@ -58,10 +58,11 @@ final class PlainWinogradLoops implements WinogradLoops {
   }
 
   @Override
-  public float magnitude(float[] values, int at, int count) {
+  public float magnitude(float[] values, int at, float[] weights) {
     int most = 0;
-    for (int k = at; k < at + count; k++) {
-      most = Math.max(most, Float.floatToRawIntBits(values[k]) & Integer.MAX_VALUE);
+    for (int k = 0; k < weights.length; k++) {
+      most =
+          Math.max(most, Float.floatToRawIntBits(values[at + k] * weights[k]) & Integer.MAX_VALUE);
     }
     return Float.intBitsToFloat(most);
   }

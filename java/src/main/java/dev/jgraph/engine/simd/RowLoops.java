@@ -86,6 +86,12 @@ interface RowLoops {
   /** Adds up one of the four sets of partial sums, and writes it to the output. */
   void finishDot(Object parts, int which, Output c, int row, int column);
 
+  /** Adds one row to another. */
+  void addRow(Object terms, Object sums, int length);
+
+  /** Adds {@code bias[from + k]} to {@code values[at + k]}, and clamps the sum. */
+  void finish(Object values, int at, int count, Object bias, int from, float low, float high);
+
   /** NaN stays. */
   void clamp(Object values, int at, int count, float low, float high);
 }

@@ -127,9 +127,11 @@ final class RowMultiplier extends Multiplier {
 
     private void multiplyRows(
         Rows a, int row, int height, int column, int width, Output c, Scratch scratch) {
-      Object[] sums = scratch.rows(Use.SUMS, c.data(), height, ROW_LENGTH);
+      Object[] sums = scratch.rows(Use.SUMS, c.data(), height + 1, ROW_LENGTH);
+      Object bias = sums[height];
+      loops.copy(c.bias(), c.biasStart() + column, 0, bias, 0, 0, 1, width);
       for (int i = 0; i < height; i++) {
-        loops.copy(c.bias(), c.biasStart() + column, 0, sums[i], 0, 0, 1, width);
+        loops.copy(null, 0, 0, sums[i], 0, 0, 1, width);
       }
       for (int k = 0; k < a.depth(); k += BLOCK_TERMS) {
         int depth = Math.min(BLOCK_TERMS, a.depth() - k);
@@ -140,7 +142,7 @@ final class RowMultiplier extends Multiplier {
         }
       }
       for (int i = 0; i < height; i++) {
-        clamp(sums[i], width, c);
+        finish(sums[i], bias, width, c);
         loops.copy(sums[i], 0, 0, c.data(), c.index(row + i, column), 0, 1, width);
       }
     }
@@ -148,12 +150,13 @@ final class RowMultiplier extends Multiplier {
     private void multiplyColumns(
         Rows a, int row, int height, int column, int width, Output c, Scratch scratch) {
       int block = evenBlock(width, BLOCK_SUMS, NEAR_SUMS);
-      Object[] sums = scratch.rows(Use.SUMS, c.data(), block, ROW_LENGTH);
+      Object[] sums = scratch.rows(Use.SUMS, c.data(), block + 1, ROW_LENGTH);
+      Object bias = sums[block];
       Object[] columns = scratch.rows(Use.COLUMNS, c.data(), BLOCK_TERMS, ROW_LENGTH);
       for (int left = 0; left < width; left += block) {
         int count = Math.min(block, width - left);
         for (int j = 0; j < count; j++) {
-          loops.fill(sums[j], 0, height, c.bias(), c.biasStart() + column + left + j);
+          loops.copy(null, 0, 0, sums[j], 0, 0, 1, height);
         }
         for (int k = 0; k < a.depth(); k += BLOCK_TERMS) {
           int depth = Math.min(BLOCK_TERMS, a.depth() - k), top = panels == null ? 0 : k;
@@ -165,7 +168,8 @@ final class RowMultiplier extends Multiplier {
           }
         }
         for (int j = 0; j < count; j++) {
-          clamp(sums[j], height, c);
+          loops.fill(bias, 0, height, c.bias(), c.biasStart() + column + left + j);
+          finish(sums[j], bias, height, c);
         }
         loops.unpackColumns(sums, c, row, height, column + left, count);
       }
@@ -184,7 +188,10 @@ final class RowMultiplier extends Multiplier {
       return rows;
     }
 
-    private void clamp(Object sums, int count, Output c) {
+    private void finish(Object sums, Object bias, int count, Output c) {
+      if (c.bias() != null) {
+        loops.addRow(bias, sums, count);
+      }
       if (c.clamps()) {
         loops.clamp(sums, 0, count, c.low(), c.high());
       }

@@ -26,7 +26,7 @@ final class TiledMultiplier extends Multiplier {
   /** Whether to use {@link Tile.Kind#WIDE}. */
   final boolean isWide;
 
-  /** The first sums of a product that has no bias. */
+  /** The first sums of a product. */
   final Object zeros;
 
   TiledMultiplier(RowLoops loops, Tiles tiles, boolean isWide) {
@@ -119,6 +119,7 @@ final class TiledMultiplier extends Multiplier {
     trials.add(() -> tiles.packPanel(sample, 0, 0, 2 * TRIAL_DEPTH, sample, 0));
     trials.add(() -> tiles.addParts(sample, starts, sample, 0, length / 2, sample));
     trials.add(() -> tiles.clamp(sample, 0, length, 0, 1));
+    trials.add(() -> tiles.finish(sample, 0, length, sample, 0, 0, 1));
     return trials;
   }
 

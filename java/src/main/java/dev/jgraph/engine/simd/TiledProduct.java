@@ -37,6 +37,9 @@ final class TiledProduct {
   /** Fewer rows are multiplied one by one. */
   private static final int LEAST_TILED_ROWS = 3;
 
+  /** So many results repay starting the loop that adds their bias. */
+  private static final int FINISHED_RUN = 1024;
+
   private final TiledMultiplier multiplier;
   private final int width;
   private final Rows a;
@@ -60,6 +63,11 @@ final class TiledProduct {
 
   /** Up to here, the output is this part's own, and nothing after the current row is written. */
   private int spillLimit;
+
+  /** Null, or the bias for so many rows on end, in which column zero is at {@code biasStart}. */
+  private Object bias;
+
+  private int biasStart, rowsFinishedTogether = 1;
 
   TiledProduct(
       TiledMultiplier multiplier,
@@ -107,6 +115,7 @@ final class TiledProduct {
       isByRuns = true;
       tile.a = packedLeft(Math.min(rows + rows / 2, height), to, depth);
     }
+    repeatBias(height, first, columns);
     long unpolled = 0;
     for (left = first; left < end; left = right) {
       right = left + Math.min(columns, end - left);
@@ -188,19 +197,41 @@ final class TiledProduct {
       count = (column & most - 1) == 0 && column + most <= edge ? most : width;
       multiplyStrip(from, to, column, count);
     }
-    if (bottom == a.depth() && c.clamps()) {
-      boolean isDense = right - left == c.stride();
-      for (int row = from; row < (isDense ? from + 1 : to); row++) {
-        clamp(c.index(row, left), (right - left) * (isDense ? to - from : 1));
+    if (bottom == a.depth() && (c.bias() != null || c.clamps())) {
+      int together = right - left == c.stride() ? rowsFinishedTogether : 1;
+      for (int row = from; row < to; row += together) {
+        finish(c.index(row, left), (right - left) * Math.min(together, to - row));
       }
     }
   }
 
-  private void clamp(int at, int count) {
-    if (2 * count < width) {
+  /** Short rows that lie end to end are finished as one long row, with the bias repeated. */
+  private void repeatBias(int height, int first, int columns) {
+    bias = c.bias();
+    biasStart = c.biasStart();
+    if (bias == null) {
+      rowsFinishedTogether = height;
+    } else if (columns == c.stride()
+        && height >= LEAST_PACKED_ROWS
+        && 2 * columns <= FINISHED_RUN) {
+      rowsFinishedTogether = Math.min(FINISHED_RUN / columns, height);
+      bias = scratch.array(Use.BIAS, c.data(), FINISHED_RUN);
+      multiplier.loops.copy(
+          c.bias(), biasStart + first, 0, bias, 0, columns, rowsFinishedTogether, columns);
+      biasStart = -first;
+    }
+  }
+
+  private void finish(int at, int count) {
+    boolean isShort = 2 * count < width;
+    if (bias == null && isShort) {
       multiplier.loops.clamp(c.data(), at, count, c.low(), c.high());
-    } else {
+    } else if (bias == null) {
       multiplier.tiles.clamp(c.data(), at, count, c.low(), c.high());
+    } else if (isShort) {
+      multiplier.loops.finish(c.data(), at, count, bias, biasStart + left, c.low(), c.high());
+    } else {
+      multiplier.tiles.finish(c.data(), at, count, bias, biasStart + left, c.low(), c.high());
     }
   }
 
@@ -281,8 +312,6 @@ final class TiledProduct {
     t.writeTo(c.data(), c.index(t.row, column), c.stride());
     if (t.k > 0) {
       t.readSums(t.out, t.outAt, t.outStep);
-    } else if (c.bias() != null) {
-      t.readSums(c.bias(), c.biasStart() + column, 0);
     } else {
       t.readSums(multiplier.zeros, 0, 0);
     }
@@ -298,9 +327,6 @@ final class TiledProduct {
     if (t.k > 0) {
       loops.copy(c.data(), at, c.stride(), edge, 0, width, t.height, count);
       t.readSums(edge, 0, width);
-    } else if (c.bias() != null) {
-      loops.copy(c.bias(), c.biasStart() + column, 0, edge, 0, 0, 1, count);
-      t.readSums(edge, 0, 0);
     } else {
       t.readSums(multiplier.zeros, 0, 0);
     }

@@ -12,6 +12,9 @@ interface Tiles {
   /** As {@link RowLoops#addParts}, for a length that is a multiple of the number of parts. */
   void addParts(Object x, int[] starts, Object y, int at, int length, Object parts);
 
+  /** As {@link RowLoops#finish}, for at least one vector, and bounds that are not -0. */
+  void finish(Object values, int at, int count, Object bias, int from, float low, float high);
+
   /** As {@link RowLoops#clamp}, for at least one vector, and bounds that are not -0. */
   void clamp(Object values, int at, int count, float low, float high);
 }

@@ -30,7 +30,6 @@ final class VectorWindowLoops implements WindowLoops {
             () -> slideByTwo(line, 0, zeros, zeros, zeros, 0),
             () -> maximumOf(zeros, 0, taps, zeros, 0),
             () -> addVectors(zeros, 0, zeros, 0, zeros.length),
-            () -> addVectorProducts(zeros, 0, zeros, 0, zeros, 0, zeros.length),
             () -> TILES.clamp(zeros, 0, zeros.length, 0, 1)));
   }
 
@@ -69,7 +68,7 @@ final class VectorWindowLoops implements WindowLoops {
     int channels = x.channels(), last = x.count() - 1, step = x.step();
     int p1 = Math.min(p0 + 1, last), p2 = Math.min(p0 + 2, last), p3 = Math.min(p0 + 3, last);
     int r0 = p0 * step + c, r1 = p1 * step + c, r2 = p2 * step + c, r3 = p3 * step + c;
-    FloatVector s0 = fromArray(SPECIES, bias, c), s1 = s0, s2 = s0, s3 = s0;
+    FloatVector s0 = broadcast(SPECIES, PlainWindowLoops.EMPTY_SUM), s1 = s0, s2 = s0, s3 = s0;
     for (int tap = 0; tap < taps.length; tap++) {
       FloatVector weight = fromArray(SPECIES, filters, filterRows[tap] * channels + c);
       s0 = fromArray(SPECIES, data, r0 + taps[tap]).fma(weight, s0);
@@ -77,10 +76,11 @@ final class VectorWindowLoops implements WindowLoops {
       s2 = fromArray(SPECIES, data, r2 + taps[tap]).fma(weight, s2);
       s3 = fromArray(SPECIES, data, r3 + taps[tap]).fma(weight, s3);
     }
-    s0.intoArray(out, at + p0 * channels + c);
-    s1.intoArray(out, at + p1 * channels + c);
-    s2.intoArray(out, at + p2 * channels + c);
-    s3.intoArray(out, at + p3 * channels + c);
+    FloatVector shift = fromArray(SPECIES, bias, c);
+    s0.add(shift).intoArray(out, at + p0 * channels + c);
+    s1.add(shift).intoArray(out, at + p1 * channels + c);
+    s2.add(shift).intoArray(out, at + p2 * channels + c);
+    s3.add(shift).intoArray(out, at + p3 * channels + c);
   }
 
   /**
@@ -101,15 +101,16 @@ final class VectorWindowLoops implements WindowLoops {
     FloatVector w20 = fromArray(SPECIES, filters, 6 * channels + c);
     FloatVector w21 = fromArray(SPECIES, filters, 7 * channels + c);
     FloatVector w22 = fromArray(SPECIES, filters, 8 * channels + c);
-    FloatVector first = fromArray(SPECIES, bias, c), second = first, third = first;
+    FloatVector shift = fromArray(SPECIES, bias, c), second = shift, third = shift;
     for (int column = 0, i = 0; column < columns; column++, i += channels) {
       FloatVector v0 = fromArray(SPECIES, data, top + i);
       FloatVector v1 = fromArray(SPECIES, data, middle + i);
       FloatVector v2 = fromArray(SPECIES, data, bottom + i);
       v2.fma(w22, v1.fma(w12, v0.fma(w02, third)))
+          .add(shift)
           .intoArray(out, at + Math.max(i - 2 * channels, 0));
       third = v2.fma(w21, v1.fma(w11, v0.fma(w01, second)));
-      second = v2.fma(w20, v1.fma(w10, v0.fma(w00, first)));
+      second = v2.fma(w20, v1.fma(w10, v0.mul(w00)));
     }
   }
 
@@ -128,7 +129,7 @@ final class VectorWindowLoops implements WindowLoops {
     FloatVector w20 = fromArray(SPECIES, filters, 6 * channels + c);
     FloatVector w21 = fromArray(SPECIES, filters, 7 * channels + c);
     FloatVector w22 = fromArray(SPECIES, filters, 8 * channels + c);
-    FloatVector first = fromArray(SPECIES, bias, c), sum = first;
+    FloatVector shift = fromArray(SPECIES, bias, c), sum = shift;
     for (int step = 0, o = 0; step < steps; step++, o += channels) {
       int between = Math.max(2 * o - channels, 0);
       sum = fromArray(SPECIES, data, top + between).fma(w01, sum);
@@ -137,8 +138,10 @@ final class VectorWindowLoops implements WindowLoops {
       FloatVector v0 = fromArray(SPECIES, data, top + 2 * o);
       FloatVector v1 = fromArray(SPECIES, data, middle + 2 * o);
       FloatVector v2 = fromArray(SPECIES, data, bottom + 2 * o);
-      v2.fma(w22, v1.fma(w12, v0.fma(w02, sum))).intoArray(out, at + Math.max(o - channels, 0));
-      sum = v2.fma(w20, v1.fma(w10, v0.fma(w00, first)));
+      v2.fma(w22, v1.fma(w12, v0.fma(w02, sum)))
+          .add(shift)
+          .intoArray(out, at + Math.max(o - channels, 0));
+      sum = v2.fma(w20, v1.fma(w10, v0.mul(w00)));
     }
   }
 
@@ -176,22 +179,6 @@ final class VectorWindowLoops implements WindowLoops {
   private static void addVectors(float[] x, int from, float[] sums, int at, int count) {
     for (int k = 0; k < count; k += LANES) {
       fromArray(SPECIES, sums, at + k).add(fromArray(SPECIES, x, from + k)).intoArray(sums, at + k);
-    }
-  }
-
-  @Override
-  public void addProducts(float[] x, int i, float[] y, int j, float[] sums, int at, int count) {
-    int whole = count & -LANES;
-    addVectorProducts(x, i, y, j, sums, at, whole);
-    PLAIN.addProducts(x, i + whole, y, j + whole, sums, at + whole, count - whole);
-  }
-
-  private static void addVectorProducts(
-      float[] x, int i, float[] y, int j, float[] sums, int at, int count) {
-    for (int k = 0; k < count; k += LANES) {
-      fromArray(SPECIES, x, i + k)
-          .fma(fromArray(SPECIES, y, j + k), fromArray(SPECIES, sums, at + k))
-          .intoArray(sums, at + k);
     }
   }
 }

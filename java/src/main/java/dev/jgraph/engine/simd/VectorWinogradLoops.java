@@ -25,7 +25,7 @@ final class VectorWinogradLoops implements WinogradLoops {
         List.of(
             () -> loops.spread(zeros, 0, 0, 1, 2 * count, zeros, 0, 0),
             () -> loops.gather(zeros, 0, 0, 1, count, zeros, 0, 0, finish),
-            () -> loops.magnitude(zeros, 0, zeros.length)));
+            () -> loops.magnitude(zeros, 0, zeros)));
   }
 
   @Override
@@ -68,12 +68,13 @@ final class VectorWinogradLoops implements WinogradLoops {
       FloatVector v0 = fromArray(SPECIES, m, j).add(fromArray(SPECIES, m, k));
       v0 = v0.fma(signs, fromArray(SPECIES, m, i));
       FloatVector v1 = fromArray(SPECIES, m, j += gap).add(fromArray(SPECIES, m, k += gap));
-      v1 = v1.fma(signs, fromArray(SPECIES, m, i += gap)).add(fromArray(SPECIES, bias, column + c));
+      v1 = v1.fma(signs, fromArray(SPECIES, m, i += gap));
       FloatVector v2 = fromArray(SPECIES, m, j += gap).add(fromArray(SPECIES, m, k += gap));
       v2 = v2.fma(signs, fromArray(SPECIES, m, i += gap));
       FloatVector v3 = fromArray(SPECIES, m, j + gap).add(fromArray(SPECIES, m, k + gap));
       v3 = v3.fma(signs, fromArray(SPECIES, m, i + gap));
-      FloatVector y = v0.add(v1).add(v2), z = v1.sub(v2).sub(v3);
+      FloatVector shift = fromArray(SPECIES, bias, column + c);
+      FloatVector y = v0.add(v1).add(v2).add(shift), z = v1.sub(v2).sub(v3).add(shift);
       spoiled = y.add(z).fma(zeros, spoiled);
       y.blend(lows, y.compare(LE, lows)).blend(highs, highs.lt(y)).intoArray(out, left + c);
       z.blend(lows, z.compare(LE, lows)).blend(highs, highs.lt(z)).intoArray(out, right + c);
@@ -83,11 +84,11 @@ final class VectorWinogradLoops implements WinogradLoops {
 
   /** Without their signs, floats are in the order of their bits, with NaN last. */
   @Override
-  public float magnitude(float[] values, int at, int count) {
+  public float magnitude(float[] values, int at, float[] weights) {
     IntVector most = IntVector.broadcast(IntVector.SPECIES_PREFERRED, 0);
-    for (int k = 0; k < count; k += LANES) {
-      most =
-          most.max(fromArray(SPECIES, values, at + k).reinterpretAsInts().and(Integer.MAX_VALUE));
+    for (int k = 0; k < weights.length; k += LANES) {
+      FloatVector weighed = fromArray(SPECIES, values, at + k).mul(fromArray(SPECIES, weights, k));
+      most = most.max(weighed.reinterpretAsInts().and(Integer.MAX_VALUE));
     }
     return Float.intBitsToFloat(most.reduceLanes(MAX));
   }

@@ -28,7 +28,4 @@ public interface WindowLoops {
 
   /** Adds {@code x[from + k]} to {@code sums[at + k]}. */
   void add(float[] x, int from, float[] sums, int at, int count);
-
-  /** Adds {@code x[i + k] * y[j + k]} to {@code sums[at + k]}. */
-  void addProducts(float[] x, int i, float[] y, int j, float[] sums, int at, int count);
 }

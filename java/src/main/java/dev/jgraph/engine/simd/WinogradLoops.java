@@ -38,6 +38,6 @@ public interface WinogradLoops {
       int right,
       Finish finish);
 
-  /** The greatest absolute value, or NaN if one is NaN. */
-  float magnitude(float[] values, int at, int count);
+  /** The greatest absolute value of {@code values[at + k] * weights[k]}, or NaN if one is NaN. */
+  float magnitude(float[] values, int at, float[] weights);
 }

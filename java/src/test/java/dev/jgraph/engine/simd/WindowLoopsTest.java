@@ -34,19 +34,21 @@ class WindowLoopsTest {
       float[] x = numbers(3 * size, c % 2 == 0), weights = numbers(9 * c, false);
       float[] bias = numbers(c, false), sums = new float[1 + count * c], most = sums.clone();
       for (int at = 0; at < count * c; at++) {
-        float sum = bias[at % c], greatest = Float.NEGATIVE_INFINITY;
+        float sum = 0, greatest = Float.NEGATIVE_INFINITY;
         for (int tap = 0; tap < 9; tap++) {
           float value = x[at / c * stride * c + taps[tap] + at % c];
           sum = Math.fma(value, weights[filterRows[tap] * c + at % c], sum);
           greatest = value > greatest ? value : greatest;
         }
-        sums[1 + at] = Math.min(Math.max(sum, 0), 3);
+        sums[1 + at] = Math.min(Math.max(sum + bias[at % c], 0), 3);
         most[1 + at] = greatest;
       }
       Line line = new Line(x, count, stride * c, taps, filterRows, c, c % 5 > 0);
       for (WindowLoops loops : List.of(PlainWindowLoops.INSTANCE, new VectorWindowLoops())) {
         float[] out = new float[sums.length];
-        loops.depthwise(line, new WindowLoops.Filter(weights, bias, 0, 3), new Scratch()).run(out, 1);
+        loops
+            .depthwise(line, new WindowLoops.Filter(weights, bias, 0, 3), new Scratch())
+            .run(out, 1);
         assertArrayEquals(sums, out);
         loops.maximum(line, out, 1);
         assertArrayEquals(most, out);
@@ -68,7 +70,8 @@ class WindowLoopsTest {
           plain.gather(x, 1, 40, sign, 32, expected, 0, 50, finish) == 0,
           vector.gather(x, 1, 40, sign, 32, out, 0, 50, finish) == 0);
       assertArrayEquals(expected, out);
-      assertEquals(plain.magnitude(x, 1, 32), vector.magnitude(x, 1, 32));
+      float[] weights = numbers(32, false);
+      assertEquals(plain.magnitude(x, 1, weights), vector.magnitude(x, 1, weights));
     }
   }
 }

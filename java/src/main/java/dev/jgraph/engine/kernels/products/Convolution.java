@@ -43,13 +43,10 @@ final class Convolution extends PlanCache<Convolution.Plan> implements Kernel {
     NdArray padded = plan.sweep.padded(x, null, Allocator.temporary(call));
     Epilogue finish = epilogue.forCall(call, filters.dim(-1));
     // Only packed-only weights are sure to be constants, whose change of basis is made once.
-    if (plan.shortcut == null
-        || filters.data != null
-        || x.dtype != filters.dtype
-        || !plan.shortcut.suits(filters)) {
+    if (plan.shortcut == null || filters.data != null || x.dtype != filters.dtype) {
       return Gemm.multiply(call, plan.products, padded, filters, finish);
     }
-    boolean[] areSpoiled = plan.shortcut.unsuitedSquares(padded);
+    boolean[] areSpoiled = plan.shortcut.unsuitedSquares(call, padded);
     if (areSpoiled == null) {
       return Gemm.multiply(call, plan.products, padded, filters, finish);
     }

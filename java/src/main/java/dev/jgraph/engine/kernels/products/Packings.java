@@ -28,6 +28,7 @@ public final class Packings {
   private Panels.Copy[] copies;
 
   private Right lastLayout;
+  private volatile FilterRange range;
 
   /** For the first lasting panels only: those that are made again must not use it up. */
   private Storage storage;
@@ -94,6 +95,14 @@ public final class Packings {
       }
     }
     return elements;
+  }
+
+  /** For a tensor of 3x3 filters. Threads that come at once may each work it out. */
+  FilterRange range(int channels, int columns) {
+    if (range == null) {
+      range = new FilterRange((float[]) borrowElements(), channels, columns);
+    }
+    return range;
   }
 
   /** Whether the last product that asked read the tensor in this layout too. */

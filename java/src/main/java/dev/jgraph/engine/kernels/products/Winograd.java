@@ -20,8 +20,7 @@ import java.util.Arrays;
 /**
  * A 3x3 convolution by Winograd's F(2x2, 3x3): each square of four results costs 16 products in
  * place of 36. Its error follows the largest input of a window, even where the weight for that
- * input is small. So the squares that {@link WinogradGuard} refuses are left to the direct sum, and
- * so are filters with many zeros, which are masked or pruned.
+ * input is small. So the squares that {@link WinogradGuard} refuses are left to the direct sum.
  */
 final class Winograd {
   private static final int PRODUCTS = 16;
@@ -80,17 +79,22 @@ final class Winograd {
   }
 
   /** Marks the squares of a padded input that need a direct sum, or gives null if all do. */
-  boolean[] unsuitedSquares(NdArray padded) {
+  boolean[] unsuitedSquares(Call call, NdArray padded) {
+    FilterRange range = Packings.of(call.tensor(1)).range(channels, columns);
+    if (range.isSparse) {
+      return null;
+    }
+    WinogradGuard guard = new WinogradGuard(padded, range, call.workers());
     boolean[] areUnsuited = new boolean[squares];
     boolean anySuits = false;
-    int each = squaresHigh * squaresWide, size = (height + 2) * (width + 2) * channels;
+    int each = squaresHigh * squaresWide;
     for (int image = 0; image < shape[0]; image++) {
-      WinogradGuard guard =
-          new WinogradGuard(padded.floats(), image * size, height + 2, width + 2, channels);
+      float contrast = guard.contrast(image);
       int count = 0;
       for (int top = 0, square = image * each; top < height; top += 2) {
         for (int left = 0; left < width; left += 2, square++) {
-          areUnsuited[square] = !guard.allows(Math.min(top, height - 2), Math.min(left, width - 2));
+          areUnsuited[square] =
+              !guard.allows(image, Math.min(top, height - 2), Math.min(left, width - 2), contrast);
           count += areUnsuited[square] ? 1 : 0;
         }
       }
@@ -135,16 +139,11 @@ final class Winograd {
     return Arrays.copyOf(positions, count);
   }
 
-  /** Whether the constant filters have few enough zeros. */
-  boolean suits(NdArray filters) {
-    return packed(filters, multiplier()).length > 0;
-  }
-
   private Multiplier multiplier() {
     return Multiplier.of(BASIS[0], (long) PRODUCTS * squares * channels * columns);
   }
 
-  /** The filters in the new basis, or no panels if they have many zeros. */
+  /** The filters in the new basis. */
   private Panels[] packed(NdArray filters, Multiplier multiplier) {
     Packings packings = Packings.of(filters);
     Panels[] found = packings.find(layout, multiplier);
@@ -155,13 +154,6 @@ final class Winograd {
   }
 
   private Panels[] pack(float[] filters, Multiplier multiplier, Storage storage) {
-    int zeros = 0;
-    for (float weight : filters) {
-      zeros += weight == 0 ? 1 : 0;
-    }
-    if (zeros >= filters.length / 9) {
-      return new Panels[0];
-    }
     int size = channels * columns;
     Panels[] matrices = new Panels[PRODUCTS];
     float[] matrix = new float[size], weights = new float[size];
