@@ -31,6 +31,9 @@ final class TiledProduct {
   /** Fewer rows do not repay packing, and shorter runs do not repay a tile of their own. */
   private static final int LEAST_PACKED_ROWS = 24, LEAST_RUN = 32;
 
+  /** The wide tile reads only runs, and its speed repays shorter ones. */
+  private static final int LEAST_WIDE_RUN = 16;
+
   /** In words. Fewer columns do not repay copying a scattered left side into rows. */
   private static final int LEAST_PACKED_COLUMNS = 128;
 
@@ -90,7 +93,9 @@ final class TiledProduct {
     int height = to - from, words = c.data() instanceof float[] ? 1 : 2;
     boolean isInPlace =
         packed == null && height < LEAST_PACKED_ROWS && multiplier.canReadInPlace(matrix);
-    isByRuns = !isInPlace && (a.run() >= LEAST_RUN || a.run() == a.depth());
+    boolean fitsWideTile = multiplier.isWide && end - first >= 2 * width;
+    int leastRun = fitsWideTile ? LEAST_WIDE_RUN : LEAST_RUN;
+    isByRuns = !isInPlace && (a.run() >= leastRun || a.run() == a.depth());
     boolean packsLeft =
         !isByRuns
             && height >= LEAST_PACKED_ROWS
