@@ -279,8 +279,10 @@ final class MathFunctions {
   }
 
   /** exp(y log x), with the logarithm and the product each kept as a sum of two floats. */
-  private static Value power(Value x, Value y) {
-    FloatFormat format = FloatFormat.of(x);
+  private static Value power(Value base, Value y) {
+    FloatFormat format = FloatFormat.of(base);
+    Value zero = base.number(0), isZero = base.apply(Op.EQUAL, zero);
+    Value x = isZero.select(base.number(1), base.abs());
     Factors factors = Factors.of(x);
     Value f = factors.f, sum = f.plus(2), s = f.over(sum), twice = s.plus(s), square = s.times(s);
     // What 2s lacks is 2 (f - 2s - sf) / (2 + f), and 2 / (2 + f) = 1 - s.
@@ -295,7 +297,17 @@ final class MathFunctions {
             .below(x)
             .apply(Op.AND, x.below(INFINITY))
             .apply(Op.AND, product.abs().below(format.expMost() - 3))
-            .apply(Op.AND, rest.abs().below(0.25));
-    return x.expression.add(Op.POWER_UNLESS, x.type, 0, isUsual, near, x, y);
+            .apply(Op.AND, rest.abs().below(0.25))
+            .apply(Op.AND, y.abs().below(format.whole() / 2));
+    // A base with a minus sign needs a whole exponent, and keeps its sign if that is odd.
+    Value rounded = y.plus(format.rounder());
+    Value isWhole = rounded.plus(-format.rounder()).apply(Op.EQUAL, y);
+    Value odd = rounded.reinterpret().apply(Op.SHIFT_LEFT, x.type.isWide() ? 63 : 31);
+    Value sign = isWhole.select(base, zero).reinterpret().apply(Op.AND, odd);
+    near = isZero.select(zero, near).reinterpret().apply(Op.OR, sign).reinterpret();
+    Value isFinite =
+        zero.below(isZero.select(y, base)).apply(Op.OR, isWhole.apply(Op.AND, base.below(zero)));
+    isUsual = isUsual.apply(Op.AND, isFinite);
+    return x.expression.add(Op.POWER_UNLESS, x.type, 0, isUsual, near, base, y);
   }
 }
