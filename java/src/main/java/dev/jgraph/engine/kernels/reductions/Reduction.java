@@ -23,6 +23,9 @@ final class Reduction implements Fusible {
   /** A long reduction to one element is done in parts of this length, which threads can share. */
   private static final int PART = 1 << 14;
 
+  /** A sum of at least so many columns is done in float32 for so many rows at a time. */
+  private static final int LEAST_COLUMNS = 8, FLOAT_ROWS = 32;
+
   private final String combine;
   private final boolean keepsAxes;
 
@@ -115,8 +118,44 @@ final class Reduction implements Fusible {
             Arithmetic.narrow(total, Shapes.SCALAR, Arithmetic.neutral(combine, x.dtype, 1)));
     Term source = Terms.cast(x, plain);
     boolean isLong = Shapes.count(kept) == 1 && x.size >= 4 * PART;
-    Term result = isLong ? inParts(op, source, start) : Terms.reduce(op, source, start, kept);
+    Term result;
+    if (isLong) {
+      result = inParts(op, source, start);
+    } else if (op == Op.ADD && plain == DType.FLOAT32 && sumsColumns(x, kept)) {
+      result = columnSums(source, start, kept);
+    } else {
+      result = Terms.reduce(op, source, start, kept);
+    }
     return Terms.cast(Terms.reshape(result, kept), x.dtype);
+  }
+
+  private static boolean sumsColumns(Term x, int[] kept) {
+    return x.size > Shapes.count(kept) && kept[kept.length - 1] >= LEAST_COLUMNS;
+  }
+
+  /** Vector code adds only floats to floats, so it sums a few rows before they join a double. */
+  private static Term columnSums(Term x, Term start, int[] kept) {
+    int axis = x.rank() - 1;
+    while (x.shape[axis] == kept[axis]) {
+      axis--;
+    }
+    int blocks = x.shape[axis] / FLOAT_ROWS, left = x.shape[axis] % FLOAT_ROWS;
+    int[] corner = new int[x.rank()], one = Shapes.replace(x.shape, axis, 1);
+    Term zero = Terms.number(DType.FLOAT32, 0);
+    if (x.shape[axis] <= FLOAT_ROWS) {
+      Term sums = Terms.reduce(Op.ADD, x, zero, one);
+      return Arrays.equals(one, kept) ? sums : Terms.reduce(Op.ADD, sums, start, kept);
+    }
+    if (left > 0) {
+      int[] last = Shapes.replace(corner, axis, blocks * FLOAT_ROWS);
+      Term rest = Terms.part(x, last, Shapes.replace(x.shape, axis, left));
+      start = Terms.reduce(Op.ADD, Terms.reduce(Op.ADD, rest, zero, one), start, kept);
+    }
+    Term whole = Terms.part(x, corner, Shapes.replace(x.shape, axis, blocks * FLOAT_ROWS));
+    Term split = Terms.reshape(whole, Shapes.replace(x.shape, axis, blocks, FLOAT_ROWS));
+    Term sums = Terms.reduce(Op.ADD, split, zero, Shapes.replace(x.shape, axis, blocks, 1));
+    return Terms.reduce(
+        Op.ADD, Terms.reshape(sums, Shapes.replace(x.shape, axis, blocks)), start, kept);
   }
 
   /** Reduces each row, or each part of a vector, and then their results. */
