@@ -32,16 +32,26 @@ public final class Loop {
   /** Null, or the op that combines the result with what its access holds. */
   final Op combiner;
 
+  /** Empty, or for a scatter the one value that is added to the position of its result. */
+  final Value[] targetOffset;
+
   private final long[] key;
 
   public Loop(Expression body, List<Access> accesses, Op combiner, Value... results) {
+    this(body, accesses, combiner, new Value[0], results);
+  }
+
+  public Loop(
+      Expression body, List<Access> accesses, Op combiner, Value[] targetOffset, Value[] results) {
+    this.targetOffset = targetOffset;
     this.values = body.values;
     this.accesses = accesses;
     this.results = results;
     this.combiner = combiner;
-    key = new long[2 + accesses.size() + results.length + 3 * values.size()];
+    key = new long[3 + accesses.size() + results.length + 3 * values.size()];
     int at = 0;
     key[at++] = combiner == null ? -1 : combiner.ordinal();
+    key[at++] = targetOffset.length == 0 ? -1 : targetOffset[0].id;
     key[at++] = (long) accesses.size() << 32 | results.length;
     for (Access access : accesses) {
       key[at++] = access.storage.ordinal() << 8 | access.stride.ordinal();
@@ -69,7 +79,7 @@ public final class Loop {
 
   /** Whether the columns of each row are combined into one element. */
   public boolean reducesColumns() {
-    return combiner != null && stride(0) == Stride.ZERO;
+    return combiner != null && stride(0) == Stride.ZERO && targetOffset.length == 0;
   }
 
   /** Whether each row is a copy of consecutive elements. */
@@ -110,6 +120,7 @@ public final class Loop {
             && lane != Type.BOOL
             && (reducesColumns() || stride(0) == Stride.ONE && storedType() == lane);
     boolean[] varies = varying();
+    fits &= targetOffset.length == 0 || !varies[targetOffset[0].id];
     for (Value value : values) {
       fits &= !varies[value.id] || fitsLanes(value, lane, varies);
     }
@@ -144,11 +155,15 @@ public final class Loop {
       copies[value.id] =
           copy != null ? copy : body.add(value.op, value.type, value.immediate, operands);
     }
-    Value[] copied = new Value[results.length];
+    return new Loop(body, accesses, combiner, among(copies, targetOffset), among(copies, results));
+  }
+
+  private static Value[] among(Value[] copies, Value[] originals) {
+    Value[] copied = new Value[originals.length];
     for (int k = 0; k < copied.length; k++) {
-      copied[k] = copies[results[k].id];
+      copied[k] = copies[originals[k].id];
     }
-    return new Loop(body, accesses, combiner, copied);
+    return copied;
   }
 
   @Override

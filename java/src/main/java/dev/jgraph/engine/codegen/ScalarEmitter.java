@@ -51,11 +51,11 @@ final class ScalarEmitter extends LoopEmitter {
     code.load(firstColumn);
     Label head = beginColumns();
     emitVarying();
-    pushAddress(0);
+    pushAddress(0, loop.targetOffset);
     if (loop.combiner == null) {
       push(loop.results[0]);
     } else {
-      loadElement(0);
+      loadElement(0, loop.targetOffset);
       pushResult(loop.storedType());
       combine(loop.storedType());
     }

@@ -101,14 +101,14 @@ final class VectorEmitter extends LoopEmitter {
       pushVector(result);
     } else {
       if (accumulator == null) {
-        loadVector(lane, 0);
+        loadVector(lane, 0, loop.targetOffset);
       } else {
         code.load(accumulator);
       }
       lanewise(loop.combiner, lane, result);
     }
     if (accumulator == null) {
-      pushAddress(0);
+      pushAddress(0, loop.targetOffset);
       intoArray();
     } else {
       code.store(accumulator);

@@ -45,7 +45,7 @@ public final class CarriedLoop {
         buffer.array = sources.size();
         stored.put(term, buffer);
         sources.add(term);
-      } else if (term.size != 1 || term instanceof Term.Reduce || term instanceof Term.Join) {
+      } else if (term.size != 1 || term.isWrittenInParts()) {
         return null;
       } else if (term.operands[0].size == 0 || builder.body.size() > MOST_VALUES) {
         return null;

@@ -122,7 +122,7 @@ final class Inlining {
       Term operand = term.operands[k];
       Facts its = facts.get(operand);
       if (k == 0 || operand != term.operands[k - 1]) {
-        boolean readsAll = term instanceof Term.Reduce || term instanceof Term.Join;
+        boolean readsAll = term.isWrittenInParts();
         long reads = readsAll ? operand.size : isView && !own.isStored ? own.reads : term.size;
         its.reads += reads;
         its.distinctReads += its.formula == formula ? 0 : reads;
@@ -137,7 +137,7 @@ final class Inlining {
     if (term instanceof Term.Reshape && isStored(term.operands[0])) {
       own.isStored = true;
     }
-    if (term instanceof Term.Reduce) {
+    if (term instanceof Term.Reduce || term instanceof Term.Scatter) {
       // Vector code may hand a function's rows to scalar code, which would add them in again.
       Facts source = facts.get(term.operands[0]);
       if (source.hasFunction) {

@@ -94,7 +94,7 @@ final class Nest {
     for (int k = 0; k < source.arguments.size(); k++) {
       layout[LoopBody.LAYOUT_FIELDS * starts.length + k] = source.arguments.get(k);
     }
-    Loop loop = new Loop(source.body, kinds, combiner, result);
+    Loop loop = new Loop(source.body, kinds, combiner, source.targetOffset, new Value[] {result});
     code = CompiledLoop.of(loop);
     workPerUnit = elementsPerUnit * code.cost;
     boolean sumsFloats = loop.reducesColumns() && result.type == Type.FLOAT && code.lanes > 1;

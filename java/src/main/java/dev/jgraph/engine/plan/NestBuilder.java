@@ -26,7 +26,7 @@ final class NestBuilder {
   final List<Access> accesses = new ArrayList<>();
   final List<Integer> arguments = new ArrayList<>();
 
-  /** The buffers that it reads at computed positions. */
+  /** The buffers that it reads or writes at computed positions. */
   final List<Buffer> gatheredFrom = new ArrayList<>();
 
   /** The nodes whose work it does. */
@@ -34,6 +34,9 @@ final class NestBuilder {
 
   /** The values of terms that have one element, which need not be composed twice. */
   final Map<Term, Value> scalars = new IdentityHashMap<>();
+
+  /** Empty, or for a scatter the one value that is added to the position of its result. */
+  Value[] targetOffset = {};
 
   private final Map<Term, Buffer> stored;
 
@@ -46,6 +49,14 @@ final class NestBuilder {
   void addTarget(Buffer buffer, int[] shape, Index[] index) {
     Index position = position(shape, index);
     accesses.add(new Access(buffer, position.constant(), position.strides()));
+  }
+
+  /** Adds the target of a scatter, whose space is the rows and columns of its updates. */
+  void addScatteredTarget(Buffer buffer, Term indices) {
+    accesses.add(new Access(buffer, 0, new int[] {0, 1}));
+    gatheredFrom.add(buffer);
+    Value row = element(indices, new Index[] {Index.counters(2)[0]}).convert(Type.INT);
+    targetOffset = new Value[] {row.times(argument(space[1]))};
   }
 
   /** The term's element at an index, loaded if the term is stored and else computed. */
@@ -119,13 +130,17 @@ final class NestBuilder {
     }
     Value offset = a.offset();
     if (b.offset() != null) {
-      if (!arguments.contains(factor)) {
-        arguments.add(factor);
-      }
-      Value scaled = b.offset().times(body.argument(arguments.indexOf(factor)));
+      Value scaled = b.offset().times(argument(factor));
       offset = offset == null ? scaled : offset.plus(scaled);
     }
     return new Index(a.constant() + b.constant() * factor, strides, offset);
+  }
+
+  private Value argument(int number) {
+    if (!arguments.contains(number)) {
+      arguments.add(number);
+    }
+    return body.argument(arguments.indexOf(number));
   }
 
   /** The position in a row-major array. */

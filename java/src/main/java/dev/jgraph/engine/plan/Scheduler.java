@@ -93,6 +93,11 @@ public final class Scheduler {
     } else if (term instanceof Term.Reduce reduce) {
       addNest(term, buffer, reduce.operands[1], null, null);
       addNest(term, buffer, reduce.operands[0], null, reduce.combiner);
+    } else if (term instanceof Term.Scatter) {
+      addNest(term, buffer, term.operands[1], null, null);
+      NestBuilder builder = new NestBuilder(term.operands[0].shape, stored);
+      builder.addScatteredTarget(buffer, term.operands[2]);
+      addNest(term, builder, builder.element(term.operands[0], Index.counters(2)), Op.ADD);
     } else {
       addNest(term, buffer, term, null, null);
     }
@@ -110,7 +115,10 @@ public final class Scheduler {
       place[k] = new Index(corner[k], index[k].strides(), null);
     }
     builder.addTarget(buffer, target.shape, place);
-    Value result = builder.element(source, index);
+    addNest(target, builder, builder.element(source, index), combiner);
+  }
+
+  private void addNest(Term target, NestBuilder builder, Value result, Op combiner) {
     builder.origins.add(target.origin);
     Nest nest = new Nest(builder, result, combiner);
     Stage last = stages.isEmpty() ? null : stages.get(stages.size() - 1);

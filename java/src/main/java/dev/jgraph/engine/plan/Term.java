@@ -35,6 +35,11 @@ public abstract sealed class Term {
     return this instanceof Constant constant ? constant.value : null;
   }
 
+  /** Whether nests over its operands write it, so that no one expression gives an element. */
+  final boolean isWrittenInParts() {
+    return this instanceof Reduce || this instanceof Scatter || this instanceof Join;
+  }
+
   /** Gives an origin to this term and to those behind it that have none. */
   public final void attribute(Object node) {
     if (origin == null && operands.length > 0) {
@@ -123,6 +128,13 @@ public abstract sealed class Term {
     Reduce(Op combiner, Term source, Term start) {
       super(start.dtype, start.shape, source, start);
       this.combiner = combiner;
+    }
+  }
+
+  /** Adds each row of a matrix, in order, to the row of {@code start} that its index names. */
+  static final class Scatter extends Term {
+    Scatter(Term updates, Term start, Term indices) {
+      super(start.dtype, start.shape, updates, start, indices);
     }
   }
 

@@ -134,6 +134,17 @@ public final class Terms {
     return new Term.Reduce(combiner, x, broadcast(start, kept));
   }
 
+  /** Adds slices to those of x, which is not empty. The indices must have been {@link #checked}. */
+  public static Term scatterAdd(Term x, Term indices, Term updates) {
+    int width = x.size / x.shape[0];
+    Term sums =
+        new Term.Scatter(
+            reshape(updates, new int[] {indices.size, width}),
+            reshape(x, new int[] {x.shape[0], width}),
+            reshape(indices, new int[] {indices.size}));
+    return reshape(sums, x.shape);
+  }
+
   public static Term join(int[] shape, List<Term> pieces, List<int[]> corners) {
     for (Term piece : pieces) {
       if (piece.dtype != pieces.get(0).dtype) {

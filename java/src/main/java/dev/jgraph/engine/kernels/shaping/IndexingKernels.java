@@ -36,7 +36,8 @@ public final class IndexingKernels {
       }
       case "scatter" -> {
         String combine = attributes.text("combine");
-        yield Kernel.borrowing(
+        yield Fusible.of(
+            operands -> combine.equals("add") ? lowerScatterAdd(operands) : null,
             call -> scatter(call.tensor(0), call.tensor(1), call.tensor(2), combine));
       }
       case "nonzero" -> call -> nonzero(call.tensor(0));
@@ -108,6 +109,24 @@ public final class IndexingKernels {
       }
     }
     return out;
+  }
+
+  /** Null for narrow types, and for operands that are empty or that the kernel must refuse. */
+  private static Term lowerScatterAdd(OperandTerms operands) {
+    Term x = operands.term(0), indices = operands.term(1), updates = operands.term(2);
+    if (x.dtype.bytes < Integer.BYTES
+        || x.dtype != updates.dtype
+        || x.rank() == 0
+        || x.size == 0
+        || updates.size == 0
+        || !Arrays.equals(updates.shape, Shapes.replace(x.shape, 0, indices.shape))) {
+      return null;
+    }
+    Term rows = operands.checked(indices, Requirement.index(0, x.shape[0]));
+    Term start = x.dtype.isFloating() ? Terms.cast(x, DType.FLOAT64) : x;
+    Term sums = Terms.scatterAdd(start, rows, updates);
+    // Sums of uint32 lie in longs, and wrap around on their way through int32.
+    return Terms.cast(x.dtype == DType.UINT32 ? Terms.cast(sums, DType.INT32) : sums, x.dtype);
   }
 
   private static NdArray scatter(NdArray x, NdArray indices, NdArray updates, String combine) {
