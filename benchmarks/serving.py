@@ -11,6 +11,8 @@ Each flag takes case folders, which speed.py describes.
              A batch is the case's feeds, repeated along the first axis.
   --warm     The bytes that a warm run allocates, the runs a second of one and two callers that share a Model of
              one thread, and the cores that a process keeps busy with `threads` at 1 and 2.
+  --shapes   On a warm Model, the first run of a batch size that it has not seen, over a later run of that size.
+             The sizes are the next 300 after the case's own, whose rows are repeated to fill them.
   --heap     The smallest -Xmx in which the model loads and runs, for one caller and for several that share it,
              over the size of the .jgm file, which is nearly all weights.
 """
@@ -35,7 +37,8 @@ from workers import installed_jdks, java_version
 from jgraph.jvm import machine
 
 Row = dict[str, Any]
-_PROGRAMS = ("Startup", "Serving", "Swapping")
+_PROGRAMS = ("Startup", "Serving", "Swapping", "NewShapes")
+_NEW_SHAPES = 300
 _STARTS = 5
 _EARLY, _STEADY_SECONDS = (5, 6), 2
 _OUT_OF_MEMORY = 3  # the exit status of -XX:+ExitOnOutOfMemoryError
@@ -130,6 +133,17 @@ def warm(subject: Subject) -> Iterator[Row]:
     }
 
 
+def shapes(subject: Subject) -> Iterator[Row]:
+    nanos = np.array(subject.lines("NewShapes", subject.feeds, subject.flags.warm_up, _NEW_SHAPES), float)
+    first, again = nanos.T
+    yield {
+        "New shape, µs": np.median(first) / 1e3,
+        "Known shape, µs": np.median(again) / 1e3,
+        "Over known, median": np.median(first / again),
+        "Over known, first 20": np.median((first / again)[:20]),
+    }
+
+
 def heap(subject: Subject) -> Iterator[Row]:
     weights = subject.model.stat().st_size / _MIB
     too_small = max(int(weights), 4)
@@ -172,7 +186,7 @@ def compile_programs(flags: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (startup, swap, warm, heap)}
+    measures = {measure.__name__: measure for measure in (startup, swap, warm, shapes, heap)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     for name in measures:
@@ -183,7 +197,7 @@ def main() -> None:
     add("--steady-after", type=float, default=10, metavar="SECONDS", help="for --startup (10)")
     add("--batches", nargs="+", type=int, default=[1, 2, 3, 4], metavar="N", help="for --swap (1 2 3 4)")
     add("--swap-seconds", type=float, default=10, metavar="SECONDS", help="for --swap (10)")
-    add("--warm-up", type=float, default=4, metavar="SECONDS", help="for --swap and --warm (4)")
+    add("--warm-up", type=float, default=4, metavar="SECONDS", help="for --swap, --warm and --shapes (4)")
     add("--seconds", type=float, default=1.5, help="of each measure of --warm (1.5)")
     add("--callers", nargs="+", type=int, default=[1, 4], metavar="N", help="for --heap (1 4)")
     add("--json", type=Path, metavar="FILE", help="also write the results here")
@@ -191,7 +205,7 @@ def main() -> None:
     flags = parser.parse_args()
     folders = {name: [flags.within / case for case in getattr(flags, name)] for name in measures}
     if not any(folders.values()):
-        parser.error("name cases with --startup, --swap, --warm or --heap")
+        parser.error("name cases with --startup, --swap, --warm, --shapes or --heap")
     if strays := [folder for each in folders.values() for folder in each if not (folder / "case.json").is_file()]:
         parser.error(f"{strays[0]} has no case.json")
     if flags.steady_after < _EARLY[1]:

@@ -101,6 +101,58 @@ def test_the_bits_are_the_same_cold_and_warm_on_any_threads():
                 np.testing.assert_array_equal(got, want)
 
 
+@pytest.mark.slow
+def test_two_thousand_shapes_keep_heap_and_metaspace_level():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None, None])
+    y = ops.reduce_sum(ops.softmax(ops.matmul(x, ops.tanh(x - ops.reduce_mean(x, 0)), transpose_b=True)))
+    session = jg.Session(graph, engine="jvm")
+    pools = list(java_class("java.lang.management.ManagementFactory").getMemoryPoolMXBeans())
+    (metaspace,) = (pool for pool in pools if pool.getName() == "Metaspace")
+    shapes = np.random.default_rng(0).permutation([(rows, width) for rows in range(1, 51) for width in range(1, 51)])
+
+    def used_after(some):
+        for shape in some:
+            assert session.run(y, {x: np.ones(shape, "float32")}) == pytest.approx(shape[0], rel=1e-5)
+        java_class("java.lang.System").gc()
+        # As the collector left it, since the warming of vector code makes garbage in the background.
+        heap = sum(pool.getCollectionUsage().getUsed() for pool in pools if pool.getType().name() == "HEAP")
+        return np.array([heap, metaspace.getUsage().getUsed()])
+
+    # A plan or a class that was kept for each shape would take several kilobytes.
+    before = used_after(shapes[:500])
+    np.testing.assert_array_less(used_after(shapes[500:]) - before, 3 << 20)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32", "uint32", "int64"])
+@pytest.mark.parametrize("shape", [(1,), (1, 1), (1, 40), (300,), (300, 3), (7, 7), (300, 16), (900, 3, 67)])
+def test_segment_sums_run_inside_a_fused_loop(dtype, shape):
+    rng = np.random.default_rng(shape)
+    rows, ids = rng.integers(-9, 9, shape).astype(dtype), rng.integers(0, 7, shape[0])
+    found = stages(lambda x, at: ops.unsorted_segment_sum(x + x, at, 7), rows, ids)
+    assert any(len(types) > 1 and "UnsortedSegmentSum" in types for types in found)
+
+
+@pytest.mark.parametrize("axes", [0, 1, (0, 1)])
+@pytest.mark.parametrize("shape", [(1, 2, 8), (32, 33, 9), (64, 5, 40), (3, 1000, 17)])
+def test_sums_of_columns_count_every_row_once(shape, axes):
+    stages(lambda x: ops.reduce_sum(x * 2.0, axes), np.rint(normal(shape) * 50))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_powers_of_zero_and_of_negative_numbers(dtype):
+    bases = np.array([0, -0.0, -1, -1.5, -0.3, 1, 2, -np.inf, np.nan], dtype)[:, None]
+    whole = [0, 1, -1, 5, -5, 6, 2**22 - 1, 2**22 + 1, 2**23 + 1, 2**51 - 1, 2**51 + 1, 2**52 + 1, -(2**22) - 1]
+    exponents = np.array([*whole, 0.5, 0.75, 1.5, 2.75, -2.5, np.inf, -np.inf, np.nan], dtype)
+    graph = jg.Graph()
+    x, y = (graph.placeholder(dtype, [None] * rank) for rank in (2, 1))
+    got = jg.Session(graph, engine="jvm").run(x**y, {x: bases, y: exponents})
+    with np.errstate(all="ignore"):
+        want = np.array([[base**exponent for exponent in exponents] for base in bases[:, 0]])
+    np.testing.assert_allclose(got, want, rtol=4 * np.finfo(dtype).eps)
+    np.testing.assert_array_equal(np.signbit(got[want == 0]), np.signbit(want[want == 0]))
+
+
 def test_new_shapes_make_no_new_classes():
     graph = jg.Graph()
     x = graph.placeholder("float32", [None, None])
