@@ -121,8 +121,12 @@ final class ScalarOps {
     return (float) power((double) x, y);
   }
 
-  /** C's pow, unlike Java's, gives 1 for these. */
   static double power(double x, double y) {
+    // Math.pow on x86 loses the sign of minus infinity for some large odd exponents.
+    if (Double.doubleToRawLongBits(x) < 0 && Math.abs(y) < 0x1p53 && (long) y == y) {
+      return ((long) y & 1) == 0 ? Math.pow(-x, y) : -Math.pow(-x, y);
+    }
+    // C's pow, unlike Java's, gives 1 for these.
     return x == 1 || (x == -1 && Double.isInfinite(y)) ? 1 : Math.pow(x, y);
   }
 
