@@ -104,7 +104,7 @@ def is_preparing_vector_code() -> bool:
     if (jpype := sys.modules.get("jpype")) is None:
         return False
     threads = jpype.JClass("java.lang.Thread").getAllStackTraces().keySet()
-    return any(thread.getName() == "jgraph-vector-warmer" for thread in threads)
+    return any(str(thread.getName()).startswith(("jgraph-vector-warmer", "jgraph-warm")) for thread in threads)
 
 
 def serve(runtime: str, model: str, threads: str, folder: str) -> None:
