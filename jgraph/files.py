@@ -67,6 +67,14 @@ def read_bytes(path: PathLike, count: int = -1) -> bytes:
         return _read(str(path), stream, count)
 
 
+def read_range(path: PathLike, offset: int, count: int) -> bytes:
+    """It gives fewer bytes if the file ends first."""
+    with _translated("read", path), Path(path).open("rb") as stream:
+        size = os.fstat(stream.fileno()).st_size
+        stream.seek(min(offset, size))
+        return _read(str(path), stream, max(0, min(count, size - offset)))
+
+
 def read_standard_input() -> bytes:
     with _translated("read", "standard input"):
         return _read("standard input", sys.stdin.buffer, -1)

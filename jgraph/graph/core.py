@@ -25,6 +25,7 @@ from jgraph.handles import new_handle
 from jgraph.program import Array, DType, DTypeLike, Origin, Shape, Value, ValueType, shapes
 
 ARGUMENT = "_Arg"  # the type of the nodes that are a function's inputs
+STANDS_FOR = "_stands_for"  # the attribute with the type and the name that errors show in place of a node's own
 Operand: TypeAlias = Union["Output", Array, np.generic, bool, int, float, complex, str, bytes, Sequence[Any]]
 _Result = TypeVar("_Result")
 _SHOWN_INPUTS = 4
@@ -119,6 +120,9 @@ class Operation:
 
     def origin(self, prefix: str = "") -> Origin:
         """The op's name, type and source line, as error messages show them."""
+        match self.stored_attrs.get(STANDS_FOR):
+            case (op_type, name):
+                return Origin(str(name), str(op_type))
         return Origin(prefix + self.name, self.type, str(self.source or ""))
 
 
@@ -341,6 +345,7 @@ class Context(NamedTuple):
     unchecked: bool = False  # defers shape inference, for ops that jgraph itself adds and knows to be valid
     forward: str | None = None  # describes the op whose gradient is being built
     gradient_pass: str | None = None  # a name for the `add_gradients` call in progress
+    source: Source | None = None  # where new ops come from, if not from the user's code
 
 
 class Substitute(NamedTuple):
@@ -442,6 +447,15 @@ class NodeStore(ABC):
                 self.by_id.append(op)
         self.undo.on_failure(lambda: self._remove(ops))
 
+    def rename_last(self, name: str) -> None:
+        """Rename the op that was added last. Only an importer may, while nothing else has the graph."""
+        op = self.by_id[-1]
+        assert op is not None
+        if name in self.by_name:
+            raise InvalidArgumentError(f"The graph already has a node named {name!r}.")
+        self.by_name[name] = self.by_name.pop(op.name)
+        op.name = name
+
     def _remove(self, ops: Iterable[Operation]) -> None:
         with self.lock:
             for op in () if self.closed else ops:
@@ -495,11 +509,13 @@ class BaseGraph(ABC):
     def __init__(self) -> None:
         self.handle = new_handle()
         self.signatures: dict[str, Signature] = {}
+        self.metadata: dict[str, str] = {}  # what an ONNX model says of itself, which a compiled model keeps
 
     def operation(self, name: str) -> Operation | None:
         self.store.require_open()
         require_type(name, str, "a node's name")
-        return self.store.by_name.get(name)
+        by_name = self.store.by_name
+        return by_name.get(node_name_for(name)) or by_name.get(name) or by_name.get(escaped(name))
 
     def operations(self) -> list[Operation]:
         """Every op, in the order added."""
@@ -508,8 +524,10 @@ class BaseGraph(ABC):
             return list(self.store.by_name.values())
 
     def output(self, name: str) -> Output:
-        """The tensor named "op:index". A bare op name means its first output."""
+        """The tensor named "op:index". A bare op name means its first output, and ONNX's names work as they are."""
         require_type(name, str, "a tensor's name")
+        if op := self.operation(name):
+            return op.output(0)
         op_name, _, index = name.rpartition(":")
         if not (op_name and index.isascii() and index.isdigit()):
             op_name, index = name, "0"

@@ -7,6 +7,19 @@ from typing import Protocol
 from jgraph.errors import InvalidArgumentError
 
 _VALID_NAME = re.compile(r"[A-Za-z0-9.][A-Za-z0-9_./>-]*\Z")
+_ESCAPED = "onnx."
+_ESCAPED_BYTES = re.compile(rb"[^A-Za-z0-9_./]|/\Z")
+
+
+def escaped(name: str) -> str:
+    """A valid node name that stands for any text, and for no other: "a:0" becomes "onnx.a-3a0"."""
+    encoded = name.encode(errors="surrogatepass")
+    return _ESCAPED + _ESCAPED_BYTES.sub(lambda found: b"-%02x" % found[0][0], encoded).decode()
+
+
+def node_name_for(name: str) -> str:
+    """The name of the node that makes an ONNX tensor. ONNX allows any text, but a GraphDef does not."""
+    return name if _VALID_NAME.match(name) and not name.startswith(_ESCAPED) else escaped(name)
 
 
 def check_name(name: str) -> None:

@@ -16,13 +16,15 @@ class Source(NamedTuple):
     file: str
     line: int
     forward: str | None = None  # the node whose gradient it belongs to, as "'name' (Type, place)"
+    part_of: str | None = None  # for an imported node, which has no line, the node of the file that it translates
 
     @property
     def forward_name(self) -> str | None:
         return self.forward and self.forward.partition(" ")[0].strip("'")
 
     def __str__(self) -> str:
-        return f"built at {self.file}:{self.line}" + (f", for the gradient of {self.forward}" if self.forward else "")
+        place = f"part of {self.part_of}" if self.part_of else f"built at {self.file}:{self.line}"
+        return place + (f", for the gradient of {self.forward}" if self.forward else "")
 
 
 def current_source(forward: str | None) -> Source | None:

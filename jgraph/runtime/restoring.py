@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jgraph.compiler.entries import Request, lower_request
+from jgraph.formats.model_folder import read_inside
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import add_initializers, grouped_ops
 from jgraph.formats.tensorflow.meta_graph import assets_of, import_meta_graph, init_op_names
-from jgraph.formats.tensorflow.model_folder import read_inside
 from jgraph.graph import Operation, Trait
 from jgraph.ops.restoring import ModelFiles, loading
 from jgraph.program import Array, Instruction, Program, Subgraph, Value

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from jgraph.errors import DataLossError, InvalidArgumentError, UnimplementedError, errors_within
-from jgraph.formats.tensorflow.model_folder import read_inside
+from jgraph.formats.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.sorted_table import checksum, read_table
 from jgraph.formats.tensorflow.tensors import tensor_shape

@@ -24,12 +24,16 @@ _OTHERS = (
     (rb"PK\x03\x04", f"a zip archive. {_UNPACK} If it is a .keras file: {_EXPORT_KERAS}"),
     (rb"\x1f\x8b|.{257}ustar", f"a gzip or tar archive. {_UNPACK}"),
     (rb".{4}TFL3", f"a TensorFlow Lite (.tflite) model. {_USE_SOURCE}"),
-    (rb"\x08[\x03-\x20][\x12\x1a\x22\x28\x32\x3a]", f"an ONNX model. {_USE_SOURCE}"),
     (rb"\s*<(?i:!doctype|html|\?xml)", "a web page, not a model. The download may have failed: get the file again."),
     (rb"\s*[{\[]", "JSON, not a TensorFlow graph. Give jgraph a SavedModel or a GraphDef."),
 )
 _FIRST_FIELD = re.compile(r"(?:\s|#.*\n)*+(\w+)")
 _OP_TYPE = re.compile(r"[\w.>-]+\Z")
+
+
+def is_onnx(data: bytes) -> bool:
+    """An ONNX model starts with its IR version, 3 or more. A SavedModel starts with the same field, but holding 1."""
+    return re.match(rb"\x08[\x03-\x20][\x12\x1a\x22\x28\x32\x3a\x42]", data) is not None
 
 
 def read_model(data: bytes) -> GraphDef | MetaGraphDef | SavedModel:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from jgraph.errors import FailedPreconditionError
-from jgraph.formats.tensorflow.model_folder import read_inside
+from jgraph.formats.model_folder import read_inside
 
 SAVED_MODEL_NAMES = ("saved_model.pb", "saved_model.pbtxt")
 _CHECKPOINT_FILE = re.compile(r"variables\.(index|data-[0-9]+-of-[0-9]+)")

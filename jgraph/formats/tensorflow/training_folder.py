@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, errors_within
-from jgraph.formats.tensorflow.model_folder import read_inside
+from jgraph.formats.model_folder import read_inside
 from jgraph.formats.tensorflow.parsing import as_text, parse
 from jgraph.protos.saved_model_pb2 import CheckpointState
 

@@ -8,10 +8,14 @@ from jgraph.errors import InvalidArgumentError, PermissionDeniedError
 
 
 def read_inside(folder: Path, path: files.PathLike, part: str = "") -> bytes:
+    require_plain_file(folder, path, part)
+    return files.read_bytes(path)
+
+
+def require_plain_file(folder: Path, path: files.PathLike, part: str = "") -> None:
     require_inside(folder, path, part)
     if os.path.exists(path) and not os.path.isfile(path):
         raise InvalidArgumentError(f"The model names {str(path)!r}, which is not a plain file. Get the model again.")
-    return files.read_bytes(path)
 
 
 def require_inside(folder: Path, path: files.PathLike, part: str = "") -> None:
