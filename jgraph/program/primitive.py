@@ -14,6 +14,7 @@ from jgraph.program.values import MAX_HINT_SIZE, PRIMITIVES, UNKNOWN, Value, Val
 
 # Folding may always make a tensor of this many elements; a compiler may also match its operands' size.
 _FOLD_BUDGET = 1024
+_HINTED = frozenset((*dtypes.INDICES, dtypes.bool_))
 _Result = TypeVar("_Result", covariant=True)
 
 
@@ -100,6 +101,8 @@ class Primitive(Generic[_Result]):
             trace.instructions.append(instruction)
         if self.moves is not None:
             self._carry_hints(operands, attrs, results)
+        elif Trait.ELEMENTWISE in self.traits and any(v.hint is not None and v.constant is None for v in operands):
+            self._compute_hint(operands, attrs, results)
         return results
 
     def _operands(self, arguments: tuple[Any, ...]) -> tuple[Value, ...]:
@@ -136,7 +139,9 @@ class Primitive(Generic[_Result]):
     def _carry_hints(self, operands: Sequence[Value], attrs: Mapping[str, Any], results: list[Value]) -> None:
         assert self.moves is not None
         moved = operands[self.moves]
-        if all(operand.hint is None for operand in moved) or not all(map(_can_hint, (*moved, *results))):
+        if all(operand.hint is None for operand in moved):
+            return
+        if not all(v.dtype in dtypes.INDICES and can_hint(v) for v in (*moved, *results)):
             return
         arrays = [operand.constant for operand in operands]
         arrays[self.moves] = [
@@ -146,17 +151,36 @@ class Primitive(Generic[_Result]):
             for k, hint in enumerate(self._try_compute(arrays, attrs)):
                 results[k] = with_hint(results[k], hint)
 
+    def _compute_hint(self, operands: Sequence[Value], attrs: Mapping[str, Any], results: list[Value]) -> None:
+        """An element of an element-wise result is known if it is known in every operand."""
+        if not all(map(can_hint, (*operands, *results))):
+            return
+        hints = np.broadcast_arrays(*map(hint_of, operands))
+        known = np.all([hint != UNKNOWN for hint in hints], axis=0)
+        arrays = [hint[known].astype(v.dtype.dtype) for hint, v in zip(hints, operands, strict=True)]
+        for computed in self._try_compute(arrays, attrs) if known.any() else ():
+            hint = np.full(known.shape, UNKNOWN, np.int64)
+            hint[known] = computed
+            results[0] = with_hint(results[0], hint)
 
-def _can_hint(value: Value) -> bool:
+
+def can_hint(value: Value) -> bool:
+    """Whether it is small, and of a type that shapes and tests on them have."""
     count = shapes.size(value.shape)
-    return value.dtype in dtypes.INDICES and count is not None and count <= MAX_HINT_SIZE
+    return value.dtype in _HINTED and count is not None and count <= MAX_HINT_SIZE
+
+
+def hint_of(value: Value) -> dtypes.Array:
+    """The elements of a value that can have a hint, as int64."""
+    hint = np.full(shapes.known(value.shape) or (), UNKNOWN) if value.hint is None else value.hint
+    return hint.astype(np.int64)
 
 
 def with_hint(value: Value, hint: dtypes.Array) -> Value:
     """The value with what is known of its elements, or a constant if that is all of them."""
     if not (hint == UNKNOWN).any():
-        return constant(hint)
-    value.hint = hint
+        return constant(hint.astype(value.dtype.dtype))
+    value.hint = hint if value.dtype is dtypes.bool_ else hint.astype(value.dtype.dtype)
     return value
 
 

@@ -86,6 +86,22 @@ def unique_with_counts(
     return values, indices, counts
 
 
+@define("JGraphRowRanks", "matrix: T -> ranks: int64", T=(*REALS, dtypes.bool_, dtypes.string))
+def _row_ranks(matrix: Value) -> Value:
+    """For each row, how many distinct rows come before it in lexicographic order. No TensorFlow op sorts strings."""
+    matrix = p.expect_rank(matrix, 2, "the matrix")
+    k, width = p.iota(p.dim(matrix, 0)), p.dim(matrix, 1)
+
+    def sort_by_column(done: Value, order: Value) -> list[Value]:
+        keys = p.gather(p.gather(matrix, width - 1 - done, 1), order)
+        return [p.gather(order, p.argsort(keys, descending=False))]
+
+    (order,) = p.repeat(width, sort_by_column, [k])
+    rows = p.gather(matrix, order)
+    is_new = (k > 0) & p.reduce_max(p.not_equal(rows, p.gather(rows, p.maximum(k - 1, 0))), 1)
+    return p.scatter(k, order, p.accumulate(p.long(is_new), 0, combine="add"), combine="replace")
+
+
 @define("ListDiff", "x: T, y: T -> out: T, idx: out_idx", out_idx=INDEX)
 def _list_diff(x: Value, y: Value, *, out_idx: DType) -> list[Value]:
     x, y = p.expect_rank(x, 1, "x"), p.expect_rank(y, 1, "y")

@@ -8,9 +8,9 @@ import numpy as np
 
 from jgraph.program import budget, dtypes, shapes
 from jgraph.program.dtypes import FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, STORED, Array, DType, bool_
-from jgraph.program.primitive import Primitive, Trait, primitive
+from jgraph.program.primitive import Primitive, Trait, can_hint, hint_of, primitive, with_hint
 from jgraph.program.primitives.checks import common_dtype, require, widened
-from jgraph.program.values import Value, ValueType
+from jgraph.program.values import UNKNOWN, Value, ValueType
 
 _BITS = (*INTEGERS, bool_)
 _TRAITS = Trait.ELEMENTWISE | Trait.CANNOT_FAIL
@@ -135,7 +135,23 @@ def _decided(condition: Value, x: Value, y: Value) -> Value | None:
     return chosen if other.shape == () or (shapes.known(other.shape) and other.shape == chosen.shape) else None
 
 
-@primitive(_select_type, simplify=_decided, same_type=slice(1, 3), self_checking=True, traits=_TRAITS)
+def _with_chosen_hints(condition: Value, x: Value, y: Value) -> Value | None:
+    """A choice between partly known sizes. An element is known if its condition and the chosen operand's are."""
+    operands = (condition, x, y)
+    if condition.hint is None or all(v.constant is not None for v in operands) or not all(map(can_hint, operands)):
+        return None
+    flags, first, second = map(hint_of, operands)
+    (result,) = select.emit(operands, {}, [_select_type(*operands)])
+    hint = np.where(flags == UNKNOWN, UNKNOWN, np.where(flags, first, second))
+    return with_hint(result, hint) if result.constant is None and can_hint(result) else result
+
+
+def _simplify_select(*operands: Value) -> Value | None:
+    decided = _decided(*operands)
+    return _with_chosen_hints(*operands) if decided is None else decided
+
+
+@primitive(_select_type, simplify=_simplify_select, same_type=slice(1, 3), self_checking=True, traits=_TRAITS)
 def select(condition: Array, x: Array, y: Array) -> Array:
     if condition.size * x.nbytes * y.size >= budget.LARGE_BYTES:
         budget.admit_broadcast(x.dtype, condition, x, y)
