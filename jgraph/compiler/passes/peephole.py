@@ -14,6 +14,16 @@ def apply_rule(body: Subgraph, rule: Rule) -> None:
 
     The rule returns a value to use in place of the result, or None. It may call primitives to make that value.
     """
+
+    def for_one_result(step: Instruction, makers: Makers) -> list[Value] | None:
+        value = rule(step, makers) if len(step.results) == 1 else None
+        return None if value is None else [value]
+
+    replace_instructions(body, for_one_result)
+
+
+def replace_instructions(body: Subgraph, rule: Callable[[Instruction, Makers], list[Value] | None]) -> None:
+    """Like `apply_rule`, for a rule that takes any instruction and returns a value for each of its results."""
     makers: dict[Value, Instruction] = {}
     replaced: dict[Value, Value] = {}
 
@@ -24,9 +34,9 @@ def apply_rule(body: Subgraph, rule: Rule) -> None:
                 trace.origin, start = step.origin, len(trace.instructions)
                 for nested in step.subgraphs:
                     visit(nested)
-                value = rule(step, makers) if len(step.results) == 1 else None
-                if value is not None and value.shape == step.results[0].shape:
-                    replaced[step.results[0]] = value
+                values = rule(step, makers)
+                if values is not None and [x.shape for x in values] == [x.shape for x in step.results]:
+                    replaced.update(zip(step.results, values, strict=True))
                 else:
                     trace.instructions[start:] = [step]
                 for kept in trace.instructions[start:]:
