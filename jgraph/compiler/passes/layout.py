@@ -144,7 +144,9 @@ def _slice(step: Instruction, layout: _Layout) -> list[Value] | None:
     before, after = list(range(at)), list(range(at + 1, count))
     items = [*before, *[count] * (layout.rank - len(before) - len(after)), *after]
     items = [items[k] for k in _last_order(layout.rank)]
-    masks = [sum(((mask | 1 << count) >> item & 1) << k for k, item in enumerate(items)) for mask in (open_begin, open_end)]
+    masks = [
+        sum(((mask | 1 << count) >> item & 1) << k for k, item in enumerate(items)) for mask in (open_begin, open_end)
+    ]
     bounds = [p.gather(p.vector(bound, 1), items) for bound in bounds]
     return [layout.first(p.strided_slice(layout.last(x), *bounds, masks=(*masks, 0, 0, 0)))]
 
