@@ -1,5 +1,7 @@
 """Convolutions and their transposes. They run channels-last, and the compiler cancels the transposes between them."""
 
+from functools import partial
+
 from jgraph import ops
 from jgraph.errors import InvalidArgumentError
 from jgraph.formats.onnx.node import Node, translates
@@ -18,7 +20,7 @@ from jgraph.formats.onnx.operators.nn.shaping import (
     with_rank,
 )
 from jgraph.formats.onnx.operators.nn.windows import Windows, padded, per_axis
-from jgraph.graph import Output
+from jgraph.graph import Output, apply
 
 
 class _Convolution:
@@ -57,9 +59,9 @@ def convolve(node: Node, x: Output, weights: Output, bias: Output | None = None)
         raise InvalidArgumentError(f"Its weights and groups are for {expected} channels, but its input has {given}.")
     op_type = "DepthwiseConv2dNative" if c.is_depthwise else "Conv3D" if c.rank == 5 else "Conv2D"
     pads = c.windows.pads(c.sizes)
-    if c.windows.can_pad(pads):
-        return c.finished(c.windows.slide(op_type, c.x, c.filters, pads=pads), bias)
-    return c.finished(c.windows.slide(op_type, padded(c.x, pads), c.filters), bias)
+    x, pads = (c.x, pads) if c.windows.can_pad(pads) else (padded(c.x, pads), ())
+    y = c.windows.convolved(lambda image, **attrs: apply(op_type, image, c.filters, **attrs), x, pads)
+    return c.finished(y, bias)
 
 
 @translates("Conv")
@@ -76,7 +78,8 @@ def _conv_transpose(node: Node) -> Output:
     op_type = "Conv3DBackpropInputV2" if c.rank == 5 else "Conv2DBackpropInput"
     sizes = vector([c.batch, *[1] * (c.rank == 3), *whole, c.depth * c.groups])
     sizes = ops.cast(sizes if isinstance(sizes, Output) else node.const(sizes), "int32")
-    y = windows.slide("DepthwiseConv2dNativeBackpropInput" if c.is_depthwise else op_type, c.x, sizes, c.filters)
+    op_type = "DepthwiseConv2dNativeBackpropInput" if c.is_depthwise else op_type
+    y = windows.convolved(partial(apply, op_type, sizes, c.filters), c.x)
 
     wanted: list[Size] = node.attr("output_shape", [])[-windows.count :]
     crops: list[tuple[Size, Size]] = []

@@ -1,6 +1,7 @@
 """The fused layers that ONNX Runtime's optimizers write, in the domain com.microsoft."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jgraph import ops
 from jgraph.formats.onnx.node import MICROSOFT, Node, translates
@@ -73,7 +74,7 @@ def _fused_matmul(node: Node) -> Output:
     return ops.squeeze(y, dropped) if dropped else y
 
 
-def _activated(node: Node, x: Output, numbers: Sequence[float | None]) -> Output:
+def _activated(node: Node, x: Output, numbers: Sequence[Any]) -> Output:
     name = node.attr("activation")
     if not name:
         return x

@@ -20,7 +20,7 @@ from jgraph.program import dtypes
 _EPSILON = 1e-5
 
 
-def _mean(x: Output, axes: Operand) -> Output:
+def _mean(x: Output, axes: Operand | None) -> Output:
     return ops.reduce_mean(x, axes, keepdims=True)
 
 

@@ -8,7 +8,6 @@ from jgraph import ops
 from jgraph.formats.onnx.node import Node, translates
 from jgraph.formats.onnx.operators.nn.shaping import (
     Size,
-    as_tensor,
     axes_from,
     cast,
     channels_first,
@@ -40,7 +39,7 @@ class _Pool:
     def means(self, x: Output) -> Output:
         """Of a tensor that is already padded."""
         if self.has_op:
-            return self.windows.slide("AvgPool3D" if self.rank == 5 else "AvgPool", x)
+            return self.windows.pooled("AvgPool", x)
         return ops.add_n(list(self.windows.taps(x))) / self.windows.area
 
 
@@ -50,9 +49,9 @@ def _max_pool(node: Node) -> list[Output | None]:
     x, windows = pool.x, pool.windows
     least = -np.inf if x.dtype.is_floating else np.iinfo(x.dtype.dtype).min
     if pool.has_op and windows.can_pad(pool.pads):
-        y = windows.slide("MaxPool", x, pads=pool.pads)
+        y = windows.pooled("MaxPool", x, pool.pads)
     elif pool.has_op and (pool.rank < 5 or x.dtype.is_floating):
-        y = windows.slide("MaxPool3D" if pool.rank == 5 else "MaxPool", padded(x, pool.pads, least))
+        y = windows.pooled("MaxPool", padded(x, pool.pads, least))
     else:
         y = functools.reduce(ops.maximum, windows.taps(padded(x, pool.pads, least)))
     indices = _argmax(node, pool, padded(x, pool.pads, least)) if node.wants(1) else None
@@ -120,5 +119,5 @@ def _max_unpool(node: Node) -> Output:
     else:
         axes = zip(pooled, windows.strides, windows.spans, windows.explicit_pads, strict=True)
         sizes = [batch, channels, *((n - 1) * stride + span - a - b for n, stride, span, (a, b) in axes)]
-    zeros = filled(node, [as_tensor(node, product(sizes))], 0, x.dtype)
+    zeros = filled(node, [product(sizes)], 0, x.dtype)
     return reshaped(ops.tensor_scatter_nd_update(zeros, reshaped(node.input(1), -1, 1), reshaped(x, -1)), *sizes)

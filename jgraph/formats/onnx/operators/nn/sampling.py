@@ -4,7 +4,6 @@ import functools
 import itertools
 from collections.abc import Sequence
 
-
 from jgraph import ops
 from jgraph.formats.onnx.node import Node, translates
 from jgraph.formats.onnx.operators.nn.interpolation import Tap, clamped, cubic_taps, is_inside, linear_taps

@@ -1,7 +1,8 @@
 """Where the windows of a convolution or a pool lie. The tensors here have their channels last."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -82,28 +83,27 @@ class Windows:
             axes = zip(place, kernel, self.dilations, self.strides, strict=True)
             yield x[(slice(None), *(slice(k * gap, (k + 1 - n) * gap or None, step) for k, n, gap, step in axes))]
 
-    def slide(self, op_type: str, x: Output, *operands: Any, pads: Pads | None = None, **attrs: Any) -> Output:
-        """Apply an op of two or three spatial axes. A single axis gains a height of 1."""
-        is_line = self.count == 1
+    def convolved(self, op: Callable[..., Output], x: Output, pads: Pads = ()) -> Output:
+        """Call `op(x, **attrs)`, which adds a convolution op."""
+        return self._slid(op, x, pads, dilations=self._for_every_axis(self.dilations))
 
-        def full(values: Sequence[Size]) -> list[Size]:
-            return [1] * (1 + is_line) + [*values, 1]
+    def pooled(self, op_type: str, x: Output, pads: Pads = ()) -> Output:
+        op = partial(apply, f"{op_type}3D" if self.count == 3 else op_type)
+        return self._slid(op, x, pads, ksize=self._for_every_axis(self.kernel))
 
-        attrs |= {"ksize": full(self.kernel)} if "Pool" in op_type else {"dilations": full(self.dilations)}
-        attrs |= {"strides": full(self.strides), "padding": "VALID"}
-        amounts = list(itertools.chain(*pads or ()))
+    def _slid(self, op: Callable[..., Output], x: Output, pads: Pads, **attrs: Any) -> Output:
+        """The ops have two or three spatial axes, so a single axis gains a height of 1."""
+        attrs |= {"strides": self._for_every_axis(self.strides), "padding": "VALID"}
+        amounts = list(itertools.chain(*pads))
         if not all(map(is_zero, amounts)):
-            attrs |= {"padding": "EXPLICIT", "explicit_paddings": [0, 0] * (1 + is_line) + [*amounts, 0, 0]}
-        image = ops.expand_dims(x, 1) if is_line else x
-        y = (
-            apply(op_type, *operands, image, **attrs)
-            if "Backprop" in op_type
-            else apply(op_type, image, *operands, **attrs)
-        )
-        return ops.squeeze(y, [1]) if is_line else y
+            attrs |= {"padding": "EXPLICIT", "explicit_paddings": [0] * (6 - len(amounts)) + [*amounts, 0, 0]}
+        return ops.squeeze(op(ops.expand_dims(x, 1), **attrs), [1]) if self.count == 1 else op(x, **attrs)
+
+    def _for_every_axis(self, values: Sequence[Size]) -> list[Size]:
+        return [1, 1, *values, 1] if self.count == 1 else [1, *values, 1]
 
     def can_pad(self, pads: Pads) -> bool:
-        """Whether `slide` can take this padding, for a convolution or a max pool."""
+        """Whether a convolution op or a max pool op can take this padding as an attribute."""
         return self.count < 3 and all(isinstance(amount, int) for pair in pads for amount in pair)
 
     @property
