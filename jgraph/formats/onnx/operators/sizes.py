@@ -72,7 +72,8 @@ def with_items(base: Output, positions: Output, items: Output) -> Output:
     count = count_of(base)
     every = ops.range(count)
     checked = ops.gather(every, from_front(positions, count))
-    return ops.dynamic_stitch([ops.cast(every, "int32"), ops.cast(checked, "int32")], [base, items])
+    stitched = ops.dynamic_stitch([ops.cast(every, "int32"), ops.cast(checked, "int32")], [base, items])
+    return ops.reshape(stitched, [count])  # This keeps the length known even if the positions are not.
 
 
 def swapped(node: Node, x: Output, first: int | Output, second: int) -> Output:
