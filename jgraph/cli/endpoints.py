@@ -64,7 +64,7 @@ def _named(graph: Graph, flags: Sequence[str], aliases: Mapping[str, Output]) ->
 def _tensor(graph: Graph, name: str, aliases: Mapping[str, Output]) -> Output:
     """The tensor with a signature's name or a node's. A name that is misspelt or lacks its scopes gets a hint."""
     node = re.sub(r":\d+$", "", name)
-    if name not in aliases and graph.operation(node) is None:
+    if name not in aliases and graph.operation(name) is None and graph.operation(node) is None:
         scoped = [op.name for op in graph.operations() if op.name.lower().endswith(f"/{node.lower()}")]
         if hint := suggestion(name, aliases) or (scoped and f" Did you mean {scoped[-1]!r}?"):
             raise NotFoundError(f"The graph has no node named {node!r}.{hint}")

@@ -10,6 +10,7 @@ from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import Operation, Output, reachable
 from jgraph.graph.collector import collector_paused
+from jgraph.graph.names import unescaped
 from jgraph.program import Array, Entry, Origin
 from jgraph.program.primitives.control import MISSING
 
@@ -30,7 +31,7 @@ class UnsupportedNode(NamedTuple):
 
     origin: Origin
     reason: str  # empty if its op type is unknown
-    has_outputs: bool
+    feed: str  # the tensor to feed in its place, if any
 
 
 class UnsupportedOpsError(UnimplementedError):
@@ -71,11 +72,11 @@ def require_complete(entry: Entry) -> None:
     """Raise an error that lists the unsupported nodes, or else the unfed inputs, if there are any."""
     missing = [step for step in entry.body.walk() if step.primitive is MISSING]
     if unsupported := [
-        UnsupportedNode(s.origin, s.attrs["reason"], s.attrs["has_outputs"]) for s in missing if "reason" in s.attrs
+        UnsupportedNode(s.origin, s.attrs["reason"], s.attrs["feed"]) for s in missing if "reason" in s.attrs
     ]:
         raise _refusal(unsupported)
     if unfed := dict.fromkeys(step.origin for step in missing):
-        names = ", ".join(f"'{origin.node}:0'" for origin in unfed)
+        names = ", ".join(repr(unescaped(origin.node) or f"{origin.node}:0") for origin in unfed)
         raise InvalidArgumentError(f"{'; '.join(map(str, unfed))}: The run needs a value for it. Feed {names}.")
 
 
@@ -88,7 +89,7 @@ def _unknown_ops(request: Request) -> list[UnsupportedNode]:
         return [*op.dependencies(fed), *inside]
 
     ops = reachable([*(x.op for _, x in request.fetches if x not in fed), *request.targets], needs)
-    return [UnsupportedNode(op.origin(), "", bool(op.outputs_by_index)) for op in ops if op.definition is None]
+    return [UnsupportedNode(op.origin(), "", op.name_to_feed()) for op in ops if op.definition is None]
 
 
 def _refusal(unsupported: Sequence[UnsupportedNode]) -> UnsupportedOpsError:
@@ -99,7 +100,7 @@ def _refusal(unsupported: Sequence[UnsupportedNode]) -> UnsupportedOpsError:
     for (op_type, reason), alike in sorted(groups.items()):
         nodes = list(dict.fromkeys(node.origin.node for node in alike))
         more = f" and {len(nodes) - _SHOWN_NODES} more" if len(nodes) > _SHOWN_NODES else ""
-        remedy = f"Compute its result outside, and feed '{nodes[0]}:0' instead." if alike[0].has_outputs else ""
+        remedy = f"Compute its result outside, and feed '{alike[0].feed}' instead." if alike[0].feed else ""
         listed = ", ".join(map(repr, nodes[:_SHOWN_NODES]))
         lines.append(" ".join(filter(None, (f"  {op_type}, at {listed}{more}.", reason, remedy))))
     error = UnsupportedOpsError("\n".join(lines))

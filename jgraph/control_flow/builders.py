@@ -9,6 +9,7 @@ from jgraph.graph.arguments import called, listed
 from jgraph.graph.body import Body, shared_captures
 from jgraph.graph.core import BaseGraph, Function, Operand, Operation, Output
 from jgraph.program import DType, ValueType, dtypes, shapes
+from jgraph.program.values import join_elements
 
 _LOOP_ARGUMENTS = "a subgraph and the list of loop variables"
 BranchBuilder = Callable[[Any], Sequence[Operand]]
@@ -131,9 +132,14 @@ class _ShapeChangeError(Exception):
 
 def _require_invariant(types: Sequence[ValueType], results: Sequence[Output]) -> None:
     shown = zip(types, results, strict=True)
-    widened = [given._replace(shape=shapes.join(given.shape, inference.value_of(x).shape)) for given, x in shown]
+    widened = [_widened(given, inference.value_of(x).type) for given, x in shown]
     if widened != types:
         raise _ShapeChangeError(widened)
+
+
+def _widened(given: ValueType, result: ValueType) -> ValueType:
+    element = join_elements(given.element, result.element) if given.dtype is dtypes.variant else given.element
+    return given._replace(shape=shapes.join(given.shape, result.shape), element=element)
 
 
 def _loop_variable(value: Operand, graph: BaseGraph) -> Output:

@@ -86,7 +86,8 @@ def lower_plan(
             else:
                 results = _lowered(op, operands)
         except UnimplementedError as error:
-            attrs = {"reason": str(error), "awaited": op in awaited, "has_outputs": bool(op.outputs_by_index)}
+            feed = op.name_to_feed()
+            attrs = {"reason": str(error), "awaited": op in awaited, "feed": feed and place.prefix + feed}
             lacking[op] = MISSING.emit([x for x in operands if x.type is not NOTHING], attrs, [NOTHING])[0]
             continue
         except Error as error:

@@ -10,6 +10,8 @@ from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes, loo
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import ARGUMENT, Function, Operation, Output, apply, apply_op, reachable, upstream
 from jgraph.graph.copying import argument_for
+from jgraph.graph.core import BUILT_IN
+from jgraph.graph.names import unescaped
 
 
 class Plan(NamedTuple):
@@ -59,6 +61,11 @@ def _assert_taken(output: Output, branch: Branch, raiser: Raiser) -> Operation:
 
 
 def require_feedable(output: Output) -> None:
+    if BUILT_IN in output.op.stored_attrs:
+        raise InvalidArgumentError(
+            f"{unescaped(output.op.name) or output.name!r} cannot be fed, because its value was built into other "
+            "nodes when the model was loaded. Export the model with it as an input that has no default."
+        )
     if loop_depth(output) > 0:
         raise InvalidArgumentError(f"{output.name!r} is inside a while loop, so it cannot be fed. Feed a loop input.")
 

@@ -25,7 +25,8 @@ from jgraph.handles import new_handle
 from jgraph.program import Array, DType, DTypeLike, Origin, Shape, Value, ValueType, shapes
 
 ARGUMENT = "_Arg"  # the type of the nodes that are a function's inputs
-STANDS_FOR = "_stands_for"  # the attribute with the type and the name that errors show in place of a node's own
+STANDS_FOR = "_stands_for"  # the attribute of a refused node with the type, name and result that its file gave it
+BUILT_IN = "_built_in"  # the attribute of a node whose value an importer built into others, so that it cannot be fed
 Operand: TypeAlias = Union["Output", Array, np.generic, bool, int, float, complex, str, bytes, Sequence[Any]]
 _Result = TypeVar("_Result")
 _SHOWN_INPUTS = 4
@@ -118,10 +119,17 @@ class Operation:
             return True
         return self.definition.keeps_references and any(function.has_effects for function in self.functions())
 
+    def name_to_feed(self) -> str:
+        """What to tell users to feed in order to skip the op, or nothing if they cannot."""
+        match self.stored_attrs.get(STANDS_FOR):
+            case (_, _, tensor):
+                return str(tensor)
+        return f"{self.name}:0" if self.outputs_by_index else ""
+
     def origin(self, prefix: str = "") -> Origin:
         """The op's name, type and source line, as error messages show them."""
         match self.stored_attrs.get(STANDS_FOR):
-            case (op_type, name):
+            case (op_type, name, _):
                 return Origin(str(name), str(op_type))
         return Origin(prefix + self.name, self.type, str(self.source or ""))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Container, Sequence
 from typing import Protocol
+from urllib.parse import unquote
 
 from jgraph.errors import InvalidArgumentError
 
@@ -15,6 +16,12 @@ def escaped(name: str) -> str:
     """A valid node name that stands for any text, and for no other: "a:0" becomes "onnx.a-3a0"."""
     encoded = name.encode(errors="surrogatepass")
     return _ESCAPED + _ESCAPED_BYTES.sub(lambda found: b"-%02x" % found[0][0], encoded).decode()
+
+
+def unescaped(name: str) -> str | None:
+    """The text that `escaped` made this name from, or None if it is an ordinary name."""
+    text = unquote(name.removeprefix(_ESCAPED).replace("-", "%"))
+    return text if escaped(text) == name else None
 
 
 def node_name_for(name: str) -> str:

@@ -15,6 +15,7 @@ class Refusal(NamedTuple):
     op_type: str
     node: str
     reason: str
+    tensor: str = ""  # the name by which a run can feed its result, if it can
 
 
 @define("JGraphUnsupported", "inputs: Tin -> output: dtype", Tin=Attr("list(type)"), shape=ShapeAttr, reason=str)
@@ -28,5 +29,10 @@ def unsupported(
     graph: BaseGraph, refusal: Refusal, inputs: Sequence[Output], dtype: DType, shape: Shape, name: str
 ) -> Output:
     """A tensor that a run may be fed, but is refused if it needs to compute."""
-    attrs = {"dtype": dtype, "shape": ShapeAttr(shape), "reason": refusal.reason, STANDS_FOR: list(refusal[:2])}
+    attrs = {
+        "dtype": dtype,
+        "shape": ShapeAttr(shape),
+        "reason": refusal.reason,
+        STANDS_FOR: [refusal.op_type, refusal.node, refusal.tensor],
+    }
     return add_op("JGraphUnsupported", [list(inputs)], attrs, name=name, graph=graph).output()

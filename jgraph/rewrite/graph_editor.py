@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.planning import require_feedable
 from jgraph.control_flow.substitution import merged_graph, original_of
 from jgraph.control_flow.tf1.scopes import loop_depth
-from jgraph.errors import Error, InvalidArgumentError
+from jgraph.errors import Error
 from jgraph.graph import BaseGraph, Operation, Output, Signature, Trait, edge, inference, reachable
 from jgraph.graph.copying import Copy
+from jgraph.graph.core import BUILT_IN
 from jgraph.graph.library import drop_unused_functions
 from jgraph.program.values import NOTHING, Value
 from jgraph.rewrite.callees import extent
@@ -32,7 +34,7 @@ class Endpoints(NamedTuple):
     def unfed_placeholders(self, kind: Trait = Trait.MUST_BE_FED) -> list[Output]:
         """The placeholders that are needed and could be fed, but are not among the feeds."""
         fed, found = set(self.feeds), (op.output_at(0) for op in self.needed() if op.has_trait(kind))
-        return [x for x in found if x not in fed and loop_depth(x) <= 0]
+        return [x for x in found if x not in fed and loop_depth(x) <= 0 and BUILT_IN not in x.op.stored_attrs]
 
 
 class GraphEditor(Editor):
@@ -43,6 +45,7 @@ class GraphEditor(Editor):
         with graph.store.lock:
             source = merged_graph(graph)
             self._library, self._record = source.store.library, source.store.record
+            self._metadata = graph.metadata
             copies = self.graph.load(source.operations(), {})
             self._initializers = [copies[op] for op in source.store.initializers]
 
@@ -50,10 +53,7 @@ class GraphEditor(Editor):
             return self.node(original_of(x.op).name).output_at(x.index)
 
         for x in ends.feeds:
-            if loop_depth(x) > 0:
-                raise InvalidArgumentError(
-                    f"{x.name!r} is inside a while loop, so it cannot be fed. Feed a loop input."
-                )
+            require_feedable(x)
             self.values.fed[copy(x)] = _fed_value(x)
         self.feeds, self.fetches = list(self.values.fed), [copy(x) for x in ends.fetches]
         self.targets = [copy(op.output_at(0)).op for op in ends.targets]
@@ -81,6 +81,7 @@ class GraphEditor(Editor):
         copy = Copy(graph, self.nodes(), {})
         graph.store.initializers = [copy.ops[op] for op in self._initializers]
         graph.store.library, graph.store.record = dict(self._library), self._record
+        graph.metadata = dict(self._metadata)
         drop_unused_functions(graph)
         for name, signature in self._signatures.items():
             graph.signatures[name] = Signature(*({k: copy.output(x) for k, x in side.items()} for side in signature))

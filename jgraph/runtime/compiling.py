@@ -35,7 +35,7 @@ def compile(
     session = source if isinstance(source, Session) else Session(source, engine="numpy")
     requests = entry_requests(session.graph, feeds, fetches, targets, signatures)
     require_type(metadata, Mapping | None, "a dict as the metadata")
-    notes = dict(metadata or {})
+    notes = session.graph.metadata | dict(metadata or {})
     if not all(isinstance(text, str) for item in notes.items() for text in item):
         raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
     entries = [lower_request(request) for request in requests]

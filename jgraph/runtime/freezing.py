@@ -47,6 +47,7 @@ def freeze(
             constants[op] = state[name]
 
     frozen = Graph()
+    frozen.metadata = dict(session.graph.metadata)
     frozen.store.library = dict(session.graph.store.library)
     placeholders = {x: _placeholder(x, frozen) for x in fed}
     copy = FoldedCopy(steps, frozen, list(placeholders.values()), constants)

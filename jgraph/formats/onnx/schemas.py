@@ -36,6 +36,8 @@ def schema_for(domain: str, op_type: str, opset: int) -> defs.OpSchema | None:
                 f"The model has it from opset {opset}, but jgraph reads {known[0]} to {known[-1]}. "
                 "Export the model with one of those, or use `onnx.version_converter`."
             )
+    if known and not schema and defs.has(op_type, domain):
+        raise InvalidArgumentError(f"The model imports opset {opset}, which does not have it yet.")
     return schema
 
 
@@ -75,8 +77,8 @@ def type_of(value: OnnxValue | None) -> onnx.TypeProto:
 
 def expansion(
     schema: defs.OpSchema, opset: int, node: onnx.NodeProto, inputs: Sequence[OnnxValue | None]
-) -> onnx.FunctionProto | None:
-    """The function of other operators that ONNX defines this node to be, if there is one."""
+) -> onnx.FunctionProto:
+    """The function of other operators that ONNX defines this node to be."""
 
     def newest(versions: Sequence[int]) -> int | None:
         return max((version for version in versions if version <= opset), default=min(versions, default=None))
@@ -84,13 +86,25 @@ def expansion(
     if version := newest(schema.context_dependent_function_opset_versions):
         types = [type_of(value).SerializeToString() for value in inputs]
         data = schema.get_context_dependent_function_with_opset_version(version, node.SerializeToString(), types)
-    elif version := newest(schema.function_opset_versions):
-        data = schema.get_function_with_opset_version(version)
     else:
-        return None
+        data = schema.get_function_with_opset_version(newest(schema.function_opset_versions))
     function = onnx.FunctionProto.FromString(data)
     function.attribute_proto.extend(a.default_value for a in schema.attributes.values() if a.default_value.type)
-    return function if function.node else None
+    if not function.node:
+        raise UnimplementedError("ONNX does not define it for these inputs and attributes.")
+    return function
+
+
+def names_read_inside(node: onnx.NodeProto) -> set[str]:
+    """The names that the node's subgraphs use, among which are those of the tensors that they capture."""
+    names: set[str] = set()
+    pending = [node]
+    while pending:
+        for attribute in pending.pop().attribute:
+            names.update(name for inner in attribute.g.node for name in inner.input)
+            names.update(each.name for each in attribute.g.output)
+            pending += attribute.g.node
+    return names
 
 
 def opsets_of(imports: Sequence[onnx.OperatorSetIdProto]) -> Mapping[str, int]:

@@ -36,7 +36,7 @@ def _saved_model_in(folder: Path) -> Path | None:
 
 
 def _only_graph(folder: Path) -> Path:
-    graphs = files_in(folder, ".pb", ".pbtxt", ".meta")
+    graphs = files_in(folder, ".pb", ".pbtxt", ".meta", ".onnx")
     if len(graphs) > 1:
         raise InvalidArgumentError(f"{folder} holds several graphs: {', '.join(g.name for g in graphs)}. Name one.")
     if not graphs:
