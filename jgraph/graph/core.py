@@ -422,7 +422,7 @@ class NodeStore(ABC):
         return self.undo.transaction()
 
     def named(self, name: str) -> Operation:
-        op = self.graph.operation(name)
+        op = self.by_name.get(name) or self.graph.operation(name)
         if op is None:
             hint = suggestion(name, list(self.by_name)) or " `jgraph inspect` lists a model's names."
             raise NotFoundError(f"The graph has no node named {name!r}.{hint}")

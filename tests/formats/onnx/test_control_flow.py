@@ -49,7 +49,8 @@ def test_every_unsupported_operator_of_a_branch_is_listed():
 LOOP = """
     g (int64 n, bool go, float[N] x, bool[5] more) => (float[N] y, float[T, N] all, int64[T] numbers) {{
         flags = SplitToSequence<keepdims = 0>(more)
-        y, all, numbers = Loop({}, {}, x) <body = b (int64 i, bool c, float[N] s) => (bool d, float[N] t, float[N] u, int64 j) {{
+        y, all, numbers = Loop({}, {}, x) <body = b (int64 i, bool c, float[N] s)
+                => (bool d, float[N] t, float[N] u, int64 j) {{
             d = SequenceAt(flags, i)
             t = Add(s, x)
             u = Identity(s)
@@ -105,7 +106,8 @@ def test_scan(attrs):
     model = parsed(f"""
         g (float[3] s, float[A, B] x, float[A, B] z) => (float[3] y, float[C, D] all) {{
             y, all = Scan(s, x, z) <num_scan_inputs = 2 {attrs},
-                body = b (float[3] a, float[3] p, float[3] q) => (float[3] t, float[3] u) {{ t = Add(a, p)  u = Add(t, q) }}>
+                body = b (float[3] a, float[3] p, float[3] q) => (float[3] t, float[3] u)
+                    {{ t = Add(a, p)  u = Add(t, q) }}>
         }}""")
     check_model(model, {"s": sample((3,)), "x": sample((3, 3)), "z": sample((3, 3), seed=1)})
 

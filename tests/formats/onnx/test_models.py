@@ -1,5 +1,7 @@
 """What an ONNX model holds besides its operators: names, inputs, initializers, functions and opsets."""
 
+from itertools import pairwise
+
 import numpy as np
 import onnx
 import onnx.parser
@@ -19,7 +21,7 @@ NAMES = [
 
 def chain(names):
     """Each tensor is the one before it, plus the first."""
-    nodes = [helper.make_node("Add", [a, names[0]], [b]) for a, b in zip(names, names[1:], strict=False)]
+    nodes = [helper.make_node("Add", [a, names[0]], [b]) for a, b in pairwise(names)]
     return make_model(nodes, {names[0]: X}, names[-1:])
 
 
