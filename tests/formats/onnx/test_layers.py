@@ -37,7 +37,10 @@ def test_normalizations_without_parameters():
 @pytest.mark.parametrize(
     ("op_type", "attrs"),
     [
-        *((name, {}) for name in ("Relu", "Sigmoid", "Softplus", "Softsign", "HardSwish", "Mish", "Gelu", "Selu")),
+        *(
+            (name, {})
+            for name in ("Relu", "Sigmoid", "Tanh", "Softplus", "Softsign", "HardSwish", "Mish", "Gelu", "Selu")
+        ),
         *((name, {"alpha": 1.5}) for name in ("LeakyRelu", "ThresholdedRelu", "Elu", "Celu", "HardSigmoid")),
         ("Gelu", {"approximate": "tanh"}),
         ("Shrink", {"bias": 0.25, "lambd": 1.0}),

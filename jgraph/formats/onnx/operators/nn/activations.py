@@ -56,7 +56,9 @@ ACTIVATIONS = {
 }
 
 
-@translates("Relu Sigmoid Softplus Softsign LeakyRelu ThresholdedRelu Elu Selu Celu HardSigmoid HardSwish Mish Swish")
+@translates(
+    "Relu Sigmoid Tanh Softplus Softsign LeakyRelu ThresholdedRelu Elu Selu Celu HardSigmoid HardSwish Mish Swish"
+)
 def _activation(node: Node) -> Output:
     x, (function, defaults) = node.input(0), ACTIVATIONS[node.op_type]
     return cast(function(widened(x), *(node.attr(name, value) for name, value in defaults.items())), x.dtype)
