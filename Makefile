@@ -24,8 +24,8 @@ test-java: $(JAR)
 test-slow: .venv/.test $(JAR)
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
-# Also the builds of other projects and the long random runs, which CI leaves out.
-test-all: test test-slow
+# Also PyTorch, the builds of other projects and the long random runs, which CI leaves out.
+test-all: test test-slow .venv/.test-all
 	$(BIN)/pytest -q -m long -n 2 --dist loadfile
 
 # make bench CASES="FOLDER..." FLAGS="--threads 1 2". `benchmarks/speed.py --help` describes both.
@@ -71,7 +71,7 @@ $(BIN)/pip:
 	$(INSTALL) .
 	touch $@
 
-.venv/.test .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
+.venv/.test .venv/.test-all .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[$*]'
 	touch .venv/.base $@
 

@@ -4,6 +4,8 @@ from jgraph import jvm, limits, ops, optimizer, remote, rewrite, spark, train, v
 from jgraph.autodiff.custom import custom_gradient, register_gradient
 from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
 from jgraph.bridge.counterparts import from_java, to_java
+from jgraph.converters.pytorch import from_torch
+from jgraph.converters.scikit_learn import from_sklearn
 from jgraph.errors import (
     CancelledError,
     DataLossError,
@@ -58,6 +60,8 @@ __all__ = [
     "custom_gradient",
     "freeze",
     "from_java",
+    "from_sklearn",
+    "from_torch",
     "jvm",
     "limits",
     "load",

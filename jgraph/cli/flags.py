@@ -21,7 +21,7 @@ def path_option(*flags: str, help: str) -> Any:
 ModelPath = Annotated[
     Path,
     typer.Argument(
-        parser=_expanded, metavar="MODEL", help="A .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder."
+        parser=_expanded, metavar="MODEL", help="A .onnx, .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder."
     ),
 ]
 Tags = Annotated[

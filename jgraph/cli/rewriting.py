@@ -74,7 +74,9 @@ def optimize_model(
 
 
 def transform_model(
-    in_graph: Annotated[Path, path_option("--in_graph", "--in-graph", help="A .pb, .pbtxt, .meta or SavedModel.")],
+    in_graph: Annotated[
+        Path, path_option("--in_graph", "--in-graph", help="A .onnx, .pb, .pbtxt, .meta or SavedModel.")
+    ],
     out_graph: Annotated[Path, path_option("--out_graph", "--out-graph", "-o", help="The GraphDef to write.")],
     transforms: Annotated[str, typer.Option(help="Such as 'strip_unused_nodes remove_nodes(op=Identity)'.")],
     inputs: Annotated[str, typer.Option(help="Their names, with commas.")] = "",

@@ -186,7 +186,6 @@ def test_a_graph_is_opened_by_its_content(tmp_path, encode, name):
         (b"\x89HDF\r\n\x1a\n\0", r"\.h5.*model\.export"),
         (b"PK\x03\x04" + bytes(26) + b"metadata.json", r"\.keras.*model\.export"),
         (b"\x1c\0\0\0TFL3", "TensorFlow Lite"),
-        (b"\x08\x08\x12\x07pytorch", "ONNX"),
         (b"\n<!DOCTYPE html>", "web page"),
         (b"\x89JGM\r\n\x1a\n\1", "Model.load"),
     ],

@@ -107,7 +107,7 @@ def test_pitfalls(pitfall):
 
 
 def test_a_damaged_translation_is_a_plain_error(monkeypatch):
-    monkeypatch.setattr("jgraph.remote.onnx.network.Network.serialized", lambda self: b"damaged")
+    monkeypatch.setattr("jgraph.formats.onnx.exporting.network.Network.serialized", lambda self: b"damaged")
     original, fetches = traced(lambda x: [tf.tanh(x)], [3])
     fused = jg.transform(imported(original), FUSE.format("fuse_by_executor=true"), fetches=fetches)
     with pytest.raises(jg.FailedPreconditionError, match=r"cannot load the node's model.*fuse the model again\.$"):

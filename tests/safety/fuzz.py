@@ -21,6 +21,7 @@ import warnings
 from collections import Counter
 
 import fuzz_graphs
+import fuzz_onnx
 import fuzz_others
 import fuzz_programs
 
@@ -30,6 +31,7 @@ PARSERS = {
     "jgm": (fuzz_programs.make, fuzz_programs.check),
     "binary": (fuzz_graphs.make_binary, fuzz_graphs.check),
     "text": (fuzz_graphs.make_text, fuzz_graphs.check),
+    "onnx": (fuzz_onnx.make, fuzz_onnx.check),
     "checkpoint": (fuzz_others.make_checkpoint, fuzz_others.check_checkpoint),
     "pipeline": (fuzz_others.make_pipeline, fuzz_others.check_pipeline),
     "frames": (fuzz_others.make_frames, fuzz_others.check_frames),

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from importlib.util import find_spec
 
 from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, UnimplementedError
+from jgraph.formats.onnx.exporting.network import TYPES, Network
+from jgraph.formats.onnx.exporting.translations import translate
 from jgraph.graph import Operation, inference
 from jgraph.program import Array, reader, tracing
-from jgraph.remote.onnx.network import TYPES, Network
-from jgraph.remote.onnx.translations import translate
 from jgraph.runtime.executors import Executor, Subgraph, register
 
 _DEFAULT_PROVIDER = "CPUExecutionProvider"
@@ -74,4 +74,4 @@ class _OnnxRuntime(Executor):
 
 @register("onnxruntime")
 def _if_installed() -> Executor | None:
-    return _OnnxRuntime() if find_spec("onnxruntime") and find_spec("onnx") else None
+    return _OnnxRuntime() if find_spec("onnxruntime") else None

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from jgraph.formats.onnx.exporting.network import Network, Operand, integers, require
 from jgraph.program import Instruction, Value, dtypes, shapes
 from jgraph.program.primitives.windows import window_axis
-from jgraph.remote.onnx.network import Network, Operand, integers, require
 
 
 def matmul(net: Network, step: Instruction) -> str:

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from jgraph.formats.onnx.exporting.network import TYPES, Network, Operand, integers, require
 from jgraph.program import Instruction, Value, dtypes
 from jgraph.program.primitives.indexing import subscript_of
-from jgraph.remote.onnx.network import TYPES, Network, Operand, integers, require
 
 _END = 2**62
 # ONNX Runtime takes these stops to mean "to the end", even going backward.

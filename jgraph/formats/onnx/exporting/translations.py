@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from jgraph.errors import Error
+from jgraph.formats.onnx.exporting import movement, products
+from jgraph.formats.onnx.exporting.network import TYPES, Network, integers, require
 from jgraph.program import DType, Instruction, Subgraph, dtypes
-from jgraph.remote.onnx import movement, products
-from jgraph.remote.onnx.network import TYPES, Network, integers, require
 
 Translation = Callable[[Network, Instruction], str | list[str]]
 _FLOAT, _NUMBERS, _BOOL = (dtypes.float32,), (dtypes.float32, *dtypes.INDICES), (dtypes.bool_,)
