@@ -41,6 +41,14 @@ def schema_for(domain: str, op_type: str, opset: int) -> defs.OpSchema | None:
     return schema
 
 
+def require_inputs(schema: defs.OpSchema, inputs: Sequence[OnnxValue | None]) -> None:
+    if not schema.min_input <= len(inputs) <= schema.max_input:
+        raise InvalidArgumentError(f"It cannot have {len(inputs)} inputs.")
+    for declared, value in zip(schema.inputs, inputs, strict=False):
+        if value is None and declared.option == defs.OpSchema.FormalParameterOption.Single:
+            raise InvalidArgumentError(f"It lacks its input {declared.name!r}.")
+
+
 def attributes_of(given: Sequence[AttributeProto], schema: defs.OpSchema | None, folder: Path | None) -> dict[str, Any]:
     """A node's attributes as Python values, checked against the schema and completed with its defaults."""
     protos = {attribute.name: attribute for attribute in given}
@@ -85,7 +93,10 @@ def expansion(
 
     if version := newest(schema.context_dependent_function_opset_versions):
         types = [type_of(value).SerializeToString() for value in inputs]
-        data = schema.get_context_dependent_function_with_opset_version(version, node.SerializeToString(), types)
+        try:
+            data = schema.get_context_dependent_function_with_opset_version(version, node.SerializeToString(), types)
+        except (onnx.shape_inference.InferenceError, onnx.checker.ValidationError, RuntimeError) as error:
+            raise InvalidArgumentError(str(error)) from None
     else:
         data = schema.get_function_with_opset_version(newest(schema.function_opset_versions))
     function = onnx.FunctionProto.FromString(data)

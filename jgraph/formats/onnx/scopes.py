@@ -167,8 +167,8 @@ class _InnerScope(Scope):
         if not (translation or (schema and (schema.has_function or schema.has_context_dependent_function))):
             raise UnimplementedError(f"It is from the domain {domain}." if domain else "")
         self._shared.refusals.require_typed(tensors_in(inputs))
-        if schema and not schema.min_input <= len(inputs) <= schema.max_input:
-            raise InvalidArgumentError(f"It cannot have {len(inputs)} inputs.")
+        if schema:
+            schemas.require_inputs(schema, inputs)
         attrs = schemas.attributes_of(attributes, schema, self._shared.folder)
         if translation:
             return translation(Node(node, opset, inputs, attrs, self))
