@@ -36,6 +36,7 @@ def _calls():
     d, s, image = m.astype(float), np.array([b"1", b"2 3"], object), np.ones((1, 3, 3, 2), "float32")
     sweep, masks = {"strides": (1, 1), "dilations": (1, 1), "padding": (0, 1, 0, 0)}, {"masks": (0, 0, 0, 0, 0)}
     u, half, taps = np.array([1, 2], "uint64"), np.float32(0.5), np.ones((2, 2, 2, 1), "float32")
+    q, k = m.astype("uint8"), i.astype("int32")
     yield from [
         ("reshape", [m, [-1]], {}), ("expand_dims", [m, 0], {}), ("squeeze", [image], {"axes": (0,)}),
         ("broadcast_to", [m, [3, 2, 2]], {}), ("transpose", [m, i], {}), ("concat", [0, m, m], {}), ("shape", [m], {}),
@@ -54,6 +55,9 @@ def _calls():
         ("format_number", [m], {"style": "f", "precision": 2}), ("parse_number", [s[:1]], {"dtype": f32}),
         ("parse_features", [np.array([_EXAMPLE], object), s[:1]], {"types": (9,)}),
         ("matmul", [m, m, m[0]], {"transpose_a": 0, "transpose_b": 1, "low": 0.0, "high": 6.0}),
+        ("integer_matmul", [q, q, q[:, :1], q[0]], {"dtype": f32}),
+        ("tree_ensemble", [m, k, k, m[0], np.int32([[1, -1], [-2, -1]]), i > 0, np.int32([0, 0, 2]), m[1], k, m],
+         {"columns": 3, "combine": "add"}),
         ("philox", [u[:1], u, i], {}), ("entropy", [], {}), ("reduce", [m, [0]], {"combine": "add", "keep": 0}),
         ("accumulate", [m, 0], {"combine": "add"}), ("arg_extreme", [m, 0], {"largest": 1}),
         ("argsort", [m], {"descending": 1}), ("softmax", [m], {}), ("search_sorted", [m, m], {"after_equals": 0}),

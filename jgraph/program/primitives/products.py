@@ -8,10 +8,10 @@ import numpy as np
 from jgraph.errors import InvalidArgumentError
 from jgraph.program import shapes
 from jgraph.program.costs import elements
-from jgraph.program.dtypes import NUMBERS, Array
+from jgraph.program.dtypes import NUMBERS, Array, DType, float32, int8, int32, uint8
 from jgraph.program.ir import Instruction
 from jgraph.program.primitive import Trait, primitive
-from jgraph.program.primitives.checks import common_dtype, require_rank, widened
+from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
 from jgraph.program.values import Value, ValueType
 
 # A few tenths of a second each. NumPy multiplies integers without BLAS.
@@ -67,7 +67,7 @@ def _matmul_type(a: Value, b: Value, *bias: Value, transpose_a: bool, transpose_
 
 
 def _matmul_flops(step: Instruction) -> int:
-    depth = (step.operands[1].shape or (1, 1))[-1 if step.attrs["transpose_b"] else -2]
+    depth = (step.operands[1].shape or (1, 1))[-1 if step.attrs.get("transpose_b") else -2]
     return 2 * elements(step.results[0]) * (depth or 1)
 
 
@@ -78,3 +78,30 @@ def matmul(a: Array, b: Array, *bias: Array, transpose_a: bool, transpose_b: boo
         widened(x).swapaxes(-1, -2) if flip else widened(x) for x, flip in ((a, transpose_a), (b, transpose_b))
     )
     return finished(multiply_in_pieces(left, right), bias, **clamp).astype(a.dtype, copy=False)
+
+
+def _integer_matmul_type(a: Value, b: Value, a_zero: Value, b_zero: Value, *, dtype: DType) -> ValueType:
+    require(dtype in (int32, float32), f"An integer product cannot give {dtype}.")
+    matrices = [Value(ValueType(int32, x.shape)) for x in (a, b)]
+    shape = _matmul_type(*matrices, transpose_a=False, transpose_b=False).shape
+    for x, zero, depth_axis in ((a, a_zero, -1), (b, b_zero, -2)):
+        common_dtype(x, zero, among=(int8, uint8))
+        if x.shape is not None and zero.shape is not None:
+            lines = list(x.shape)
+            lines[depth_axis] = 1
+            pairs = zip(reversed(zero.shape), reversed(lines), strict=False)
+            require(
+                len(zero.shape) <= len(lines) and all(own in (1, None, size) or size is None for own, size in pairs),
+                f"Zero points of shape {shapes.show(zero.shape)} do not fit a matrix of shape {shapes.show(x.shape)}.",
+            )
+    return ValueType(dtype, shape)
+
+
+@primitive(_integer_matmul_type, flops=_matmul_flops)
+def integer_matmul(a: Array, b: Array, a_zero: Array, b_zero: Array, *, dtype: DType) -> Array:
+    """`(a - a_zero) @ (b - b_zero)` for 8-bit matrices, summed exactly, wrapped to int32, and then cast to `dtype`.
+
+    The zero points broadcast to their matrix. Each row of `a` has one, and so has each column of `b`.
+    """
+    exact = multiply_in_pieces(a.astype(np.float64) - a_zero, b.astype(np.float64) - b_zero)
+    return exact.astype(np.int64).astype(np.int32).astype(dtype.dtype, copy=False)

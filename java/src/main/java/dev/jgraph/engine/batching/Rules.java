@@ -53,7 +53,10 @@ final class Rules {
       case "accumulate" -> along(in.data(0), in.axis(1, in.data(0).rank()));
       case "softmax", "argsort" -> along(in.data(0), in.data(0).rank() - 1);
       case "fourier" -> ShapingRules.resized(in.data(0), in.data(0).rank() - 1, Size.ANY);
-      case "matmul" -> matmul(in);
+      case "matmul" ->
+          product(in, in.attributes().flag("transpose_a"), in.attributes().flag("transpose_b"));
+      case "integer_matmul" -> product(in, false, false);
+      case "tree_ensemble" -> treeEnsemble(in);
       case "convolve", "convolve_depthwise", "pool" -> windows(in, in.data(0).rank());
       case "patches" -> windows(in, in.data(0).rank() + 1);
       case "overlap_add" -> overlapAdd(in);
@@ -129,18 +132,24 @@ final class Rules {
   }
 
   /** A product is a broadcast, once the axes that it sums over count as being of size 1. */
-  private static Tensor matmul(Operands in) {
+  private static Tensor product(Operands in, boolean transposesA, boolean transposesB) {
     List<Tensor> parts = new ArrayList<>(in.dataFrom(2));
     for (int side = 0; side < 2; side++) {
       List<Size> shape = new ArrayList<>(in.data(side).sizes());
       int rank = shape.size();
       require(rank >= 2);
-      if (in.attributes().flag(side == 0 ? "transpose_a" : "transpose_b")) {
+      if (side == 0 ? transposesA : transposesB) {
         Collections.swap(shape, rank - 2, rank - 1);
       }
       parts.add(ShapingRules.resized(Tensor.of(shape), rank - 1 - side, Size.ONE));
     }
     return broadcast(parts);
+  }
+
+  private static Tensor treeEnsemble(Operands in) {
+    in.requireSharedFrom(1);
+    require(in.data(0).rank() == 2);
+    return ShapingRules.resized(in.data(0), 1, Size.of(in.attributes().integer("columns")));
   }
 
   private static Tensor windows(Operands in, int rank) {

@@ -6,6 +6,14 @@ public interface Kernel {
   Object run(Call call);
 
   /**
+   * The kernel to use, given those of its operands that are constants, with null for the others. It
+   * is asked once, as the model loads, and may refuse them.
+   */
+  default Kernel withConstants(Object[] operands) {
+    return this;
+  }
+
+  /**
    * Whether it may be given tensors on arrays that the run will use again. Such a kernel keeps no
    * operand's array, and does not count on an array being as short as its tensor.
    */

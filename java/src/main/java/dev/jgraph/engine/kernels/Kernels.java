@@ -20,6 +20,7 @@ import dev.jgraph.engine.kernels.state.ListKernels;
 import dev.jgraph.engine.kernels.state.RandomKernels;
 import dev.jgraph.engine.kernels.text.ParsingKernels;
 import dev.jgraph.engine.kernels.text.TextKernels;
+import dev.jgraph.engine.kernels.trees.TreeEnsemble;
 
 /** Finds the kernel of a primitive. */
 public final class Kernels {
@@ -46,6 +47,7 @@ public final class Kernels {
     SIGNAL,
     LINALG,
     RANDOM,
+    TREES,
     FUNCTIONS;
 
     Kernel create(String name, Attributes attributes) {
@@ -67,6 +69,7 @@ public final class Kernels {
         case IMAGE -> ImageKernels.create(name, attributes);
         case SIGNAL -> SignalKernels.create(name, attributes);
         case LINALG -> LinalgKernels.create(name, attributes);
+        case TREES -> TreeEnsemble.create(name, attributes);
         case FUNCTIONS -> FunctionKernels.create(name, attributes);
         case RANDOM -> RandomKernels.create(name, attributes);
       };

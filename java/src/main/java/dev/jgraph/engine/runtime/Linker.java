@@ -154,7 +154,7 @@ final class Linker {
       kernel =
           primitive.equals("remote")
               ? remote(attributes, operands, origin)
-              : Kernels.create(primitive, attributes);
+              : withConstants(Kernels.create(primitive, attributes), operands, origin);
       noteCells(primitive, operands, results);
     }
     Step step = new Step(primitive, kernel, operands, results, blocks, origin);
@@ -180,6 +180,18 @@ final class Linker {
       }
     }
     return new Block(block.parameters, steps, block.results);
+  }
+
+  private Kernel withConstants(Kernel kernel, int[] operands, Header.Origin origin) {
+    Object[] known = new Object[operands.length];
+    for (int k = 0; k < known.length; k++) {
+      known[k] = constants[operands[k]];
+    }
+    try {
+      return kernel.withConstants(known);
+    } catch (EngineException failure) {
+      throw failure.within(origin.toString());
+    }
   }
 
   private Kernel remote(Attributes attributes, int[] operands, Header.Origin origin) {

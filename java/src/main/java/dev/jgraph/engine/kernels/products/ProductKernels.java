@@ -10,6 +10,7 @@ public final class ProductKernels {
   public static Kernel create(String name, Attributes attributes) {
     return switch (name) {
       case "matmul" -> new MatMul(attributes);
+      case "integer_matmul" -> new IntegerMatMul(attributes);
       case "convolve" -> new Convolution(attributes);
       case "convolve_depthwise" -> new Depthwise(attributes);
       default -> null;

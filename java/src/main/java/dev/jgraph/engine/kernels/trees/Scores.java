@@ -1,0 +1,71 @@
+package dev.jgraph.engine.kernels.trees;
+
+import dev.jgraph.engine.core.NdArray;
+import java.util.Arrays;
+
+/** A result that is being made from the values of leaves. Threads write different rows of it. */
+final class Scores {
+  enum Combiner {
+    ADD(0),
+    MINIMUM(Double.POSITIVE_INFINITY),
+    MAXIMUM(Double.NEGATIVE_INFINITY);
+
+    private final double start;
+
+    Combiner(double start) {
+      this.start = start;
+    }
+
+    double apply(double a, double b) {
+      return this == ADD ? a + b : this == MINIMUM ? Math.min(a, b) : Math.max(a, b);
+    }
+  }
+
+  private final Combiner combiner;
+  private final Object result;
+  private final Object leaves;
+  private final int columns;
+  private final int width;
+
+  /** Both are null unless each leaf adds one float, as in boosted trees. */
+  private final float[] sums, terms;
+
+  Scores(NdArray result, NdArray leafValues, Combiner combiner) {
+    this.combiner = combiner;
+    this.result = result.data;
+    leaves = leafValues.data;
+    columns = result.shape[1];
+    width = leafValues.shape[1];
+    if (result.data instanceof float[] floats) {
+      Arrays.fill(floats, 0, result.size, (float) combiner.start);
+    } else {
+      Arrays.fill((double[]) result.data, 0, result.size, combiner.start);
+    }
+    boolean addsOneFloat = leaves instanceof float[] && width == 1 && combiner == Combiner.ADD;
+    sums = addsOneFloat ? result.floats() : null;
+    terms = addsOneFloat ? leafValues.floats() : null;
+  }
+
+  void combine(int row, int column, int leaf) {
+    if (sums != null) {
+      sums[row * columns + column] += terms[leaf];
+    } else {
+      combineRun(row * columns + column, leaf * width);
+    }
+  }
+
+  /** Rounding a sum of two floats to a double first does not change the float that it gives. */
+  private void combineRun(int to, int from) {
+    if (result instanceof float[] floats) {
+      float[] values = (float[]) leaves;
+      for (int k = 0; k < width; k++) {
+        floats[to + k] = (float) combiner.apply(floats[to + k], values[from + k]);
+      }
+    } else {
+      double[] doubles = (double[]) result, values = (double[]) leaves;
+      for (int k = 0; k < width; k++) {
+        doubles[to + k] = combiner.apply(doubles[to + k], values[from + k]);
+      }
+    }
+  }
+}

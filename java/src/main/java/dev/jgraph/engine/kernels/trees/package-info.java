@@ -1,0 +1,2 @@
+/** Ensembles of decision trees. */
+package dev.jgraph.engine.kernels.trees;
