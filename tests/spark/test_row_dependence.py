@@ -153,6 +153,31 @@ def test_ordinary_layers_are_proved(dependence, kind, shape):
     assert np.array_equal(together, alone) or np.allclose(together, alone, atol=1e-5)
 
 
+def scored_by_trees(x, leaf_values=None):
+    tables = [np.int32([0]), np.int32([1]), np.float32([0.5]), np.int32([[-1, -2]]), [True], np.int32([0, 0])]
+    leaves = weights(2, 1) if leaf_values is None else leaf_values
+    return apply("JGraphTreeEnsemble", x, *tables, np.float32([]), np.int32([0, 1]), leaves, columns=2)
+
+
+def multiplied_in_bytes(x, zero=None):
+    zero = np.uint8(3) if zero is None else ops.cast(zero, "uint8")
+    return apply("JGraphIntegerMatMul", ops.cast(x, "uint8"), np.ones((6, 3), "int8"), zero, np.int8(0))
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        (scored_by_trees, "NONE"),
+        (lambda x: scored_by_trees(x, x[:2, :1]), "BATCH"),
+        (multiplied_in_bytes, "NONE"),
+        (lambda x: multiplied_in_bytes(x, x[:, :1]), "NONE"),
+        (lambda x: multiplied_in_bytes(x, ops.reduce_min(x)), "BATCH"),
+    ],
+)
+def test_trees_and_integer_products(dependence, build, expected):
+    assert dependence(compiled(build, (None, 6))) == expected
+
+
 @pytest.mark.parametrize("kind", MIXING)
 def test_mixing_is_never_proved(dependence, kind):
     assert dependence(compiled(MIXING[kind])) == "BATCH"

@@ -1,0 +1,1 @@
+"""Operators on quantized tensors. Their weights stay in bytes, and are widened only while a run uses them."""

@@ -1,0 +1,109 @@
+"""Matrix products and convolutions of 8-bit integers, which are summed exactly."""
+
+import math
+
+from jgraph import ops
+from jgraph.formats.onnx.node import MICROSOFT, Node, translates
+from jgraph.formats.onnx.operators.quantization.conversion import along, centered, dynamically_quantized, saturated
+from jgraph.formats.onnx.operators.quantization.floats import standard
+from jgraph.graph import Output, apply
+from jgraph.program import dtypes, shapes
+
+_EXACT_DEPTH = 2**24 // 255**2  # Floats hold the sum of so many products of 8-bit numbers.
+
+
+def _for_rows(node: Node, parameter: Output) -> Output:
+    """A scale or a zero point of a left matrix. A vector has one for each row."""
+    return along(node, parameter, 0, 2) if node.rank(parameter) == 1 else parameter
+
+
+def _for_columns(node: Node, parameter: Output) -> Output:
+    return along(node, parameter, 1, 2) if node.rank(parameter) == 1 else parameter
+
+
+def _product(
+    node: Node, a: Output, b: Output, a_zero: Output | None, b_zero: Output | None, scale: Output | None = None
+) -> Output:
+    """As NumPy's matmul. It is int32, or with a scale, float32."""
+    a_zero = node.const(0, a.dtype) if a_zero is None else _for_rows(node, a_zero)
+    b_zero = node.const(0, b.dtype) if b_zero is None else _for_columns(node, b_zero)
+    added = [axis for axis, x in ((-2, a), (-1, b)) if node.rank(x) == 1]
+    a, b = (ops.expand_dims(x, axis) if axis in added else x for axis, x in ((-2, a), (-1, b)))
+    product = apply("JGraphIntegerMatMul", a, b, a_zero, b_zero)
+    product = product if scale is None else ops.cast(product, "float32") * scale
+    return ops.squeeze(product, added) if added else product
+
+
+def _scales(node: Node, a_scale: Output, b_scale: Output) -> Output:
+    return ops.cast(_for_rows(node, a_scale), "float32") * ops.cast(_for_columns(node, b_scale), "float32")
+
+
+def _plus(x: Output, bias: Output | None) -> Output:
+    return x if bias is None else x + bias
+
+
+@translates("MatMulInteger")
+def _matmul_integer(node: Node) -> Output:
+    return _product(node, node.input(0), node.input(1), node.optional(2), node.optional(3))
+
+
+@translates("QLinearMatMul")
+def _qlinear_matmul(node: Node) -> Output:
+    a, a_scale, a_zero, b, b_scale, b_zero, scale, zero = node.operands
+    ratio = _scales(node, a_scale, b_scale) / ops.cast(_for_rows(node, scale), "float32")
+    return saturated(_product(node, a, b, a_zero, b_zero, ratio), _for_rows(node, zero), zero.dtype)
+
+
+@translates("MatMulIntegerToFloat", MICROSOFT)
+def _matmul_to_float(node: Node) -> Output:
+    scale = _scales(node, node.input(2), node.input(3))
+    product = _product(node, node.input(0), node.input(1), node.optional(4), node.optional(5), scale)
+    return _plus(ops.cast(product, node.input(2).dtype), node.optional(6))
+
+
+@translates("DynamicQuantizeMatMul", MICROSOFT)
+def _dynamic_matmul(node: Node) -> Output:
+    a, a_scale, a_zero = dynamically_quantized(node.input(0))
+    product = _product(node, a, node.input(1), a_zero, node.optional(3), _scales(node, a_scale, node.input(2)))
+    return _plus(product, node.optional(4))
+
+
+@translates("QGemm", MICROSOFT)
+def _gemm(node: Node) -> Output:
+    a, b = (
+        ops.transpose(node.input(k)) if node.attr(flag) else node.input(k) for k, flag in ((0, "transA"), (3, "transB"))
+    )
+    sums = ops.cast(_plus(_product(node, a, b, node.optional(2), node.optional(5)), node.optional(6)), "float32")
+    scale, zero = _scales(node, node.input(1) * node.attr("alpha", 1.0), node.input(4)), node.optional(8)
+    if zero is None:
+        return sums * scale
+    return saturated(sums * (scale / _for_rows(node, node.input(7))), _for_rows(node, zero), zero.dtype)
+
+
+def _convolved(node: Node, x: Output, filters: Output, x_zero: Output | None, filter_zero: Output | None) -> Output:
+    """As int32. It is computed in the narrowest floats that hold every sum."""
+    rank, shape = node.rank(filters), shapes.known(filters.shape)
+    dtype = dtypes.float32 if shape and math.prod(shape[1:]) <= _EXACT_DEPTH else dtypes.float64
+    operands = [
+        centered(tensor, None if zero is None else along(node, zero, axis, rank), dtype)
+        for tensor, zero, axis in ((x, x_zero, 1), (filters, filter_zero, 0))
+    ]
+    return ops.cast(standard(node, "Conv", operands), "int32")
+
+
+@translates("ConvInteger")
+def _conv_integer(node: Node) -> Output:
+    return _convolved(node, node.input(0), node.input(1), node.optional(2), node.optional(3))
+
+
+@translates("QLinearConv")
+def _qlinear_conv(node: Node) -> Output:
+    x, x_scale, x_zero, filters, filter_scale, filter_zero, scale, zero = map(node.input, range(8))
+
+    def per_channel(parameter: Output) -> Output:
+        return along(node, parameter, 1, node.rank(filters))
+
+    sums, bias = _convolved(node, x, filters, x_zero, filter_zero), node.optional(8)
+    sums = sums if bias is None else sums + per_channel(bias)
+    ratio = per_channel(x_scale) * per_channel(filter_scale) / per_channel(scale)
+    return saturated(ops.cast(sums, "float32") * ratio, per_channel(zero), zero.dtype)

@@ -1,0 +1,1 @@
+"""Op types of our own for classical machine learning, which TensorFlow lacks."""
