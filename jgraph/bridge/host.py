@@ -149,8 +149,8 @@ class Host:
         op = add_op(op_type, operands, values, name=name, graph=target, controls=after, device=device, exact_name=True)
         return handles.give_operation(op)
 
-    def _on_import_graph_def(self, graph: int, data: bytes, prefix: str) -> None:
-        self.handles.graph(graph).import_graph_def(data, prefix)
+    def _on_import_graph_def(self, graph: int, data: bytes, prefix: str, inputs: list[tuple[str, Reference]]) -> None:
+        self.handles.graph(graph).import_graph_def(data, prefix, {name: self.handles.output(x) for name, x in inputs})
 
     def _on_to_graph_def(self, graph: int) -> bytes:
         try:
@@ -217,6 +217,9 @@ class Host:
 
     def _on_load(self, folder: str, tags: list[str]) -> int:
         return self.handles.give(load(folder, tags))
+
+    def _on_load_file(self, path: str) -> int:
+        return self.handles.give(load(path))
 
     def _on_binary_saved_model(self, path: str) -> bytes:
         return parse(files.read_bytes(path), SavedModel, partial=True).SerializeToString()

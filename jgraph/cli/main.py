@@ -31,7 +31,7 @@ def _examples(*lines: str) -> str:
 
 
 app = typer.Typer(
-    help="Run TensorFlow models and jgraph's own graphs on a small pure-Java engine.",
+    help="Run ONNX and TensorFlow models, and jgraph's own graphs, on a small pure-Java engine.",
     epilog=_examples(
         "jgraph inspect saved_model/           what it takes, and whether it runs",
         "jgraph run model.pb --feed x.npy      try it",

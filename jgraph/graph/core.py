@@ -18,7 +18,7 @@ from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, 
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
 from jgraph.graph.definition import DEFINITIONS, Trait
-from jgraph.graph.names import Names, check_name
+from jgraph.graph.names import Names, check_name, spellings
 from jgraph.graph.source import Source
 from jgraph.graph.threads import PerThread, Transaction, UndoLog
 from jgraph.handles import new_handle
@@ -522,8 +522,7 @@ class BaseGraph(ABC):
     def operation(self, name: str) -> Operation | None:
         self.store.require_open()
         require_type(name, str, "a node's name")
-        by_name = self.store.by_name
-        return by_name.get(node_name_for(name)) or by_name.get(name) or by_name.get(escaped(name))
+        return next(filter(None, map(self.store.by_name.get, spellings(name))), None)
 
     def operations(self) -> list[Operation]:
         """Every op, in the order added."""

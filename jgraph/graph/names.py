@@ -29,6 +29,11 @@ def node_name_for(name: str) -> str:
     return name if _VALID_NAME.match(name) and not name.startswith(_ESCAPED) else escaped(name)
 
 
+def spellings(name: str) -> tuple[str, ...]:
+    """The node names that a user may mean, from the likeliest to the least."""
+    return node_name_for(name), name, escaped(name)
+
+
 def check_name(name: str) -> None:
     if not isinstance(name, str) or not _VALID_NAME.match(name):
         raise InvalidArgumentError(

@@ -8,6 +8,8 @@ from jgraph.graph import Attr, BaseGraph, Output, ShapeAttr, add_op, define
 from jgraph.graph.core import STANDS_FOR
 from jgraph.program import DType, Shape, Value, ValueType, tracing
 
+UNSUPPORTED_OP = "JGraphUnsupported"
+
 
 class Refusal(NamedTuple):
     """The node's type and name, as its own format has them, and why it cannot run."""
@@ -18,7 +20,7 @@ class Refusal(NamedTuple):
     tensor: str = ""  # the name by which a run can feed its result, if it can
 
 
-@define("JGraphUnsupported", "inputs: Tin -> output: dtype", Tin=Attr("list(type)"), shape=ShapeAttr, reason=str)
+@define(UNSUPPORTED_OP, "inputs: Tin -> output: dtype", Tin=Attr("list(type)"), shape=ShapeAttr, reason=str)
 def _unsupported(inputs: list[Value], *, dtype: DType, shape: Shape, reason: str) -> Value:
     if tracing.active.get() is None:
         return Value(ValueType(dtype, shape))
@@ -35,4 +37,4 @@ def unsupported(
         "reason": refusal.reason,
         STANDS_FOR: [refusal.op_type, refusal.node, refusal.tensor],
     }
-    return add_op("JGraphUnsupported", [list(inputs)], attrs, name=name, graph=graph).output()
+    return add_op(UNSUPPORTED_OP, [list(inputs)], attrs, name=name, graph=graph).output()

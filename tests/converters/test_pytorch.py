@@ -30,6 +30,8 @@ def convolutional(torch):
 def transformer(torch):
     layer = torch.nn.TransformerEncoderLayer(16, 4, 32, activation="gelu", batch_first=True, norm_first=True)
     network = torch.nn.TransformerEncoder(layer, 2, enable_nested_tensor=False)
+    for weight in network.parameters():
+        torch.nn.init.normal_(weight, std=0.3)  # The layers start as copies, and the exporter merges equal weights.
     return network, torch.randn(2, 5, 16), "layers.0.self_attn.out_proj.weight"
 
 

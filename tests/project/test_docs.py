@@ -41,7 +41,11 @@ def run_examples(page, folder):
 
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if page != WALKTHROUGH and BLOCK.search(page.read_text())],
+    [
+        pytest.param(page, marks=[pytest.mark.long] * ("import torch" in page.read_text()))
+        for page in PAGES
+        if page != WALKTHROUGH and BLOCK.search(page.read_text())
+    ],
     ids=lambda page: page.name,
 )
 def test_examples(page, tmp_path, monkeypatch):

@@ -11,7 +11,7 @@ from jgraph.graph import BaseGraph, Operation, Output, as_output, building_graph
 from jgraph.graph.collector import collector_paused
 from jgraph.graph.copying import Copy
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.graph.names import check_name
+from jgraph.graph.names import check_name, spellings
 from jgraph.protos.graph_pb2 import GraphDef, NodeDef
 
 # Marks the op under which an export gathers the graph's init ops.
@@ -124,7 +124,8 @@ def _mapped(graph: BaseGraph, ops: Mapping[str, Operation], input_map: Mapping[s
     mapped = {}
     for name, given in input_map.items():
         require_type(name, str, "a tensor's name as a key of input_map")
-        replaced = _tensor(ops, name)
+        found = (_tensor(ops, spelling) for spelling in spellings(name))
+        replaced = next((x for x in found if x is not None), None)
         if replaced is None:
             raise InvalidArgumentError(f"input_map names {name!r}, which the GraphDef lacks.{suggestion(name, ops)}")
         declared = replaced.dtype if replaced.op.definition else None

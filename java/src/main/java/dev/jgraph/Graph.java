@@ -6,6 +6,7 @@ import dev.jgraph.bridge.Bridge;
 import dev.jgraph.engine.core.NdArray;
 import java.lang.ref.ReferenceQueue;
 import java.lang.ref.WeakReference;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
@@ -71,6 +72,14 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
     }
   }
 
+  /**
+   * The graph of an ONNX model, a GraphDef or anything else that Python's {@code jgraph.load}
+   * reads. An ONNX model's tensors are fed, fetched and found by their ONNX names.
+   */
+  public static Graph load(Path path) {
+    return adopt((Long) Failures.anyPython("load_file", path.toAbsolutePath().toString()));
+  }
+
   /** The one object for a handle that Python has just given. */
   static Graph adopt(long handle) {
     synchronized (KNOWN) {
@@ -131,10 +140,19 @@ public final class Graph implements ExecutionEnvironment, AutoCloseable {
    * @throws IllegalArgumentException if the bytes are not a GraphDef, or a name is taken
    */
   public void importGraphDef(byte[] graphDef, String prefix) {
+    importGraphDef(graphDef, prefix, Map.of());
+  }
+
+  /**
+   * The same, but the new nodes read tensors of this graph in place of the GraphDef's tensors that
+   * {@code inputMap} names. This joins two models.
+   */
+  public void importGraphDef(
+      byte[] graphDef, String prefix, Map<String, ? extends Operand<?>> inputMap) {
     if (graphDef == null || prefix == null) {
       throw new IllegalArgumentException("graphDef and prefix cannot be null.");
     }
-    python("import_graph_def", handle, graphDef, prefix);
+    python("import_graph_def", handle, graphDef, prefix, named(inputMap));
   }
 
   /** A GraphDef that TensorFlow can import. */
