@@ -68,3 +68,16 @@ def test_an_image_is_not_transposed_for_a_gate_alone():
         return ops.reduce_max(x, [2, 3], keepdims=True) * ops.reshape(ops.reduce_max(x, 3), [2, 4, 3, 2])
 
     assert primitives(build, (2, 3, 6, 5)).count("transpose") == 2
+
+
+def test_pixels_become_a_sequence_without_one():
+    names = primitives(lambda x: ops.transpose(ops.reshape(x, [-1, 4, 30]), [0, 2, 1]), (None, 3, 6, 5))
+    assert names == ["transpose", "convolve", "reshape"]
+
+
+def test_a_transpose_that_puts_the_channels_last_stays():
+    def build(x):
+        sequence = ops.transpose(ops.reshape(x, [2, 8, 15]), [0, 2, 1])
+        return ops.exp(sequence) @ sample(8, 8) + sequence
+
+    assert primitives(build, (2, 3, 6, 5)).count("transpose") == 3

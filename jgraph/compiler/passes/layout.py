@@ -5,12 +5,13 @@ the second one later, until it meets the first one of the next layer and both go
 
 - element-wise work, such as a batch norm, an activation or a residual sum;
 - a pad, a slice, a concatenation, a split, and a gather along one axis, of which a resize is made;
-- a reduction, and a reading of the shape.
+- a reduction, a reshape of the spatial axes alone, and a reading of the shape.
 
 A transpose that is left becomes a reshape if it moves only axes of size 1, as it does after a global pool.
 """
 
 from collections.abc import Callable
+from functools import partial
 
 from jgraph.compiler.passes.peephole import Makers, apply_rule, replace_instructions
 from jgraph.compiler.passes.transposes import permutation
@@ -22,9 +23,25 @@ _WINDOWS = (windows.convolve, windows.convolve_depthwise, windows.pool, windows.
 
 
 def keep_channels_last(body: Subgraph) -> None:
-    if any(step.primitive in _WINDOWS for step in body.walk()) and any(map(_puts_channels_first, body.walk())):
-        replace_instructions(body, _before_transpose)
+    if movable := _transposed_images(body):
+        replace_instructions(body, partial(_before_transpose, movable))
         apply_rule(body, _as_reshape)
+
+
+def _transposed_images(body: Subgraph) -> set[Value]:
+    """The results of the transposes that put an image's channels first.
+
+    At rank 3 the same order also puts channels last, so there the operand must come from a convolution or a pool.
+    """
+    images: set[Value] = set()
+    transposed: set[Value] = set()
+    for step in body.walk():
+        if step.primitive is p.transpose:
+            if images and _puts_channels_first(step) and (step.results[0].rank != 3 or step.operands[0] in images):
+                transposed.update(step.results)
+        elif step.primitive in _WINDOWS or not (step.primitive is p.shape or images.isdisjoint(step.operands)):
+            images.update(step.results)
+    return transposed
 
 
 def _first_order(rank: int) -> list[int]:
@@ -73,15 +90,17 @@ def _transposed(x: Value, order: list[int], makers: Makers) -> Value:
     return p.transpose(x, order) if inner is None else p.transpose(makers[x].operands[0], [inner[k] for k in order])
 
 
-def _before_transpose(step: Instruction, makers: Makers) -> list[Value] | None:
+def _before_transpose(movable: set[Value], step: Instruction, makers: Makers) -> list[Value] | None:
     """The instruction's results, computed from the channels-last form of its operands."""
-    image = next((x for x in step.operands if _puts_channels_first(makers.get(x))), None)
+    image = next((x for x in step.operands if x in movable and _puts_channels_first(makers.get(x))), None)
     if image is None or image.rank is None:
         return None
     if (order := permutation(step)) is not None:
         return [_transposed(image, order, makers)]
     rule = _elementwise if step.primitive.has_trait(Trait.ELEMENTWISE) else _RULES.get(step.primitive)
-    return rule(step, _Layout(image.rank, makers)) if rule else None
+    results = rule(step, _Layout(image.rank, makers)) if rule else None
+    movable.update(results or ())
+    return results
 
 
 def _elementwise(step: Instruction, layout: _Layout) -> list[Value] | None:
@@ -151,6 +170,18 @@ def _slice(step: Instruction, layout: _Layout) -> list[Value] | None:
     return [layout.first(p.strided_slice(layout.last(x), *bounds, masks=(*masks, 0, 0, 0)))]
 
 
+def _reshape(step: Instruction, layout: _Layout) -> list[Value] | None:
+    """One that only regroups the spatial axes, as when the pixels of an image become a sequence."""
+    x = step.operands[0]
+    before, after = x.shape, step.results[0].shape
+    if not layout.is_transposed(x) or before is None or after is None or len(after) < 3 or before[1] != after[1]:
+        return None
+    sizes = shapes.known(after[1:])
+    if sizes is None or 0 in sizes or shapes.size(before[2:]) != shapes.size(after[2:]):
+        return None
+    return [p.transpose(p.reshape(layout.last(x), [-1, *sizes[1:], sizes[0]]), _first_order(len(after)))]
+
+
 def _reduce(step: Instruction, layout: _Layout) -> list[Value] | None:
     x, axes = step.operands
     if axes.constant is None:
@@ -172,6 +203,7 @@ def _as_reshape(step: Instruction, makers: Makers) -> Value | None:
 
 _RULES: dict[object, Callable[[Instruction, _Layout], list[Value] | None]] = {
     shaping.shape: _shape,
+    shaping.reshape: _reshape,
     shaping.pad: _pad,
     shaping.concat: _concat,
     shaping.split: _split,

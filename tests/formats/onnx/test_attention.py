@@ -71,6 +71,21 @@ def test_group_query_attention(queries, room, lengths, attrs):
     check_fused("GroupQueryAttention", np.concatenate([q, k, v], -1), None, None, *caches, *angles, **attrs)
 
 
+@pytest.mark.parametrize(("queries", "room"), [(3, 0), (1, 2)])
+def test_group_query_attention_with_positions_and_a_bias(queries, room):
+    operands = samples((2, queries, 32), *[(2, queries, 16)] * 2, *[(2, 1, room, 16)] * 2)
+    cos, sin, bias = samples((9, 8), (9, 8), (1, 2, queries, 3))
+    rest = np.int32([2, 2]), np.int32(3), cos, sin, np.int64([[2, 1, 4], [5, 0, 3]])[:, :queries], bias
+    check_fused("GroupQueryAttention", *operands, *rest, outputs=3, num_heads=2, kv_num_heads=1, do_rotary=1)
+
+
+def test_causal_attention_to_a_longer_sequence():
+    for queries in (1, 2):
+        check_fused(
+            "MultiHeadAttention", *samples((2, queries, 8), (2, 4, 8), (2, 4, 8)), num_heads=2, unidirectional=1
+        )
+
+
 def test_fused_normalizations():
     x, skip, scale, shift, bias = samples((2, 3, 4), (2, 3, 4), (4,), (4,), (4,))
     check_fused("SkipLayerNormalization", x, skip, scale, shift, bias)

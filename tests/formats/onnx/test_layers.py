@@ -2,7 +2,9 @@
 
 import numpy as np
 import pytest
-from onnx_oracle import Const, check, sample
+from onnx_oracle import Const, check, imported, one_node, run_onnxruntime, sample
+
+import jgraph as jg
 
 
 @pytest.mark.parametrize("shape", [(4, 3), (2, 3, 5), (2, 3, 4, 5)])
@@ -96,3 +98,24 @@ def test_recurrent_layers(op_type, attrs):
     outputs = 3 if op_type == "LSTM" else 2
     check(op_type, x, *weights, outputs=outputs, hidden_size=3, **attrs)
     check(op_type, x, *weights, *rest, outputs=outputs, hidden_size=3, **attrs)
+
+
+def test_recurrent_layer_with_the_batch_first():
+    x, weights, start = sample((4, 3, 2)), [sample((2, 15, 2)), sample((2, 15, 5)), None, None], sample((2, 3, 5))
+    attrs = {"hidden_size": 5, "direction": "bidirectional"}
+    y, last = run_onnxruntime(*one_node("GRU", [x, *weights, start], attrs, outputs=2))
+    expected = [y.transpose(2, 0, 1, 3), last.swapaxes(0, 1)]
+    check("GRU", x.swapaxes(0, 1), *weights, start.swapaxes(0, 1), outputs=2, layout=1, expected=expected, **attrs)
+
+
+def test_group_normalization_had_a_scale_for_each_group():
+    x, scale, bias = sample((2, 6, 3)), sample((2,)), sample((2,), seed=1)
+    expected = run_onnxruntime(*one_node("GroupNormalization", [x, scale.repeat(3), bias.repeat(3)], {"num_groups": 2}))
+    check("GroupNormalization", x, scale, bias, opset=18, num_groups=2, expected=expected)
+
+
+def test_dropout_in_training():
+    model, feeds = one_node("Dropout", [np.ones(4000, "float32"), np.float32(0.75), np.True_], {"seed": 1}, outputs=2)
+    y, kept = jg.Session(imported(model)).run(["out0", "out1"], feeds)
+    np.testing.assert_array_equal(y, kept * 4)
+    assert 0.2 < kept.mean() < 0.3

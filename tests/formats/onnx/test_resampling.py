@@ -31,6 +31,14 @@ def test_resize_with_antialiasing(mode, exclude_outside):
     check("Resize", IMAGE, None, SCALES, mode=mode, antialias=1, exclude_outside=exclude_outside)
 
 
+def test_resize_where_rounding_decides():
+    attrs = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "round_prefer_ceil"}
+    check("Resize", IMAGE, None, None, Const([2, 2, 5, 4]), **attrs)
+    check("Resize", IMAGE, None, Const([1, 1, 1.1, 1.1], "float32"), mode="linear")
+    check("Resize", IMAGE, None, Const([1, 1, 1.1, 2], "float32"), mode="linear")
+    check("Resize", IMAGE, None, Const([1, 1, 1.1, 2], "float32"), mode="linear", antialias=1)
+
+
 def test_resize_options():
     check("Resize", IMAGE, None, SCALES, mode="cubic", exclude_outside=1, cubic_coeff_a=-0.5)
     check("Resize", IMAGE, None, None, Const([9, 9]), axes=[3, 2], keep_aspect_ratio_policy="not_larger")

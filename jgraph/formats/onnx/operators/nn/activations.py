@@ -30,8 +30,13 @@ def _hard_sigmoid(x: Output, alpha: float, beta: float) -> Output:
     return ops.minimum(ops.maximum(x * alpha + beta, 0), 1)
 
 
+def _rectified(x: Output, below_zero: Callable[[Output], Output]) -> Output:
+    """A sum, since a comparison would keep the compiler from folding a batch norm before it."""
+    return ops.relu(x) + below_zero(ops.minimum(x, 0))
+
+
 def _elu(x: Output, alpha: float) -> Output:
-    return ops.elu(x) if alpha == 1 else ops.where(x < 0, ops.elu(x) * alpha, x)
+    return ops.elu(x) if alpha == 1 else _rectified(x, lambda low: ops.expm1(low) * alpha)
 
 
 ACTIVATIONS = {
@@ -44,9 +49,7 @@ ACTIVATIONS = {
     "ThresholdedRelu": Activation(lambda x, alpha: ops.where(x > alpha, x, 0), {"alpha": 1.0}),
     "Elu": Activation(_elu, {"alpha": 1.0}),
     "Selu": Activation(lambda x, alpha, gamma: _elu(x, alpha) * gamma, {"alpha": 1.6732632, "gamma": 1.050701}),
-    "Celu": Activation(
-        lambda x, alpha: ops.where(x > 0, x, ops.expm1(ops.minimum(x, 0) / alpha) * alpha), {"alpha": 1.0}
-    ),
+    "Celu": Activation(lambda x, alpha: _rectified(x, lambda low: ops.expm1(low / alpha) * alpha), {"alpha": 1.0}),
     "HardSigmoid": Activation(_hard_sigmoid, {"alpha": 0.2, "beta": 0.5}),
     "HardSwish": Activation(lambda x: x * _hard_sigmoid(x, 1 / 6, 0.5)),
     "Mish": Activation(lambda x: x * ops.tanh(ops.softplus(x))),
@@ -73,7 +76,7 @@ def _gelu(node: Node) -> Output:
 @translates("PRelu")
 def _prelu(node: Node) -> Output:
     x, slope = node.operands
-    return ops.where(x < 0, x * slope, x)
+    return _rectified(x, lambda low: low * slope)
 
 
 @translates("Shrink")

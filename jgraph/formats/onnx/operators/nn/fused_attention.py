@@ -65,8 +65,8 @@ def _attended(
         penalty = node.attr("mask_filter_value", -10000.0)
         scores = scores + as_bias(node, _allowed_keys(node, mask, batch, keys), scores.dtype, penalty)
     if node.attr("unidirectional"):
-        # A single query sees every key.
-        allowed = (distances(node, queries, keys, past) >= 0) | (as_tensor(node, queries) < 2)
+        # The last query sees every key, even if there are more keys than queries.
+        allowed = (distances(node, queries, keys, past) >= 0) | (positions(node, queries)[:, None] >= queries - 1)
         scores = scores + as_bias(node, allowed, scores.dtype)
     return cast(joined_heads(grouped_product(ops.softmax(scores), cast(v, scores.dtype))), q.dtype)
 
@@ -150,7 +150,8 @@ def _group_query_attention(node: Node) -> list[Output]:
     if node.attr("do_rotary"):
         ids = offsets[:, None] + positions(node, queries)
         if (given := node.optional(9)) is not None:
-            ids = given
+            # Of a first prompt, ONNX Runtime reads only the first position.
+            ids = ops.where(ops.equal(total, queries), ids + given[0, 0], given[:, :queries])
         cos, sin = ops.gather(node.input(7), ids), ops.gather(node.input(8), ids)
         q, k = (rotated(x, cos, sin, interleaved=bool(node.attr("rotary_interleaved"))) for x in (q, k))
     k, v = _cached(node, node.optional(3), k, offsets, total), _cached(node, node.optional(4), v, offsets, total)

@@ -26,6 +26,7 @@ from jgraph.formats.onnx.operators.nn.shaping import (
 )
 from jgraph.graph import Output
 
+_TIE = 1e-6  # ONNX Runtime takes a coordinate this close to a half to be one.
 _CROP = "tf_crop_and_resize"
 _TRANSFORMS = ("half_pixel", "half_pixel_symmetric", "pytorch_half_pixel", "tf_half_pixel_for_nn", "align_corners")
 
@@ -59,16 +60,20 @@ def _axes(node: Node, x: Output, crops: bool) -> list[_Axis]:
         if policy != "stretch":
             scales = [functools.reduce(ops.minimum if policy == "not_larger" else ops.maximum, scales)] * count
             new = [ops.cast(scales[0] * before + 0.5, "int64") for before in old]
-        kept = [ops.equal(ops.cast(size, "float32"), before) for size, before in zip(new, old, strict=True)]
-        if policy != "stretch":
-            kept = [ops.equal(scales[0], 1)] * count
     else:
         listed = node.attr("scales")
         scales = ops.unstack(
             node.const(listed, "float32") if listed else node.input(1 if node.opset < 11 else 2), count
         )
         new = [ops.cast(scale * before, "int64") for scale, before in zip(scales, old, strict=True)]
-        kept = [ops.equal(scale, 1) for scale in scales]
+    # As in ONNX Runtime, a scale that is too near 1 to change any size changes nothing.
+    same = [ops.equal(ops.cast(size, "float32"), before) for size, before in zip(new, old, strict=True)]
+    if node.attr("antialias") or (sizes is not None and node.attr("keep_aspect_ratio_policy", "stretch") == "stretch"):
+        kept = same
+    else:
+        kept = [functools.reduce(ops.logical_and, same)] * count
+    units = [ops.equal(scale, 1) for scale in scales]
+    kept = [unit if node.scope.constant_of(unit) else unit | other for unit, other in zip(units, kept, strict=True)]
     regions: list[tuple[Output, Output] | None] = [None] * count
     if crops:
         bounds = ops.unstack(
@@ -106,7 +111,8 @@ def _nearest(node: Node, axis: _Axis, at: Output) -> Output:
     mode = chosen(node, "nearest_mode", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil")
     low = ops.floor(at)
     if mode.startswith("round"):
-        return ops.where(at - low > 0.5 if mode == "round_prefer_floor" else at - low >= 0.5, low + 1, low)
+        past_half = at - low - 0.5
+        return ops.where(past_half > _TIE if mode == "round_prefer_floor" else past_half >= -_TIE, low + 1, low)
     return low if mode == "floor" else ops.ceil(at)
 
 
