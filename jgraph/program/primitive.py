@@ -99,10 +99,10 @@ class Primitive(Generic[_Result]):
         if trace := tracing.active.get():
             instruction = Instruction(self, tuple(operands), tuple(results), attrs, trace.origin, tuple(subgraphs))
             trace.instructions.append(instruction)
-        if self.moves is not None:
-            self._carry_hints(operands, attrs, results)
-        elif Trait.ELEMENTWISE in self.traits and any(v.hint is not None and v.constant is None for v in operands):
+        if any(v.hint is not None and v.constant is None for v in operands) and self.has_trait(Trait.ELEMENTWISE):
             self._compute_hint(operands, attrs, results)
+        elif self.moves is not None:
+            self._carry_hints(operands, attrs, results)
         return results
 
     def _operands(self, arguments: tuple[Any, ...]) -> tuple[Value, ...]:

@@ -99,8 +99,8 @@ def vector(*parts: Any) -> Value:
     """An int64 vector of the given scalars and vectors, end to end."""
     if not any(isinstance(part, Value) for part in parts):
         return long(np.concatenate([np.zeros(0, np.int64), *(np.ravel(part).astype(np.int64) for part in parts)]))
-    pieces = map(long, parts)
-    return concat([piece if piece.rank == 1 else reshape(piece, [-1]) for piece in pieces], 0)
+    pieces = [flat(long(part)) for part in parts]
+    return concat([piece for piece in pieces if piece.shape != (0,)] or pieces[:1], 0)
 
 
 def rank(x: Value) -> Value:

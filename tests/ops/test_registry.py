@@ -8,7 +8,6 @@ from jgraph.formats.tensorflow.attr_values import ImportedAttrs
 from jgraph.graph.attrs import REQUIRED
 from jgraph.graph.core import ARGUMENT
 from jgraph.graph.definition import DEFINITIONS
-from jgraph.ops.functions import FUNCTION_OPS
 from jgraph.protos.graph_pb2 import NodeDef
 from jgraph.remote.gradient import FUSED_OP
 
@@ -21,7 +20,9 @@ def default_of(attr):
     return ImportedAttrs(node, {})["default"] if attr.HasField("default_value") else REQUIRED
 
 
-@pytest.mark.parametrize("op_type", sorted(set(DEFINITIONS) - {ARGUMENT, FUSED_OP, *FUNCTION_OPS}))
+@pytest.mark.parametrize(
+    "op_type", sorted({name for name in DEFINITIONS if not name.startswith("JGraph")} - {ARGUMENT, FUSED_OP})
+)
 def test_signature_and_defaults(op_type):
     ours, theirs = DEFINITIONS[op_type], REGISTRY(op_type)
     for our_args, their_args in ((ours.inputs, theirs.input_arg), (ours.outputs, theirs.output_arg)):

@@ -79,7 +79,9 @@ def _range(start: Value, limit: Value, delta: Value) -> Value:
     require_early(p.not_equal(delta, 0), "The step of a range cannot be zero.")
     leads_there = p.select(delta > 0, start <= limit, start >= limit)
     require_early(leads_there, "A range from {} never reaches {} by steps of {}.", start, limit, delta)
-    if start.dtype.is_integer:
+    if start.dtype in dtypes.SIGNED and start.scalar() == 0 and delta.scalar() == 1:
+        count = p.long(p.maximum(limit, 0))
+    elif start.dtype.is_integer:
         # The span between two int64s may fit only in a uint64.
         low, high, step = (
             p.cast(x, dtypes.uint64)

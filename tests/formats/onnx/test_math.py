@@ -63,7 +63,7 @@ CASES = [
     *(case("Cast", X * 3, to=to) for to in (TensorProto.INT8, TensorProto.BOOL, TensorProto.FLOAT16)),
     *(case("Cast", x, to=TensorProto.STRING) for x in (SPECIAL, X * 1e9, WHOLE, FLAGS)),
     case("Cast", np.array(["1e-5", "+INF", "-inf", "NaN", "3"]), to=TensorProto.FLOAT),
-    case("Cast", np.array(["-12", "100"]), to=TensorProto.INT16),
+    case("Cast", np.array(["-12", "100.5"]), to=TensorProto.INT16),
     case("CastLike", WHOLE, ROW),
     case("BitCast", X, to=TensorProto.INT32, opset=26, expected=[X.view("int32")]),
     *(case("MatMul", a, b) for a, b in ((X, ROW), (ROW, ROW), (ROW[:3], X), (X, X[0].T), (WHOLE[0].T, WHOLE))),

@@ -28,10 +28,14 @@ def _converted(x: Output, dtype: DType) -> Output:
         return x
     if dtype is dtypes.string:
         return _written(x)
-    if x.dtype is dtypes.string:
-        read_as = dtypes.int64 if dtype.is_integer else dtypes.float64
-        x = ops.string_to_number(x, dtype if dtype is dtypes.uint64 else read_as)
-    return cast_to(x, dtype)
+    return cast_to(_read(x, dtype) if x.dtype is dtypes.string else x, dtype)
+
+
+def _read(text: Output, dtype: DType) -> Output:
+    """The numbers, in the widest type of their kind. An integer drops its fraction."""
+    if dtype.is_floating:
+        return ops.string_to_number(text, "float64")
+    return ops.string_to_number(ops.regex_replace(text, r"\.[0-9]*$", ""), dtype if dtype is dtypes.uint64 else "int64")
 
 
 def _written(x: Output) -> Output:

@@ -27,13 +27,13 @@ def _drawn(node: Node, op_type: str, dtype: DType) -> Output:
 
 @translates("RandomNormal RandomNormalLike")
 def _normal(node: Node) -> Output:
-    return _drawn(node, "RandomStandardNormal", _result_dtype(node)) * node.attr("scale") + node.attr("mean")
+    return ops.add(_drawn(node, "RandomStandardNormal", _result_dtype(node)) * node.attr("scale"), node.attr("mean"))
 
 
 @translates("RandomUniform RandomUniformLike")
 def _uniform(node: Node) -> Output:
     low, high = node.attr("low"), node.attr("high")
-    return _drawn(node, "RandomUniform", _result_dtype(node)) * (high - low) + low
+    return ops.add(_drawn(node, "RandomUniform", _result_dtype(node)) * (high - low), low)
 
 
 @translates("Bernoulli")

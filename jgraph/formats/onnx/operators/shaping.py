@@ -82,8 +82,17 @@ def _transpose(node: Node) -> Output:
 
 @translates("Expand")
 def _expand(node: Node) -> Output:
-    x, sizes = node.operands
-    return ops.broadcast_to(x, ops.broadcast_dynamic_shape(node.shape(x), vector(sizes)))
+    """The input and the sizes broadcast against each other, so a size of 1 keeps the input's."""
+    x, sizes = node.input(0), vector(node.input(1))
+    items = known_items(sizes)
+    if x.shape is not None and items is not None and len(items) >= len(x.shape):
+        pairs = zip(reversed(x.shape), reversed(items), strict=False)
+        if all(own == 1 or wanted not in (1, None) for own, wanted in pairs):
+            return ops.broadcast_to(x, sizes)
+    if constant_items(node.shape(x)) is not None and constant_items(sizes) is not None:
+        return ops.broadcast_to(x, ops.broadcast_dynamic_shape(node.shape(x), sizes))
+    # A choice broadcasts both ways without comparing sizes, which would hide that a batch's rows stay apart.
+    return ops.where(ops.fill(sizes, True), x, x)
 
 
 @translates("Tile")

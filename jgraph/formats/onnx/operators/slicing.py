@@ -71,8 +71,9 @@ def _spread(node: Node, bounds: Output, places: list[int]) -> Output:
     """The bound at each place, and 1 for a place of -1."""
     if (items := constant_items(bounds)) is not None:
         return node.const([[*items, 1][place] for place in places])
-    if places == list(range(len(places))):
-        return bounds
+    skipped = places.count(-1)
+    if places[skipped:] == list(range(len(places) - skipped)):
+        return ops.concat([node.const([1] * skipped), bounds], 0) if skipped else bounds
     return ops.gather(ops.concat([node.const([1]), bounds], 0), [place + 1 for place in places])
 
 

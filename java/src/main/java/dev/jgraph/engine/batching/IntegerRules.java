@@ -45,7 +45,10 @@ final class IntegerRules {
           case "divide" -> b.isConstant() ? a.over(b) : null;
           case "add" -> a.is(0) ? b : b.is(0) ? a : null;
           case "subtract" -> b.is(0) ? a : null;
-          case "select" -> a.isConstant() ? operands.get(a.is(0) ? 2 : 1) : null;
+          case "select" ->
+              a.isConstant()
+                  ? operands.get(a.is(0) ? 2 : 1)
+                  : b.isSurely(operands.get(1)) ? b : null;
           case "equal" ->
               isBelow(a, b) || isBelow(b, a) ? Size.of(0) : a.isSurely(b) ? Size.ONE : null;
           case "less" -> isBelow(a, b) ? Size.ONE : isAtMost(b, a) ? Size.of(0) : null;
