@@ -37,9 +37,9 @@ def from_sklearn(estimator: Any, example_rows: Any, **options: Any) -> Graph:
         (name, (types.StringTensorType if x.dtype == object else types.FloatTensorType)([None, *x.shape[1:]]))
         for name, x in inputs.items()
     ]
-    converted = _prepared(estimator)
+    converted, options = _prepared(estimator), {"target_opset": _OPSETS, "options": _scaling(example_rows), **options}
     try:
-        model = skl2onnx.convert_sklearn(converted, initial_types=declared, **{"target_opset": _OPSETS, **options})
+        model = skl2onnx.convert_sklearn(converted, initial_types=declared, **options)
     except Exception as error:
         raise UnimplementedError(f"skl2onnx cannot convert the estimator: {error}") from error
     return checked_graph(model, list(inputs.values()), expected, _REMEDY)
@@ -88,6 +88,13 @@ def _results(estimator: Any, rows: Any) -> list[Array]:
     is_transforming_regressor = second == "transform" and _dense(estimator.predict(rows)).dtype.kind == "f"
     methods = ["predict", second] if second and not is_transforming_regressor else ["predict"]
     return [_dense(getattr(estimator, name)(rows)) for name in methods]
+
+
+def _scaling(rows: Any) -> dict[type, dict[str, str]]:
+    """Makes a StandardScaler round as scikit-learn's does. A tree after it may split exactly at a scaled value."""
+    from sklearn.preprocessing import StandardScaler
+
+    return {StandardScaler: {"div": "div" if _dense(rows).dtype == np.float32 else "div_cast"}}
 
 
 def _prepared(estimator: Any) -> Any:

@@ -55,6 +55,14 @@ def test_a_transformer_agrees_on_other_rows(estimator):
     np.testing.assert_allclose(run(jg.from_sklearn(fitted, X[:3]), X[150:])[-1], fitted.transform(X[150:]), atol=1e-4)
 
 
+@pytest.mark.parametrize("rows", [X, np.round(X * 9).astype("float64")])
+def test_trees_that_split_exactly_at_scaled_values_agree(rows):
+    fitted = pipeline.make_pipeline(preprocessing.StandardScaler(), boosted("xgboost", "XGBRegressor")).fit(
+        rows, AMOUNT
+    )
+    np.testing.assert_allclose(run(jg.from_sklearn(fitted, rows[:1]), rows)[0][:, 0], fitted.predict(rows), atol=1e-5)
+
+
 def test_texts_and_labels_may_be_strings():
     texts, labels = ["a good film", "a bad film", "good acting", "bad acting"], ["yes", "no", "yes", "no"]
     fitted = pipeline.make_pipeline(TfidfVectorizer(), linear_model.LogisticRegression()).fit(texts, labels)

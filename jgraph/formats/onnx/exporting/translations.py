@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection
 import numpy as np
 
 from jgraph.errors import Error
+from jgraph.formats.onnx.counterparts import COUNTERPARTS
 from jgraph.formats.onnx.exporting import movement, products
 from jgraph.formats.onnx.exporting.network import TYPES, Network, integers, require
 from jgraph.program import DType, Instruction, Subgraph, dtypes
 
 Translation = Callable[[Network, Instruction], str | list[str]]
-_FLOAT, _NUMBERS, _BOOL = (dtypes.float32,), (dtypes.float32, *dtypes.INDICES), (dtypes.bool_,)
+_FLOAT, _NUMBERS = (dtypes.float32,), (dtypes.float32, *dtypes.INDICES)
 _REDUCTIONS = {"add": "ReduceSum", "multiply": "ReduceProd", "maximum": "ReduceMax", "minimum": "ReduceMin"}
 
 
@@ -68,29 +69,16 @@ def _maximum(net: Network, step: Instruction) -> str:
     return net.add("Max", x, y)
 
 
-_FUNCTIONS = ("Floor", "Ceil", "Sqrt", "Exp", "Log", "Sin", "Cos", "Tanh", "Erf")
 _TRANSLATIONS: dict[str, Translation] = {
-    **{name.lower(): _as(name, _FLOAT) for name in _FUNCTIONS},
-    "rint": _as("Round", _FLOAT),
+    **{each.primitive: _as(name, each.exported) for name, each in COUNTERPARTS.items() if each.primitive},
+    "tanh": _as("Tanh", _FLOAT),
+    "erf": _as("Erf", _FLOAT),
     "sigmoid": _sigmoid,
     "divide": _divide,
     "power": _as("Pow", _FLOAT),
     "softmax": _as("Softmax", _FLOAT, axis=-1),
-    "negate": _as("Neg", _NUMBERS),
-    "absolute": _as("Abs", _NUMBERS),
-    "add": _as("Add", _NUMBERS),
-    "subtract": _as("Sub", _NUMBERS),
-    "multiply": _as("Mul", _NUMBERS),
     "maximum": _maximum,
     "minimum": _as("Min", _NUMBERS),
-    "equal": _as("Equal", TYPES),
-    "less": _as("Less", _NUMBERS),
-    "less_equal": _as("LessOrEqual", _NUMBERS),
-    "select": _as("Where", _NUMBERS),
-    "bit_not": _as("Not", _BOOL),
-    "bit_and": _as("And", _BOOL),
-    "bit_or": _as("Or", _BOOL),
-    "bit_xor": _as("Xor", _BOOL),
     "shape": _as("Shape", TYPES),
     "cast": _cast,
     "reduce": _reduce,

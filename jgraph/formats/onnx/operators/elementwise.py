@@ -6,6 +6,7 @@ from functools import partial, reduce
 import numpy as np
 
 from jgraph import ops
+from jgraph.formats.onnx.counterparts import COUNTERPARTS
 from jgraph.formats.onnx.node import Node, translates
 from jgraph.formats.onnx.operators.sizes import is_never_negative, long, scalar
 from jgraph.graph import Output, apply, require_choice
@@ -13,20 +14,12 @@ from jgraph.ops.gradient_rules import cast_to
 from jgraph.ops.math.casting import MANTISSA_BITS
 from jgraph.program import dtypes
 
-_SAME_NAME = (
-    "Abs Acos Acosh Asin Asinh Atan Atanh BitwiseAnd BitwiseOr BitwiseXor Ceil Cos Cosh Equal Exp Expm1 Floor Greater "
-    "Less Log Log1p Mul Neg Reciprocal Round Sign Sin Sinh Sqrt Sub Tan"
-)
-_OTHER_NAME = {
-    "Add": "AddV2", "And": "LogicalAnd", "BitwiseNot": "Invert", "GreaterOrEqual": "GreaterEqual", "IsNaN": "IsNan",
-    "LessOrEqual": "LessEqual", "Not": "LogicalNot", "Or": "LogicalOr", "Where": "SelectV2", "Xor": "NotEqual",
-}  # fmt: skip
 _FOLDED_WITH = {"Max": "Maximum", "Min": "Minimum", "Sum": "AddV2"}
 
 
-@translates(" ".join([_SAME_NAME, *_OTHER_NAME]))
+@translates(" ".join(COUNTERPARTS))
 def _one_op(node: Node) -> Output:
-    return apply(_OTHER_NAME.get(node.op_type, node.op_type), *node.operands)
+    return apply(COUNTERPARTS[node.op_type].op_type, *node.operands)
 
 
 @translates("Max Min Sum")
