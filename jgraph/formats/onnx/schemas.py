@@ -15,6 +15,8 @@ from jgraph.formats.onnx.values import OnnxValue, OptionalValue, TensorSequence
 
 # The versions that the translations were written for. Before 7, broadcasting had other rules.
 _OPSETS = {"": range(7, 30), ML: range(1, 6)}
+# ONNX Runtime had these before the standard did, and its optimizers write them into models of older opsets.
+_USED_EARLY = {("", "LayerNormalization"): 17, ("", "ThresholdedRelu"): 10}
 
 
 def domain_named(name: str) -> str:
@@ -24,6 +26,7 @@ def domain_named(name: str) -> str:
 @functools.lru_cache(maxsize=1024)
 def schema_for(domain: str, op_type: str, opset: int) -> defs.OpSchema | None:
     """None for an operator that ONNX does not define. Refuses a version whose meaning jgraph does not know."""
+    opset = max(opset, _USED_EARLY.get((domain, op_type), opset))
     schema = defs.get_schema(op_type, opset, domain) if 0 < opset < 2**31 and defs.has(op_type, opset, domain) else None
     known = _OPSETS.get(domain)
     if known and opset not in known:

@@ -158,6 +158,11 @@ def test_refusals_say_why(text, opset, reason):
         run(graph, "y", {"x": X})
 
 
+@pytest.mark.parametrize("node", ["LayerNormalization(x, x, x)", "ThresholdedRelu(x)"])
+def test_onnx_runtime_has_some_operators_before_their_opset(node):
+    check_model(parsed(f"g (float[2] x) => (y) {{ y = {node} }}", 9), {"x": X})
+
+
 def with_external_weights(location, **entries):
     model = parsed("g (float[2] x) => (y) { y = Add(x, w) }")
     weights = model.graph.initializer.add(name="w", data_type=1, dims=[2], data_location=onnx.TensorProto.EXTERNAL)
