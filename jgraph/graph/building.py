@@ -107,7 +107,7 @@ def add_constant(graph: BaseGraph, array: Array, dtype: DType, name: str | None 
         check_name(name)
     array = attributes.frozen(array)
     op = Operation(graph, context.scope + (name or "Const"), "Const", {"value": array, "dtype": dtype})
-    op.source, op.dtypes = current_source(context.forward), [dtype]
+    op.source, op.dtypes = context.source or current_source(context.forward), [dtype]
     if not context.unchecked:
         op.inferred = [Value(ValueType(dtypes.dtype_of(array), array.shape), array)]
     graph.store.add(op, rename=True)
@@ -152,7 +152,7 @@ def add_op(
     if name is not None:
         check_name(name)
     op = Operation(graph, name if name and exact_name else context.scope + (name or op_type), op_type, {}, device)
-    op.source = current_source(context.forward) if like is None else like.source
+    op.source = like.source if like else context.source or current_source(context.forward)
     ordering = None if like else (*controls, *(() if op_type in _SOURCE_OPS else context.controls))
     op.control_inputs = like.control_inputs if like else ()
     try:

@@ -19,7 +19,8 @@ from jgraph.formats.onnx.refusals import BlockedError, Refusals
 from jgraph.formats.onnx.tensors import array_of, dense_array_of, dtype_of, shape_of
 from jgraph.formats.onnx.values import OnnxValue, OptionalValue, tensors_in
 from jgraph.graph import BaseGraph, Operation, Output, ShapeAttr, apply, building_graph, inference, reachable
-from jgraph.graph.core import BUILT_IN, Source
+from jgraph.graph.core import BUILT_IN
+from jgraph.graph.source import Source
 from jgraph.ops.unsupported import Refusal
 from jgraph.program import Array, dtypes
 from jgraph.program.values import MAX_HINT_SIZE

@@ -9,6 +9,7 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Scratch;
 import dev.jgraph.engine.core.Scratch.Use;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Strided;
 import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
@@ -95,7 +96,7 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
     Side(NdArray x, NdArray zero, int[] lines) {
       data = x.bytes();
       mask = x.byteMask();
-      zeros = MatMul.positions(zero.shape, lines, 1);
+      zeros = Strided.positions(lines, Shapes.broadcastStrides(zero.shape, lines));
       int least = Integer.MAX_VALUE, most = Integer.MIN_VALUE;
       for (int k = 0; k < zeros.length; k++) {
         zeros[k] = zero.bytes()[zeros[k]] & mask;

@@ -84,7 +84,7 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
     return Shapes.broadcast(a, b);
   }
 
-  private static Gemm.Plan plan(int[] a, boolean flipA, int[] b, boolean flipB) {
+  static Gemm.Plan plan(int[] a, boolean flipA, int[] b, boolean flipB) {
     int rows = rows(a, flipA), depth = columns(a, flipA);
     Gemm.Right right = right(b, flipB);
     if (depth != right.depth()) {
