@@ -95,7 +95,7 @@ def test_the_columns_of_a_data_frame_become_inputs():
     columns = compose.make_column_transformer(
         (preprocessing.StandardScaler(), ["age", "pay"]), (preprocessing.OneHotEncoder(), ["city"])
     )
-    fitted = pipeline.make_pipeline(columns, boosted("xgboost", "XGBRegressor")).fit(frame, AMOUNT)
+    fitted = pipeline.make_pipeline(columns, linear_model.Ridge()).fit(frame, AMOUNT)
     model = jg.compile(jg.from_sklearn(fitted, frame[:3]))
     (amounts,) = model.run({name: frame[[name]].to_numpy() for name in frame}).values()
     np.testing.assert_allclose(amounts[:, 0], fitted.predict(frame), atol=1e-5)
