@@ -20,15 +20,15 @@ def simplify_quantized(body: Subgraph) -> None:
     uses = Uses(body)
 
     def rule(step: Instruction, makers: Makers) -> Value | None:
-        x = step.operands[0] if step.operands else None
-        if x not in makers:
+        if not step.operands or (x := step.operands[0]) not in makers:
             return None
         if step.primitive is gather and not step.attrs["batch_dims"] and step.operands[2].ints() == [0]:
             return _gathered_first(x, step.operands[1], makers, _MOST_STEPS)
         is_cast = step.primitive is cast and step.attrs["dtype"] is dtypes.float32
         if is_cast and makers[x].primitive is integer_matmul and uses.readers[x] == [step] and x not in uses.results:
-            is_beside = uses.homes.get(makers[x]) is uses.homes[step]
-            return integer_matmul(*makers[x].operands, dtype=dtypes.float32) if is_beside else None
+            product = makers[x]
+            product.attrs, product.results = step.attrs, (Value(x.type._replace(dtype=dtypes.float32)),)
+            return product.results[0]
         return None
 
     apply_rule(body, rule)

@@ -77,7 +77,8 @@ def tree_ensemble(
     Leaf k combines the row `leaf_values[k]` into the scores from `leaf_columns[k]` on. That is done tree by tree, in
     the type of `x`, starting from zero for "add", from infinity for "minimum" and from its negative for "maximum".
     """
-    width, sizes = leaf_values.shape[1], np.diff(category_bounds.astype(np.int64))
+    width = leaf_values.shape[1]
+    sizes: Array = np.diff(category_bounds.astype(np.int64))
     _require_links(roots, children, len(leaf_columns))
     require((features >= 0).all(), "A tree splits on a negative feature.")
     needed = int(features.max(initial=-1)) + 1

@@ -68,6 +68,22 @@ def test_scaled_products():
         check("QGemm", *a, b[0].T.copy(), *b[1:], offsets, *ending, transB=1, alpha=0.5, domain=MICROSOFT)
 
 
+def test_attention():
+    x, weights = quantized((2, 3, 8), size=0.01), quantized((8, 24), seed=2, size=0.01)
+    inputs = [x[0], weights[0], sample((24,)), x[1], weights[1], np.int32([[1, 1, 0], [1, 1, 1]]), x[2], weights[2]]
+    check("QAttention", *inputs, num_heads=2, domain=MICROSOFT)
+    inputs[5] = None
+    check("QAttention", *inputs, sample((2, 2, 2, 5, 4)), outputs=2, num_heads=2, unidirectional=1, domain=MICROSOFT)
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize("has_zeros", [False, True])
+def test_packed_weights(bits, has_zeros):
+    zeros = [Const(integers((5, -(-3 * bits // 8))))] if has_zeros else []
+    inputs = [sample((2, 3, 40)), Const(integers((5, 3, 2 * bits))), Const(scales((5, 3))), *zeros]
+    check("MatMulNBits", *inputs, K=40, N=5, bits=bits, block_size=16, domain=MICROSOFT)
+
+
 @pytest.mark.parametrize(("channels", "group"), [(4, 2), (4, 4), (40, 1)])
 def test_convolutions(channels, group):
     x, filters = quantized((2, channels, 6, 5)), integers((4, channels // group, 3, 3))
@@ -80,7 +96,8 @@ def test_convolutions(channels, group):
 @pytest.mark.parametrize("dtype", ["uint8", "int8"])
 def test_float_operators_between_conversions(dtype):
     x, y = quantized((2, 3, 4, 4), dtype), quantized((2, 3, 4, 4), dtype, 5, 0.03)
-    result = Const(scales(size=0.07)), Const(10, dtype)
+    # A simple ratio of scales would make ties, which float rounding decides either way.
+    result = Const(scales(size=0.0713)), Const(10, dtype)
     for op_type in ("QLinearAdd", "QLinearMul"):
         check(op_type, *x, *y, *result, domain=MICROSOFT)
     check("QLinearConcat", *result, *x, *y, axis=1, domain=MICROSOFT)

@@ -12,7 +12,8 @@ def prefers_longest(pattern: Compiled) -> bool:
     if any(kind == machine.BYTE for kind, *_ in steps):
         return False
     for start in {len(steps) - 1, *(following for kind, following, *_ in steps if kind == machine.CHARACTER)}:
-        pending, seen, ranges, may_stop = [start], set(), [], False
+        pending, seen, may_stop = [start], set(), False
+        ranges: list[tuple[int, int]] = []
         while pending:
             row = pending.pop()
             if (row, may_stop) in seen:
@@ -27,6 +28,6 @@ def prefers_longest(pattern: Compiled) -> bool:
                 return False
             else:
                 ranges += zip(edges[a:b:2], edges[a + 1 : b : 2], strict=True)
-        if any(start < stop for (_, stop), (start, _) in pairwise(sorted(ranges))):
+        if any(first < stop for (_, stop), (first, _) in pairwise(sorted(ranges))):
             return False
     return True

@@ -1,9 +1,13 @@
 """Matrix products and convolutions of 8-bit integers, which are summed exactly."""
 
 import math
+from typing import cast
+
+import numpy as np
+from onnx import helper
 
 from jgraph import ops
-from jgraph.formats.onnx.node import MICROSOFT, Node, translates
+from jgraph.formats.onnx.node import MICROSOFT, TRANSLATIONS, Node, Results, translates
 from jgraph.formats.onnx.operators.quantization.conversion import along, centered, dynamically_quantized, saturated
 from jgraph.formats.onnx.operators.quantization.floats import standard
 from jgraph.graph import Output, apply
@@ -78,6 +82,48 @@ def _gemm(node: Node) -> Output:
     if zero is None:
         return sums * scale
     return saturated(sums * (scale / _for_rows(node, node.input(7))), _for_rows(node, zero), zero.dtype)
+
+
+@translates("QAttention", MICROSOFT)
+def _attention(node: Node) -> Results:
+    """Only the projection is quantized."""
+    if node.attr("do_rotary") or node.attr("past_present_share_buffer"):
+        node.refuse("jgraph lacks its options do_rotary and past_present_share_buffer.")
+    scale, past = _scales(node, node.input(3), node.input(4)), node.optional(8)
+    projected = _product(node, node.input(0), node.input(1), node.optional(6), node.optional(7), scale) + node.input(2)
+    inputs = [*ops.split(projected, 3, axis=2), None, node.optional(5), None]
+    inputs += [] if past is None else [past[0], past[1]]
+    proto = helper.make_node("MultiHeadAttention", [], ["y", "keys", "values"])
+    results = TRANSLATIONS[MICROSOFT, proto.op_type](Node(proto, node.opset, inputs, node.attrs, node.scope))
+    y, *present = cast("list[Output]", results)
+    return [y, ops.stack(present) if node.wants(1) else None]
+
+
+def _unpacked(node: Node, packed: Output, rows: int, bits: int) -> Output:
+    """So many rows of floats, from bytes that each hold several numbers, the first in the lowest bits."""
+    shifts = node.const(0.5 ** np.arange(0, 8, bits), "float32")
+    shifted = ops.floor(ops.reshape(centered(packed, None), [rows, -1, 1]) * shifts)
+    return ops.reshape(shifted - ops.floor(shifted * 0.5**bits) * 2.0**bits, [rows, -1])
+
+
+@translates("MatMulNBits", MICROSOFT)
+def _matmul_of_packed_weights(node: Node) -> Output:
+    """Only the weights are quantized, in blocks along the depth."""
+    depth, columns, bits, block = node.attr("K"), node.attr("N"), node.attr("bits", 4), node.attr("block_size")
+    if bits not in (2, 4, 8) or node.optional(4) is not None or node.attr("weight_prepacked"):
+        node.refuse("Its weights must have 2, 4 or 8 bits, and be neither regrouped nor packed for a GPU.")
+    x, given, blocks = node.input(0), node.optional(3), -(-depth // block)
+    if given is None:
+        zeros = node.const(2 ** (bits - 1), "float32")
+    elif given.dtype is dtypes.uint8:
+        zeros = _unpacked(node, given, columns, bits)[:, :blocks, None]
+    else:
+        zeros = ops.reshape(ops.cast(given, "float32"), [columns, blocks, 1])
+    levels = ops.reshape(_unpacked(node, node.input(1), columns, bits), [columns, blocks, block])
+    scales = ops.reshape(ops.cast(node.input(2), "float32"), [columns, blocks, 1])
+    weights = ops.reshape((levels - zeros) * scales, [columns, -1])[:, :depth]
+    product = standard(node, "MatMul", [ops.cast(x, "float32"), ops.transpose(weights)])
+    return _plus(ops.cast(product, x.dtype), node.optional(5))
 
 
 def _convolved(node: Node, x: Output, filters: Output, x_zero: Output | None, filter_zero: Output | None) -> Output:

@@ -19,18 +19,25 @@ import dev.jgraph.engine.simd.Matrix;
 import dev.jgraph.engine.simd.Multiplier;
 import dev.jgraph.engine.simd.Output;
 import dev.jgraph.engine.simd.Rows;
+import dev.jgraph.engine.simd.Widener;
+import dev.jgraph.engine.simd.Widener.Block;
 import java.util.Arrays;
+import java.util.Map;
 
 /**
  * The exact product of 8-bit matrices. Java has no fast integer dot product, so a block of the
  * right side at a time is widened to floats, and multiplied as those are. Floats hold integers up
  * to 2^24, and the depth is cut so that no partial sum can pass that.
  */
-final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
+final class IntegerMatMul implements Kernel {
   private static final int EXACT = 1 << 24;
 
   /** The columns of a block. Widened, it stays in the second cache. */
-  private static final int STRIP = 64;
+  private static final int STRIP = 128;
+
+  /** It tells where the matrices of a batch lie. */
+  private final MatMul layouts =
+      new MatMul(new Attributes(Map.of("transpose_a", 0L, "transpose_b", 0L)));
 
   private final DType dtype;
 
@@ -42,11 +49,6 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
   }
 
   @Override
-  Gemm.Plan plan(int[] a, int[] b) {
-    return MatMul.plan(a, false, b, false);
-  }
-
-  @Override
   public boolean borrowsOperands() {
     return true;
   }
@@ -55,7 +57,7 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
   public NdArray run(Call call) {
     NdArray a = call.tensor(0).requireRank("the left matrix", 2);
     NdArray b = call.tensor(1).requireRank("the right matrix", 2);
-    Gemm.Plan plan = planFor(a.shape, b.shape);
+    Gemm.Plan plan = layouts.planFor(a.shape, b.shape).direct();
     int[] aLines = lines(a, call.tensor(2), a.rank() - 1);
     int[] bLines = lines(b, call.tensor(3), b.rank() - 2);
     if (a.size == 0 || b.size == 0) {
@@ -81,46 +83,39 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
     return lines;
   }
 
-  /** An operand with its zero points. */
+  /** An operand with the zero point of each line. Unsigned bytes are read as 128 less. */
   private static final class Side {
     private final byte[] data;
-    private final int mask;
-    private final int[] zeros;
+    private final byte flip;
+    private final float[] zeros;
 
     /** The most that an element can differ from its zero point. */
     private final int reach;
 
-    /** What each byte stands for, if all lines have the same zero point. Otherwise null. */
-    private final float[] table;
-
     Side(NdArray x, NdArray zero, int[] lines) {
       data = x.bytes();
-      mask = x.byteMask();
-      zeros = Strided.positions(lines, Shapes.broadcastStrides(zero.shape, lines));
-      int least = Integer.MAX_VALUE, most = Integer.MIN_VALUE;
+      flip = x.dtype == DType.UINT8 ? Byte.MIN_VALUE : 0;
+      int[] places = Strided.positions(lines, Shapes.broadcastStrides(zero.shape, lines));
+      zeros = new float[places.length];
+      int most = 0;
       for (int k = 0; k < zeros.length; k++) {
-        zeros[k] = zero.bytes()[zeros[k]] & mask;
-        least = Math.min(least, zeros[k]);
-        most = Math.max(most, zeros[k]);
+        int value = zero.bytes()[places[k]] ^ flip;
+        zeros[k] = value;
+        most = Math.max(most, Math.max(value - Byte.MIN_VALUE, Byte.MAX_VALUE - value));
       }
-      int lowest = x.dtype == DType.INT8 ? Byte.MIN_VALUE : 0;
-      reach = Math.max(most - lowest, lowest + 255 - least);
-      table = least == most ? new float[256] : null;
-      for (int k = 0; table != null && k < table.length; k++) {
-        table[k] = ((byte) k & mask) - least;
-      }
+      reach = most;
     }
 
-    /** Widens a run of elements, whose lines are {@code lineStep} apart. */
-    void widen(int from, int line, int lineStep, float[] target, int to, int count) {
-      if (table != null) {
-        for (int k = 0; k < count; k++) {
-          target[to + k] = table[data[from + k] & 0xFF];
+    /** Widens all of a left side. Rows that have the same zero point go together. */
+    void widenRows(Widener widener, int depth, float[] target) {
+      float[] repeated = new float[Budget.admit(depth, Float.BYTES)];
+      for (int row = 0, end = 0; row < zeros.length; row = end) {
+        while (end < zeros.length && zeros[end] == zeros[row]) {
+          end++;
         }
-      } else {
-        for (int k = 0; k < count; k++) {
-          target[to + k] = (data[from + k] & mask) - zeros[line + k * lineStep];
-        }
+        Arrays.fill(repeated, zeros[row]);
+        Block rows = new Block(data, row * depth, depth, flip, repeated, 0);
+        widener.widen(rows, end - row, depth, target, row * depth);
       }
     }
   }
@@ -133,6 +128,7 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
     private final NdArray result;
     private final float[] left;
     private final Multiplier multiplier;
+    private final Widener widener;
     private final int height, depth, columns, strips, blockDepth;
 
     /** Null if one block gives each float of the result. */
@@ -150,9 +146,8 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
       int blocks = (depth - 1) / (EXACT / (a.reach * right.reach)) + 1;
       blockDepth = (depth - 1) / blocks + 1;
       left = Allocator.temporary(call).make(DType.FLOAT32, call.tensor(0).shape).floats();
-      for (int row = 0; row < a.zeros.length; row++) {
-        a.widen(row * depth, row, 0, left, row * depth, depth);
-      }
+      widener = Widener.of(2L * result.size * depth);
+      a.widenRows(widener, depth, left);
       multiplier = Multiplier.of(left, 2L * result.size * depth);
       if (result.data instanceof int[] ints) {
         totals = ints;
@@ -180,10 +175,9 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
     private void multiplyBlock(int product, int top, int first, int count, Scratch scratch) {
       int terms = Math.min(blockDepth, depth - top), matrix = plan.matrices()[product];
       float[] block = scratch.floats(Use.FILTERS, (long) terms * STRIP);
-      for (int k = 0; k < terms; k++) {
-        int from = (matrix * depth + top + k) * columns + first;
-        right.widen(from, matrix * columns + first, 1, block, k * STRIP, count);
-      }
+      int from = (matrix * depth + top) * columns + first, line = matrix * columns + first;
+      Block bytes = new Block(right.data, from, columns, right.flip, right.zeros, line);
+      widener.widen(bytes, terms, count, block, 0);
       Gemm.Left whole = plan.left();
       int[] offsets = terms == depth ? whole.offsets() : Arrays.copyOf(whole.offsets(), terms);
       Rows rows = new Rows(left, whole.origins()[product] + top, whole.starts(), offsets, terms);
@@ -192,7 +186,7 @@ final class IntegerMatMul extends PlanCache<Gemm.Plan> implements Kernel {
       Output output =
           sums == null ? Output.plain(result.data, start, columns) : Output.plain(sums, 0, count);
       multiplier
-          .view(new Matrix(block, 0, terms, STRIP, count, 1))
+          .view(new Matrix(block, 0, terms, count, count, 1))
           .multiply(rows, 0, height, 0, count, output, scratch);
       for (int row = 0; sums != null && row < height; row++) {
         addRow(sums, row * count, start + row * columns, count, top == 0, top + terms == depth);

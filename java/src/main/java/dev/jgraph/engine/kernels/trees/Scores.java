@@ -24,33 +24,43 @@ final class Scores {
   private final Combiner combiner;
   private final Object result;
   private final Object leaves;
+  private final int[] leafColumns;
   private final int columns;
   private final int width;
 
-  /** Both are null unless each leaf adds one float, as in boosted trees. */
-  private final float[] sums, terms;
-
-  Scores(NdArray result, NdArray leafValues, Combiner combiner) {
+  Scores(NdArray result, Forest forest, Combiner combiner) {
     this.combiner = combiner;
     this.result = result.data;
-    leaves = leafValues.data;
+    leaves = forest.leafValues.data;
+    leafColumns = forest.leafColumns;
     columns = result.shape[1];
-    width = leafValues.shape[1];
+    width = forest.leafValues.shape[1];
     if (result.data instanceof float[] floats) {
       Arrays.fill(floats, 0, result.size, (float) combiner.start);
     } else {
       Arrays.fill((double[]) result.data, 0, result.size, combiner.start);
     }
-    boolean addsOneFloat = leaves instanceof float[] && width == 1 && combiner == Combiner.ADD;
-    sums = addsOneFloat ? result.floats() : null;
-    terms = addsOneFloat ? leafValues.floats() : null;
   }
 
-  void combine(int row, int column, int leaf) {
-    if (sums != null) {
-      sums[row * columns + column] += terms[leaf];
+  /** Combines so many leaves into a row, in order. Boosted trees take the first two ways. */
+  void combine(int row, long[] reached, int count) {
+    if (leaves instanceof float[] terms && width == 1 && combiner == Combiner.ADD) {
+      float[] sums = (float[]) result;
+      if (columns == 1) {
+        float sum = sums[row];
+        for (int k = 0; k < count; k++) {
+          sum += terms[(int) reached[k]];
+        }
+        sums[row] = sum;
+      } else {
+        for (int k = 0; k < count; k++) {
+          sums[row * columns + leafColumns[(int) reached[k]]] += terms[(int) reached[k]];
+        }
+      }
     } else {
-      combineRun(row * columns + column, leaf * width);
+      for (int k = 0; k < count; k++) {
+        combineRun(row * columns + leafColumns[(int) reached[k]], (int) reached[k] * width);
+      }
     }
   }
 

@@ -71,7 +71,7 @@ public final class TreeEnsemble implements Kernel {
     }
     NdArray result = call.result(0, x.dtype, new int[] {x.shape[0], columns});
     if (result.size > 0) {
-      Scores scores = new Scores(result, forest.leafValues, combiner);
+      Scores scores = new Scores(result, forest, combiner);
       call.workers()
           .forPollingRange(
               x.shape[0],

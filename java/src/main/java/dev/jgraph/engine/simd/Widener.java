@@ -1,0 +1,56 @@
+package dev.jgraph.engine.simd;
+
+import java.util.List;
+
+/** Turns blocks of quantized bytes into floats. This class has the plain loop. */
+public class Widener {
+  /**
+   * Element (i, j) of a block is at {@code start + i * stride + j}. It stands for {@code (byte)
+   * (element ^ flip) - zeros[zerosStart + j]}.
+   */
+  public record Block(
+      byte[] data, int start, int stride, byte flip, float[] zeros, int zerosStart) {}
+
+  Widener() {}
+
+  /** The fastest that is ready, for a product of about so many operations. */
+  public static Widener of(long cost) {
+    return Gate.ONLY.current(cost);
+  }
+
+  /** Writes so many rows and columns of the block side by side, from {@code to} on. */
+  public void widen(Block block, int rows, int columns, float[] target, int to) {
+    widenFrom(0, block, rows, columns, target, to);
+  }
+
+  static void widenFrom(int first, Block block, int rows, int columns, float[] target, int to) {
+    for (int i = 0; i < rows; i++) {
+      int from = block.start + i * block.stride, at = to + i * columns;
+      for (int j = first; j < columns; j++) {
+        target[at + j] = (block.data[from + j] ^ block.flip) - block.zeros[block.zerosStart + j];
+      }
+    }
+  }
+
+  private static final class Gate extends JitGate<Widener> {
+    static final Gate ONLY = new Gate();
+
+    private static final int SIDE = 64;
+
+    @Override
+    Widener plain() {
+      return new Widener();
+    }
+
+    @Override
+    Candidate<Widener> vectorized() {
+      if (!VectorWidener.isAvailable()) {
+        return new Candidate<>(plain(), List.of());
+      }
+      Widener widener = new VectorWidener();
+      Block sample = new Block(new byte[SIDE], 0, 0, (byte) 0, new float[SIDE], 0);
+      float[] target = new float[SIDE * SIDE];
+      return new Candidate<>(widener, List.of(() -> widener.widen(sample, SIDE, SIDE, target, 0)));
+    }
+  }
+}
