@@ -40,6 +40,9 @@ class Contender:
         jdk = f", JDK {java_version(self.jdk)}" if self.runtime == "jgraph" else ""
         return f"{_TITLES[self.runtime]} from {self.language}{jdk}{self.detail}"
 
+    def takes(self, case: Case) -> bool:
+        return case.model.suffix != ".onnx" or self.runtime not in ("tensorflow", "xla")
+
     def model(self, case: Case, work: Path) -> Path:
         form = _FORMS.get(self.key) or _FORMS.get(self.runtime)
         return preparing.model_file(case, work, form) if form else case.model

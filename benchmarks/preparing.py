@@ -44,7 +44,7 @@ def case_folder(case: Case, work: Path) -> Path:
 @functools.cache
 def model_file(case: Case, work: Path, suffix: str) -> Path:
     """The model as a .jgm, a frozen .pb or an .onnx file. A converter's refusal is kept too."""
-    if suffix == case.model.suffix == ".pb":
+    if suffix == case.model.suffix:
         return case.model
     made = case_folder(case, work) / f"model{suffix}"
     refusal = made.with_name(f"refusal{suffix}.txt")

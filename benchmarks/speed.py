@@ -2,9 +2,9 @@
 
     python benchmarks/speed.py CASE_FOLDER... --threads 1 2 --json speed.json
 
-In a case folder, case.json names a TensorFlow `model`, its `feeds` and its `fetches`. feeds.npz has in0, in1 and so
-on, and expected.npz has out0 and so on. XLA takes functional.pb where there is one. Install the peers with
-`pip install -e '.[bench]'`. Gradle fetches those of Java on first use.
+In a case folder, case.json names a TensorFlow or ONNX `model`, its `feeds` and its `fetches`. feeds.npz has in0, in1
+and so on, and expected.npz has out0 and so on. XLA takes functional.pb where there is one. An ONNX model's only peer is
+ONNX Runtime. Install the peers with `pip install -e '.[bench]'`. Gradle fetches those of Java on first use.
 
 Each contender has a process of its own, which on Linux is pinned to as many cores as it may have threads. After a
 warm-up they take turns, while the others are suspended. A time is the median over the turns of the mean in a turn,
@@ -117,7 +117,7 @@ def get_ready(trials: list[Trial], threads: int, flags: argparse.Namespace) -> N
 
 
 def compare(case: Case, everyone: list[Contender], threads: int, flags: argparse.Namespace) -> list[dict[str, Any]]:
-    trials = [Trial(contender, case) for contender in everyone]
+    trials = [Trial(contender, case) for contender in everyone if contender.takes(case)]
     try:
         get_ready(trials, threads, flags)
         for _ in range(flags.rounds):
@@ -207,12 +207,12 @@ def main() -> int:
         preparing.jmh_class_path()
     for case in cases:
         preparing.case_folder(case, flags.work)
-        for contender in everyone:
+        for contender in (each for each in everyone if each.takes(case)):
             with contextlib.suppress(UnavailableError):  # Its trial will say so.
                 contender.model(case, flags.work)
     rows = []
     for threads in () if flags.prepare else flags.threads:
-        for case in cases:
+        for case in (case for case in cases if any(each.takes(case) for each in everyone)):
             rows += (latest := compare(case, everyone, threads, flags))
             print(table(latest), flush=True)
             if flags.json:
