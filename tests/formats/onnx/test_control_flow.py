@@ -112,6 +112,13 @@ def test_scan(attrs):
     check_model(model, {"s": sample((3,)), "x": sample((3, 3)), "z": sample((3, 3), seed=1)})
 
 
+def test_scan_cannot_claim_more_inputs_than_it_has():
+    model = parsed("""g (float[3] x) => (y) {
+        y = Scan(x) <num_scan_inputs = 1000000000000, body = b (float p) => (t) { t = Identity(p) }> }""")
+    with pytest.raises(jg.UnimplementedError, match="cannot scan 1000000000000 inputs"):
+        jg.compile(imported(model))
+
+
 @pytest.mark.parametrize("lengths", ["n", '""'])
 def test_scan_of_opset_8_has_a_batch(lengths):
     text = f"""

@@ -88,6 +88,8 @@ def _directed(tensors: Sequence[Output], backwards: Sequence[int] | None) -> lis
 @translates("Scan")
 def _scan(node: Node) -> list[Output]:
     count = node.attr("num_scan_inputs")
+    if not 0 < count <= len(node.values):
+        raise InvalidArgumentError(f"It cannot scan {count} inputs, since it has {len(node.values)}.")
     if node.opset < 9:
         return _batched_scan(node, count)
     state, inputs = node.operands[:-count], node.operands[-count:]
