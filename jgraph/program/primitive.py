@@ -67,6 +67,8 @@ class Primitive(Generic[_Result]):
     identity: float | None = None
     # Counts an instruction's arithmetic, if that is more than one operation for each element.
     flops: Callable[[Instruction], int] | None = None
+    # Takes the operands and attributes as a file is read, and refuses what Java's kernel refuses at load.
+    verify: Callable[..., None] | None = None
 
     def __post_init__(self) -> None:
         if PRIMITIVES.setdefault(self.name, self) is not self:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 
 from jgraph import limits
-from jgraph.errors import DataLossError, UnimplementedError
+from jgraph.errors import DataLossError, InvalidArgumentError, UnimplementedError
 from jgraph.program import budget, dtypes, encoding
 from jgraph.program.dtypes import Array, DType
 from jgraph.program.header import damaged, read_header, verify
@@ -128,6 +128,11 @@ class _EntryReader:
             verify(len(blobs) == BLOBS, "a fused node is malformed")
         attrs = _attributes(primitive, message.attributes)
         origin = _at(self._origins, message.origin, "origin")
+        if primitive.verify:
+            try:
+                primitive.verify(*operands, **attrs)
+            except InvalidArgumentError as error:
+                raise InvalidArgumentError(f"{origin}: {error}") from None
         verify(max(message.needed_by, default=0) <= MAX_SIZE, "an index or a size is out of range")
         return Instruction(primitive, tuple(operands), tuple(results), attrs, origin, nested, tuple(message.needed_by))
 

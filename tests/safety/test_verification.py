@@ -27,7 +27,7 @@ with pytest.MonkeyPatch.context() as patch:
 
 def test_no_mutated_input_is_a_fault():
     lines = [line.split() for line in run(*FUZZ, "--count", 300).stdout.splitlines()]
-    assert [words[0] for words in lines] == ["jgm:", "binary:", "text:", "checkpoint:", "pipeline:", "frames:"]
+    assert [words[0] for words in lines] == ["jgm:", "binary:", "text:", "onnx:", "checkpoint:", "pipeline:", "frames:"]
     assert all(int(words[1]) > 20 and int(words[3]) > 20 and words[5] == "0" for words in lines)
 
 

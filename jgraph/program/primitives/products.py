@@ -80,8 +80,12 @@ def matmul(a: Array, b: Array, *bias: Array, transpose_a: bool, transpose_b: boo
     return finished(multiply_in_pieces(left, right), bias, **clamp).astype(a.dtype, copy=False)
 
 
-def _integer_matmul_type(a: Value, b: Value, a_zero: Value, b_zero: Value, *, dtype: DType) -> ValueType:
+def _require_sum_type(*operands: Value, dtype: DType) -> None:
     require(dtype in (int32, float32), f"An integer product cannot give {dtype}.")
+
+
+def _integer_matmul_type(a: Value, b: Value, a_zero: Value, b_zero: Value, *, dtype: DType) -> ValueType:
+    _require_sum_type(dtype=dtype)
     matrices = [Value(ValueType(int32, x.shape)) for x in (a, b)]
     shape = _matmul_type(*matrices, transpose_a=False, transpose_b=False).shape
     for x, zero, depth_axis in ((a, a_zero, -1), (b, b_zero, -2)):
@@ -97,7 +101,7 @@ def _integer_matmul_type(a: Value, b: Value, a_zero: Value, b_zero: Value, *, dt
     return ValueType(dtype, shape)
 
 
-@primitive(_integer_matmul_type, flops=_matmul_flops)
+@primitive(_integer_matmul_type, flops=_matmul_flops, verify=_require_sum_type)
 def integer_matmul(a: Array, b: Array, a_zero: Array, b_zero: Array, *, dtype: DType) -> Array:
     """`(a - a_zero) @ (b - b_zero)` for 8-bit matrices, summed exactly, wrapped to int32, and then cast to `dtype`.
 

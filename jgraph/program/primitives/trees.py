@@ -11,6 +11,13 @@ from jgraph.program.values import Value, ValueType
 # Each with the score that it starts from.
 COMBINERS = {"add": (np.add, 0.0), "minimum": (np.minimum, np.inf), "maximum": (np.maximum, -np.inf)}
 _WALKS_AT_ONCE = 1 << 18
+_MOST_COLUMNS = 2**31 - 9  # the length of an array in Java
+_PARTS = 9  # the operands that describe the trees
+
+
+def _require_attributes(columns: int, combine: str) -> None:
+    require(combine in COMBINERS, f"Trees cannot be combined by {combine!r}.")
+    require(0 <= columns <= _MOST_COLUMNS, f"Trees cannot give {columns} scores.")
 
 
 def _ensemble_type(
@@ -31,8 +38,7 @@ def _ensemble_type(
     dtype = common_dtype(x, thresholds, categories, leaf_values, among=(float32, float64))
     common_dtype(roots, features, children, category_bounds, leaf_columns, among=(int32,))
     common_dtype(missing_left, among=(bool_,))
-    require(combine in COMBINERS, f"Trees cannot be combined by {combine!r}.")
-    require(0 <= columns < 2**31, f"Trees cannot give {columns} scores.")
+    _require_attributes(columns, combine)
     require_rank(x, "the rows of features", 2, 2)
     for vector in (roots, features, thresholds, missing_left, category_bounds, categories, leaf_columns):
         require_rank(vector, "a list of the trees' parts", 1, 1)
@@ -49,7 +55,40 @@ def _ensemble_type(
     return ValueType(dtype, (x.shape[0] if x.shape else None, columns))
 
 
-@primitive(_ensemble_type)
+def _require_valid(
+    roots: Array,
+    features: Array,
+    thresholds: Array,
+    children: Array,
+    bounds: Array,
+    categories: Array,
+    leaf_columns: Array,
+    last_column: int,
+) -> None:
+    for links in (roots, children):
+        is_known = (links >= -len(leaf_columns)) & (links < len(children))
+        require(is_known.all(), "A tree links to a node that it does not have.")
+    is_forward = (children < 0) | (children > np.arange(len(children))[:, None])
+    require(is_forward.all(), "A split of a tree links to an earlier one.")
+    require((features >= 0).all(), "A tree splits on a negative feature.")
+    is_divided = bounds[0] == 0 and bounds[-1] == len(categories) and (bounds[:-1] <= bounds[1:]).all()
+    require(is_divided, "The bounds of the trees' categories are out of order.")
+    require(not (np.isnan(thresholds).any() or np.isnan(categories).any()), "A tree compares with NaN.")
+    require(((leaf_columns >= 0) & (leaf_columns <= last_column)).all(), "A leaf of a tree lies outside the scores.")
+
+
+def _verify(*operands: Value, columns: int, combine: str) -> None:
+    _require_attributes(columns, combine)
+    parts = operands[1:]
+    arrays = [part.constant for part in parts if part.constant is not None]
+    if len(arrays) == len(parts):
+        require(len(parts) == _PARTS, "The trees have the wrong number of parts.")
+        _ensemble_type(Value(ValueType(parts[-1].dtype, None)), *parts, columns=columns, combine=combine)
+        roots, features, thresholds, children, _, bounds, categories, firsts, values = arrays
+        _require_valid(roots, features, thresholds, children, bounds, categories, firsts, columns - values.shape[1])
+
+
+@primitive(_ensemble_type, verify=_verify)
 def tree_ensemble(
     x: Array,
     roots: Array,
@@ -79,15 +118,9 @@ def tree_ensemble(
     """
     width = leaf_values.shape[1]
     sizes: Array = np.diff(category_bounds.astype(np.int64))
-    _require_links(roots, children, len(leaf_columns))
-    require((features >= 0).all(), "A tree splits on a negative feature.")
+    _require_valid(roots, features, thresholds, children, category_bounds, categories, leaf_columns, columns - width)
     needed = int(features.max(initial=-1)) + 1
     require(needed <= x.shape[1], f"The trees need {needed} features, but a row has {x.shape[1]}.")
-    is_divided = category_bounds[0] == 0 and category_bounds[-1] == len(categories) and (sizes >= 0).all()
-    require(is_divided, "The bounds of the trees' categories are out of order.")
-    require(not (np.isnan(thresholds).any() or np.isnan(categories).any()), "A tree compares with NaN.")
-    fits = (leaf_columns >= 0) & (leaf_columns.astype(np.int64) + width <= columns)
-    require(fits.all(), "A leaf of a tree lies outside the scores.")
 
     # A pair of a split and a category is one complex number, so that one search finds both.
     members = np.sort(_pairs(np.repeat(np.arange(len(sizes)), sizes), categories))
@@ -113,13 +146,6 @@ def tree_ensemble(
             walking = walking[links[walking] >= 0]
         combiner.at(scores, (rows[:, None], leaf_columns[~links, None] + np.arange(width)), leaf_values[~links])
     return scores
-
-
-def _require_links(roots: Array, children: Array, leaves: int) -> None:
-    for links in (roots, children):
-        require(((links >= -leaves) & (links < len(children))).all(), "A tree links to a node that it does not have.")
-    is_forward = (children < 0) | (children > np.arange(len(children))[:, None])
-    require(is_forward.all(), "A split of a tree links to an earlier one.")
 
 
 def _pairs(splits: Array, values: Array) -> Array:

@@ -89,14 +89,14 @@ def test_faulty_trees_are_refused(changes, words):
 
 
 def test_a_file_whose_trees_loop_does_not_load(tmp_path):
-    model, feeds = one_node("TreeEnsemble", [rows()], with_sets("float32"), domain=ML, opset=5)
+    model, _ = one_node("TreeEnsemble", [rows()], with_sets("float32"), domain=ML, opset=5)
     compiled = jg.compile(imported(model))
     (step,) = (step for step in compiled.program.walk() if step.primitive.name == "tree_ensemble")
     step.operands[4].constant = np.zeros_like(step.operands[4].constant)
     compiled.save(tmp_path / "looping.jgm")
     for engine in ENGINES:
         with pytest.raises(jg.InvalidArgumentError, match="links to an earlier one"):
-            jg.Model.load(tmp_path / "looping.jgm", engine=engine).run(feeds)
+            jg.Model.load(tmp_path / "looping.jgm", engine=engine)
 
 
 def test_sums_have_the_same_bits_on_any_threads():
