@@ -76,6 +76,14 @@ def test_attention():
     check("QAttention", *inputs, sample((2, 2, 2, 5, 4)), outputs=2, num_heads=2, unidirectional=1, domain=MICROSOFT)
 
 
+@pytest.mark.parametrize(("direction", "shape"), [("forward", (1,)), ("bidirectional", (2, 12))])
+def test_lstm(direction, shape):
+    weights = [Const(integers((shape[0], depth, 12))) for depth in (5, 3)]
+    ranges = [Const(scales(shape, 0.01)), Const(np.full(shape, 128, "uint8"))]
+    inputs = [sample((4, 2, 5)), *weights, Const(sample((shape[0], 24))), None, None, None, None, *ranges, *ranges]
+    check("DynamicQuantizeLSTM", *inputs, outputs=3, hidden_size=3, direction=direction, domain=MICROSOFT)
+
+
 @pytest.mark.parametrize("bits", [4, 8])
 @pytest.mark.parametrize("has_zeros", [False, True])
 def test_packed_weights(bits, has_zeros):

@@ -25,6 +25,8 @@ from jgraph.graph import Output
 _Function = Callable[[Output], Output]
 # From the state, and the product of one step's input with its weights, to the next state.
 _Step = Callable[[Sequence[Output], Output], list[Output]]
+# A matrix times weights, which come from the input of this index, for the direction of this number.
+Multiply = Callable[[Output, Output, int, int], Output]
 
 
 class _Direction(NamedTuple):
@@ -35,6 +37,7 @@ class _Direction(NamedTuple):
     recurrent_bias: Output
     peepholes: Output | None
     functions: Sequence[_Function]
+    recall: _Function  # a state times `recurrence`
 
 
 def _clipped(node: Node, x: Output) -> Output:
@@ -45,7 +48,7 @@ def _clipped(node: Node, x: Output) -> Output:
 def _simple_cell(node: Node, d: _Direction) -> tuple[Output, _Step]:
     """The bias to add to the inputs' product, and the step."""
     (f,) = d.functions
-    return d.input_bias + d.recurrent_bias, lambda state, x: [f(_clipped(node, x + state[0] @ d.recurrence))]
+    return d.input_bias + d.recurrent_bias, lambda state, x: [f(_clipped(node, x + d.recall(state[0])))]
 
 
 def _gru_cell(node: Node, d: _Direction) -> tuple[Output, _Step]:
@@ -72,7 +75,7 @@ def _lstm_cell(node: Node, d: _Direction) -> tuple[Output, _Step]:
 
     def step(state: Sequence[Output], x: Output) -> list[Output]:
         h, c = state
-        sums = ops.split(x + h @ d.recurrence, 4, axis=1)  # of the input, output and forget gates, and of the cell
+        sums = ops.split(x + d.recall(h), 4, axis=1)  # of the input, output and forget gates, and of the cell
 
         def gate(k: int, cell: Output) -> Output:
             return f(_clipped(node, sums[k] if peepholes is None else sums[k] + peepholes[k] * cell))
@@ -126,6 +129,10 @@ def _run(step: _Step, inputs: Output, initial: list[Output], live: Output | None
 
 @translates("RNN GRU LSTM")
 def _recurrent(node: Node) -> list[Output]:
+    return recurrent(node, lambda x, weights, *_: x @ weights)
+
+
+def recurrent(node: Node, multiply: Multiply) -> list[Output]:
     def given(index: int, rank: int) -> Output | None:
         x = node.optional(index)
         return None if x is None else widened(with_rank(x, rank))
@@ -148,11 +155,15 @@ def _recurrent(node: Node) -> list[Output]:
     for k, reverse in enumerate(reversals):
         pair = [filled(node, [width], 0, x.dtype)] * 2 if biases is None else ops.split(biases[k], 2)
         own = functions[k * len(defaults) : (k + 1) * len(defaults)]
-        parameters = _Direction(
-            ops.transpose(recurrence[k]), pair[0], pair[1], None if peepholes is None else peepholes[k], own
-        )
+        matrix = ops.transpose(recurrence[k])
+
+        def recall(h: Output, matrix: Output = matrix, k: int = k) -> Output:
+            return multiply(h, matrix, 2, k)
+
+        parameters = _Direction(matrix, pair[0], pair[1], None if peepholes is None else peepholes[k], own, recall)
         bias, step = cell(node, parameters)
-        inputs = reshaped(reshaped(x, steps * batch, depth) @ ops.transpose(weights[k]) + bias, steps, batch, width)
+        projected = multiply(reshaped(x, steps * batch, depth), ops.transpose(weights[k]), 1, k)
+        inputs = reshaped(projected + bias, steps, batch, width)
         initial = [
             ops.broadcast_to(node.const(0, x.dtype) if start is None else time_major(start)[k], vector([batch, hidden]))
             for start in starts

@@ -8,6 +8,7 @@ from onnx import helper
 
 from jgraph import ops
 from jgraph.formats.onnx.node import MICROSOFT, TRANSLATIONS, Node, Results, translates
+from jgraph.formats.onnx.operators.nn.recurrent import recurrent
 from jgraph.formats.onnx.operators.quantization.conversion import along, centered, dynamically_quantized, saturated
 from jgraph.formats.onnx.operators.quantization.floats import standard
 from jgraph.graph import Output, apply
@@ -97,6 +98,23 @@ def _attention(node: Node) -> Results:
     results = TRANSLATIONS[MICROSOFT, proto.op_type](Node(proto, node.opset, inputs, node.attrs, node.scope))
     y, *present = cast("list[Output]", results)
     return [y, ops.stack(present) if node.wants(1) else None]
+
+
+@translates("DynamicQuantizeLSTM", MICROSOFT)
+def _lstm(node: Node) -> list[Output]:
+    """An LSTM whose weights are transposed bytes. The input is quantized once, and the state at each step."""
+    if node.optional(4) is not None:
+        node.refuse("jgraph lacks its input sequence_lens.")
+
+    def multiply(x: Output, weights: Output, index: int, direction: int) -> Output:
+        scale, zero = (node.input(2 * index + offset)[direction] for offset in (6, 7))
+        a, a_scale, a_zero = dynamically_quantized(x)
+        return _product(node, a, weights, a_zero, zero, _scales(node, a_scale, scale))
+
+    inputs = node.inputs[:8]
+    inputs[1:3] = (ops.transpose(node.input(index), [0, 2, 1]) for index in (1, 2))
+    proto = helper.make_node("LSTM", [], node.output_names)
+    return recurrent(Node(proto, node.opset, inputs, {"direction": "forward", **node.attrs}, node.scope), multiply)
 
 
 def _unpacked(node: Node, packed: Output, rows: int, bits: int) -> Output:
