@@ -81,7 +81,41 @@ def branch(x, condition):
     return x.graph.cond(condition, lambda _: [x + 1.0], lambda _: [x * 2.0])[0]
 
 
+def positions(x):
+    return ops.range(ops.shape(x, "int64")[0])
+
+
+def by_coordinates(x, row=lambda position: position):
+    """As PyTorch indexes a mask by ranges."""
+    columns = ops.range(ops.shape(x, "int64")[1])[::-1]
+    everywhere = ops.fill(ops.shape(x)[:2], True)
+    pair = [ops.expand_dims(row(positions(x)), 1), ops.expand_dims(columns, 0)]
+    return apply("GatherNd", x[:, :, 0], ops.stack([ops.where(everywhere, each, each) for each in pair], -1))
+
+
+def by_offsets(x, step=lambda length: length, start=lambda x: np.int64([0, 2])):
+    offsets = ops.expand_dims(positions(x), 1) * step(ops.shape(x, "int64")[1])
+    return ops.gather(ops.reshape(x, [-1, 6]), offsets + start(x))
+
+
+def time_major(x, step=ops.softmax, back=lambda steps: ops.shape(steps)):
+    """As ONNX's recurrent layers multiply all their steps at once."""
+    steps = ops.transpose(x, [1, 0, 2])
+    return ops.transpose(ops.reshape(step(ops.reshape(steps, [-1, 6])), back(steps)), [1, 0, 2])
+
+
+def keeping_zeros(x, size):
+    """As ONNX's Reshape, where a size of 0 stands for another."""
+    lines = ops.reshape(x, [-1, ops.where(ops.equal(size, 0), 3, size)])
+    return ops.reshape(ops.softmax(lines), ops.shape(x))
+
+
 APART = {
+    "own row by coordinates": by_coordinates,
+    "own row by offsets": by_offsets,
+    "time major": time_major,
+    "size that may be zero": lambda x: keeping_zeros(x, ops.shape(x)[1]),
+    "quotient of sizes": lambda x: ops.reshape(x, [rows(x), ops.size(x) // rows(x)]),
     "dense": lambda x: ops.softmax(ops.relu(x @ weights(6, 5) + weights(5))),
     "convolution": lambda x: ops.conv2d(x[..., None], weights(3, 3, 1, 2), [1, 1, 1, 1], "SAME"),
     "transposed convolution": lambda x: apply(
@@ -110,6 +144,16 @@ APART = {
     "variable": lambda x: x * x.graph.variable(2.0),
 }
 MIXING = {
+    "first row by coordinates": lambda x: by_coordinates(x, lambda position: position * 0),
+    "every other row by coordinates": lambda x: by_coordinates(x, lambda position: position // 2),
+    "last rows by coordinates": lambda x: by_coordinates(x, lambda position: position[::-1]),
+    "offsets of another step": lambda x: by_offsets(x, step=lambda length: length - 1),
+    "offsets from the data": lambda x: by_offsets(x, start=lambda x: ops.cast(x[:, 0], "int64")),
+    "offsets from the batch size": lambda x: by_offsets(x, start=lambda x: ops.shape(x, "int64")[:1]),
+    "position as data": lambda x: x + ops.cast(positions(x), "float32")[:, None, None],
+    "steps taken for rows": lambda x: ops.transpose(time_major(x, back=lambda _: ops.shape(x)), [1, 0, 2]),
+    "sum over steps and rows": lambda x: time_major(x, ops.cumsum),
+    "size that is not the operand's": lambda x: keeping_zeros(x[:, 0], ops.shape(x)[1]),
     "imputation": lambda x: ops.where(ops.equal(x, 7.0), ops.reduce_mean(x), x),
     "mean": lambda x: x - ops.reduce_mean(x, 0),
     "first row": lambda x: x + x[0],
@@ -181,6 +225,7 @@ def test_trees_and_integer_products(dependence, build, expected):
 @pytest.mark.parametrize("kind", MIXING)
 def test_mixing_is_never_proved(dependence, kind):
     assert dependence(compiled(MIXING[kind])) == "BATCH"
+    assert dependence(compiled(MIXING[kind], (None, None, 6))) == "BATCH"
 
 
 @pytest.mark.parametrize("kind", STATEFUL)

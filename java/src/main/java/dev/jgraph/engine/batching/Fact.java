@@ -58,7 +58,7 @@ sealed interface Fact {
    * A tensor whose axis of rows goes through the batch so many times, one block after another. A
    * dilated convolution moves parts of each image to the first axis in this way, and later back.
    */
-  record Blocks(Tensor tensor, long count) implements Fact {}
+  record Blocks(Tensor tensor, Size count) implements Fact {}
 
   /** A list whose length is the same in every run. Its item is null while it has none. */
   record Items(Fact item) implements Fact {}

@@ -42,15 +42,11 @@ final class IntegerRules {
         switch (primitive) {
           case "cast" -> a;
           case "multiply" -> a.times(b);
-          case "divide" -> b.isConstant() ? a.over(b) : null;
+          case "divide" -> a.over(b);
           case "add" -> a.is(0) ? b : b.is(0) ? a : null;
           case "subtract" -> b.is(0) ? a : null;
-          case "select" ->
-              a.isConstant()
-                  ? operands.get(a.is(0) ? 2 : 1)
-                  : b.isSurely(operands.get(1)) ? b : null;
-          case "equal" ->
-              isBelow(a, b) || isBelow(b, a) ? Size.of(0) : a.isSurely(b) ? Size.ONE : null;
+          case "select" -> select(a, operands.get(1), b);
+          case "equal" -> equal(a, b);
           case "less" -> isBelow(a, b) ? Size.ONE : isAtMost(b, a) ? Size.of(0) : null;
           case "less_equal" -> isAtMost(a, b) ? Size.ONE : isBelow(b, a) ? Size.of(0) : null;
           case "maximum" -> isAtMost(a, b) ? b : isAtMost(b, a) ? a : null;
@@ -59,6 +55,22 @@ final class IntegerRules {
         };
     require(known != null || operands.stream().noneMatch(Size::hasRows));
     return known != null ? known : Size.ANY;
+  }
+
+  private static Size select(Size condition, Size a, Size b) {
+    if (condition.isConstant() || a.isSurely(b)) {
+      return condition.is(0) ? b : a;
+    }
+    return b.isOneSymbol() && condition.equals(b.zeroTest()) && !a.hasRows()
+        ? b.unlessZero()
+        : null;
+  }
+
+  private static Size equal(Size a, Size b) {
+    if (a.isOneSymbol() && b.is(0)) {
+      return a.zeroTest();
+    }
+    return isBelow(a, b) || isBelow(b, a) ? Size.of(0) : a.isSurely(b) ? Size.ONE : null;
   }
 
   private static boolean isAtMost(Size a, Size b) {

@@ -44,6 +44,9 @@ public final class RowAnalysis {
   private final ProgramFile file;
   private final Fact[] facts;
 
+  /** Beside each value's fact, the ramp that it is, or null. */
+  private final Ramp[] ramps;
+
   /** For each local cell, what holds of everything that is ever written to it. */
   private final Map<LocalCell, Fact> cells = new HashMap<>();
 
@@ -58,6 +61,7 @@ public final class RowAnalysis {
     entry = executable.entry();
     file = executable.file();
     facts = new Fact[entry.values.size()];
+    ramps = new Ramp[facts.length];
     Arrays.setAll(facts, slot -> constant(entry.values.get(slot)));
   }
 
@@ -113,8 +117,35 @@ public final class RowAnalysis {
     for (Instruction instruction : subgraph.instructions) {
       steps++;
       define(instruction.results, results(instruction, factsOf(instruction.operands)));
+      followRamps(instruction);
     }
     return factsOf(subgraph.results);
+  }
+
+  /** A ramp is not followed into a loop's variables, or out of a subgraph. */
+  private void followRamps(Instruction instruction) {
+    int[] results = instruction.results.indices();
+    if (results.length != 1) {
+      return;
+    }
+    int slot = results[0];
+    Header.Value declared = entry.values.get(slot);
+    RampRules rules =
+        new RampRules(
+            new Operands(factsOf(instruction.operands), new Attributes(instruction.attributes)),
+            Arrays.stream(instruction.operands.indices()).mapToObj(k -> ramps[k]).toList());
+    if (facts[slot] == MIXED) {
+      facts[slot] = refined(rules.read(instruction.primitive), declared);
+    }
+    // A narrower integer may wrap around, and the elements of a shape tell more than a ramp does.
+    boolean mayBeRamp =
+        (declared.dtype == DType.INT64 || declared.dtype == DType.BOOL)
+            && !(facts[slot] instanceof Tensor x && x.elements() != null);
+    Ramp ramp = mayBeRamp ? rules.made(instruction.primitive) : null;
+    ramps[slot] =
+        ramp != null && refined(ramp.tensor(), declared) instanceof Tensor named
+            ? new Ramp(named, ramp.lanes())
+            : null;
   }
 
   private List<Fact> factsOf(Header.Numbers slots) {
@@ -166,7 +197,7 @@ public final class RowAnalysis {
   /** Whether a cast or a product has left an integer as it is, and not wrapped it around. */
   private static boolean fits(Size size, DType dtype) {
     return dtype == DType.BOOL
-        ? size.is(0) || size.is(1) || size.equals(Size.ANY)
+        ? size.is(0) || size.is(1) || size.equals(Size.ANY) || size.isZeroTest()
         : dtype.wrap(size.factor()) == size.factor();
   }
 

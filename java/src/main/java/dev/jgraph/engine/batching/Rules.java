@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * What each primitive does with the rows. One that has no rule counts as mixing them, which is
@@ -26,19 +27,23 @@ final class Rules {
 
   private Rules() {}
 
+  static boolean isElementwise(String primitive) {
+    return ELEMENTWISE.contains(primitive);
+  }
+
   /** What holds of each of the results. */
   static Fact apply(String primitive, Operands in) {
     if (!in.facts().isEmpty() && in.get(0) instanceof Blocks blocks) {
       return onBlocks(primitive, blocks, in);
     }
-    if (ELEMENTWISE.contains(primitive)) {
+    if (isElementwise(primitive)) {
       Tensor integers = IntegerRules.apply(primitive, in);
       return integers != null ? integers : broadcast(in.dataFrom(0));
     }
     return switch (primitive) {
       case "shape" -> Tensor.vector(in.tensor(0).sizes());
       case "expect_shape" -> in.get(0);
-      case "reshape" -> ShapingRules.reshape(in, 1);
+      case "reshape" -> ShapingRules.reshape(in, Size.ONE);
       case "expand_dims" -> ShapingRules.expandDims(in);
       case "squeeze" -> ShapingRules.squeeze(in);
       case "broadcast_to" -> ShapingRules.broadcastTo(in);
@@ -50,7 +55,7 @@ final class Rules {
       case "iota" -> iota(in);
       case "reduce" -> reduce(in, in.attributes().flag("keep"));
       case "arg_extreme" -> reduce(in, false);
-      case "accumulate" -> along(in.data(0), in.axis(1, in.data(0).rank()));
+      case "accumulate" -> accumulate(in);
       case "softmax", "argsort" -> along(in.data(0), in.data(0).rank() - 1);
       case "fourier" -> ShapingRules.resized(in.data(0), in.data(0).rank() - 1, Size.ANY);
       case "matmul" ->
@@ -110,6 +115,19 @@ final class Rules {
   private static Tensor along(Tensor x, int axis) {
     require(axis != x.rowAxis());
     return Tensor.of(x.sizes());
+  }
+
+  private static Tensor accumulate(Operands in) {
+    Tensor x = in.tensor(0);
+    int axis = in.axis(1, x.rank());
+    boolean multiplies = "multiply".equals(in.attributes().values().get("combine"));
+    if (x.elements() == null || x.rank() != 1 || !multiplies) {
+      return along(in.data(0), axis);
+    }
+    return Tensor.vector(
+        IntStream.rangeClosed(1, x.elements().size())
+            .mapToObj(count -> Size.product(x.elements().subList(0, count)))
+            .toList());
   }
 
   private static Tensor reduce(Operands in, boolean keepsAxes) {

@@ -29,26 +29,38 @@ final class ShapingRules {
   }
 
   /** The operand's axis of rows holds so many {@link Blocks}. */
-  static Fact reshape(Operands in, long blocks) {
+  static Fact reshape(Operands in, Size blocks) {
     Tensor x = in.tensor(0);
     List<Size> shape = new ArrayList<>(in.integers(1));
     int open = shape.indexOf(Size.of(-1));
     if (open >= 0) {
       shape.set(open, Size.ONE);
-      shape.set(open, Size.product(x.sizes()).over(Size.product(shape)));
+      shape.set(open, openSize(Size.product(x.sizes()), shape));
     }
     Tensor result = view(x, shape);
     int from = x.rowAxis(), to = result.rowAxis();
     require(from < 0 == to < 0);
-    if (from < 0) {
+    if (from < 0 || blocks.is(1) && sizeFromRows(x).isSurely(sizeFromRows(result))) {
       return result;
     }
     // In memory, the elements go through the batch a certain number of times, which cannot change.
     // Those times that the new leading axes do not account for are blocks of the axis of rows.
-    Size passes = Size.product(x.shape().subList(0, from)).times(Size.of(blocks));
-    long left = passes.over(Size.product(shape.subList(0, to))).constant();
-    require(left > 0 && shape.get(to).factor() % left == 0);
-    return left == 1 ? result : new Blocks(result, left);
+    Size passes = Size.product(x.shape().subList(0, from)).times(blocks);
+    Size left = passes.over(Size.product(shape.subList(0, to)));
+    require(!left.isNameless() && shape.get(to).over(left).hasRows());
+    return left.is(1) ? result : new Blocks(result, left);
+  }
+
+  /** What -1 stands for. If there are no elements, the other sizes need not divide their count. */
+  private static Size openSize(Size count, List<Size> others) {
+    List<Size> usual = others.stream().map(size -> size.whereNonZero(count)).toList();
+    Size open = count.over(Size.product(usual));
+    return usual.equals(others) ? open : open.widened();
+  }
+
+  /** How many elements one pass through the batch has. */
+  private static Size sizeFromRows(Tensor x) {
+    return Size.product(x.shape().subList(x.rowAxis(), x.rank()));
   }
 
   static Tensor expandDims(Operands in) {
@@ -165,6 +177,14 @@ final class ShapingRules {
           int from = clamped(start, elements.size());
           elements = elements.subList(from, Math.max(from, clamped(stop, elements.size())));
           shape.add(Size.of(elements.size()));
+        } else if (elements != null && step.is(-1) && has(masks[1], k) && start.isConstant()) {
+          boolean isFromLast =
+              has(masks[0], k) || start.is(-1) || start.factor() >= elements.size();
+          int taken =
+              isFromLast ? elements.size() : clamped(Size.of(start.factor() + 1), elements.size());
+          elements = new ArrayList<>(elements.subList(0, taken));
+          Collections.reverse(elements);
+          shape.add(Size.of(taken));
         } else {
           require(!size.hasRows() && !start.hasRows() && !stop.hasRows() && !step.hasRows());
           elements = null;

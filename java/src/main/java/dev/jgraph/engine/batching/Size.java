@@ -9,6 +9,9 @@ import java.util.stream.Stream;
 /**
  * An integer, as a constant times some symbols. One symbol is the number of rows. Each other stands
  * for a size that does not depend on the batch, such as the length of a sequence.
+ *
+ * <p>Those are numbered from 0. The numbers below {@code NAMELESS} are nameless too, but recall a
+ * symbol: the odd ones are its {@link #zeroTest}, and the even ones its {@link #unlessZero}.
  */
 record Size(long factor, List<Integer> symbols) {
   private static final int ROW_COUNT = -1, NAMELESS = -2, MOST_SYMBOLS = 16;
@@ -48,7 +51,35 @@ record Size(long factor, List<Integer> symbols) {
   }
 
   boolean isNameless() {
-    return symbols.contains(NAMELESS);
+    return symbols.stream().anyMatch(symbol -> symbol <= NAMELESS);
+  }
+
+  /** Whether it is just one named size, other than the number of rows. */
+  boolean isOneSymbol() {
+    return factor == 1 && symbols.size() == 1 && symbols.get(0) >= 0;
+  }
+
+  /** 1 if this one symbol is 0, and otherwise 0. */
+  Size zeroTest() {
+    return symbol(NAMELESS - 1 - 2 * symbols.get(0));
+  }
+
+  boolean isZeroTest() {
+    return factor == 1 && symbols.size() == 1 && isNameless() && symbols.get(0) % 2 != 0;
+  }
+
+  /** This one symbol, or any integer if it is 0. ONNX's Reshape treats its sizes so. */
+  Size unlessZero() {
+    return symbol(NAMELESS - 2 - 2 * symbols.get(0));
+  }
+
+  /** What this is, provided that the other is not 0. */
+  Size whereNonZero(Size other) {
+    return other.symbols.stream()
+        .map(Size::symbol)
+        .filter(size -> size.isOneSymbol() && size.unlessZero().equals(this))
+        .findFirst()
+        .orElse(this);
   }
 
   boolean isSurely(Size other) {
