@@ -61,6 +61,7 @@ def test_weights_that_follow_from_constants_fold():
         (lambda x: x[::-1][:, ::-1], "strided_slice strided_slice"),
         (lambda x: apply("SelectV2", [False] * 3, 7.0, x), ""),
         (lambda x: apply("SelectV2", [False, True, False], 7.0, x), "select"),
+        (lambda x: ops.where(ops.logical_not(x < 2.0), 7.0, x), "less select"),
     ],
 )
 def test_algebra(build, left):

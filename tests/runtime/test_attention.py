@@ -15,6 +15,11 @@ ADJUSTMENTS = {
     "keep": lambda scores, mask: ops.where(mask > 0.0, scores * 0.5, -np.inf),
     "drop": lambda scores, mask: ops.where(mask < 0.0, -1e9, scores),
 }
+AFTER_SOFTMAX = {
+    "nothing": lambda weights: weights,
+    "zero for NaN": lambda weights: ops.where(ops.not_equal(weights, weights), 0.0, weights),
+    "a half for NaN": lambda weights: ops.where(ops.equal(weights, weights), weights, 0.5),
+}
 
 
 def normal(*shape):
@@ -22,10 +27,10 @@ def normal(*shape):
 
 
 class Attention:
-    def __init__(self, adjust):
+    def __init__(self, adjust, after=lambda weights: weights):
         self.graph = jg.Graph()
         self.inputs = q, k, v, mask = [self.graph.placeholder("float32", None) for _ in range(4)]
-        self.result = ops.matmul(ops.softmax(adjust(ops.matmul(q, k, transpose_b=True), mask)), v)
+        self.result = ops.matmul(after(ops.softmax(adjust(ops.matmul(q, k, transpose_b=True), mask))), v)
         self.sessions = {engine: jg.Session(self.graph, engine=engine) for engine in ("jvm", "numpy")}
 
     def run(self, engine, *arrays):
@@ -52,11 +57,12 @@ def test_any_shapes(adjustment):
 
 
 @pytest.mark.parametrize("adjustment", ADJUSTMENTS)
-def test_special_values_and_fully_masked_rows(adjustment):
+@pytest.mark.parametrize("after", AFTER_SOFTMAX)
+def test_special_values_and_fully_masked_rows(adjustment, after):
     q, k, v, mask = normal(4, 9, 8), normal(4, 21, 8), normal(4, 21, 5), normal(9, 21)
     mask[0], mask[1], mask[2, :-1], mask[3, 4], mask[4, 5], mask[:, 7] = -np.inf, -1e9, -np.inf, np.nan, np.inf, -np.inf
     q[0, 6, 0], k[1, 7, 0], k[2, 3, 1], v[3, 7, 2] = np.nan, np.nan, np.inf, np.inf
-    Attention(ADJUSTMENTS[adjustment]).assert_agrees(q, k, v, mask)
+    Attention(ADJUSTMENTS[adjustment], AFTER_SOFTMAX[after]).assert_agrees(q, k, v, mask)
 
 
 def test_shapes_that_do_not_fit_are_refused():
@@ -65,11 +71,12 @@ def test_shapes_that_do_not_fit_are_refused():
 
 
 @pytest.mark.parametrize("adjustment", ADJUSTMENTS)
-def test_the_scores_are_never_held_whole(adjustment):
+@pytest.mark.parametrize("after", AFTER_SOFTMAX)
+def test_the_scores_are_never_held_whole(adjustment, after):
     x, mask = normal(600, 4), normal(600)
     jg.limits.configure(tensor_bytes=600 * 600)
     try:
-        attention = Attention(ADJUSTMENTS[adjustment])
+        attention = Attention(ADJUSTMENTS[adjustment], AFTER_SOFTMAX[after])
         assert attention.run("jvm", x, x, x, mask).shape == x.shape
         with pytest.raises(jg.Error, match="tensor_bytes"):
             attention.run("numpy", x, x, x, mask)

@@ -4,6 +4,7 @@
 - Two negations cancel, a negation joins an addition or a subtraction, and a second ReLU or rounding goes.
 - Reshapes in a row become one. A reshape, a slice or a padding that changes nothing goes, and so do two reversals.
 - A choice by a condition that is all true or all false becomes the chosen operand.
+- A choice by a negated condition exchanges its operands.
 """
 
 import numpy as np
@@ -116,6 +117,8 @@ def _pad(step: Instruction, makers: Makers) -> Value | None:
 
 def _select(step: Instruction, makers: Makers) -> Value | None:
     condition, x, y = step.operands
+    if condition in makers and makers[condition].primitive is p.bit_not:
+        return p.select(makers[condition].operands[0], y, x)
     flags = condition.constant
     if flags is None or (flags.any() and not flags.all()):
         return None

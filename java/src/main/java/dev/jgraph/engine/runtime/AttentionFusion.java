@@ -20,6 +20,8 @@ import java.util.List;
  *   <li>the addition of a mask;
  *   <li>a choice between the scores and one number.
  * </ul>
+ *
+ * <p>After it, one number may replace each NaN, as PyTorch does for queries that are wholly masked.
  */
 final class AttentionFusion extends Fusion {
   private static final int MOST_ADJUSTMENTS = 4;
@@ -30,8 +32,8 @@ final class AttentionFusion extends Fusion {
 
   @Override
   Step fuse(Step last) {
-    Step softmax = isPlainProduct(last) ? onlyFor(last.operands[0], "softmax", 1) : null;
-    if (softmax == null
+    List<Step> weighing = isPlainProduct(last) ? weighing(last.operands[0]) : List.of();
+    if (weighing.isEmpty()
         || ((MatMul) last.kernel).transposesA
         || values.get(last.results[0]).dtype != DType.FLOAT32) {
       return null;
@@ -39,16 +41,41 @@ final class AttentionFusion extends Fusion {
     List<Step> parts = new ArrayList<>();
     List<Adjustment> adjustments = new ArrayList<>();
     List<Integer> operands = new ArrayList<>();
-    if (!matchScores(softmax.operands[0], MOST_ADJUSTMENTS, parts, adjustments, operands)) {
+    int scores = weighing.get(0).operands[0];
+    if (!matchScores(scores, MOST_ADJUSTMENTS, parts, adjustments, operands)) {
       return null;
     }
     operands.add(2, last.operands[1]);
-    Collections.addAll(parts, softmax, last);
+    boolean replacesNaN = weighing.size() > 1;
+    if (replacesNaN) {
+      operands.add(weighing.get(2).operands[2]);
+    }
+    parts.addAll(weighing);
+    parts.add(last);
     Attention kernel =
-        new Attention((MatMul) parts.get(0).kernel, adjustments, (MatMul) last.kernel);
+        new Attention((MatMul) parts.get(0).kernel, adjustments, replacesNaN, (MatMul) last.kernel);
     int[] slots = new int[operands.size()];
     Arrays.setAll(slots, operands::get);
     return fused("attention", kernel, slots, parts);
+  }
+
+  /** The steps of {@code w = softmax(x)}, and of any {@code select(w == w, w, number)}; or none. */
+  private List<Step> weighing(int slot) {
+    Step choice = onlyFor(slot, "select", 3);
+    if (choice == null) {
+      Step softmax = onlyFor(slot, "softmax", 1);
+      return softmax == null ? List.of() : List.of(softmax);
+    }
+    int weights = choice.operands[1];
+    Step softmax = usedExactly(weights, 3), test = onlyFor(choice.operands[0], "equal", 2);
+    boolean fits =
+        softmax != null
+            && is(softmax, "softmax", 1)
+            && test != null
+            && test.operands[0] == weights
+            && test.operands[1] == weights
+            && isOneNumber(choice.operands[2]);
+    return fits ? List.of(softmax, test, choice) : List.of();
   }
 
   private static boolean isPlainProduct(Step step) {

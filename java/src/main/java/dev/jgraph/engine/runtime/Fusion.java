@@ -45,7 +45,12 @@ abstract class Fusion {
 
   /** The step of this block that makes a value which is used just once, or null. */
   final Step onlyFor(int slot) {
-    return uses[slot] == 1 ? producers.get(slot) : null;
+    return usedExactly(slot, 1);
+  }
+
+  /** The step of this block that makes a value which is used so many times, or null. */
+  final Step usedExactly(int slot, int times) {
+    return uses[slot] == times ? producers.get(slot) : null;
   }
 
   /** The same, if it is that primitive on so many operands. */

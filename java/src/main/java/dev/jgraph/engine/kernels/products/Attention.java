@@ -25,7 +25,8 @@ import java.util.List;
  * {@code softmax(adjusted(queries * keys)) * values} in float32, a block of queries at a time, so
  * that their scores stay in cache. Each query's row is treated as the separate steps treat it.
  *
- * <p>The operands are the queries, the keys, the values, and then those of each adjustment.
+ * <p>The operands are the queries, the keys, the values, those of each adjustment, and then the
+ * number that replaces weights that are NaN, if there is one.
  */
 public final class Attention implements Kernel {
   /** What is done to the scores before the softmax. */
@@ -54,11 +55,14 @@ public final class Attention implements Kernel {
 
   private final MatMul scoring;
   private final List<Adjustment> adjustments;
+  private final boolean replacesNaN;
   private final MatMul mixing;
 
-  public Attention(MatMul scoring, List<Adjustment> adjustments, MatMul mixing) {
+  public Attention(
+      MatMul scoring, List<Adjustment> adjustments, boolean replacesNaN, MatMul mixing) {
     this.scoring = scoring;
     this.adjustments = List.copyOf(adjustments);
+    this.replacesNaN = replacesNaN;
     this.mixing = mixing;
   }
 
@@ -101,7 +105,8 @@ public final class Attention implements Kernel {
       }
       operand++;
     }
-    return true;
+    return !replacesNaN
+        || spreads(call.value(operand), DType.FLOAT32, shape) && call.tensor(operand).size == 1;
   }
 
   private static boolean spreads(Object value, DType dtype, int[] shape) {
@@ -130,6 +135,7 @@ public final class Attention implements Kernel {
     private final Object queryData, keyData, valueData;
     private final Mask[] masks = new Mask[adjustments.size()];
     private final float[] numbers = new float[masks.length];
+    private final float inPlaceOfNaN;
     private final int height, length, stride, blockRows, blocks;
     private final int[] scoreStarts, scoreOffsets;
     private final long cost;
@@ -150,11 +156,13 @@ public final class Attention implements Kernel {
       queryData = q.data;
       keyData = Packings.elementsOf(k);
       valueData = Packings.elementsOf(v);
-      for (int a = 0, operand = FIRST_ADJUSTMENT; a < masks.length; a++) {
+      int operand = FIRST_ADJUSTMENT;
+      for (int a = 0; a < masks.length; a++) {
         masks[a] = Mask.of(call.tensor(operand), scores);
         operand += adjustments.get(a).operands();
         numbers[a] = call.tensor(operand - 1).floats()[0];
       }
+      inPlaceOfNaN = replacesNaN ? call.tensor(operand).floats()[0] : Float.NaN;
       height = queries.starts().length;
       length = keys.columns();
       // An odd number of cache lines, so that the rows fall on different sets of the cache.
@@ -227,6 +235,9 @@ public final class Attention implements Kernel {
       }
       Arrays.fill(scores, at + length, at + padded, Float.NEGATIVE_INFINITY);
       softmax.softmax(scores, at, padded, parts);
+      if (replacesNaN && Float.isNaN(scores[at])) { // Then so is the whole row.
+        Arrays.fill(scores, at, at + length, inPlaceOfNaN);
+      }
     }
 
     private void add(Mask mask, int from, float[] scores, int at) {
