@@ -23,6 +23,14 @@ print(sum(pool.getMemoryUsed() for pool in pools) / size)
 """
 
 
-@pytest.mark.parametrize(("size", "index"), [(70_000_000, 0), (4_000_000, -5)], ids=["large", "failing"])
-def test_runs_reuse_their_buffers(size, index):
-    assert 1 <= float(run(sys.executable, "-c", RUNS, size, index).stdout) < 2
+def buffers_per_feed(size, index):
+    return float(run(sys.executable, "-c", RUNS, size, index).stdout)
+
+
+@pytest.mark.parametrize("index", [0, -5], ids=["succeeding", "failing"])
+def test_runs_reuse_their_buffers(index):
+    assert 1 <= buffers_per_feed(400_000, index) < 2
+
+
+def test_a_large_feed_needs_no_buffer():
+    assert buffers_per_feed(70_000_000, 0) < 0.01
