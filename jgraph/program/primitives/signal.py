@@ -32,7 +32,11 @@ def fourier(x: Array, *, inverse: bool) -> Array:
     if length == 0:
         return x.astype(dtype)
     spectrum = (np.fft.ifft if inverse else np.fft.fft)(x.astype(np.complex128))
-    return (spectrum if x.dtype.kind == "c" else spectrum[..., : length // 2 + 1]).astype(dtype)
+    if x.dtype.kind == "c":
+        return spectrum.astype(dtype)
+    # These terms are real, and the sign of rounding noise would choose their phase.
+    spectrum.imag[..., [0, 0 if length % 2 else length // 2]] = 0
+    return spectrum[..., : length // 2 + 1].astype(dtype)
 
 
 _CHUNK_HEADER, _FORMAT = struct.Struct("<4sI"), struct.Struct("<HHIIHH")

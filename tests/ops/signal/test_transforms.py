@@ -23,6 +23,16 @@ def test_complex(dtype):
     check(build, sample((2, 3, 4, 5), dtype), gradient=dtype == "complex64")
 
 
+@pytest.mark.parametrize("length", [1, 15, 16, 20, 202])
+def test_the_real_terms_of_a_real_signal_have_no_noise_in_their_phase(engine, length):
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None, length])
+    spectrum = jg.Session(graph, engine=engine).run(apply("RFFT", x, [length]), {x: sample((50, length))})
+    imaginary = spectrum.imag[:, [0] if length % 2 else [0, -1]]
+    assert not imaginary.any()
+    assert not np.signbit(imaginary).any()
+
+
 def test_lengths():
     signals = [sample(shape, "complex128") for shape in [(1,), (2,), (3,), (64,), (65,), (2, 1009), (0, 4), (3, 0)]]
     check(lambda *xs: [raw.FFT(input=x) for x in xs], *signals, known=("nothing",))

@@ -74,9 +74,18 @@ public final class Channel {
     return DirectBufferPool.take((int) size);
   }
 
+  private static ByteBuffer holding(long size, ByteBuffer buffer) {
+    if (size <= buffer.capacity()) {
+      return buffer;
+    }
+    ByteBuffer larger = allocate(size);
+    DirectBufferPool.give(buffer);
+    return larger;
+  }
+
   /** The buffer that Python writes, replaced if it cannot hold that many bytes. */
   public ByteBuffer inbound(long size) {
-    inbound = size <= inbound.capacity() ? inbound : allocate(size);
+    inbound = holding(size, inbound);
     return inbound;
   }
 
@@ -186,7 +195,7 @@ public final class Channel {
               && Arrays.equals(tensor.shape, lastShapes[k]);
     }
     if (!asBefore) {
-      outbound = size <= outbound.capacity() ? outbound : allocate(size);
+      outbound = holding(size, outbound);
       lastTypes = Arrays.stream(tensors).map(tensor -> tensor.dtype).toArray(DType[]::new);
       lastShapes = Arrays.stream(tensors).map(tensor -> tensor.shape).toArray(int[][]::new);
     }

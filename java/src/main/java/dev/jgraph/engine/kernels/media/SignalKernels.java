@@ -87,6 +87,11 @@ public final class SignalKernels {
         }
         // With the parts exchanged, a transform runs backward.
         plan.transform(inverse ? imaginary : real, inverse ? real : imaginary);
+        if (!complex) {
+          // These terms are real, and the sign of rounding noise would choose their phase.
+          imaginary[0] = 0;
+          imaginary[length % 2 == 0 ? length / 2 : 0] = 0;
+        }
         for (int k = 0, at = 2 * row * terms; k < terms; k++, at += 2) {
           out[at] = real[k] / divisor;
           out[at + 1] = imaginary[k] / divisor;
