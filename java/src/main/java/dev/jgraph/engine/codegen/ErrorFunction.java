@@ -1,6 +1,5 @@
 package dev.jgraph.engine.codegen;
 
-
 /** The complementary error function, to within a few units in a double's last place. */
 final class ErrorFunction {
   private static final double ROOT_PI = Math.sqrt(Math.PI);

@@ -25,7 +25,7 @@ public final class Platform {
       return "Vector API kernels (" + vectorBits() + " bits)";
     } else if (!hasVectorModule()) {
       return "plain Java kernels (start java with --add-modules=jdk.incubator.vector for faster"
-                 + " ones)";
+          + " ones)";
     }
     return hasOptimizingCompiler()
         ? "plain Java kernels (this processor lacks suitable vectors or fused multiply-add)"
