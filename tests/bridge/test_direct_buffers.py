@@ -5,6 +5,8 @@ import sys
 import pytest
 from processes import run
 
+pytestmark = pytest.mark.slow
+
 # That collector never collects, so every buffer that was made is counted.
 RUNS = """
 import contextlib, sys, numpy as np, jgraph as jg

@@ -10,6 +10,7 @@ from processes import JAR, run
 
 from jgraph.jvm import machine
 
+pytestmark = pytest.mark.slow
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX processes")
 LOGS = """
 import atexit, pathlib, sys, time
@@ -70,7 +71,8 @@ def test_shutting_the_jvm_down_is_not_pythons_exit(folder):
 @pytest.fixture(params=["java", "jgraph java"])
 def command(request, classes):
     java = [machine.java_home() / "bin" / "java", f"-Djgraph.python={sys.executable}"]
-    return [*(java if request.param == "java" else ["jgraph", "java"]), "-cp", f"{JAR}{os.pathsep}{classes}", "Exiting"]
+    launcher = [sys.executable, "-m", "jgraph", "java"]
+    return [*(java if request.param == "java" else launcher), "-cp", f"{JAR}{os.pathsep}{classes}", "Exiting"]
 
 
 @pytest.mark.parametrize(("ending", "status"), [("return", 0), ("exit", 3)])

@@ -70,6 +70,7 @@ for build in cases:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_ends_any_run_and_leaves_the_session_usable(engine, classes):
     printed = run(sys.executable, "-c", RUNS, engine, classes).stdout.split()
     assert printed[1::2] == ["2.0"] * 7

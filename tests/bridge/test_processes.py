@@ -11,6 +11,7 @@ from processes import JAR, ROOT, run
 
 from jgraph.jvm import machine
 
+pytestmark = pytest.mark.slow
 posix_only = pytest.mark.skipif(os.name != "posix", reason="it needs POSIX processes")
 JAVA = machine.java_home() / "bin" / "java"
 ADD = """
@@ -110,7 +111,6 @@ def test_doctor():
     assert "Vector API kernels" in printed
 
 
-@pytest.mark.slow
 def test_jupyter():
     from jupyter_client.manager import run_kernel
 

@@ -20,6 +20,7 @@ def save(folder, weight):
     tf.saved_model.save(module, str(folder), serve.get_concrete_function(tf.TensorSpec([], name="x")))
 
 
+@pytest.mark.slow
 def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp_path):
     save(tmp_path, 2.0)
     inputs, outputs = jg.load(tmp_path).signatures["serving_default"]

@@ -47,7 +47,7 @@ def test_inspect_prints_each_stage(cli):
     assert planned.startswith("plan serving_default(x: float32[?, 2]):") and planned.endswith("  return hidden\n")
     assert "= read_cell(%0, dtype=float32)" in cli("inspect m.pb --stage lowered")
     optimized = cli("inspect m.pb --stage optimized")
-    assert "  %0: float32[?, 1] = matmul(x, [[1.0], [2.0]])  # MatMul\n" in optimized
+    assert "  %0: float32[?, 1] = matmul(x, [[1.0], [2.0]], [1.0])  # MatMul\n" in optimized
     cli("compile m.pb")
     assert json.loads(cli("inspect m.jgm --stage optimized --json"))["lines"] == optimized.splitlines()
     assert "only the last stage" in cli("inspect m.jgm --stage plan", status=1)

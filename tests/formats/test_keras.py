@@ -28,6 +28,7 @@ def seeded():
     keras.utils.set_random_seed(0)
 
 
+@pytest.mark.slow
 def test_a_bidirectional_lstm_with_masking(tmp_path):
     layers = keras.layers
     model = keras.Sequential(

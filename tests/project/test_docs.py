@@ -42,7 +42,7 @@ def run_examples(page, folder):
 @pytest.mark.parametrize(
     "page",
     [
-        pytest.param(page, marks=[pytest.mark.long] * ("import torch" in page.read_text()))
+        pytest.param(page, marks=pytest.mark.long if "import torch" in page.read_text() else pytest.mark.slow)
         for page in PAGES
         if page != WALKTHROUGH and BLOCK.search(page.read_text())
     ],
@@ -63,6 +63,7 @@ def get(port, path):
         connection.close()
 
 
+@pytest.mark.slow
 def test_the_walkthroughs_service_answers_as_keras_does(tmp_path, monkeypatch):
     if not os.environ.get("CI"):
         pytest.importorskip("tensorflow", reason="the walkthrough trains its model with TensorFlow, which is missing")

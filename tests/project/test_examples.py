@@ -32,6 +32,7 @@ def run_example(name, script, parent):
     return numbers(run("\n".join(commands), cwd=folder).stdout)
 
 
+@pytest.mark.slow
 def test_implied_volatility(tmp_path):
     found = run_example("implied_volatility", "build.py", tmp_path)
     price, spot, strike, years, rate, normal = 7.5, 100, 105, 0.75, 0.03, NormalDist()
@@ -52,6 +53,7 @@ def test_implied_volatility(tmp_path):
     assert found == pytest.approx(expected, rel=1e-12)
 
 
+@pytest.mark.slow
 def test_training_in_java(tmp_path):
     assert run_example("train_in_java", "train.py", tmp_path) == pytest.approx(
         {"loss": 0, "memory": 0.8, "gain": 0.5}, abs=1e-3
