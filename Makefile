@@ -18,13 +18,14 @@ test-python: .venv/.test $(JAR)
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 
 test-java: $(JAR)
-	$(GRADLE) check $(GRADLE_ARGS)
+	$(GRADLE) :test :testInPython $(GRADLE_ARGS)
 
 # Large models, Spark and other processes. CI runs these too.
 test-slow: .venv/.test $(JAR)
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
 # Also PyTorch, the builds of other projects and the long random runs, which CI leaves out.
+test-all: GRADLE_ARGS = check
 test-all: test test-slow .venv/.test-all
 	$(BIN)/pytest -q -m long -n 2 --dist loadfile
 
