@@ -31,7 +31,11 @@ class Case:
         for name, got, want in zip(self.fetches, results, expected, strict=True):
             if (got.dtype, got.shape) != (want.dtype, want.shape):
                 return f"{name} is {got.dtype}{list(got.shape)}, not {want.dtype}{list(want.shape)}"
-            if count := np.count_nonzero(~self._agrees(got, want)):
+            if least := self._spec.get("cosine"):
+                cosine = np.vdot(got, want) / np.linalg.norm(got) / np.linalg.norm(want)
+                if not cosine >= least:
+                    return f"{name} has a cosine of {cosine:.4f} with the expected value, which is below {least}"
+            elif count := np.count_nonzero(~self._agrees(got, want)):
                 return f"{count:,} of the {want.size:,} values of {name} differ"
         return None
 

@@ -3,8 +3,9 @@
     python benchmarks/speed.py CASE_FOLDER... --threads 1 2 --json speed.json
 
 In a case folder, case.json names a TensorFlow or ONNX `model`, its `feeds` and its `fetches`. feeds.npz has in0, in1
-and so on, and expected.npz has out0 and so on. XLA takes functional.pb where there is one. An ONNX model's only peer is
-ONNX Runtime. Install the peers with `pip install -e '.[bench]'`. Gradle fetches those of Java on first use.
+and so on, and expected.npz has out0 and so on. A result must be within the case's `tolerance`, or reach its `cosine`.
+XLA takes functional.pb where there is one. An ONNX model's only peer is ONNX Runtime.
+Install the peers with `pip install -e '.[bench]'`. Gradle fetches those of Java on first use.
 
 Each contender has a process of its own, which on Linux is pinned to as many cores as it may have threads. After a
 warm-up they take turns, while the others are suspended. A time is the median over the turns of the mean in a turn,
