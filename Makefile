@@ -24,7 +24,7 @@ test-java: $(JAR)
 test-slow: .venv/.test $(JAR)
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
-# Also PyTorch, the builds of other projects and the long random runs, which CI leaves out.
+# Also PyTorch, pandas and the builds of other projects, which CI leaves out.
 test-all: GRADLE_ARGS = check
 test-all: test test-slow .venv/.test-all
 	$(BIN)/pytest -q -m long -n 2 --dist loadfile
