@@ -1,12 +1,16 @@
 """Generates Java's typed op classes and the Ops methods that make them, in the form of TensorFlow Java 1.15."""
 
+import html
+import inspect
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 import jgraph
+from jgraph import ops
 from jgraph.graph.attrs import REQUIRED
 from jgraph.graph.definition import DEFINITIONS, Arg
 from jgraph.program import dtypes
@@ -75,6 +79,46 @@ def _variable(name: str) -> str:
     return _camel(name) + "Value" * (_camel(name) in _RESERVED)
 
 
+def _lines(name: str) -> list[str]:
+    lines = Path(__file__).with_name(name).read_text().splitlines()
+    return [line for line in lines if line and not line.startswith("#")]
+
+
+def _docstring(function: str) -> str:
+    """The first paragraph of what a function of jgraph.ops says of itself, if there is such a function."""
+    text = inspect.getdoc(getattr(ops, function)) if function in ops.__all__ else None
+    return " ".join((text or "").partition("\n\n")[0].split())
+
+
+@cache
+def _listed_summaries() -> dict[str, str]:
+    entries = (re.split(r"(:| =) ", line, maxsplit=1) for line in _lines("java_op_summaries.txt"))
+    return {op_type: rest if mark == ":" else _docstring(rest) for op_type, mark, rest in entries}
+
+
+def _summary(op_type: str) -> str:
+    function = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", op_type).lower()
+    summary = _listed_summaries().get(op_type) or _docstring(function)
+    if not summary:
+        raise ValueError(
+            f"Nothing says what {op_type} does. Give ops.{function} a docstring, or add a line to scripts/java_op_summaries.txt."
+        )
+    return javadoc(summary)
+
+
+def javadoc(text: str) -> str:
+    """Text whose code is in backticks, as Javadoc. Names in the code take Java's form."""
+
+    def escaped(part: str) -> str:
+        # These would start a tag, end the comment, or be read by javac as a Unicode escape.
+        return re.sub(r"@|(?<=\*)/|\\", lambda found: f"&#{ord(found[0])};", html.escape(part, quote=False))
+
+    def code(part: str) -> str:
+        return f"<code>{escaped(part)}</code>" if re.search(r"[@{}\\]|\*/", part) else f"{{@code {part}}}"
+
+    return "".join(code(_camel(part)) if k % 2 else escaped(part) for k, part in enumerate(text.split("`")))
+
+
 def java_file(package: str, body: str) -> str:
     used = (name for name, home in _IMPORTS.items() if home != package and re.search(rf"(?<![\w.]){name}\b", body))
     imports = "".join(sorted(f"import {_IMPORTS[name]}.{name};\n" for name in used if f"class {name}" not in body))
@@ -91,6 +135,7 @@ class OpClass:
         self.renamed = dict(note.split(">") for note in notes if ">" in note)
         op_type, _, name = names.partition("=")
         self.name, self.definition = name or op_type, DEFINITIONS[op_type]
+        self.summary = _summary(op_type)
         inputs, outputs, attrs = self.definition.inputs, self.definition.outputs, self.definition.attrs
         decided = {name for arg in inputs for name in (arg.type_attr, arg.count_attr)}
         free = {name: attr for name, attr in attrs.items() if name not in decided and name not in self.fixed_attrs}
@@ -132,7 +177,7 @@ class OpClass:
             parameters += [("Options...", "options")] * bool(self.optional)
             generics = [letter for name, letter in self.type_variables.items() if name not in assumed]
             result = _angled([assumed.get(name, self.type_variables[name]) for name in self.class_variables])
-            yield Factory(f"Adds a {{@code {self.definition.type}}} operation.", generics, result, parameters), assumed
+            yield Factory(self.summary, generics, result, parameters), assumed
 
     def _create(self, factory: Factory, assumed: dict[str, str]) -> str:
         steps = [f".input{'s' * arg.is_list}({_variable(arg.name)})" for arg in self.definition.inputs]
@@ -190,15 +235,16 @@ class OpClass:
                 )
             members.append(f"  @Override\n  public {method} {{\n    return {value};\n  }}\n")
         head = f"public final class {self.name}{_angled([self.type_variables[name] for name in self.class_variables])} extends PrimitiveOp{implements}"
-        return f"/** TensorFlow's op {{@code {self.definition.type}}}. */\n{head} {{\n" + "\n".join(members) + "}\n"
+        about = f"/**\n * {self.summary}\n *\n * <p>This is TensorFlow's op {{@code {self.definition.type}}}.\n */"
+        return f"{about}\n{head} {{\n" + "\n".join(members) + "}\n"
 
 
 def _groups() -> dict[str, list[OpClass]]:
     groups: dict[str, list[OpClass]] = defaultdict(list)
-    for line in Path(__file__).with_name("java_op_names.txt").read_text().splitlines():
+    for line in _lines("java_op_names.txt"):
         if line.startswith("["):
             current = groups[line.strip("[]")]
-        elif line and not line.startswith("#"):
+        else:
             current += map(OpClass, line.split())
     return groups
 
@@ -241,7 +287,7 @@ def _constant_class() -> str:
         f"{factory.signature('create', 'Constant', static=True)} {{\n    return of(scope, {tensor});\n  }}\n"
         for factory, tensor in _constants()
     )
-    return f"""/** TensorFlow's op {{@code Const}}. */
+    return f"""/** A value that is part of the graph. This is TensorFlow's op {{@code Const}}. */
 public final class Constant<T> extends PrimitiveOp implements Operand<T> {{
   private Constant(Operation operation) {{
     super(operation);

@@ -72,6 +72,7 @@ def _prevented_gradient(op: Operation, grad: Output) -> list[Output]:
 
 
 def identity(input: Operand, *, name: str | None = None) -> Output:
+    """The same value, as the output of a new node."""
     return apply("Identity", input, name=name)
 
 

@@ -26,6 +26,7 @@ def _broadcast_gradient(op: Operation, grad: Output) -> list[Output]:
 
 
 def broadcast_to(input: Operand, shape: Operand, *, name: str | None = None) -> Output:
+    """A tensor repeated along new axes and axes of size 1, so that it has the given shape."""
     return apply("BroadcastTo", input, shape, name=name)
 
 

@@ -29,6 +29,7 @@ def _fill_gradient(op: Operation, grad: Output) -> list[Output | None]:
 
 
 def fill(dims: Operand, value: Operand, *, graph: BaseGraph | None = None, name: str | None = None) -> Output:
+    """A tensor of the shape `dims`, whose every element is `value`."""
     return apply("Fill", [dims] if isinstance(dims, int) else dims, value, graph=graph, name=name)
 
 
@@ -55,6 +56,7 @@ def _zeros_like(x: Value) -> Value:
 
 
 def zeros_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
+    """Zeros, in the shape of a tensor."""
     if dtype is None:
         return apply("ZerosLike", input, name=name)
     with adding_ops(input):
@@ -67,6 +69,7 @@ define("OnesLike", "x: T -> y: T", T=(*dtypes.NUMBERS, dtypes.bool_), traits=Tra
 
 
 def ones_like(input: Operand, dtype: DTypeLike | None = None, *, name: str | None = None) -> Output:
+    """Ones, in the shape of a tensor."""
     if dtype is None:
         return apply("OnesLike", input, name=name)
     with adding_ops(input):

@@ -155,10 +155,12 @@ def tensor_scatter_nd_update(tensor: Operand, indices: Operand, updates: Operand
 
 
 def tensor_scatter_nd_add(tensor: Operand, indices: Operand, updates: Operand, *, name: str | None = None) -> Output:
+    """A copy of `tensor` with each update added at its coordinates."""
     return apply("TensorScatterAdd", tensor, indices, updates, name=name)
 
 
 def tensor_scatter_nd_sub(tensor: Operand, indices: Operand, updates: Operand, *, name: str | None = None) -> Output:
+    """A copy of `tensor` with each update subtracted at its coordinates."""
     return apply("TensorScatterSub", tensor, indices, updates, name=name)
 
 

@@ -38,6 +38,7 @@ def _invert_permutation(x: Value) -> Value:
 
 
 def invert_permutation(x: Operand, *, name: str | None = None) -> Output:
+    """The permutation that undoes `x`."""
     return apply("InvertPermutation", x, name=name)
 
 

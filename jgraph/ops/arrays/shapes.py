@@ -15,6 +15,7 @@ def _shape(x: Value, *, out_type: DType) -> Value:
 
 
 def shape(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = None) -> Output:
+    """The size of each axis."""
     return apply("Shape", input, name=name, out_type=out_type)
 
 
@@ -24,6 +25,7 @@ def _shape_n(inputs: list[Value], *, out_type: DType) -> list[Value]:
 
 
 def shape_n(input: Sequence[Operand], out_type: DTypeLike = "int32", *, name: str | None = None) -> list[Output]:
+    """The shape of each of several tensors."""
     return apply_all("ShapeN", list(input), name=name, out_type=out_type)
 
 
@@ -31,6 +33,7 @@ define("Rank", "input: T -> output: int32", traits=Trait.CANNOT_FAIL)(lambda x: 
 
 
 def rank(input: Operand, *, name: str | None = None) -> Output:
+    """The number of axes."""
     return apply("Rank", input, name=name)
 
 
@@ -53,7 +56,7 @@ define(
 
 
 def reshape(tensor: Operand, shape: Operand, *, name: str | None = None) -> Output:
-    """One size may be -1, and the sizes may mix numbers and scalar Outputs."""
+    """The same elements in another shape. One size may be -1, and the sizes may mix numbers and scalar Outputs."""
     return apply("Reshape", tensor, shape, name=name)
 
 
@@ -61,6 +64,7 @@ define("ExpandDims", "input: T, dim: Tdim -> output: T", Tdim=INDEX, traits=Trai
 
 
 def expand_dims(input: Operand, axis: Operand, *, name: str | None = None) -> Output:
+    """Insert an axis of size 1."""
     return apply("ExpandDims", input, axis, name=name)
 
 

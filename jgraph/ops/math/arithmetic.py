@@ -28,6 +28,7 @@ binary_gradient("Sub", lambda x, y, z, dz: dz, lambda x, y, z, dz: -dz)
 
 
 def subtract(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x - y`, element by element."""
     return apply("Sub", x, y, name=name)
 
 
@@ -36,6 +37,7 @@ binary_gradient("Mul", lambda x, y, z, dz: dz * conj(y), lambda x, y, z, dz: dz 
 
 
 def multiply(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x * y`, element by element."""
     return apply("Mul", x, y, name=name)
 
 
@@ -44,6 +46,7 @@ gradient("Neg")(lambda op, grad: [-grad])
 
 
 def negative(x: Operand, *, name: str | None = None) -> Output:
+    """`-x`."""
     return apply("Neg", x, name=name)
 
 
@@ -52,6 +55,7 @@ derivative("Square", lambda x, y: 2 * x)
 
 
 def square(x: Operand, *, name: str | None = None) -> Output:
+    """`x * x`."""
     return apply("Square", x, name=name)
 
 
@@ -70,6 +74,7 @@ def _squared_difference_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def squared_difference(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The square of `x - y`."""
     return apply("SquaredDifference", x, y, name=name)
 
 

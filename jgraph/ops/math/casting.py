@@ -42,5 +42,5 @@ def _cast_gradient(op: Operation, grad: Output) -> list[Output]:
 
 
 def cast(x: Operand, dtype: DTypeLike, *, name: str | None = None) -> Output:
-    """Floats become integers by rounding toward zero, and complex numbers real by losing their imaginary part."""
+    """Convert to another type. Floats round toward zero, and complex numbers lose their imaginary part."""
     return apply("Cast", x, name=name, DstT=dtype)

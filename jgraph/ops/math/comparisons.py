@@ -33,6 +33,7 @@ def _equal(x: Value, y: Value, *, incompatible_shape_error: bool) -> Value:
 
 
 def equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x == y`, element by element."""
     return apply("Equal", x, y, name=name)
 
 
@@ -42,6 +43,7 @@ def _not_equal(x: Value, y: Value, *, incompatible_shape_error: bool) -> Value:
 
 
 def not_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x != y`, element by element."""
     return apply("NotEqual", x, y, name=name)
 
 
@@ -56,6 +58,7 @@ define("Less", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(p.less)
 
 
 def less(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x < y`, element by element."""
     return apply("Less", x, y, name=name)
 
 
@@ -63,6 +66,7 @@ define("LessEqual", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(p.less_equal
 
 
 def less_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x <= y`, element by element."""
     return apply("LessEqual", x, y, name=name)
 
 
@@ -70,6 +74,7 @@ define("Greater", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(lambda x, y: x
 
 
 def greater(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x > y`, element by element."""
     return apply("Greater", x, y, name=name)
 
 
@@ -77,6 +82,7 @@ define("GreaterEqual", _COMPARISON, T=REALS, traits=Trait.ELEMENTWISE)(lambda x,
 
 
 def greater_equal(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether `x >= y`, element by element."""
     return apply("GreaterEqual", x, y, name=name)
 
 
@@ -84,6 +90,7 @@ define("IsNan", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_math
 
 
 def is_nan(x: Operand, *, name: str | None = None) -> Output:
+    """Whether each element is NaN."""
     return apply("IsNan", x, name=name)
 
 
@@ -91,6 +98,7 @@ define("IsInf", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_math
 
 
 def is_inf(x: Operand, *, name: str | None = None) -> Output:
+    """Whether each element is infinite."""
     return apply("IsInf", x, name=name)
 
 
@@ -98,4 +106,5 @@ define("IsFinite", "x: T -> y: bool", T=FLOATS, traits=Trait.ELEMENTWISE)(real_m
 
 
 def is_finite(x: Operand, *, name: str | None = None) -> Output:
+    """Whether each element is neither infinite nor NaN."""
     return apply("IsFinite", x, name=name)

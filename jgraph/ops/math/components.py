@@ -93,6 +93,7 @@ binary_gradient("Complex", lambda x, y, z, dz: real(dz), lambda x, y, z, dz: ima
 
 
 def complex(real: Operand, imag: Operand, *, name: str | None = None) -> Output:
+    """Complex numbers, from their real and imaginary parts."""
     is_double = any(isinstance(part, Output) and part.dtype is dtypes.float64 for part in (real, imag))
     return apply("Complex", real, imag, name=name, Tout=dtypes.complex128 if is_double else dtypes.complex64)
 
@@ -102,6 +103,7 @@ gradient("Real")(lambda op, grad: [_as_complex(grad)])
 
 
 def real(input: Output, *, name: str | None = None) -> Output:
+    """The real part."""
     return _component("Real", input, name) if _is_complex(input) else apply("Identity", input, name=name)
 
 
@@ -110,6 +112,7 @@ gradient("Imag")(lambda op, grad: [complex(0, grad)])
 
 
 def imag(input: Output, *, name: str | None = None) -> Output:
+    """The imaginary part."""
     return _component("Imag", input, name) if _is_complex(input) else apply("ZerosLike", input, name=name)
 
 
@@ -134,4 +137,5 @@ gradient("Conj")(lambda op, grad: [conj(grad)])
 
 
 def conj(x: Output, *, name: str | None = None) -> Output:
+    """The complex conjugate."""
     return apply("Conj" if _is_complex(x) else "Identity", x, name=name)

@@ -29,6 +29,7 @@ def _reciprocal_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def reciprocal(x: Operand, *, name: str | None = None) -> Output:
+    """`1 / x`."""
     return apply("Reciprocal", x, name=name)
 
 

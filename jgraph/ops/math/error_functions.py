@@ -20,6 +20,7 @@ derivative("Erf", lambda x, y: _erf_slope(x))
 
 
 def erf(x: Operand, *, name: str | None = None) -> Output:
+    """The error function."""
     return apply("Erf", x, name=name)
 
 
@@ -46,6 +47,7 @@ derivative("Erfinv", lambda x, y: 1 / _erf_slope(y))
 
 
 def erfinv(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse of `erf`."""
     return apply("Erfinv", x, name=name)
 
 

@@ -37,6 +37,7 @@ def _pow_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def pow(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """`x` to the power of `y`."""
     return apply("Pow", x, y, name=name)
 
 
@@ -53,6 +54,7 @@ def _sqrt_grad_gradient(op: Operation, grad: Output) -> list[Output]:
 
 
 def sqrt(x: Operand, *, name: str | None = None) -> Output:
+    """The square root."""
     return apply("Sqrt", x, name=name)
 
 
@@ -76,6 +78,7 @@ define_analytic("Exp", p.exp, complex_math.exp, lambda x, y: y)
 
 
 def exp(x: Operand, *, name: str | None = None) -> Output:
+    """e to the power of `x`."""
     return apply("Exp", x, name=name)
 
 

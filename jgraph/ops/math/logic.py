@@ -21,6 +21,7 @@ define("LogicalAnd", "x: bool, y: bool -> z: bool", traits=Trait.ELEMENTWISE | T
 
 
 def logical_and(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether both are true, element by element."""
     return apply("LogicalAnd", x, y, name=name)
 
 
@@ -28,6 +29,7 @@ define("LogicalOr", "x: bool, y: bool -> z: bool", traits=Trait.ELEMENTWISE | Tr
 
 
 def logical_or(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether either is true, element by element."""
     return apply("LogicalOr", x, y, name=name)
 
 
@@ -35,10 +37,12 @@ define("LogicalNot", "x: bool -> y: bool", traits=Trait.ELEMENTWISE)(p.bit_not)
 
 
 def logical_not(x: Operand, *, name: str | None = None) -> Output:
+    """Whether each element is false."""
     return apply("LogicalNot", x, name=name)
 
 
 def logical_xor(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Whether just one of the two is true, element by element."""
     return apply("NotEqual", x, y, name=name, T=dtypes.bool_)
 
 
@@ -46,6 +50,7 @@ define("BitwiseAnd", BINARY, T=INTEGERS)(p.bit_and)
 
 
 def bitwise_and(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The bits that are set in both integers."""
     return apply("BitwiseAnd", x, y, name=name)
 
 
@@ -53,6 +58,7 @@ define("BitwiseOr", BINARY, T=INTEGERS)(p.bit_or)
 
 
 def bitwise_or(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The bits that are set in either integer."""
     return apply("BitwiseOr", x, y, name=name)
 
 
@@ -60,6 +66,7 @@ define("BitwiseXor", BINARY, T=INTEGERS)(p.bit_xor)
 
 
 def bitwise_xor(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The bits that are set in just one of the two integers."""
     return apply("BitwiseXor", x, y, name=name)
 
 
@@ -75,6 +82,7 @@ define("LeftShift", BINARY, T=INTEGERS)(p.shift_left)
 
 
 def left_shift(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """Shift the bits of `x` left by `y` places."""
     return apply("LeftShift", x, y, name=name)
 
 
@@ -82,5 +90,5 @@ define("RightShift", BINARY, T=INTEGERS)(p.shift_right)
 
 
 def right_shift(x: Operand, y: Operand, *, name: str | None = None) -> Output:
-    """Signed integers keep their sign."""
+    """Shift the bits of `x` right by `y` places. Signed integers keep their sign."""
     return apply("RightShift", x, y, name=name)

@@ -10,6 +10,7 @@ define("Floor", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.floor)
 
 
 def floor(x: Operand, *, name: str | None = None) -> Output:
+    """Each number, rounded down to a whole one."""
     return apply("Floor", x, name=name)
 
 
@@ -17,6 +18,7 @@ define("Ceil", UNARY, T=FLOATS, traits=Trait.ELEMENTWISE)(p.ceil)
 
 
 def ceil(x: Operand, *, name: str | None = None) -> Output:
+    """Each number, rounded up to a whole one."""
     return apply("Ceil", x, name=name)
 
 

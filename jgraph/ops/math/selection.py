@@ -71,10 +71,12 @@ def _extreme_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def maximum(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The larger of `x` and `y`, element by element."""
     return apply("Maximum", x, y, name=name)
 
 
 def minimum(x: Operand, y: Operand, *, name: str | None = None) -> Output:
+    """The smaller of `x` and `y`, element by element."""
     return apply("Minimum", x, y, name=name)
 
 

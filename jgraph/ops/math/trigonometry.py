@@ -17,6 +17,7 @@ define_analytic("Sin", p.sin, complex_math.sin, lambda x, y: cos(x))
 
 
 def sin(x: Operand, *, name: str | None = None) -> Output:
+    """The sine of an angle in radians."""
     return apply("Sin", x, name=name)
 
 
@@ -24,6 +25,7 @@ define_analytic("Cos", p.cos, complex_math.cos, lambda x, y: -sin(x))
 
 
 def cos(x: Operand, *, name: str | None = None) -> Output:
+    """The cosine of an angle in radians."""
     return apply("Cos", x, name=name)
 
 
@@ -31,6 +33,7 @@ define_analytic("Tan", real_math.tan, complex_math.tan, lambda x, y: 1 / apply("
 
 
 def tan(x: Operand, *, name: str | None = None) -> Output:
+    """The tangent of an angle in radians."""
     return apply("Tan", x, name=name)
 
 
@@ -38,6 +41,7 @@ define_analytic("Asin", real_math.asin, complex_math.asin, lambda x, y: _asin_sl
 
 
 def asin(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse sine, from -pi/2 to pi/2."""
     return apply("Asin", x, name=name)
 
 
@@ -45,6 +49,7 @@ define_analytic("Acos", real_math.acos, complex_math.acos, lambda x, y: -_asin_s
 
 
 def acos(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse cosine, from 0 to pi."""
     return apply("Acos", x, name=name)
 
 
@@ -52,6 +57,7 @@ define_analytic("Atan", real_math.atan, complex_math.atan, lambda x, y: 1 / (1 +
 
 
 def atan(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse tangent, from -pi/2 to pi/2."""
     return apply("Atan", x, name=name)
 
 
@@ -74,6 +80,7 @@ define_analytic("Sinh", real_math.sinh, complex_math.sinh, lambda x, y: cosh(x))
 
 
 def sinh(x: Operand, *, name: str | None = None) -> Output:
+    """The hyperbolic sine."""
     return apply("Sinh", x, name=name)
 
 
@@ -81,6 +88,7 @@ define_analytic("Cosh", real_math.cosh, complex_math.cosh, lambda x, y: sinh(x))
 
 
 def cosh(x: Operand, *, name: str | None = None) -> Output:
+    """The hyperbolic cosine."""
     return apply("Cosh", x, name=name)
 
 
@@ -96,6 +104,7 @@ def _tanh_grad_gradient(op: Operation, grad: Output) -> list[Lazy]:
 
 
 def tanh(x: Operand, *, name: str | None = None) -> Output:
+    """The hyperbolic tangent."""
     return apply("Tanh", x, name=name)
 
 
@@ -103,6 +112,7 @@ define_analytic("Asinh", real_math.asinh, complex_math.asinh, lambda x, y: 1 / c
 
 
 def asinh(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse hyperbolic sine."""
     return apply("Asinh", x, name=name)
 
 
@@ -110,6 +120,7 @@ define_analytic("Acosh", real_math.acosh, complex_math.acosh, lambda x, y: 1 / s
 
 
 def acosh(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse hyperbolic cosine."""
     return apply("Acosh", x, name=name)
 
 
@@ -117,4 +128,5 @@ define_analytic("Atanh", real_math.atanh, complex_math.atanh, lambda x, y: 1 / (
 
 
 def atanh(x: Operand, *, name: str | None = None) -> Output:
+    """The inverse hyperbolic tangent."""
     return apply("Atanh", x, name=name)

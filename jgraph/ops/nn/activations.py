@@ -28,6 +28,7 @@ gradient("Relu")(lambda op, grad: [apply("ReluGrad", grad, op.output())])
 
 
 def relu(features: Operand, *, name: str | None = None) -> Output:
+    """`features` where they are positive, and 0 elsewhere."""
     return apply("Relu", features, name=name)
 
 
@@ -45,6 +46,7 @@ gradient("Relu6")(lambda op, grad: [apply("Relu6Grad", grad, op.output())])
 
 
 def relu6(features: Operand, *, name: str | None = None) -> Output:
+    """`features`, limited to the range from 0 to 6."""
     return apply("Relu6", features, name=name)
 
 

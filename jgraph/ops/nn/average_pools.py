@@ -47,6 +47,7 @@ def avg_pool(
 def avg_pool2d(
     input: Operand, ksize: Sizes, strides: Sizes, padding: str, *, data_format: str = "NHWC", name: str | None = None
 ) -> Output:
+    """The mean of each window of an image."""
     return pooled("AvgPool", input, ksize, strides, padding, format_among(data_format, FORMATS[2]), name)
 
 

@@ -25,7 +25,7 @@ def conv1d(
     dilations: Sizes | None = None,
     name: str | None = None,
 ) -> Output:
-    """With filters shaped [width, inputs, outputs]."""
+    """Convolve sequences with filters shaped [width, inputs, outputs]."""
     data_format = format_among(data_format, FORMATS[1])
     attrs = window_attrs(data_format, padding, strides=stride, dilations=dilations)
     with adding_ops(input, filters) as graph:
@@ -43,7 +43,7 @@ def conv2d(
     dilations: Sizes | None = None,
     name: str | None = None,
 ) -> Output:
-    """With filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups."""
+    """Convolve images with filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups."""
     attrs = window_attrs(format_among(data_format, FORMATS[2]), padding, strides=strides, dilations=dilations)
     return apply("Conv2D", input, filters, name=name, **attrs)
 
@@ -58,7 +58,7 @@ def conv3d(
     dilations: Sizes | None = None,
     name: str | None = None,
 ) -> Output:
-    """With filters shaped [depth, height, width, inputs, outputs]."""
+    """Convolve volumes with filters shaped [depth, height, width, inputs, outputs]."""
     attrs = window_attrs(format_among(data_format, FORMATS[3]), padding, strides=strides, dilations=dilations)
     return apply("Conv3D", input, filters, name=name, **attrs)
 

@@ -168,6 +168,7 @@ def max_pool2d(
     data_format: str = "NHWC",
     name: str | None = None,
 ) -> Output:
+    """The largest element of each window of an image."""
     return pooled("MaxPool", input, ksize, strides, padding, format_among(data_format, FORMATS[2]), name)
 
 

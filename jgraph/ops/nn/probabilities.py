@@ -34,7 +34,7 @@ def _along(op_type: str, logits: Operand, axis: int | None, name: str | None) ->
 
 
 def softmax(logits: Operand, axis: int | None = None, *, name: str | None = None) -> Output:
-    """Along the last axis, unless another is given."""
+    """The exponentials of `logits`, scaled so that they sum to 1 along the last axis, unless another is given."""
     return _along("Softmax", logits, axis, name)
 
 
@@ -50,7 +50,7 @@ gradient("LogSoftmax")(lambda op, grad: [grad - _row_sums(grad) * apply("Exp", o
 
 
 def log_softmax(logits: Operand, axis: int | None = None, *, name: str | None = None) -> Output:
-    """Along the last axis, unless another is given."""
+    """The logarithm of `softmax`, along the last axis unless another is given."""
     return _along("LogSoftmax", logits, axis, name)
 
 

@@ -41,43 +41,49 @@ def _reduce(op_type: str, operand: Operand, axis: Operand | None, keepdims: bool
 def reduce_sum(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """The sum of the elements along some axes."""
     return _reduce("Sum", input_tensor, axis, keepdims, name)
 
 
 def reduce_mean(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
-    """The mean of integers is an integer, rounded toward zero."""
+    """The mean along some axes. The mean of integers is an integer, rounded toward zero."""
     return _reduce("Mean", input_tensor, axis, keepdims, name)
 
 
 def reduce_prod(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """The product of the elements along some axes."""
     return _reduce("Prod", input_tensor, axis, keepdims, name)
 
 
 def reduce_max(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """The largest element along some axes."""
     return _reduce("Max", input_tensor, axis, keepdims, name)
 
 
 def reduce_min(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """The smallest element along some axes."""
     return _reduce("Min", input_tensor, axis, keepdims, name)
 
 
 def reduce_all(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """Whether all the elements along some axes are true."""
     return _reduce("All", input_tensor, axis, keepdims, name)
 
 
 def reduce_any(
     input_tensor: Operand, axis: Operand | None = None, *, keepdims: bool = False, name: str | None = None
 ) -> Output:
+    """Whether any element along some axes is true."""
     return _reduce("Any", input_tensor, axis, keepdims, name)
 
 

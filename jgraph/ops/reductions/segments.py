@@ -139,53 +139,53 @@ def _product_gradient(op: Operation, grad: Output) -> list[Output]:
 
 
 def segment_sum(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:
-    """The ids must be sorted. An empty segment gives 0."""
+    """The sum of the rows that share an id. The ids must be sorted. An empty segment gives 0."""
     return apply("SegmentSum", data, segment_ids, name=name)
 
 
 def segment_mean(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:
-    """The ids must be sorted. An empty segment gives 0."""
+    """The mean of the rows that share an id. The ids must be sorted. An empty segment gives 0."""
     return apply("SegmentMean", data, segment_ids, name=name)
 
 
 def segment_prod(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:
-    """The ids must be sorted. An empty segment gives 1."""
+    """The product of the rows that share an id. The ids must be sorted. An empty segment gives 1."""
     return apply("SegmentProd", data, segment_ids, name=name)
 
 
 def segment_max(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:
-    """The ids must be sorted. An empty segment gives 0."""
+    """The largest of the rows that share an id. The ids must be sorted. An empty segment gives 0."""
     return apply("SegmentMax", data, segment_ids, name=name)
 
 
 def segment_min(data: Operand, segment_ids: Operand, *, name: str | None = None) -> Output:
-    """The ids must be sorted. An empty segment gives 0."""
+    """The smallest of the rows that share an id. The ids must be sorted. An empty segment gives 0."""
     return apply("SegmentMin", data, segment_ids, name=name)
 
 
 def unsorted_segment_sum(
     data: Operand, segment_ids: Operand, num_segments: Operand, *, name: str | None = None
 ) -> Output:
-    """Rows with a negative id are dropped. An empty segment gives 0."""
+    """The sum of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 0."""
     return apply("UnsortedSegmentSum", data, segment_ids, num_segments, name=name)
 
 
 def unsorted_segment_prod(
     data: Operand, segment_ids: Operand, num_segments: Operand, *, name: str | None = None
 ) -> Output:
-    """Rows with a negative id are dropped. An empty segment gives 1."""
+    """The product of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 1."""
     return apply("UnsortedSegmentProd", data, segment_ids, num_segments, name=name)
 
 
 def unsorted_segment_max(
     data: Operand, segment_ids: Operand, num_segments: Operand, *, name: str | None = None
 ) -> Output:
-    """Rows with a negative id are dropped. An empty segment gives the type's lowest finite value."""
+    """The largest of each id's rows, or the type's lowest finite value. Rows with a negative id are dropped."""
     return apply("UnsortedSegmentMax", data, segment_ids, num_segments, name=name)
 
 
 def unsorted_segment_min(
     data: Operand, segment_ids: Operand, num_segments: Operand, *, name: str | None = None
 ) -> Output:
-    """Rows with a negative id are dropped. An empty segment gives the type's highest finite value."""
+    """The smallest of each id's rows, or the type's highest finite value. Rows with a negative id are dropped."""
     return apply("UnsortedSegmentMin", data, segment_ids, num_segments, name=name)

@@ -29,7 +29,7 @@ def _length(x: Value, *, unit: str) -> Value:
 
 
 def string_length(input: Operand, *, unit: str = "BYTE", name: str | None = None) -> Output:
-    """`unit` is "BYTE" or "UTF8_CHAR"."""
+    """The length of each string. `unit` is "BYTE" or "UTF8_CHAR"."""
     return apply("StringLength", input, name=name, unit=unit)
 
 
@@ -92,5 +92,5 @@ define("StringUpper", "input: string -> output: string", encoding=_ENCODING)(_ch
 
 
 def string_lower(input: Operand, *, encoding: str = "", name: str | None = None) -> Output:
-    """Only ASCII letters change, unless `encoding` is "utf-8"."""
+    """Each string in lower case. Only ASCII letters change, unless `encoding` is "utf-8"."""
     return apply("StringLower", input, name=name, encoding=encoding)

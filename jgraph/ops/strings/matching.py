@@ -47,7 +47,7 @@ def _replace(x: Value, pattern: Value, rewrite: Value, *, replace_global: bool) 
 def regex_replace(
     input: Operand, pattern: Operand, rewrite: Operand, *, replace_global: bool = True, name: str | None = None
 ) -> Output:
-    r"""The pattern is a constant in RE2's syntax. In the rewrite, \1 to \9 are its groups, and \0 is the match."""
+    r"""Replace the matches of a constant RE2 pattern. In the rewrite, \1 to \9 are its groups, and \0 is the match."""
     if isinstance(pattern, str | bytes) and isinstance(rewrite, str | bytes):
         return apply(
             "StaticRegexReplace", input, name=name, pattern=pattern, rewrite=rewrite, replace_global=replace_global

@@ -83,5 +83,5 @@ zero_gradient("StringToNumber")
 
 
 def string_to_number(input: Operand, out_type: DTypeLike = "float32", *, name: str | None = None) -> Output:
-    """A run fails if a string is not a number of that type."""
+    """The number that each string spells. A run fails if a string is not a number of that type."""
     return apply("StringToNumber", input, name=name, out_type=out_type)

@@ -11,17 +11,17 @@ public final class AudioOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code AudioSpectrogram} operation. */
+  /** The magnitudes of the Fourier transform of each window of an audio signal. */
   public dev.jgraph.op.audio.AudioSpectrogram audioSpectrogram(Operand<Float> input, Long windowSize, Long stride, dev.jgraph.op.audio.AudioSpectrogram.Options... options) {
     return dev.jgraph.op.audio.AudioSpectrogram.create(scope, input, windowSize, stride, options);
   }
 
-  /** Adds a {@code DecodeWav} operation. */
+  /** The samples, from -1 to 1, and the sample rate of a 16-bit PCM WAV file. */
   public dev.jgraph.op.audio.DecodeWav decodeWav(Operand<String> contents, dev.jgraph.op.audio.DecodeWav.Options... options) {
     return dev.jgraph.op.audio.DecodeWav.create(scope, contents, options);
   }
 
-  /** Adds a {@code Mfcc} operation. */
+  /** The mel-frequency cepstral coefficients of a spectrogram. */
   public dev.jgraph.op.audio.Mfcc mfcc(Operand<Float> spectrogram, Operand<Integer> sampleRate, dev.jgraph.op.audio.Mfcc.Options... options) {
     return dev.jgraph.op.audio.Mfcc.create(scope, spectrogram, sampleRate, options);
   }

@@ -11,32 +11,32 @@ public final class BitwiseOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code BitwiseAnd} operation. */
+  /** The bits that are set in both integers. */
   public <T> dev.jgraph.op.bitwise.BitwiseAnd<T> bitwiseAnd(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.bitwise.BitwiseAnd.create(scope, x, y);
   }
 
-  /** Adds a {@code BitwiseOr} operation. */
+  /** The bits that are set in either integer. */
   public <T> dev.jgraph.op.bitwise.BitwiseOr<T> bitwiseOr(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.bitwise.BitwiseOr.create(scope, x, y);
   }
 
-  /** Adds a {@code BitwiseXor} operation. */
+  /** The bits that are set in just one of the two integers. */
   public <T> dev.jgraph.op.bitwise.BitwiseXor<T> bitwiseXor(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.bitwise.BitwiseXor.create(scope, x, y);
   }
 
-  /** Adds a {@code Invert} operation. */
+  /** Flip every bit of an integer. */
   public <T> dev.jgraph.op.bitwise.Invert<T> invert(Operand<T> x) {
     return dev.jgraph.op.bitwise.Invert.create(scope, x);
   }
 
-  /** Adds a {@code LeftShift} operation. */
+  /** Shift the bits of {@code x} left by {@code y} places. */
   public <T> dev.jgraph.op.bitwise.LeftShift<T> leftShift(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.bitwise.LeftShift.create(scope, x, y);
   }
 
-  /** Adds a {@code RightShift} operation. */
+  /** Shift the bits of {@code x} right by {@code y} places. Signed integers keep their sign. */
   public <T> dev.jgraph.op.bitwise.RightShift<T> rightShift(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.bitwise.RightShift.create(scope, x, y);
   }

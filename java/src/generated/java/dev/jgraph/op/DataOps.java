@@ -12,22 +12,22 @@ public final class DataOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code OptionalFromValue} operation. */
+  /** An optional that holds the given tensors. */
   public dev.jgraph.op.data.OptionalFromValue optionalFromValue(Iterable<Operand<?>> components) {
     return dev.jgraph.op.data.OptionalFromValue.create(scope, components);
   }
 
-  /** Adds a {@code OptionalGetValue} operation. */
+  /** The tensors that an optional holds. A run fails if it is empty. */
   public dev.jgraph.op.data.OptionalGetValue optionalGetValue(Operand<?> optional, List<Class<?>> outputTypes, List<dev.jgraph.Shape> outputShapes) {
     return dev.jgraph.op.data.OptionalGetValue.create(scope, optional, outputTypes, outputShapes);
   }
 
-  /** Adds a {@code OptionalHasValue} operation. */
+  /** Whether an optional holds tensors. */
   public dev.jgraph.op.data.OptionalHasValue optionalHasValue(Operand<?> optional) {
     return dev.jgraph.op.data.OptionalHasValue.create(scope, optional);
   }
 
-  /** Adds a {@code OptionalNone} operation. */
+  /** An empty optional. */
   public dev.jgraph.op.data.OptionalNone optionalNone() {
     return dev.jgraph.op.data.OptionalNone.create(scope);
   }

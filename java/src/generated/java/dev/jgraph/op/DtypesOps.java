@@ -11,17 +11,17 @@ public final class DtypesOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code AsString} operation. */
+  /** Each element as C's printf writes it: floats by %f, or by %e if {@code scientific}, or by %g if {@code shortest}. */
   public <T> dev.jgraph.op.dtypes.AsString asString(Operand<T> input, dev.jgraph.op.dtypes.AsString.Options... options) {
     return dev.jgraph.op.dtypes.AsString.create(scope, input, options);
   }
 
-  /** Adds a {@code Cast} operation. */
+  /** Convert to another type. Floats round toward zero, and complex numbers lose their imaginary part. */
   public <T, U> dev.jgraph.op.dtypes.Cast<T> cast(Operand<U> x, Class<T> DstT, dev.jgraph.op.dtypes.Cast.Options... options) {
     return dev.jgraph.op.dtypes.Cast.create(scope, x, DstT, options);
   }
 
-  /** Adds a {@code Complex} operation. */
+  /** Complex numbers, from their real and imaginary parts. */
   public <T, U> dev.jgraph.op.dtypes.Complex<T> complex(Operand<U> real, Operand<U> imag, Class<T> Tout) {
     return dev.jgraph.op.dtypes.Complex.create(scope, real, imag, Tout);
   }

@@ -12,62 +12,62 @@ public final class ImageOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code AdjustContrastv2} operation. */
+  /** Scale each pixel's distance from the mean of its channel. */
   public <T> dev.jgraph.op.image.AdjustContrast<T> adjustContrast(Operand<T> images, Operand<Float> contrastFactor) {
     return dev.jgraph.op.image.AdjustContrast.create(scope, images, contrastFactor);
   }
 
-  /** Adds a {@code AdjustHue} operation. */
+  /** Turn the hue of RGB images by {@code delta}, where 1 is a whole turn. */
   public <T> dev.jgraph.op.image.AdjustHue<T> adjustHue(Operand<T> images, Operand<Float> delta) {
     return dev.jgraph.op.image.AdjustHue.create(scope, images, delta);
   }
 
-  /** Adds a {@code AdjustSaturation} operation. */
+  /** Scale the saturation of RGB images. */
   public <T> dev.jgraph.op.image.AdjustSaturation<T> adjustSaturation(Operand<T> images, Operand<Float> scale) {
     return dev.jgraph.op.image.AdjustSaturation.create(scope, images, scale);
   }
 
-  /** Adds a {@code CropAndResize} operation. */
+  /** Sample each box, [top, left, bottom, right] from 0 to 1, out of the image that its index names. */
   public <T> dev.jgraph.op.image.CropAndResize cropAndResize(Operand<T> image, Operand<Float> boxes, Operand<Integer> boxInd, Operand<Integer> cropSize, dev.jgraph.op.image.CropAndResize.Options... options) {
     return dev.jgraph.op.image.CropAndResize.create(scope, image, boxes, boxInd, cropSize, options);
   }
 
-  /** Adds a {@code ExtractImagePatches} operation. */
+  /** The windows of NHWC images. {@code sizes}, {@code strides} and {@code rates} each have the form [1, rows, columns, 1]. */
   public <T> dev.jgraph.op.image.ExtractImagePatches<T> extractImagePatches(Operand<T> images, List<Long> ksizes, List<Long> strides, List<Long> rates, String padding) {
     return dev.jgraph.op.image.ExtractImagePatches.create(scope, images, ksizes, strides, rates, padding);
   }
 
-  /** Adds a {@code HSVToRGB} operation. */
+  /** Red, green and blue from hue, saturation and value, all from 0 to 1. */
   public <T> dev.jgraph.op.image.HsvToRgb<T> hsvToRgb(Operand<T> images) {
     return dev.jgraph.op.image.HsvToRgb.create(scope, images);
   }
 
-  /** Adds a {@code NonMaxSuppressionV4} operation. */
+  /** The indices of the best boxes that do not overlap a better one too much, and their number. */
   public <T, U> dev.jgraph.op.image.NonMaxSuppression nonMaxSuppression(Operand<T> boxes, Operand<T> scores, Operand<Integer> maxOutputSize, Operand<U> iouThreshold, Operand<U> scoreThreshold, dev.jgraph.op.image.NonMaxSuppression.Options... options) {
     return dev.jgraph.op.image.NonMaxSuppression.create(scope, boxes, scores, maxOutputSize, iouThreshold, scoreThreshold, options);
   }
 
-  /** Adds a {@code RGBToHSV} operation. */
+  /** Hue, saturation and value from red, green and blue, all from 0 to 1. */
   public <T> dev.jgraph.op.image.RgbToHsv<T> rgbToHsv(Operand<T> images) {
     return dev.jgraph.op.image.RgbToHsv.create(scope, images);
   }
 
-  /** Adds a {@code ResizeArea} operation. */
+  /** Resize images, making each new pixel the mean of the area that it covers. */
   public <T> dev.jgraph.op.image.ResizeArea resizeArea(Operand<T> images, Operand<Integer> size, dev.jgraph.op.image.ResizeArea.Options... options) {
     return dev.jgraph.op.image.ResizeArea.create(scope, images, size, options);
   }
 
-  /** Adds a {@code ResizeBicubic} operation. */
+  /** Resize images by bicubic interpolation. */
   public <T> dev.jgraph.op.image.ResizeBicubic resizeBicubic(Operand<T> images, Operand<Integer> size, dev.jgraph.op.image.ResizeBicubic.Options... options) {
     return dev.jgraph.op.image.ResizeBicubic.create(scope, images, size, options);
   }
 
-  /** Adds a {@code ResizeBilinear} operation. */
+  /** Resize images by bilinear interpolation. */
   public <T> dev.jgraph.op.image.ResizeBilinear resizeBilinear(Operand<T> images, Operand<Integer> size, dev.jgraph.op.image.ResizeBilinear.Options... options) {
     return dev.jgraph.op.image.ResizeBilinear.create(scope, images, size, options);
   }
 
-  /** Adds a {@code ResizeNearestNeighbor} operation. */
+  /** Resize images, making each new pixel a copy of the nearest old one. */
   public <T> dev.jgraph.op.image.ResizeNearestNeighbor<T> resizeNearestNeighbor(Operand<T> images, Operand<Integer> size, dev.jgraph.op.image.ResizeNearestNeighbor.Options... options) {
     return dev.jgraph.op.image.ResizeNearestNeighbor.create(scope, images, size, options);
   }

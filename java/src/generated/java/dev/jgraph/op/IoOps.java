@@ -12,22 +12,22 @@ public final class IoOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code DecodeBase64} operation. */
+  /** The bytes that each string of web-safe base64 encodes. */
   public dev.jgraph.op.io.DecodeBase64 decodeBase64(Operand<String> input) {
     return dev.jgraph.op.io.DecodeBase64.create(scope, input);
   }
 
-  /** Adds a {@code DecodeRaw} operation. */
+  /** The bytes of each string, read as a vector of numbers. */
   public <T> dev.jgraph.op.io.DecodeRaw<T> decodeRaw(Operand<String> bytes, Class<T> outType, dev.jgraph.op.io.DecodeRaw.Options... options) {
     return dev.jgraph.op.io.DecodeRaw.create(scope, bytes, outType, options);
   }
 
-  /** Adds a {@code ParseExample} operation. */
+  /** The features of a vector of serialized {@code Example} messages, as dense and sparse tensors. */
   public dev.jgraph.op.io.ParseExample parseExample(Operand<String> serialized, Operand<String> names, Iterable<Operand<String>> sparseKeys, Iterable<Operand<String>> denseKeys, Iterable<Operand<?>> denseDefaults, List<Class<?>> sparseTypes, List<dev.jgraph.Shape> denseShapes) {
     return dev.jgraph.op.io.ParseExample.create(scope, serialized, names, sparseKeys, denseKeys, denseDefaults, sparseTypes, denseShapes);
   }
 
-  /** Adds a {@code ParseSingleExample} operation. */
+  /** The features of one serialized {@code Example} message, as dense and sparse tensors. */
   public dev.jgraph.op.io.ParseSingleExample parseSingleExample(Operand<String> serialized, Iterable<Operand<?>> denseDefaults, Long numSparse, List<String> sparseKeys, List<String> denseKeys, List<Class<?>> sparseTypes, List<dev.jgraph.Shape> denseShapes) {
     return dev.jgraph.op.io.ParseSingleExample.create(scope, serialized, denseDefaults, numSparse, sparseKeys, denseKeys, sparseTypes, denseShapes);
   }

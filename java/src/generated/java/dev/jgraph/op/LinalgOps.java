@@ -11,92 +11,92 @@ public final class LinalgOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code BatchMatMul} operation. */
+  /** The products of two batches of matrices. */
   public <T> dev.jgraph.op.linalg.BatchMatMul<T> batchMatMul(Operand<T> x, Operand<T> y, dev.jgraph.op.linalg.BatchMatMul.Options... options) {
     return dev.jgraph.op.linalg.BatchMatMul.create(scope, x, y, options);
   }
 
-  /** Adds a {@code Cholesky} operation. */
+  /** The lower factor of each matrix, from its lower triangle. It is NaN unless the matrix is positive definite. */
   public <T> dev.jgraph.op.linalg.Cholesky<T> cholesky(Operand<T> input) {
     return dev.jgraph.op.linalg.Cholesky.create(scope, input);
   }
 
-  /** Adds a {@code ConjugateTranspose} operation. */
+  /** The complex conjugate, with axis {@code perm[k]} of {@code x} as axis k. */
   public <T, U> dev.jgraph.op.linalg.ConjugateTranspose<T> conjugateTranspose(Operand<T> x, Operand<U> perm) {
     return dev.jgraph.op.linalg.ConjugateTranspose.create(scope, x, perm);
   }
 
-  /** Adds a {@code Cross} operation. */
+  /** The cross products of vectors of 3 elements along the last axis. */
   public <T> dev.jgraph.op.linalg.Cross<T> cross(Operand<T> a, Operand<T> b) {
     return dev.jgraph.op.linalg.Cross.create(scope, a, b);
   }
 
-  /** Adds a {@code Diag} operation. */
+  /** A tensor of twice the rank, with the given values on its diagonal and zeros elsewhere. */
   public <T> dev.jgraph.op.linalg.TensorDiag<T> tensorDiag(Operand<T> diagonal) {
     return dev.jgraph.op.linalg.TensorDiag.create(scope, diagonal);
   }
 
-  /** Adds a {@code DiagPart} operation. */
+  /** The diagonal of a tensor, which has half of its rank. */
   public <T> dev.jgraph.op.linalg.TensorDiagPart<T> tensorDiagPart(Operand<T> input) {
     return dev.jgraph.op.linalg.TensorDiagPart.create(scope, input);
   }
 
-  /** Adds a {@code LogMatrixDeterminant} operation. */
+  /** The sign of each determinant, and the logarithm of its absolute value. */
   public <T> dev.jgraph.op.linalg.LogMatrixDeterminant<T> logMatrixDeterminant(Operand<T> input) {
     return dev.jgraph.op.linalg.LogMatrixDeterminant.create(scope, input);
   }
 
-  /** Adds a {@code MatMul} operation. */
+  /** The product of two matrices, either of which may be transposed first. */
   public <T> dev.jgraph.op.linalg.MatMul<T> matMul(Operand<T> a, Operand<T> b, dev.jgraph.op.linalg.MatMul.Options... options) {
     return dev.jgraph.op.linalg.MatMul.create(scope, a, b, options);
   }
 
-  /** Adds a {@code MatrixBandPart} operation. */
+  /** Zero all but so many diagonals below and above the main one. A negative count keeps the whole triangle. */
   public <T, U> dev.jgraph.op.linalg.BandPart<T> bandPart(Operand<T> input, Operand<U> numLower, Operand<U> numUpper) {
     return dev.jgraph.op.linalg.BandPart.create(scope, input, numLower, numUpper);
   }
 
-  /** Adds a {@code MatrixDeterminant} operation. */
+  /** The determinant of each matrix. */
   public <T> dev.jgraph.op.linalg.Det<T> det(Operand<T> input) {
     return dev.jgraph.op.linalg.Det.create(scope, input);
   }
 
-  /** Adds a {@code MatrixDiag} operation. */
+  /** Matrices that have the given values on their main diagonal, and zeros elsewhere. */
   public <T> dev.jgraph.op.linalg.Diag<T> diag(Operand<T> diagonal) {
     return dev.jgraph.op.linalg.Diag.create(scope, diagonal);
   }
 
-  /** Adds a {@code MatrixDiagPart} operation. */
+  /** The main diagonal of each matrix. */
   public <T> dev.jgraph.op.linalg.DiagPart<T> diagPart(Operand<T> input) {
     return dev.jgraph.op.linalg.DiagPart.create(scope, input);
   }
 
-  /** Adds a {@code MatrixInverse} operation. */
+  /** The inverse of each matrix. A run fails if one is singular. */
   public <T> dev.jgraph.op.linalg.Inv<T> inv(Operand<T> input, dev.jgraph.op.linalg.Inv.Options... options) {
     return dev.jgraph.op.linalg.Inv.create(scope, input, options);
   }
 
-  /** Adds a {@code MatrixSetDiag} operation. */
+  /** A copy of each matrix, with new values on its main diagonal. */
   public <T> dev.jgraph.op.linalg.SetDiag<T> setDiag(Operand<T> input, Operand<T> diagonal) {
     return dev.jgraph.op.linalg.SetDiag.create(scope, input, diagonal);
   }
 
-  /** Adds a {@code MatrixSolve} operation. */
+  /** The x for which <code>matrix &#64; x</code> is {@code rhs}. A run fails if a matrix is singular. */
   public <T> dev.jgraph.op.linalg.Solve<T> solve(Operand<T> matrix, Operand<T> rhs, dev.jgraph.op.linalg.Solve.Options... options) {
     return dev.jgraph.op.linalg.Solve.create(scope, matrix, rhs, options);
   }
 
-  /** Adds a {@code MatrixTriangularSolve} operation. */
+  /** Like {@code solve}, with only one triangle of the matrix. The batch axes broadcast. */
   public <T> dev.jgraph.op.linalg.TriangularSolve<T> triangularSolve(Operand<T> matrix, Operand<T> rhs, dev.jgraph.op.linalg.TriangularSolve.Options... options) {
     return dev.jgraph.op.linalg.TriangularSolve.create(scope, matrix, rhs, options);
   }
 
-  /** Adds a {@code Transpose} operation. */
+  /** Axis k of the result is axis {@code perm[k]} of {@code x}. */
   public <T, U> dev.jgraph.op.linalg.Transpose<T> transpose(Operand<T> x, Operand<U> perm) {
     return dev.jgraph.op.linalg.Transpose.create(scope, x, perm);
   }
 
-  /** Adds a {@code TridiagonalSolve} operation. */
+  /** Solve systems given as [..., 3, n], for right-hand sides of [..., n, k]. A singular one gives NaN. */
   public <T> dev.jgraph.op.linalg.TridiagonalSolve<T> tridiagonalSolve(Operand<T> diagonals, Operand<T> rhs, dev.jgraph.op.linalg.TridiagonalSolve.Options... options) {
     return dev.jgraph.op.linalg.TridiagonalSolve.create(scope, diagonals, rhs, options);
   }

@@ -11,517 +11,517 @@ public final class MathOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code Abs} operation. */
+  /** The absolute value of a real number. */
   public <T> dev.jgraph.op.math.Abs<T> abs(Operand<T> x) {
     return dev.jgraph.op.math.Abs.create(scope, x);
   }
 
-  /** Adds a {@code AccumulateNV2} operation. */
+  /** The sum of tensors of one shape. */
   public <T> dev.jgraph.op.math.AccumulateN<T> accumulateN(Iterable<Operand<T>> inputs, dev.jgraph.Shape shape) {
     return dev.jgraph.op.math.AccumulateN.create(scope, inputs, shape);
   }
 
-  /** Adds a {@code Acos} operation. */
+  /** The inverse cosine, from 0 to pi. */
   public <T> dev.jgraph.op.math.Acos<T> acos(Operand<T> x) {
     return dev.jgraph.op.math.Acos.create(scope, x);
   }
 
-  /** Adds a {@code Acosh} operation. */
+  /** The inverse hyperbolic cosine. */
   public <T> dev.jgraph.op.math.Acosh<T> acosh(Operand<T> x) {
     return dev.jgraph.op.math.Acosh.create(scope, x);
   }
 
-  /** Adds a {@code Add} operation. */
+  /** The sum of numbers, or strings joined. */
   public <T> dev.jgraph.op.math.Add<T> add(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Add.create(scope, x, y);
   }
 
-  /** Adds a {@code AddN} operation. */
+  /** The sum of tensors of one shape. */
   public <T> dev.jgraph.op.math.AddN<T> addN(Iterable<Operand<T>> inputs) {
     return dev.jgraph.op.math.AddN.create(scope, inputs);
   }
 
-  /** Adds a {@code AddV2} operation. */
+  /** The sum of numbers, or strings joined. */
   public <T> dev.jgraph.op.math.AddV2<T> addV2(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.AddV2.create(scope, x, y);
   }
 
-  /** Adds a {@code Angle} operation. */
+  /** The angle from the positive real axis, from -pi to pi. */
   public <T, U> dev.jgraph.op.math.Angle<T> angle(Operand<U> input, Class<T> Tout) {
     return dev.jgraph.op.math.Angle.create(scope, input, Tout);
   }
 
-  /** Adds a {@code Angle} operation. */
+  /** The angle from the positive real axis, from -pi to pi. */
   public <U> dev.jgraph.op.math.Angle<Float> angle(Operand<U> input) {
     return dev.jgraph.op.math.Angle.create(scope, input);
   }
 
-  /** Adds a {@code ApproximateEqual} operation. */
+  /** Whether {@code x} and {@code y} differ by less than the tolerance, element by element. */
   public <T> dev.jgraph.op.math.ApproximateEqual approximateEqual(Operand<T> x, Operand<T> y, dev.jgraph.op.math.ApproximateEqual.Options... options) {
     return dev.jgraph.op.math.ApproximateEqual.create(scope, x, y, options);
   }
 
-  /** Adds a {@code ArgMax} operation. */
+  /** The position of the first largest element along an axis. */
   public <T, U, V> dev.jgraph.op.math.ArgMax<T> argMax(Operand<U> input, Operand<V> dimension, Class<T> outputType) {
     return dev.jgraph.op.math.ArgMax.create(scope, input, dimension, outputType);
   }
 
-  /** Adds a {@code ArgMax} operation. */
+  /** The position of the first largest element along an axis. */
   public <U, V> dev.jgraph.op.math.ArgMax<Long> argMax(Operand<U> input, Operand<V> dimension) {
     return dev.jgraph.op.math.ArgMax.create(scope, input, dimension);
   }
 
-  /** Adds a {@code ArgMin} operation. */
+  /** The position of the first smallest element along an axis. */
   public <T, U, V> dev.jgraph.op.math.ArgMin<T> argMin(Operand<U> input, Operand<V> dimension, Class<T> outputType) {
     return dev.jgraph.op.math.ArgMin.create(scope, input, dimension, outputType);
   }
 
-  /** Adds a {@code ArgMin} operation. */
+  /** The position of the first smallest element along an axis. */
   public <U, V> dev.jgraph.op.math.ArgMin<Long> argMin(Operand<U> input, Operand<V> dimension) {
     return dev.jgraph.op.math.ArgMin.create(scope, input, dimension);
   }
 
-  /** Adds a {@code Asin} operation. */
+  /** The inverse sine, from -pi/2 to pi/2. */
   public <T> dev.jgraph.op.math.Asin<T> asin(Operand<T> x) {
     return dev.jgraph.op.math.Asin.create(scope, x);
   }
 
-  /** Adds a {@code Asinh} operation. */
+  /** The inverse hyperbolic sine. */
   public <T> dev.jgraph.op.math.Asinh<T> asinh(Operand<T> x) {
     return dev.jgraph.op.math.Asinh.create(scope, x);
   }
 
-  /** Adds a {@code Atan} operation. */
+  /** The inverse tangent, from -pi/2 to pi/2. */
   public <T> dev.jgraph.op.math.Atan<T> atan(Operand<T> x) {
     return dev.jgraph.op.math.Atan.create(scope, x);
   }
 
-  /** Adds a {@code Atan2} operation. */
+  /** The angle of the point (x, y), from -pi to pi. */
   public <T> dev.jgraph.op.math.Atan2<T> atan2(Operand<T> y, Operand<T> x) {
     return dev.jgraph.op.math.Atan2.create(scope, y, x);
   }
 
-  /** Adds a {@code Atanh} operation. */
+  /** The inverse hyperbolic tangent. */
   public <T> dev.jgraph.op.math.Atanh<T> atanh(Operand<T> x) {
     return dev.jgraph.op.math.Atanh.create(scope, x);
   }
 
-  /** Adds a {@code Betainc} operation. */
+  /** The probability that a beta variable of shapes a and b is below x. */
   public <T> dev.jgraph.op.math.Betainc<T> betainc(Operand<T> a, Operand<T> b, Operand<T> x) {
     return dev.jgraph.op.math.Betainc.create(scope, a, b, x);
   }
 
-  /** Adds a {@code Bincount} operation. */
+  /** How often each integer below {@code size} occurs, or the sum of its weights. */
   public <T> dev.jgraph.op.math.Bincount<T> bincount(Operand<Integer> arr, Operand<Integer> size, Operand<T> weights) {
     return dev.jgraph.op.math.Bincount.create(scope, arr, size, weights);
   }
 
-  /** Adds a {@code Ceil} operation. */
+  /** Each number, rounded up to a whole one. */
   public <T> dev.jgraph.op.math.Ceil<T> ceil(Operand<T> x) {
     return dev.jgraph.op.math.Ceil.create(scope, x);
   }
 
-  /** Adds a {@code CheckNumerics} operation. */
+  /** The same value; a run fails if it holds a NaN or an infinity. */
   public <T> dev.jgraph.op.math.CheckNumerics<T> checkNumerics(Operand<T> tensor, String message) {
     return dev.jgraph.op.math.CheckNumerics.create(scope, tensor, message);
   }
 
-  /** Adds a {@code ComplexAbs} operation. */
+  /** The absolute value of a complex number. */
   public <T, U> dev.jgraph.op.math.ComplexAbs<T> complexAbs(Operand<U> x, Class<T> Tout) {
     return dev.jgraph.op.math.ComplexAbs.create(scope, x, Tout);
   }
 
-  /** Adds a {@code ComplexAbs} operation. */
+  /** The absolute value of a complex number. */
   public <U> dev.jgraph.op.math.ComplexAbs<Float> complexAbs(Operand<U> x) {
     return dev.jgraph.op.math.ComplexAbs.create(scope, x);
   }
 
-  /** Adds a {@code Conj} operation. */
+  /** The complex conjugate. */
   public <T> dev.jgraph.op.math.Conj<T> conj(Operand<T> input) {
     return dev.jgraph.op.math.Conj.create(scope, input);
   }
 
-  /** Adds a {@code Cos} operation. */
+  /** The cosine of an angle in radians. */
   public <T> dev.jgraph.op.math.Cos<T> cos(Operand<T> x) {
     return dev.jgraph.op.math.Cos.create(scope, x);
   }
 
-  /** Adds a {@code Cosh} operation. */
+  /** The hyperbolic cosine. */
   public <T> dev.jgraph.op.math.Cosh<T> cosh(Operand<T> x) {
     return dev.jgraph.op.math.Cosh.create(scope, x);
   }
 
-  /** Adds a {@code Cumprod} operation. */
+  /** The running product along an axis. If {@code exclusive}, each element is left out of its own product. */
   public <T, U> dev.jgraph.op.math.Cumprod<T> cumprod(Operand<T> x, Operand<U> axis, dev.jgraph.op.math.Cumprod.Options... options) {
     return dev.jgraph.op.math.Cumprod.create(scope, x, axis, options);
   }
 
-  /** Adds a {@code Cumsum} operation. */
+  /** The running sum along an axis. If {@code exclusive}, each element is left out of its own sum. */
   public <T, U> dev.jgraph.op.math.Cumsum<T> cumsum(Operand<T> x, Operand<U> axis, dev.jgraph.op.math.Cumsum.Options... options) {
     return dev.jgraph.op.math.Cumsum.create(scope, x, axis, options);
   }
 
-  /** Adds a {@code Digamma} operation. */
+  /** The derivative of {@code lgamma}. */
   public <T> dev.jgraph.op.math.Digamma<T> digamma(Operand<T> x) {
     return dev.jgraph.op.math.Digamma.create(scope, x);
   }
 
-  /** Adds a {@code Div} operation. */
+  /** {@code x / y}. The quotient of integers is rounded toward zero. */
   public <T> dev.jgraph.op.math.Div<T> div(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Div.create(scope, x, y);
   }
 
-  /** Adds a {@code DivNoNan} operation. */
+  /** {@code x / y}, or 0 where y is 0. */
   public <T> dev.jgraph.op.math.DivNoNan<T> divNoNan(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.DivNoNan.create(scope, x, y);
   }
 
-  /** Adds a {@code Equal} operation. */
+  /** Whether {@code x == y}, element by element. */
   public <T> dev.jgraph.op.math.Equal equal(Operand<T> x, Operand<T> y, dev.jgraph.op.math.Equal.Options... options) {
     return dev.jgraph.op.math.Equal.create(scope, x, y, options);
   }
 
-  /** Adds a {@code Erf} operation. */
+  /** The error function. */
   public <T> dev.jgraph.op.math.Erf<T> erf(Operand<T> x) {
     return dev.jgraph.op.math.Erf.create(scope, x);
   }
 
-  /** Adds a {@code Erfc} operation. */
+  /** {@code 1 - erf(x)}, accurate for large x. */
   public <T> dev.jgraph.op.math.Erfc<T> erfc(Operand<T> x) {
     return dev.jgraph.op.math.Erfc.create(scope, x);
   }
 
-  /** Adds a {@code Erfinv} operation. */
+  /** The inverse of {@code erf}. */
   public <T> dev.jgraph.op.math.Erfinv<T> erfinv(Operand<T> x) {
     return dev.jgraph.op.math.Erfinv.create(scope, x);
   }
 
-  /** Adds a {@code Exp} operation. */
+  /** e to the power of {@code x}. */
   public <T> dev.jgraph.op.math.Exp<T> exp(Operand<T> x) {
     return dev.jgraph.op.math.Exp.create(scope, x);
   }
 
-  /** Adds a {@code Expm1} operation. */
+  /** {@code exp(x) - 1}, accurate near 0. */
   public <T> dev.jgraph.op.math.Expm1<T> expm1(Operand<T> x) {
     return dev.jgraph.op.math.Expm1.create(scope, x);
   }
 
-  /** Adds a {@code Floor} operation. */
+  /** Each number, rounded down to a whole one. */
   public <T> dev.jgraph.op.math.Floor<T> floor(Operand<T> x) {
     return dev.jgraph.op.math.Floor.create(scope, x);
   }
 
-  /** Adds a {@code FloorDiv} operation. */
+  /** The quotient, rounded down. */
   public <T> dev.jgraph.op.math.FloorDiv<T> floorDiv(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.FloorDiv.create(scope, x, y);
   }
 
-  /** Adds a {@code FloorMod} operation. */
+  /** The remainder with the sign of {@code y}. */
   public <T> dev.jgraph.op.math.FloorMod<T> floorMod(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.FloorMod.create(scope, x, y);
   }
 
-  /** Adds a {@code Greater} operation. */
+  /** Whether {@code x > y}, element by element. */
   public <T> dev.jgraph.op.math.Greater greater(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Greater.create(scope, x, y);
   }
 
-  /** Adds a {@code GreaterEqual} operation. */
+  /** Whether {@code x >= y}, element by element. */
   public <T> dev.jgraph.op.math.GreaterEqual greaterEqual(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.GreaterEqual.create(scope, x, y);
   }
 
-  /** Adds a {@code Igamma} operation. */
+  /** The probability that a gamma variable of shape a is below x. */
   public <T> dev.jgraph.op.math.Igamma<T> igamma(Operand<T> a, Operand<T> x) {
     return dev.jgraph.op.math.Igamma.create(scope, a, x);
   }
 
-  /** Adds a {@code Igammac} operation. */
+  /** {@code 1 - igamma(a, x)}, accurate for large x. */
   public <T> dev.jgraph.op.math.Igammac<T> igammac(Operand<T> a, Operand<T> x) {
     return dev.jgraph.op.math.Igammac.create(scope, a, x);
   }
 
-  /** Adds a {@code Imag} operation. */
+  /** The imaginary part. */
   public <T, U> dev.jgraph.op.math.Imag<T> imag(Operand<U> input, Class<T> Tout) {
     return dev.jgraph.op.math.Imag.create(scope, input, Tout);
   }
 
-  /** Adds a {@code Imag} operation. */
+  /** The imaginary part. */
   public <U> dev.jgraph.op.math.Imag<Float> imag(Operand<U> input) {
     return dev.jgraph.op.math.Imag.create(scope, input);
   }
 
-  /** Adds a {@code InvertPermutation} operation. */
+  /** The permutation that undoes {@code x}. */
   public <T> dev.jgraph.op.math.InvertPermutation<T> invertPermutation(Operand<T> x) {
     return dev.jgraph.op.math.InvertPermutation.create(scope, x);
   }
 
-  /** Adds a {@code IsFinite} operation. */
+  /** Whether each element is neither infinite nor NaN. */
   public <T> dev.jgraph.op.math.IsFinite isFinite(Operand<T> x) {
     return dev.jgraph.op.math.IsFinite.create(scope, x);
   }
 
-  /** Adds a {@code IsInf} operation. */
+  /** Whether each element is infinite. */
   public <T> dev.jgraph.op.math.IsInf isInf(Operand<T> x) {
     return dev.jgraph.op.math.IsInf.create(scope, x);
   }
 
-  /** Adds a {@code IsNan} operation. */
+  /** Whether each element is NaN. */
   public <T> dev.jgraph.op.math.IsNan isNan(Operand<T> x) {
     return dev.jgraph.op.math.IsNan.create(scope, x);
   }
 
-  /** Adds a {@code Less} operation. */
+  /** Whether {@code x < y}, element by element. */
   public <T> dev.jgraph.op.math.Less less(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Less.create(scope, x, y);
   }
 
-  /** Adds a {@code LessEqual} operation. */
+  /** Whether {@code x <= y}, element by element. */
   public <T> dev.jgraph.op.math.LessEqual lessEqual(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.LessEqual.create(scope, x, y);
   }
 
-  /** Adds a {@code Lgamma} operation. */
+  /** The logarithm of the gamma function's absolute value. */
   public <T> dev.jgraph.op.math.Lgamma<T> lgamma(Operand<T> x) {
     return dev.jgraph.op.math.Lgamma.create(scope, x);
   }
 
-  /** Adds a {@code Log} operation. */
+  /** The natural logarithm. */
   public <T> dev.jgraph.op.math.Log<T> log(Operand<T> x) {
     return dev.jgraph.op.math.Log.create(scope, x);
   }
 
-  /** Adds a {@code Log1p} operation. */
+  /** {@code log(1 + x)}, accurate near 0. */
   public <T> dev.jgraph.op.math.Log1p<T> log1p(Operand<T> x) {
     return dev.jgraph.op.math.Log1p.create(scope, x);
   }
 
-  /** Adds a {@code LogicalAnd} operation. */
+  /** Whether both are true, element by element. */
   public dev.jgraph.op.math.LogicalAnd logicalAnd(Operand<Boolean> x, Operand<Boolean> y) {
     return dev.jgraph.op.math.LogicalAnd.create(scope, x, y);
   }
 
-  /** Adds a {@code LogicalNot} operation. */
+  /** Whether each element is false. */
   public dev.jgraph.op.math.LogicalNot logicalNot(Operand<Boolean> x) {
     return dev.jgraph.op.math.LogicalNot.create(scope, x);
   }
 
-  /** Adds a {@code LogicalOr} operation. */
+  /** Whether either is true, element by element. */
   public dev.jgraph.op.math.LogicalOr logicalOr(Operand<Boolean> x, Operand<Boolean> y) {
     return dev.jgraph.op.math.LogicalOr.create(scope, x, y);
   }
 
-  /** Adds a {@code Maximum} operation. */
+  /** The larger of {@code x} and {@code y}, element by element. */
   public <T> dev.jgraph.op.math.Maximum<T> maximum(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Maximum.create(scope, x, y);
   }
 
-  /** Adds a {@code Mean} operation. */
+  /** The mean along some axes. The mean of integers is an integer, rounded toward zero. */
   public <T, U> dev.jgraph.op.math.Mean<T> mean(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.math.Mean.Options... options) {
     return dev.jgraph.op.math.Mean.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Minimum} operation. */
+  /** The smaller of {@code x} and {@code y}, element by element. */
   public <T> dev.jgraph.op.math.Minimum<T> minimum(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Minimum.create(scope, x, y);
   }
 
-  /** Adds a {@code Mod} operation. */
+  /** The remainder with the sign of x. */
   public <T> dev.jgraph.op.math.Mod<T> mod(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Mod.create(scope, x, y);
   }
 
-  /** Adds a {@code Mul} operation. */
+  /** {@code x * y}, element by element. */
   public <T> dev.jgraph.op.math.Mul<T> mul(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Mul.create(scope, x, y);
   }
 
-  /** Adds a {@code Ndtri} operation. */
+  /** The value below which a standard normal variable falls with the probability x. */
   public <T> dev.jgraph.op.math.Ndtri<T> ndtri(Operand<T> x) {
     return dev.jgraph.op.math.Ndtri.create(scope, x);
   }
 
-  /** Adds a {@code Neg} operation. */
+  /** {@code -x}. */
   public <T> dev.jgraph.op.math.Neg<T> neg(Operand<T> x) {
     return dev.jgraph.op.math.Neg.create(scope, x);
   }
 
-  /** Adds a {@code NotEqual} operation. */
+  /** Whether {@code x != y}, element by element. */
   public <T> dev.jgraph.op.math.NotEqual notEqual(Operand<T> x, Operand<T> y, dev.jgraph.op.math.NotEqual.Options... options) {
     return dev.jgraph.op.math.NotEqual.create(scope, x, y, options);
   }
 
-  /** Adds a {@code Polygamma} operation. */
+  /** The derivative of {@code digamma} of order a, a whole number. */
   public <T> dev.jgraph.op.math.Polygamma<T> polygamma(Operand<T> a, Operand<T> x) {
     return dev.jgraph.op.math.Polygamma.create(scope, a, x);
   }
 
-  /** Adds a {@code Pow} operation. */
+  /** {@code x} to the power of {@code y}. */
   public <T> dev.jgraph.op.math.Pow<T> pow(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Pow.create(scope, x, y);
   }
 
-  /** Adds a {@code Real} operation. */
+  /** The real part. */
   public <T, U> dev.jgraph.op.math.Real<T> real(Operand<U> input, Class<T> Tout) {
     return dev.jgraph.op.math.Real.create(scope, input, Tout);
   }
 
-  /** Adds a {@code Real} operation. */
+  /** The real part. */
   public <U> dev.jgraph.op.math.Real<Float> real(Operand<U> input) {
     return dev.jgraph.op.math.Real.create(scope, input);
   }
 
-  /** Adds a {@code RealDiv} operation. */
+  /** {@code x / y}, element by element. */
   public <T> dev.jgraph.op.math.RealDiv<T> realDiv(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.RealDiv.create(scope, x, y);
   }
 
-  /** Adds a {@code Reciprocal} operation. */
+  /** {@code 1 / x}. */
   public <T> dev.jgraph.op.math.Reciprocal<T> reciprocal(Operand<T> x) {
     return dev.jgraph.op.math.Reciprocal.create(scope, x);
   }
 
-  /** Adds a {@code Rint} operation. */
+  /** The nearest whole number. A half goes to the even one. */
   public <T> dev.jgraph.op.math.Rint<T> rint(Operand<T> x) {
     return dev.jgraph.op.math.Rint.create(scope, x);
   }
 
-  /** Adds a {@code Round} operation. */
+  /** The nearest whole number. A half goes to the even one. */
   public <T> dev.jgraph.op.math.Round<T> round(Operand<T> x) {
     return dev.jgraph.op.math.Round.create(scope, x);
   }
 
-  /** Adds a {@code Rsqrt} operation. */
+  /** {@code 1 / sqrt(x)}. */
   public <T> dev.jgraph.op.math.Rsqrt<T> rsqrt(Operand<T> x) {
     return dev.jgraph.op.math.Rsqrt.create(scope, x);
   }
 
-  /** Adds a {@code SegmentMax} operation. */
+  /** The largest of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public <T, U> dev.jgraph.op.math.SegmentMax<T> segmentMax(Operand<T> data, Operand<U> segmentIds) {
     return dev.jgraph.op.math.SegmentMax.create(scope, data, segmentIds);
   }
 
-  /** Adds a {@code SegmentMean} operation. */
+  /** The mean of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public <T, U> dev.jgraph.op.math.SegmentMean<T> segmentMean(Operand<T> data, Operand<U> segmentIds) {
     return dev.jgraph.op.math.SegmentMean.create(scope, data, segmentIds);
   }
 
-  /** Adds a {@code SegmentMin} operation. */
+  /** The smallest of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public <T, U> dev.jgraph.op.math.SegmentMin<T> segmentMin(Operand<T> data, Operand<U> segmentIds) {
     return dev.jgraph.op.math.SegmentMin.create(scope, data, segmentIds);
   }
 
-  /** Adds a {@code SegmentProd} operation. */
+  /** The product of the rows that share an id. The ids must be sorted. An empty segment gives 1. */
   public <T, U> dev.jgraph.op.math.SegmentProd<T> segmentProd(Operand<T> data, Operand<U> segmentIds) {
     return dev.jgraph.op.math.SegmentProd.create(scope, data, segmentIds);
   }
 
-  /** Adds a {@code SegmentSum} operation. */
+  /** The sum of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public <T, U> dev.jgraph.op.math.SegmentSum<T> segmentSum(Operand<T> data, Operand<U> segmentIds) {
     return dev.jgraph.op.math.SegmentSum.create(scope, data, segmentIds);
   }
 
-  /** Adds a {@code Sigmoid} operation. */
+  /** {@code 1 / (1 + exp(-x))}. */
   public <T> dev.jgraph.op.math.Sigmoid<T> sigmoid(Operand<T> x) {
     return dev.jgraph.op.math.Sigmoid.create(scope, x);
   }
 
-  /** Adds a {@code Sign} operation. */
+  /** -1, 0 or 1. For a complex number other than 0, {@code x / abs(x)}. */
   public <T> dev.jgraph.op.math.Sign<T> sign(Operand<T> x) {
     return dev.jgraph.op.math.Sign.create(scope, x);
   }
 
-  /** Adds a {@code Sin} operation. */
+  /** The sine of an angle in radians. */
   public <T> dev.jgraph.op.math.Sin<T> sin(Operand<T> x) {
     return dev.jgraph.op.math.Sin.create(scope, x);
   }
 
-  /** Adds a {@code Sinh} operation. */
+  /** The hyperbolic sine. */
   public <T> dev.jgraph.op.math.Sinh<T> sinh(Operand<T> x) {
     return dev.jgraph.op.math.Sinh.create(scope, x);
   }
 
-  /** Adds a {@code Softplus} operation. */
+  /** {@code log(1 + exp(features))}. */
   public <T> dev.jgraph.op.math.Softplus<T> softplus(Operand<T> features) {
     return dev.jgraph.op.math.Softplus.create(scope, features);
   }
 
-  /** Adds a {@code Sqrt} operation. */
+  /** The square root. */
   public <T> dev.jgraph.op.math.Sqrt<T> sqrt(Operand<T> x) {
     return dev.jgraph.op.math.Sqrt.create(scope, x);
   }
 
-  /** Adds a {@code Square} operation. */
+  /** {@code x * x}. */
   public <T> dev.jgraph.op.math.Square<T> square(Operand<T> x) {
     return dev.jgraph.op.math.Square.create(scope, x);
   }
 
-  /** Adds a {@code SquaredDifference} operation. */
+  /** The square of {@code x - y}. */
   public <T> dev.jgraph.op.math.SquaredDifference<T> squaredDifference(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.SquaredDifference.create(scope, x, y);
   }
 
-  /** Adds a {@code Sub} operation. */
+  /** {@code x - y}, element by element. */
   public <T> dev.jgraph.op.math.Sub<T> sub(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Sub.create(scope, x, y);
   }
 
-  /** Adds a {@code Tan} operation. */
+  /** The tangent of an angle in radians. */
   public <T> dev.jgraph.op.math.Tan<T> tan(Operand<T> x) {
     return dev.jgraph.op.math.Tan.create(scope, x);
   }
 
-  /** Adds a {@code Tanh} operation. */
+  /** The hyperbolic tangent. */
   public <T> dev.jgraph.op.math.Tanh<T> tanh(Operand<T> x) {
     return dev.jgraph.op.math.Tanh.create(scope, x);
   }
 
-  /** Adds a {@code TruncateDiv} operation. */
+  /** The quotient, rounded toward zero. */
   public <T> dev.jgraph.op.math.TruncateDiv<T> truncateDiv(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.TruncateDiv.create(scope, x, y);
   }
 
-  /** Adds a {@code TruncateMod} operation. */
+  /** The remainder with the sign of x. */
   public <T> dev.jgraph.op.math.TruncateMod<T> truncateMod(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.TruncateMod.create(scope, x, y);
   }
 
-  /** Adds a {@code UnsortedSegmentMax} operation. */
+  /** The largest of each id's rows, or the type's lowest finite value. Rows with a negative id are dropped. */
   public <T, U, V> dev.jgraph.op.math.UnsortedSegmentMax<T> unsortedSegmentMax(Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     return dev.jgraph.op.math.UnsortedSegmentMax.create(scope, data, segmentIds, numSegments);
   }
 
-  /** Adds a {@code UnsortedSegmentMin} operation. */
+  /** The smallest of each id's rows, or the type's highest finite value. Rows with a negative id are dropped. */
   public <T, U, V> dev.jgraph.op.math.UnsortedSegmentMin<T> unsortedSegmentMin(Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     return dev.jgraph.op.math.UnsortedSegmentMin.create(scope, data, segmentIds, numSegments);
   }
 
-  /** Adds a {@code UnsortedSegmentProd} operation. */
+  /** The product of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 1. */
   public <T, U, V> dev.jgraph.op.math.UnsortedSegmentProd<T> unsortedSegmentProd(Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     return dev.jgraph.op.math.UnsortedSegmentProd.create(scope, data, segmentIds, numSegments);
   }
 
-  /** Adds a {@code UnsortedSegmentSum} operation. */
+  /** The sum of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 0. */
   public <T, U, V> dev.jgraph.op.math.UnsortedSegmentSum<T> unsortedSegmentSum(Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     return dev.jgraph.op.math.UnsortedSegmentSum.create(scope, data, segmentIds, numSegments);
   }
 
-  /** Adds a {@code Xdivy} operation. */
+  /** {@code x / y}, or 0 where x is 0. */
   public <T> dev.jgraph.op.math.Xdivy<T> xdivy(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Xdivy.create(scope, x, y);
   }
 
-  /** Adds a {@code Xlog1py} operation. */
+  /** {@code x * log1p(y)}, or 0 where x is 0. */
   public <T> dev.jgraph.op.math.Xlog1py<T> xlog1py(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Xlog1py.create(scope, x, y);
   }
 
-  /** Adds a {@code Xlogy} operation. */
+  /** {@code x * log(y)}, or 0 where x is 0. */
   public <T> dev.jgraph.op.math.Xlogy<T> xlogy(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.math.Xlogy.create(scope, x, y);
   }
 
-  /** Adds a {@code Zeta} operation. */
+  /** The sum of {@code (q + k) ** -x} for k from 0 on. */
   public <T> dev.jgraph.op.math.Zeta<T> zeta(Operand<T> x, Operand<T> q) {
     return dev.jgraph.op.math.Zeta.create(scope, x, q);
   }

@@ -12,222 +12,222 @@ public final class NnOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code AvgPool} operation. */
+  /** The mean of each window of an image. */
   public <T> dev.jgraph.op.nn.AvgPool<T> avgPool(Operand<T> value, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.AvgPool.Options... options) {
     return dev.jgraph.op.nn.AvgPool.create(scope, value, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code AvgPool3D} operation. */
+  /** The mean of each window of a volume. */
   public <T> dev.jgraph.op.nn.AvgPool3d<T> avgPool3d(Operand<T> input, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.AvgPool3d.Options... options) {
     return dev.jgraph.op.nn.AvgPool3d.create(scope, input, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code AvgPool3DGrad} operation. */
+  /** The gradient of average pooling over volumes. */
   public <T> dev.jgraph.op.nn.AvgPool3dGrad<T> avgPool3dGrad(Operand<Integer> origInputShape, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.AvgPool3dGrad.Options... options) {
     return dev.jgraph.op.nn.AvgPool3dGrad.create(scope, origInputShape, grad, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code BatchNormWithGlobalNormalization} operation. */
+  /** Normalize each channel by the mean {@code m} and the variance {@code v}, scale it by {@code gamma} if asked, and add {@code beta}. */
   public <T> dev.jgraph.op.nn.BatchNormWithGlobalNormalization<T> batchNormWithGlobalNormalization(Operand<T> t, Operand<T> m, Operand<T> v, Operand<T> beta, Operand<T> gamma, Float varianceEpsilon, Boolean scaleAfterNormalization) {
     return dev.jgraph.op.nn.BatchNormWithGlobalNormalization.create(scope, t, m, v, beta, gamma, varianceEpsilon, scaleAfterNormalization);
   }
 
-  /** Adds a {@code BiasAdd} operation. */
+  /** Add a vector along the last axis, or along axis 1 for a format such as "NCHW". */
   public <T> dev.jgraph.op.nn.BiasAdd<T> biasAdd(Operand<T> value, Operand<T> bias, dev.jgraph.op.nn.BiasAdd.Options... options) {
     return dev.jgraph.op.nn.BiasAdd.create(scope, value, bias, options);
   }
 
-  /** Adds a {@code BiasAddGrad} operation. */
+  /** The gradient of a bias: the sum over all axes but that of the channels. */
   public <T> dev.jgraph.op.nn.BiasAddGrad<T> biasAddGrad(Operand<T> outBackprop, dev.jgraph.op.nn.BiasAddGrad.Options... options) {
     return dev.jgraph.op.nn.BiasAddGrad.create(scope, outBackprop, options);
   }
 
-  /** Adds a {@code CTCGreedyDecoder} operation. */
+  /** The likeliest class at each step of each sequence, without the blanks, as a sparse tensor. */
   public <T> dev.jgraph.op.nn.CtcGreedyDecoder<T> ctcGreedyDecoder(Operand<T> inputs, Operand<Integer> sequenceLength, dev.jgraph.op.nn.CtcGreedyDecoder.Options... options) {
     return dev.jgraph.op.nn.CtcGreedyDecoder.create(scope, inputs, sequenceLength, options);
   }
 
-  /** Adds a {@code Conv2D} operation. */
+  /** Convolve images with filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups. */
   public <T> dev.jgraph.op.nn.Conv2d<T> conv2d(Operand<T> input, Operand<T> filter, List<Long> strides, String padding, dev.jgraph.op.nn.Conv2d.Options... options) {
     return dev.jgraph.op.nn.Conv2d.create(scope, input, filter, strides, padding, options);
   }
 
-  /** Adds a {@code Conv2DBackpropFilter} operation. */
+  /** The gradient of a convolution of images by its filter. */
   public <T> dev.jgraph.op.nn.Conv2dBackpropFilter<T> conv2dBackpropFilter(Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.Conv2dBackpropFilter.Options... options) {
     return dev.jgraph.op.nn.Conv2dBackpropFilter.create(scope, input, filterSizes, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code Conv2DBackpropInput} operation. */
+  /** The gradient of a convolution of images by its input, which is also a transposed convolution. */
   public <T> dev.jgraph.op.nn.Conv2dBackpropInput<T> conv2dBackpropInput(Operand<Integer> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.Conv2dBackpropInput.Options... options) {
     return dev.jgraph.op.nn.Conv2dBackpropInput.create(scope, inputSizes, filter, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code Conv3D} operation. */
+  /** Convolve volumes with filters shaped [depth, height, width, inputs, outputs]. */
   public <T> dev.jgraph.op.nn.Conv3d<T> conv3d(Operand<T> input, Operand<T> filter, List<Long> strides, String padding, dev.jgraph.op.nn.Conv3d.Options... options) {
     return dev.jgraph.op.nn.Conv3d.create(scope, input, filter, strides, padding, options);
   }
 
-  /** Adds a {@code Conv3DBackpropFilterV2} operation. */
+  /** The gradient of a convolution of volumes by its filter. */
   public <T> dev.jgraph.op.nn.Conv3dBackpropFilter<T> conv3dBackpropFilter(Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.Conv3dBackpropFilter.Options... options) {
     return dev.jgraph.op.nn.Conv3dBackpropFilter.create(scope, input, filterSizes, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code Conv3DBackpropInputV2} operation. */
+  /** The gradient of a convolution of volumes by its input. */
   public <T, U> dev.jgraph.op.nn.Conv3dBackpropInput<T> conv3dBackpropInput(Operand<U> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.Conv3dBackpropInput.Options... options) {
     return dev.jgraph.op.nn.Conv3dBackpropInput.create(scope, inputSizes, filter, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code DepthToSpace} operation. */
+  /** Spread each pixel's channels over a square block of pixels. */
   public <T> dev.jgraph.op.nn.DepthToSpace<T> depthToSpace(Operand<T> input, Long blockSize, dev.jgraph.op.nn.DepthToSpace.Options... options) {
     return dev.jgraph.op.nn.DepthToSpace.create(scope, input, blockSize, options);
   }
 
-  /** Adds a {@code DepthwiseConv2dNative} operation. */
+  /** Convolve each channel alone, with a filter shaped [height, width, channels, outputs per channel]. */
   public <T> dev.jgraph.op.nn.DepthwiseConv2dNative<T> depthwiseConv2dNative(Operand<T> input, Operand<T> filter, List<Long> strides, String padding, dev.jgraph.op.nn.DepthwiseConv2dNative.Options... options) {
     return dev.jgraph.op.nn.DepthwiseConv2dNative.create(scope, input, filter, strides, padding, options);
   }
 
-  /** Adds a {@code DepthwiseConv2dNativeBackpropFilter} operation. */
+  /** The gradient of a depthwise convolution by its filter. */
   public <T> dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropFilter<T> depthwiseConv2dNativeBackpropFilter(Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropFilter.Options... options) {
     return dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropFilter.create(scope, input, filterSizes, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code DepthwiseConv2dNativeBackpropInput} operation. */
+  /** The gradient of a depthwise convolution by its input. */
   public <T> dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropInput<T> depthwiseConv2dNativeBackpropInput(Operand<Integer> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropInput.Options... options) {
     return dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropInput.create(scope, inputSizes, filter, outBackprop, strides, padding, options);
   }
 
-  /** Adds a {@code Elu} operation. */
+  /** {@code exp(features) - 1} where they are negative, and {@code features} elsewhere. */
   public <T> dev.jgraph.op.nn.Elu<T> elu(Operand<T> features) {
     return dev.jgraph.op.nn.Elu.create(scope, features);
   }
 
-  /** Adds a {@code FusedBatchNormGradV2} operation. */
+  /** The gradients of batch normalization. */
   public <T, U> dev.jgraph.op.nn.FusedBatchNormGrad<T, U> fusedBatchNormGrad(Operand<T> yBackprop, Operand<T> x, Operand<Float> scale, Operand<U> reserveSpace1, Operand<U> reserveSpace2, dev.jgraph.op.nn.FusedBatchNormGrad.Options... options) {
     return dev.jgraph.op.nn.FusedBatchNormGrad.create(scope, yBackprop, x, scale, reserveSpace1, reserveSpace2, options);
   }
 
-  /** Adds a {@code FusedBatchNormV2} operation. */
+  /** Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own. */
   public <T, U> dev.jgraph.op.nn.FusedBatchNorm<T, U> fusedBatchNorm(Operand<T> x, Operand<U> scale, Operand<U> offset, Operand<U> mean, Operand<U> variance, dev.jgraph.op.nn.FusedBatchNorm.Options... options) {
     return dev.jgraph.op.nn.FusedBatchNorm.create(scope, x, scale, offset, mean, variance, options);
   }
 
-  /** Adds a {@code InTopKV2} operation. */
+  /** For each row of predictions, whether fewer than {@code k} classes score higher than its target. */
   public <T> dev.jgraph.op.nn.InTopK inTopK(Operand<Float> predictions, Operand<T> targets, Operand<T> k) {
     return dev.jgraph.op.nn.InTopK.create(scope, predictions, targets, k);
   }
 
-  /** Adds a {@code L2Loss} operation. */
+  /** Half the sum of the squares. */
   public <T> dev.jgraph.op.nn.L2Loss<T> l2Loss(Operand<T> t) {
     return dev.jgraph.op.nn.L2Loss.create(scope, t);
   }
 
-  /** Adds a {@code LRN} operation. */
+  /** Divide by {@code (bias + alpha * s) ** beta}, where s sums the squares of the channels within the radius. */
   public <T> dev.jgraph.op.nn.LocalResponseNormalization<T> localResponseNormalization(Operand<T> input, dev.jgraph.op.nn.LocalResponseNormalization.Options... options) {
     return dev.jgraph.op.nn.LocalResponseNormalization.create(scope, input, options);
   }
 
-  /** Adds a {@code LeakyRelu} operation. */
+  /** {@code features} where they are positive, and {@code alpha * features} elsewhere. */
   public <T> dev.jgraph.op.nn.LeakyRelu<T> leakyRelu(Operand<T> features, dev.jgraph.op.nn.LeakyRelu.Options... options) {
     return dev.jgraph.op.nn.LeakyRelu.create(scope, features, options);
   }
 
-  /** Adds a {@code LogSoftmax} operation. */
+  /** The logarithm of the softmax along the last axis. */
   public <T> dev.jgraph.op.nn.LogSoftmax<T> logSoftmax(Operand<T> logits) {
     return dev.jgraph.op.nn.LogSoftmax.create(scope, logits);
   }
 
-  /** Adds a {@code MaxPool3D} operation. */
+  /** The largest element of each window of a volume. */
   public <T> dev.jgraph.op.nn.MaxPool3d<T> maxPool3d(Operand<T> input, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.MaxPool3d.Options... options) {
     return dev.jgraph.op.nn.MaxPool3d.create(scope, input, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPool3DGrad} operation. */
+  /** The gradient of max pooling over volumes. */
   public <T, U> dev.jgraph.op.nn.MaxPool3dGrad<T> maxPool3dGrad(Operand<U> origInput, Operand<U> origOutput, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.MaxPool3dGrad.Options... options) {
     return dev.jgraph.op.nn.MaxPool3dGrad.create(scope, origInput, origOutput, grad, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPool3DGradGrad} operation. */
+  /** The second-order gradient of max pooling over volumes. */
   public <T> dev.jgraph.op.nn.MaxPool3dGradGrad<T> maxPool3dGradGrad(Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.MaxPool3dGradGrad.Options... options) {
     return dev.jgraph.op.nn.MaxPool3dGradGrad.create(scope, origInput, origOutput, grad, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPoolGradGradV2} operation. */
+  /** The second-order gradient of max pooling over images. */
   public <T> dev.jgraph.op.nn.MaxPoolGradGrad<T> maxPoolGradGrad(Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, Operand<Integer> ksize, Operand<Integer> strides, String padding, dev.jgraph.op.nn.MaxPoolGradGrad.Options... options) {
     return dev.jgraph.op.nn.MaxPoolGradGrad.create(scope, origInput, origOutput, grad, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPoolGradV2} operation. */
+  /** The gradient of max pooling over images. */
   public <T> dev.jgraph.op.nn.MaxPoolGrad<T> maxPoolGrad(Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, Operand<Integer> ksize, Operand<Integer> strides, String padding, dev.jgraph.op.nn.MaxPoolGrad.Options... options) {
     return dev.jgraph.op.nn.MaxPoolGrad.create(scope, origInput, origOutput, grad, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPoolV2} operation. */
+  /** The largest element of each window of an image. */
   public <T> dev.jgraph.op.nn.MaxPool<T> maxPool(Operand<T> input, Operand<Integer> ksize, Operand<Integer> strides, String padding, dev.jgraph.op.nn.MaxPool.Options... options) {
     return dev.jgraph.op.nn.MaxPool.create(scope, input, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code MaxPoolWithArgmax} operation. */
+  /** The largest element of each window of an image, and its flat index. */
   public <T, U> dev.jgraph.op.nn.MaxPoolWithArgmax<T, U> maxPoolWithArgmax(Operand<T> input, List<Long> ksize, List<Long> strides, Class<U> Targmax, String padding, dev.jgraph.op.nn.MaxPoolWithArgmax.Options... options) {
     return dev.jgraph.op.nn.MaxPoolWithArgmax.create(scope, input, ksize, strides, Targmax, padding, options);
   }
 
-  /** Adds a {@code MaxPoolWithArgmax} operation. */
+  /** The largest element of each window of an image, and its flat index. */
   public <T> dev.jgraph.op.nn.MaxPoolWithArgmax<T, Long> maxPoolWithArgmax(Operand<T> input, List<Long> ksize, List<Long> strides, String padding, dev.jgraph.op.nn.MaxPoolWithArgmax.Options... options) {
     return dev.jgraph.op.nn.MaxPoolWithArgmax.create(scope, input, ksize, strides, padding, options);
   }
 
-  /** Adds a {@code NthElement} operation. */
+  /** The element that would be at position {@code n} if the last axis were sorted. */
   public <T> dev.jgraph.op.nn.NthElement<T> nthElement(Operand<T> input, Operand<Integer> n, dev.jgraph.op.nn.NthElement.Options... options) {
     return dev.jgraph.op.nn.NthElement.create(scope, input, n, options);
   }
 
-  /** Adds a {@code Relu} operation. */
+  /** {@code features} where they are positive, and 0 elsewhere. */
   public <T> dev.jgraph.op.nn.Relu<T> relu(Operand<T> features) {
     return dev.jgraph.op.nn.Relu.create(scope, features);
   }
 
-  /** Adds a {@code Relu6} operation. */
+  /** {@code features}, limited to the range from 0 to 6. */
   public <T> dev.jgraph.op.nn.Relu6<T> relu6(Operand<T> features) {
     return dev.jgraph.op.nn.Relu6.create(scope, features);
   }
 
-  /** Adds a {@code Selu} operation. */
+  /** The scaled exponential linear unit. */
   public <T> dev.jgraph.op.nn.Selu<T> selu(Operand<T> features) {
     return dev.jgraph.op.nn.Selu.create(scope, features);
   }
 
-  /** Adds a {@code Softmax} operation. */
+  /** The exponentials of {@code logits}, scaled so that they sum to 1 along the last axis. */
   public <T> dev.jgraph.op.nn.Softmax<T> softmax(Operand<T> logits) {
     return dev.jgraph.op.nn.Softmax.create(scope, logits);
   }
 
-  /** Adds a {@code SoftmaxCrossEntropyWithLogits} operation. */
+  /** For each row, the loss of the logits in {@code features} against the distribution in {@code labels}, and its gradient. */
   public <T> dev.jgraph.op.nn.SoftmaxCrossEntropyWithLogits<T> softmaxCrossEntropyWithLogits(Operand<T> features, Operand<T> labels) {
     return dev.jgraph.op.nn.SoftmaxCrossEntropyWithLogits.create(scope, features, labels);
   }
 
-  /** Adds a {@code Softsign} operation. */
+  /** {@code features / (1 + abs(features))}. */
   public <T> dev.jgraph.op.nn.Softsign<T> softsign(Operand<T> features) {
     return dev.jgraph.op.nn.Softsign.create(scope, features);
   }
 
-  /** Adds a {@code SpaceToBatch} operation. */
+  /** Pad images, cut them into square blocks, and move the position within a block to the batch. */
   public <T, U> dev.jgraph.op.nn.SpaceToBatch<T> spaceToBatch(Operand<T> input, Operand<U> paddings, Long blockSize) {
     return dev.jgraph.op.nn.SpaceToBatch.create(scope, input, paddings, blockSize);
   }
 
-  /** Adds a {@code SpaceToDepth} operation. */
+  /** Gather each square block of pixels into the channels of one. */
   public <T> dev.jgraph.op.nn.SpaceToDepth<T> spaceToDepth(Operand<T> input, Long blockSize, dev.jgraph.op.nn.SpaceToDepth.Options... options) {
     return dev.jgraph.op.nn.SpaceToDepth.create(scope, input, blockSize, options);
   }
 
-  /** Adds a {@code SparseSoftmaxCrossEntropyWithLogits} operation. */
+  /** For each row, the loss of the logits in {@code features} against the class in {@code labels}, and its gradient. */
   public <T, U> dev.jgraph.op.nn.SparseSoftmaxCrossEntropyWithLogits<T> sparseSoftmaxCrossEntropyWithLogits(Operand<T> features, Operand<U> labels) {
     return dev.jgraph.op.nn.SparseSoftmaxCrossEntropyWithLogits.create(scope, features, labels);
   }
 
-  /** Adds a {@code TopKV2} operation. */
+  /** The {@code k} largest values along the last axis, and their indices. Of equal values, the earlier comes first. */
   public <T, U> dev.jgraph.op.nn.TopK<T> topK(Operand<T> input, Operand<U> k, dev.jgraph.op.nn.TopK.Options... options) {
     return dev.jgraph.op.nn.TopK.create(scope, input, k, options);
   }

@@ -433,832 +433,832 @@ public final class Ops {
     return dev.jgraph.op.core.Gradients.create(scope, y, x, options);
   }
 
-  /** Adds a {@code All} operation. */
+  /** Whether all the elements along some axes are true. */
   public <T> dev.jgraph.op.core.All all(Operand<Boolean> input, Operand<T> reductionIndices, dev.jgraph.op.core.All.Options... options) {
     return dev.jgraph.op.core.All.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code All} operation. */
+  /** Whether all the elements along some axes are true. */
   public <T> dev.jgraph.op.core.ReduceAll reduceAll(Operand<Boolean> input, Operand<T> reductionIndices, dev.jgraph.op.core.ReduceAll.Options... options) {
     return dev.jgraph.op.core.ReduceAll.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Any} operation. */
+  /** Whether any element along some axes is true. */
   public <T> dev.jgraph.op.core.Any any(Operand<Boolean> input, Operand<T> reductionIndices, dev.jgraph.op.core.Any.Options... options) {
     return dev.jgraph.op.core.Any.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Any} operation. */
+  /** Whether any element along some axes is true. */
   public <T> dev.jgraph.op.core.ReduceAny reduceAny(Operand<Boolean> input, Operand<T> reductionIndices, dev.jgraph.op.core.ReduceAny.Options... options) {
     return dev.jgraph.op.core.ReduceAny.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Assert} operation. */
+  /** An op that fails, showing {@code data}, when the condition is false. Use it as a control dependency. */
   public dev.jgraph.op.core.AssertThat assertThat(Operand<Boolean> condition, Iterable<Operand<?>> data, dev.jgraph.op.core.AssertThat.Options... options) {
     return dev.jgraph.op.core.AssertThat.create(scope, condition, data, options);
   }
 
-  /** Adds a {@code Assign} operation. */
+  /** Give a reference variable a new value. */
   public <T> dev.jgraph.op.core.Assign<T> assign(Operand<T> ref, Operand<T> value, dev.jgraph.op.core.Assign.Options... options) {
     return dev.jgraph.op.core.Assign.create(scope, ref, value, options);
   }
 
-  /** Adds a {@code AssignAdd} operation. */
+  /** Add a value to a reference variable. */
   public <T> dev.jgraph.op.core.AssignAdd<T> assignAdd(Operand<T> ref, Operand<T> value, dev.jgraph.op.core.AssignAdd.Options... options) {
     return dev.jgraph.op.core.AssignAdd.create(scope, ref, value, options);
   }
 
-  /** Adds a {@code AssignAddVariableOp} operation. */
+  /** Add a value to a resource variable. */
   public <T> dev.jgraph.op.core.AssignAddVariableOp assignAddVariableOp(Operand<?> resource, Operand<T> value) {
     return dev.jgraph.op.core.AssignAddVariableOp.create(scope, resource, value);
   }
 
-  /** Adds a {@code AssignSub} operation. */
+  /** Subtract a value from a reference variable. */
   public <T> dev.jgraph.op.core.AssignSub<T> assignSub(Operand<T> ref, Operand<T> value, dev.jgraph.op.core.AssignSub.Options... options) {
     return dev.jgraph.op.core.AssignSub.create(scope, ref, value, options);
   }
 
-  /** Adds a {@code AssignSubVariableOp} operation. */
+  /** Subtract a value from a resource variable. */
   public <T> dev.jgraph.op.core.AssignSubVariableOp assignSubVariableOp(Operand<?> resource, Operand<T> value) {
     return dev.jgraph.op.core.AssignSubVariableOp.create(scope, resource, value);
   }
 
-  /** Adds a {@code AssignVariableOp} operation. */
+  /** Give a resource variable a new value. */
   public <T> dev.jgraph.op.core.AssignVariableOp assignVariableOp(Operand<?> resource, Operand<T> value) {
     return dev.jgraph.op.core.AssignVariableOp.create(scope, resource, value);
   }
 
-  /** Adds a {@code BatchMatMulV2} operation. */
+  /** The products of batches of matrices. The batch axes broadcast. */
   public <T> dev.jgraph.op.core.BatchMatMulV2<T> batchMatMulV2(Operand<T> x, Operand<T> y, dev.jgraph.op.core.BatchMatMulV2.Options... options) {
     return dev.jgraph.op.core.BatchMatMulV2.create(scope, x, y, options);
   }
 
-  /** Adds a {@code BatchToSpace} operation. */
+  /** Move blocks from the batch of images into their height and width, and crop the result. */
   public <T, U> dev.jgraph.op.core.BatchToSpace<T> batchToSpace(Operand<T> input, Operand<U> crops, Long blockSize) {
     return dev.jgraph.op.core.BatchToSpace.create(scope, input, crops, blockSize);
   }
 
-  /** Adds a {@code BatchToSpaceND} operation. */
+  /** The inverse of {@code spaceToBatch}. */
   public <T, U, V> dev.jgraph.op.core.BatchToSpaceNd<T> batchToSpaceNd(Operand<T> input, Operand<U> blockShape, Operand<V> crops) {
     return dev.jgraph.op.core.BatchToSpaceNd.create(scope, input, blockShape, crops);
   }
 
-  /** Adds a {@code Bitcast} operation. */
+  /** The same bytes as another type. A wider type takes up the last axis, and a narrower one adds it. */
   public <T, U> dev.jgraph.op.core.Bitcast<T> bitcast(Operand<U> input, Class<T> type) {
     return dev.jgraph.op.core.Bitcast.create(scope, input, type);
   }
 
-  /** Adds a {@code BroadcastArgs} operation. */
+  /** The shape that two shapes broadcast to. */
   public <T> dev.jgraph.op.core.BroadcastDynamicShape<T> broadcastDynamicShape(Operand<T> s0, Operand<T> s1) {
     return dev.jgraph.op.core.BroadcastDynamicShape.create(scope, s0, s1);
   }
 
-  /** Adds a {@code BroadcastTo} operation. */
+  /** A tensor repeated along new axes and axes of size 1, so that it has the given shape. */
   public <T, U> dev.jgraph.op.core.BroadcastTo<T> broadcastTo(Operand<T> input, Operand<U> shape) {
     return dev.jgraph.op.core.BroadcastTo.create(scope, input, shape);
   }
 
-  /** Adds a {@code Bucketize} operation. */
+  /** For each element, how many of the sorted boundaries are at or below it. */
   public <T> dev.jgraph.op.core.Bucketize bucketize(Operand<T> input, List<Float> boundaries) {
     return dev.jgraph.op.core.Bucketize.create(scope, input, boundaries);
   }
 
-  /** Adds a {@code ClipByValue} operation. */
+  /** Each element, limited to the range from {@code clipValueMin} to {@code clipValueMax}. */
   public <T> dev.jgraph.op.core.ClipByValue<T> clipByValue(Operand<T> t, Operand<T> clipValueMin, Operand<T> clipValueMax) {
     return dev.jgraph.op.core.ClipByValue.create(scope, t, clipValueMin, clipValueMax);
   }
 
-  /** Adds a {@code CombinedNonMaxSuppression} operation. */
+  /** For each image, the best boxes of all classes that do not overlap a better box of their class too much. */
   public dev.jgraph.op.core.CombinedNonMaxSuppression combinedNonMaxSuppression(Operand<Float> boxes, Operand<Float> scores, Operand<Integer> maxOutputSizePerClass, Operand<Integer> maxTotalSize, Operand<Float> iouThreshold, Operand<Float> scoreThreshold, dev.jgraph.op.core.CombinedNonMaxSuppression.Options... options) {
     return dev.jgraph.op.core.CombinedNonMaxSuppression.create(scope, boxes, scores, maxOutputSizePerClass, maxTotalSize, iouThreshold, scoreThreshold, options);
   }
 
-  /** Adds a {@code ConcatV2} operation. */
+  /** Join tensors along an axis that they have. */
   public <T, U> dev.jgraph.op.core.Concat<T> concat(Iterable<Operand<T>> values, Operand<U> axis) {
     return dev.jgraph.op.core.Concat.create(scope, values, axis);
   }
 
-  /** Adds a {@code ControlTrigger} operation. */
+  /** An op that does nothing, and serves as a control dependency in TensorFlow 1's control flow. */
   public dev.jgraph.op.core.ControlTrigger controlTrigger() {
     return dev.jgraph.op.core.ControlTrigger.create(scope);
   }
 
-  /** Adds a {@code DeepCopy} operation. */
+  /** A copy of a tensor. */
   public <T> dev.jgraph.op.core.DeepCopy<T> deepCopy(Operand<T> x) {
     return dev.jgraph.op.core.DeepCopy.create(scope, x);
   }
 
-  /** Adds a {@code DynamicPartition} operation. */
+  /** Deal each slice of {@code data} to the result that its entry in {@code partitions} numbers. */
   public <T> dev.jgraph.op.core.DynamicPartition<T> dynamicPartition(Operand<T> data, Operand<Integer> partitions, Long numPartitions) {
     return dev.jgraph.op.core.DynamicPartition.create(scope, data, partitions, numPartitions);
   }
 
-  /** Adds a {@code DynamicStitch} operation. */
+  /** A tensor whose row {@code indices[m][i]} is {@code data[m][i]}. Of repeated indices the last wins. */
   public <T> dev.jgraph.op.core.DynamicStitch<T> dynamicStitch(Iterable<Operand<Integer>> indices, Iterable<Operand<T>> data) {
     return dev.jgraph.op.core.DynamicStitch.create(scope, indices, data);
   }
 
-  /** Adds a {@code Einsum} operation. */
+  /** The sum of products that an equation in Einstein's notation describes, such as "ij,jk-&gt;ik". */
   public <T> dev.jgraph.op.core.Einsum<T> einsum(Iterable<Operand<T>> inputs, String equation) {
     return dev.jgraph.op.core.Einsum.create(scope, inputs, equation);
   }
 
-  /** Adds a {@code Empty} operation. */
+  /** A tensor of the given shape, for a program that will set its elements. */
   public <T> dev.jgraph.op.core.Empty<T> empty(Operand<Integer> shape, Class<T> dtype, dev.jgraph.op.core.Empty.Options... options) {
     return dev.jgraph.op.core.Empty.create(scope, shape, dtype, options);
   }
 
-  /** Adds a {@code EmptyTensorList} operation. */
+  /** A list that holds no tensors yet. */
   public <T, U> dev.jgraph.op.core.EmptyTensorList emptyTensorList(Operand<T> elementShape, Operand<Integer> maxNumElements, Class<U> elementDtype) {
     return dev.jgraph.op.core.EmptyTensorList.create(scope, elementShape, maxNumElements, elementDtype);
   }
 
-  /** Adds a {@code EnsureShape} operation. */
+  /** The same value, with a static shape that every run checks. */
   public <T> dev.jgraph.op.core.EnsureShape<T> ensureShape(Operand<T> input, dev.jgraph.Shape shape) {
     return dev.jgraph.op.core.EnsureShape.create(scope, input, shape);
   }
 
-  /** Adds a {@code EuclideanNorm} operation. */
+  /** The square root of the sum of the squares along some axes. */
   public <T, U> dev.jgraph.op.core.EuclideanNorm<T> euclideanNorm(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.EuclideanNorm.Options... options) {
     return dev.jgraph.op.core.EuclideanNorm.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code ExpandDims} operation. */
+  /** Insert an axis of size 1. */
   public <T, U> dev.jgraph.op.core.ExpandDims<T> expandDims(Operand<T> input, Operand<U> dim) {
     return dev.jgraph.op.core.ExpandDims.create(scope, input, dim);
   }
 
-  /** Adds a {@code Fill} operation. */
+  /** A tensor of the shape {@code dims}, whose every element is {@code value}. */
   public <T, U> dev.jgraph.op.core.Fill<T> fill(Operand<U> dims, Operand<T> value) {
     return dev.jgraph.op.core.Fill.create(scope, dims, value);
   }
 
-  /** Adds a {@code FusedBatchNormGradV3} operation. */
+  /** The gradients of batch normalization. */
   public <T, U> dev.jgraph.op.core.FusedBatchNormGradV3<T, U> fusedBatchNormGradV3(Operand<T> yBackprop, Operand<T> x, Operand<Float> scale, Operand<U> reserveSpace1, Operand<U> reserveSpace2, Operand<U> reserveSpace3, dev.jgraph.op.core.FusedBatchNormGradV3.Options... options) {
     return dev.jgraph.op.core.FusedBatchNormGradV3.create(scope, yBackprop, x, scale, reserveSpace1, reserveSpace2, reserveSpace3, options);
   }
 
-  /** Adds a {@code FusedBatchNormV3} operation. */
+  /** Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own. */
   public <T, U> dev.jgraph.op.core.FusedBatchNormV3<T, U> fusedBatchNormV3(Operand<T> x, Operand<U> scale, Operand<U> offset, Operand<U> mean, Operand<U> variance, dev.jgraph.op.core.FusedBatchNormV3.Options... options) {
     return dev.jgraph.op.core.FusedBatchNormV3.create(scope, x, scale, offset, mean, variance, options);
   }
 
-  /** Adds a {@code GatherNd} operation. */
+  /** The elements or slices whose coordinates are along the last axis of {@code indices}. */
   public <T, U> dev.jgraph.op.core.GatherNd<T> gatherNd(Operand<T> params, Operand<U> indices) {
     return dev.jgraph.op.core.GatherNd.create(scope, params, indices);
   }
 
-  /** Adds a {@code GatherV2} operation. */
+  /** The slices of {@code params} at the indices along an axis. */
   public <T, U, V> dev.jgraph.op.core.Gather<T> gather(Operand<T> params, Operand<U> indices, Operand<V> axis, dev.jgraph.op.core.Gather.Options... options) {
     return dev.jgraph.op.core.Gather.create(scope, params, indices, axis, options);
   }
 
-  /** Adds a {@code GuaranteeConst} operation. */
+  /** The same value, with a promise that it does not change. */
   public <T> dev.jgraph.op.core.GuaranteeConst<T> guaranteeConst(Operand<T> input) {
     return dev.jgraph.op.core.GuaranteeConst.create(scope, input);
   }
 
-  /** Adds a {@code HashTableV2} operation. */
+  /** A lookup table that is filled once. */
   public <T, U> dev.jgraph.op.core.HashTable hashTable(Class<T> keyDtype, Class<U> valueDtype, dev.jgraph.op.core.HashTable.Options... options) {
     return dev.jgraph.op.core.HashTable.create(scope, keyDtype, valueDtype, options);
   }
 
-  /** Adds a {@code HistogramFixedWidth} operation. */
+  /** Counts in bins of equal width. Values outside the range go to the first or the last. */
   public <T, U> dev.jgraph.op.core.HistogramFixedWidth<T> histogramFixedWidth(Operand<U> values, Operand<U> valueRange, Operand<Integer> nbins, Class<T> dtype) {
     return dev.jgraph.op.core.HistogramFixedWidth.create(scope, values, valueRange, nbins, dtype);
   }
 
-  /** Adds a {@code HistogramFixedWidth} operation. */
+  /** Counts in bins of equal width. Values outside the range go to the first or the last. */
   public <U> dev.jgraph.op.core.HistogramFixedWidth<Integer> histogramFixedWidth(Operand<U> values, Operand<U> valueRange, Operand<Integer> nbins) {
     return dev.jgraph.op.core.HistogramFixedWidth.create(scope, values, valueRange, nbins);
   }
 
-  /** Adds a {@code Identity} operation. */
+  /** The same value, as the output of a new node. */
   public <T> dev.jgraph.op.core.Identity<T> identity(Operand<T> input) {
     return dev.jgraph.op.core.Identity.create(scope, input);
   }
 
-  /** Adds a {@code IdentityN} operation. */
+  /** The same values, as the outputs of a new node. */
   public dev.jgraph.op.core.IdentityN identityN(Iterable<Operand<?>> input) {
     return dev.jgraph.op.core.IdentityN.create(scope, input);
   }
 
-  /** Adds a {@code InitializeTableFromTextFileV2} operation. */
+  /** Fill a lookup table from the lines of a text file. */
   public dev.jgraph.op.core.InitializeTableFromTextFile initializeTableFromTextFile(Operand<?> tableHandle, Operand<String> filename, Long keyIndex, Long valueIndex, dev.jgraph.op.core.InitializeTableFromTextFile.Options... options) {
     return dev.jgraph.op.core.InitializeTableFromTextFile.create(scope, tableHandle, filename, keyIndex, valueIndex, options);
   }
 
-  /** Adds a {@code InitializeTableV2} operation. */
+  /** Fill a lookup table with keys and their values. */
   public <T, U> dev.jgraph.op.core.InitializeTable initializeTable(Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     return dev.jgraph.op.core.InitializeTable.create(scope, tableHandle, keys, values);
   }
 
-  /** Adds a {@code IsVariableInitialized} operation. */
+  /** Whether a reference variable has a value. */
   public <T> dev.jgraph.op.core.IsVariableInitialized isVariableInitialized(Operand<T> ref) {
     return dev.jgraph.op.core.IsVariableInitialized.create(scope, ref);
   }
 
-  /** Adds a {@code LinSpace} operation. */
+  /** {@code num} evenly spaced points from {@code start} to {@code stop}, both included. */
   public <T, U> dev.jgraph.op.core.LinSpace<T> linSpace(Operand<T> start, Operand<T> stop, Operand<U> num) {
     return dev.jgraph.op.core.LinSpace.create(scope, start, stop, num);
   }
 
-  /** Adds a {@code ListDiff} operation. */
+  /** The elements of {@code x} that are not in {@code y}, and their positions. */
   public <T, U> dev.jgraph.op.core.SetDiff1d<T, U> setDiff1d(Operand<T> x, Operand<T> y, Class<U> outIdx) {
     return dev.jgraph.op.core.SetDiff1d.create(scope, x, y, outIdx);
   }
 
-  /** Adds a {@code ListDiff} operation. */
+  /** The elements of {@code x} that are not in {@code y}, and their positions. */
   public <T> dev.jgraph.op.core.SetDiff1d<T, Integer> setDiff1d(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.core.SetDiff1d.create(scope, x, y);
   }
 
-  /** Adds a {@code LookupTableExportV2} operation. */
+  /** All the keys and values of a lookup table. */
   public <T, U> dev.jgraph.op.core.LookupTableExport<T, U> lookupTableExport(Operand<?> tableHandle, Class<T> Tkeys, Class<U> Tvalues) {
     return dev.jgraph.op.core.LookupTableExport.create(scope, tableHandle, Tkeys, Tvalues);
   }
 
-  /** Adds a {@code LookupTableFindV2} operation. */
+  /** The value of each key in a lookup table, or {@code defaultValue} for a key that it lacks. */
   public <T, U> dev.jgraph.op.core.LookupTableFind<T> lookupTableFind(Operand<?> tableHandle, Operand<U> keys, Operand<T> defaultValue) {
     return dev.jgraph.op.core.LookupTableFind.create(scope, tableHandle, keys, defaultValue);
   }
 
-  /** Adds a {@code LookupTableImportV2} operation. */
+  /** Replace the contents of a lookup table. */
   public <T, U> dev.jgraph.op.core.LookupTableImport lookupTableImport(Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     return dev.jgraph.op.core.LookupTableImport.create(scope, tableHandle, keys, values);
   }
 
-  /** Adds a {@code LookupTableInsertV2} operation. */
+  /** Set the values of some keys in a mutable lookup table. */
   public <T, U> dev.jgraph.op.core.LookupTableInsert lookupTableInsert(Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     return dev.jgraph.op.core.LookupTableInsert.create(scope, tableHandle, keys, values);
   }
 
-  /** Adds a {@code LookupTableSizeV2} operation. */
+  /** The number of keys in a lookup table. */
   public dev.jgraph.op.core.LookupTableSize lookupTableSize(Operand<?> tableHandle) {
     return dev.jgraph.op.core.LookupTableSize.create(scope, tableHandle);
   }
 
-  /** Adds a {@code LoopCond} operation. */
+  /** Mark the condition of a loop in TensorFlow 1's form. */
   public dev.jgraph.op.core.LoopCond loopCond(Operand<Boolean> input) {
     return dev.jgraph.op.core.LoopCond.create(scope, input);
   }
 
-  /** Adds a {@code Lu} operation. */
+  /** L, without its unit diagonal, and U in one matrix, and the order of the input's rows that gives <code>L &#64; U</code>. */
   public <T, U> dev.jgraph.op.core.Lu<T, U> lu(Operand<T> input, Class<U> outputIdxType) {
     return dev.jgraph.op.core.Lu.create(scope, input, outputIdxType);
   }
 
-  /** Adds a {@code Lu} operation. */
+  /** L, without its unit diagonal, and U in one matrix, and the order of the input's rows that gives <code>L &#64; U</code>. */
   public <T> dev.jgraph.op.core.Lu<T, Integer> lu(Operand<T> input) {
     return dev.jgraph.op.core.Lu.create(scope, input);
   }
 
-  /** Adds a {@code MatrixDiagPartV2} operation. */
+  /** The diagonals {@code k} of each matrix. */
   public <T> dev.jgraph.op.core.MatrixDiagPartV2<T> matrixDiagPartV2(Operand<T> input, Operand<Integer> k, Operand<T> paddingValue) {
     return dev.jgraph.op.core.MatrixDiagPartV2.create(scope, input, k, paddingValue);
   }
 
-  /** Adds a {@code MatrixDiagV2} operation. */
+  /** Matrices that have the given values on the diagonals {@code k}, and {@code paddingValue} elsewhere. */
   public <T> dev.jgraph.op.core.MatrixDiagV2<T> matrixDiagV2(Operand<T> diagonal, Operand<Integer> k, Operand<Integer> numRows, Operand<Integer> numCols, Operand<T> paddingValue) {
     return dev.jgraph.op.core.MatrixDiagV2.create(scope, diagonal, k, numRows, numCols, paddingValue);
   }
 
-  /** Adds a {@code MatrixSetDiagV2} operation. */
+  /** A copy of each matrix, with new values on the diagonals {@code k}. */
   public <T> dev.jgraph.op.core.MatrixSetDiagV2<T> matrixSetDiagV2(Operand<T> input, Operand<T> diagonal, Operand<Integer> k) {
     return dev.jgraph.op.core.MatrixSetDiagV2.create(scope, input, diagonal, k);
   }
 
-  /** Adds a {@code Max} operation. */
+  /** The largest element along some axes. */
   public <T, U> dev.jgraph.op.core.Max<T> max(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.Max.Options... options) {
     return dev.jgraph.op.core.Max.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Max} operation. */
+  /** The largest element along some axes. */
   public <T, U> dev.jgraph.op.core.ReduceMax<T> reduceMax(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.ReduceMax.Options... options) {
     return dev.jgraph.op.core.ReduceMax.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Merge} operation. */
+  /** The input that has a value, and its position, in TensorFlow 1's control flow. */
   public <T> dev.jgraph.op.core.Merge<T> merge(Iterable<Operand<T>> inputs) {
     return dev.jgraph.op.core.Merge.create(scope, inputs);
   }
 
-  /** Adds a {@code Min} operation. */
+  /** The smallest element along some axes. */
   public <T, U> dev.jgraph.op.core.Min<T> min(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.Min.Options... options) {
     return dev.jgraph.op.core.Min.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Min} operation. */
+  /** The smallest element along some axes. */
   public <T, U> dev.jgraph.op.core.ReduceMin<T> reduceMin(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.ReduceMin.Options... options) {
     return dev.jgraph.op.core.ReduceMin.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code MirrorPad} operation. */
+  /** Pad each axis with its mirror image, with ("SYMMETRIC") or without ("REFLECT") the edge. */
   public <T, U> dev.jgraph.op.core.MirrorPad<T> mirrorPad(Operand<T> input, Operand<U> paddings, String mode) {
     return dev.jgraph.op.core.MirrorPad.create(scope, input, paddings, mode);
   }
 
-  /** Adds a {@code MulNoNan} operation. */
+  /** {@code x * y}, or 0 where y is 0. */
   public <T> dev.jgraph.op.core.MulNoNan<T> mulNoNan(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.core.MulNoNan.create(scope, x, y);
   }
 
-  /** Adds a {@code MutableHashTableV2} operation. */
+  /** A lookup table that runs can insert into. */
   public <T, U> dev.jgraph.op.core.MutableHashTable mutableHashTable(Class<T> keyDtype, Class<U> valueDtype, dev.jgraph.op.core.MutableHashTable.Options... options) {
     return dev.jgraph.op.core.MutableHashTable.create(scope, keyDtype, valueDtype, options);
   }
 
-  /** Adds a {@code NextIteration} operation. */
+  /** Pass a value to the next iteration of a loop in TensorFlow 1's form. */
   public <T> dev.jgraph.op.core.NextIteration<T> nextIteration(Operand<T> data) {
     return dev.jgraph.op.core.NextIteration.create(scope, data);
   }
 
-  /** Adds a {@code NoOp} operation. */
+  /** An op that does nothing but wait for its control dependencies. */
   public dev.jgraph.op.core.NoOp noOp() {
     return dev.jgraph.op.core.NoOp.create(scope);
   }
 
-  /** Adds a {@code NonMaxSuppressionV5} operation. */
+  /** The indices and scores of the best boxes, where a box that overlaps a better one is dropped or scored lower. */
   public <T> dev.jgraph.op.core.NonMaxSuppressionV5<T> nonMaxSuppressionV5(Operand<T> boxes, Operand<T> scores, Operand<Integer> maxOutputSize, Operand<T> iouThreshold, Operand<T> scoreThreshold, Operand<T> softNmsSigma, dev.jgraph.op.core.NonMaxSuppressionV5.Options... options) {
     return dev.jgraph.op.core.NonMaxSuppressionV5.create(scope, boxes, scores, maxOutputSize, iouThreshold, scoreThreshold, softNmsSigma, options);
   }
 
-  /** Adds a {@code OneHot} operation. */
+  /** {@code onValue} at each index along a new axis, and {@code offValue} elsewhere, or if the index is out of range. */
   public <T, U> dev.jgraph.op.core.OneHot<T> oneHot(Operand<U> indices, Operand<Integer> depth, Operand<T> onValue, Operand<T> offValue, dev.jgraph.op.core.OneHot.Options... options) {
     return dev.jgraph.op.core.OneHot.create(scope, indices, depth, onValue, offValue, options);
   }
 
-  /** Adds a {@code OnesLike} operation. */
+  /** Ones, in the shape of a tensor. */
   public <T> dev.jgraph.op.core.OnesLike<T> onesLike(Operand<T> x) {
     return dev.jgraph.op.core.OnesLike.create(scope, x);
   }
 
-  /** Adds a {@code Pack} operation. */
+  /** Join tensors of one shape along a new axis. */
   public <T> dev.jgraph.op.core.Stack<T> stack(Iterable<Operand<T>> values, dev.jgraph.op.core.Stack.Options... options) {
     return dev.jgraph.op.core.Stack.create(scope, values, options);
   }
 
-  /** Adds a {@code PadV2} operation. */
+  /** Add {@code paddings[k]}, a pair of amounts, of a constant before and after each axis k. */
   public <T, U> dev.jgraph.op.core.Pad<T> pad(Operand<T> input, Operand<U> paddings, Operand<T> constantValues) {
     return dev.jgraph.op.core.Pad.create(scope, input, paddings, constantValues);
   }
 
-  /** Adds a {@code ParallelConcat} operation. */
+  /** Join tensors along their first axis, which has the size 1 in each. */
   public <T> dev.jgraph.op.core.ParallelConcat<T> parallelConcat(Iterable<Operand<T>> values, dev.jgraph.Shape shape) {
     return dev.jgraph.op.core.ParallelConcat.create(scope, values, shape);
   }
 
-  /** Adds a {@code ParallelDynamicStitch} operation. */
+  /** A tensor whose row {@code indices[m][i]} is {@code data[m][i]}. */
   public <T> dev.jgraph.op.core.ParallelDynamicStitch<T> parallelDynamicStitch(Iterable<Operand<Integer>> indices, Iterable<Operand<T>> data) {
     return dev.jgraph.op.core.ParallelDynamicStitch.create(scope, indices, data);
   }
 
-  /** Adds a {@code Placeholder} operation. */
+  /** An input of the graph, which each run must feed. */
   public <T> dev.jgraph.op.core.Placeholder<T> placeholder(Class<T> dtype, dev.jgraph.op.core.Placeholder.Options... options) {
     return dev.jgraph.op.core.Placeholder.create(scope, dtype, options);
   }
 
-  /** Adds a {@code PlaceholderWithDefault} operation. */
+  /** An input of the graph, which has the value of {@code input} unless a run feeds it. */
   public <T> dev.jgraph.op.core.PlaceholderWithDefault<T> placeholderWithDefault(Operand<T> input, dev.jgraph.Shape shape) {
     return dev.jgraph.op.core.PlaceholderWithDefault.create(scope, input, shape);
   }
 
-  /** Adds a {@code PrintV2} operation. */
+  /** Print a string. */
   public dev.jgraph.op.core.Print print(Operand<String> input, dev.jgraph.op.core.Print.Options... options) {
     return dev.jgraph.op.core.Print.create(scope, input, options);
   }
 
-  /** Adds a {@code Prod} operation. */
+  /** The product of the elements along some axes. */
   public <T, U> dev.jgraph.op.core.Prod<T> prod(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.Prod.Options... options) {
     return dev.jgraph.op.core.Prod.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Prod} operation. */
+  /** The product of the elements along some axes. */
   public <T, U> dev.jgraph.op.core.ReduceProd<T> reduceProd(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.ReduceProd.Options... options) {
     return dev.jgraph.op.core.ReduceProd.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Range} operation. */
+  /** The numbers from {@code start} up to but not including {@code limit}, in steps of {@code delta}. */
   public <T> dev.jgraph.op.core.Range<T> range(Operand<T> start, Operand<T> limit, Operand<T> delta) {
     return dev.jgraph.op.core.Range.create(scope, start, limit, delta);
   }
 
-  /** Adds a {@code Rank} operation. */
+  /** The number of axes. */
   public <T> dev.jgraph.op.core.Rank rank(Operand<T> input) {
     return dev.jgraph.op.core.Rank.create(scope, input);
   }
 
-  /** Adds a {@code ReadVariableOp} operation. */
+  /** The value of a resource variable. */
   public <T> dev.jgraph.op.core.ReadVariableOp<T> readVariableOp(Operand<?> resource, Class<T> dtype) {
     return dev.jgraph.op.core.ReadVariableOp.create(scope, resource, dtype);
   }
 
-  /** Adds a {@code RefNextIteration} operation. */
+  /** Pass a reference variable to the next iteration of a loop in TensorFlow 1's form. */
   public <T> dev.jgraph.op.core.RefNextIteration<T> refNextIteration(Operand<T> data) {
     return dev.jgraph.op.core.RefNextIteration.create(scope, data);
   }
 
-  /** Adds a {@code RefSwitch} operation. */
+  /** Pass a reference variable to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow. */
   public <T> dev.jgraph.op.core.RefSwitch<T> refSwitch(Operand<T> data, Operand<Boolean> pred) {
     return dev.jgraph.op.core.RefSwitch.create(scope, data, pred);
   }
 
-  /** Adds a {@code Reshape} operation. */
+  /** The same elements in another shape. One size may be -1. */
   public <T, U> dev.jgraph.op.core.Reshape<T> reshape(Operand<T> tensor, Operand<U> shape) {
     return dev.jgraph.op.core.Reshape.create(scope, tensor, shape);
   }
 
-  /** Adds a {@code ResourceGather} operation. */
+  /** The rows of a resource variable at the indices. */
   public <T, U> dev.jgraph.op.core.ResourceGather<T> resourceGather(Operand<?> resource, Operand<U> indices, Class<T> dtype, dev.jgraph.op.core.ResourceGather.Options... options) {
     return dev.jgraph.op.core.ResourceGather.create(scope, resource, indices, dtype, options);
   }
 
-  /** Adds a {@code ResourceGatherNd} operation. */
+  /** The elements or slices of a resource variable whose coordinates are along the last axis of {@code indices}. */
   public <T, U> dev.jgraph.op.core.ResourceGatherNd<T> resourceGatherNd(Operand<?> resource, Operand<U> indices, Class<T> dtype) {
     return dev.jgraph.op.core.ResourceGatherNd.create(scope, resource, indices, dtype);
   }
 
-  /** Adds a {@code ResourceScatterAdd} operation. */
+  /** Add the updates to the rows of a resource variable at the indices. */
   public <T, U> dev.jgraph.op.core.ResourceScatterAdd resourceScatterAdd(Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     return dev.jgraph.op.core.ResourceScatterAdd.create(scope, resource, indices, updates);
   }
 
-  /** Adds a {@code ResourceScatterSub} operation. */
+  /** Subtract the updates from the rows of a resource variable at the indices. */
   public <T, U> dev.jgraph.op.core.ResourceScatterSub resourceScatterSub(Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     return dev.jgraph.op.core.ResourceScatterSub.create(scope, resource, indices, updates);
   }
 
-  /** Adds a {@code ResourceScatterUpdate} operation. */
+  /** Replace the rows of a resource variable at the indices. */
   public <T, U> dev.jgraph.op.core.ResourceScatterUpdate resourceScatterUpdate(Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     return dev.jgraph.op.core.ResourceScatterUpdate.create(scope, resource, indices, updates);
   }
 
-  /** Adds a {@code ReverseSequence} operation. */
+  /** Reverse the first {@code seqLengths[i]} steps of each sequence i, and leave the rest in place. */
   public <T, U> dev.jgraph.op.core.ReverseSequence<T> reverseSequence(Operand<T> input, Operand<U> seqLengths, Long seqDim, dev.jgraph.op.core.ReverseSequence.Options... options) {
     return dev.jgraph.op.core.ReverseSequence.create(scope, input, seqLengths, seqDim, options);
   }
 
-  /** Adds a {@code ReverseV2} operation. */
+  /** Reverse the order of the elements along each of the given axes. */
   public <T, U> dev.jgraph.op.core.Reverse<T> reverse(Operand<T> tensor, Operand<U> axis) {
     return dev.jgraph.op.core.Reverse.create(scope, tensor, axis);
   }
 
-  /** Adds a {@code Roll} operation. */
+  /** Move the elements toward the end of each axis, wrapping around. */
   public <T, U, V> dev.jgraph.op.core.Roll<T> roll(Operand<T> input, Operand<U> shift, Operand<V> axis) {
     return dev.jgraph.op.core.Roll.create(scope, input, shift, axis);
   }
 
-  /** Adds a {@code ScaleAndTranslate} operation. */
+  /** Resample images at a scale and an offset. */
   public <T> dev.jgraph.op.core.ScaleAndTranslate scaleAndTranslate(Operand<T> images, Operand<Integer> size, Operand<Float> scale, Operand<Float> translation, dev.jgraph.op.core.ScaleAndTranslate.Options... options) {
     return dev.jgraph.op.core.ScaleAndTranslate.create(scope, images, size, scale, translation, options);
   }
 
-  /** Adds a {@code ScatterAdd} operation. */
+  /** Add the updates to the rows of a reference variable at the indices. */
   public <T, U> dev.jgraph.op.core.ScatterAdd<T> scatterAdd(Operand<T> ref, Operand<U> indices, Operand<T> updates, dev.jgraph.op.core.ScatterAdd.Options... options) {
     return dev.jgraph.op.core.ScatterAdd.create(scope, ref, indices, updates, options);
   }
 
-  /** Adds a {@code ScatterNd} operation. */
+  /** Zeros of that shape, with each update added at its coordinates. */
   public <T, U> dev.jgraph.op.core.ScatterNd<T> scatterNd(Operand<U> indices, Operand<T> updates, Operand<U> shape) {
     return dev.jgraph.op.core.ScatterNd.create(scope, indices, updates, shape);
   }
 
-  /** Adds a {@code ScatterSub} operation. */
+  /** Subtract the updates from the rows of a reference variable at the indices. */
   public <T, U> dev.jgraph.op.core.ScatterSub<T> scatterSub(Operand<T> ref, Operand<U> indices, Operand<T> updates, dev.jgraph.op.core.ScatterSub.Options... options) {
     return dev.jgraph.op.core.ScatterSub.create(scope, ref, indices, updates, options);
   }
 
-  /** Adds a {@code ScatterUpdate} operation. */
+  /** Replace the rows of a reference variable at the indices. */
   public <T, U> dev.jgraph.op.core.ScatterUpdate<T> scatterUpdate(Operand<T> ref, Operand<U> indices, Operand<T> updates, dev.jgraph.op.core.ScatterUpdate.Options... options) {
     return dev.jgraph.op.core.ScatterUpdate.create(scope, ref, indices, updates, options);
   }
 
-  /** Adds a {@code Select} operation. */
+  /** {@code t} where the condition holds and {@code e} elsewhere. The condition is a scalar, a vector that picks rows, or of their shape. */
   public <T> dev.jgraph.op.core.Where3<T> where3(Operand<Boolean> condition, Operand<T> t, Operand<T> e) {
     return dev.jgraph.op.core.Where3.create(scope, condition, t, e);
   }
 
-  /** Adds a {@code SelectV2} operation. */
+  /** {@code t} where the condition holds and {@code e} elsewhere. All three broadcast. */
   public <T> dev.jgraph.op.core.SelectV2<T> selectV2(Operand<Boolean> condition, Operand<T> t, Operand<T> e) {
     return dev.jgraph.op.core.SelectV2.create(scope, condition, t, e);
   }
 
-  /** Adds a {@code Shape} operation. */
+  /** The size of each axis. */
   public <T, U> dev.jgraph.op.core.Shape<T> shape(Operand<U> input, Class<T> outType) {
     return dev.jgraph.op.core.Shape.create(scope, input, outType);
   }
 
-  /** Adds a {@code Shape} operation. */
+  /** The size of each axis. */
   public <U> dev.jgraph.op.core.Shape<Integer> shape(Operand<U> input) {
     return dev.jgraph.op.core.Shape.create(scope, input);
   }
 
-  /** Adds a {@code ShapeN} operation. */
+  /** The shape of each of several tensors. */
   public <T, U> dev.jgraph.op.core.ShapeN<T> shapeN(Iterable<Operand<U>> input, Class<T> outType) {
     return dev.jgraph.op.core.ShapeN.create(scope, input, outType);
   }
 
-  /** Adds a {@code ShapeN} operation. */
+  /** The shape of each of several tensors. */
   public <U> dev.jgraph.op.core.ShapeN<Integer> shapeN(Iterable<Operand<U>> input) {
     return dev.jgraph.op.core.ShapeN.create(scope, input);
   }
 
-  /** Adds a {@code Size} operation. */
+  /** The number of elements. */
   public <T, U> dev.jgraph.op.core.Size<T> size(Operand<U> input, Class<T> outType) {
     return dev.jgraph.op.core.Size.create(scope, input, outType);
   }
 
-  /** Adds a {@code Size} operation. */
+  /** The number of elements. */
   public <U> dev.jgraph.op.core.Size<Integer> size(Operand<U> input) {
     return dev.jgraph.op.core.Size.create(scope, input);
   }
 
-  /** Adds a {@code Slice} operation. */
+  /** The block of that size that starts at {@code begin}. A size of -1 reaches the end of its axis. */
   public <T, U> dev.jgraph.op.core.Slice<T> slice(Operand<T> input, Operand<U> begin, Operand<U> size) {
     return dev.jgraph.op.core.Slice.create(scope, input, begin, size);
   }
 
-  /** Adds a {@code Snapshot} operation. */
+  /** A copy of a tensor. */
   public <T> dev.jgraph.op.core.Snapshot<T> snapshot(Operand<T> input) {
     return dev.jgraph.op.core.Snapshot.create(scope, input);
   }
 
-  /** Adds a {@code SpaceToBatchND} operation. */
+  /** Pad the axes after the first, cut them into blocks, and move the position within a block to the batch. */
   public <T, U, V> dev.jgraph.op.core.SpaceToBatchNd<T> spaceToBatchNd(Operand<T> input, Operand<U> blockShape, Operand<V> paddings) {
     return dev.jgraph.op.core.SpaceToBatchNd.create(scope, input, blockShape, paddings);
   }
 
-  /** Adds a {@code Split} operation. */
+  /** Cut an axis into a number of equal parts. */
   public <T> dev.jgraph.op.core.Split<T> split(Operand<Integer> splitDim, Operand<T> value, Long numSplit) {
     return dev.jgraph.op.core.Split.create(scope, splitDim, value, numSplit);
   }
 
-  /** Adds a {@code SplitV} operation. */
+  /** Cut an axis into parts of the given sizes, of which one may be -1. */
   public <T, U> dev.jgraph.op.core.SplitV<T> splitV(Operand<T> value, Operand<U> sizeSplits, Operand<Integer> splitDim, Long numSplit) {
     return dev.jgraph.op.core.SplitV.create(scope, value, sizeSplits, splitDim, numSplit);
   }
 
-  /** Adds a {@code Squeeze} operation. */
+  /** Drop the given axes of size 1, or all of them. */
   public <T> dev.jgraph.op.core.Squeeze<T> squeeze(Operand<T> input, dev.jgraph.op.core.Squeeze.Options... options) {
     return dev.jgraph.op.core.Squeeze.create(scope, input, options);
   }
 
-  /** Adds a {@code StopGradient} operation. */
+  /** The same value, which gradients take for a constant. */
   public <T> dev.jgraph.op.core.StopGradient<T> stopGradient(Operand<T> input) {
     return dev.jgraph.op.core.StopGradient.create(scope, input);
   }
 
-  /** Adds a {@code StridedSlice} operation. */
+  /** The elements from {@code begin} up to {@code end}, in steps of {@code strides}. The masks give the rest of NumPy's subscripts. */
   public <T, U> dev.jgraph.op.core.StridedSlice<T> stridedSlice(Operand<T> input, Operand<U> begin, Operand<U> end, Operand<U> strides, dev.jgraph.op.core.StridedSlice.Options... options) {
     return dev.jgraph.op.core.StridedSlice.create(scope, input, begin, end, strides, options);
   }
 
-  /** Adds a {@code StridedSliceGrad} operation. */
+  /** The gradient of a strided slice: zeros of that shape, with {@code dy} in the place of the slice. */
   public <T, U> dev.jgraph.op.core.StridedSliceGrad<T> stridedSliceGrad(Operand<U> shape, Operand<U> begin, Operand<U> end, Operand<U> strides, Operand<T> dy, dev.jgraph.op.core.StridedSliceGrad.Options... options) {
     return dev.jgraph.op.core.StridedSliceGrad.create(scope, shape, begin, end, strides, dy, options);
   }
 
-  /** Adds a {@code StringLower} operation. */
+  /** Each string in lower case. Only ASCII letters change, unless {@code encoding} is "utf-8". */
   public dev.jgraph.op.core.StringLower stringLower(Operand<String> input, dev.jgraph.op.core.StringLower.Options... options) {
     return dev.jgraph.op.core.StringLower.create(scope, input, options);
   }
 
-  /** Adds a {@code StringNGrams} operation. */
+  /** The runs of neighbouring strings in each row of a ragged tensor, each joined into one string. */
   public <T> dev.jgraph.op.core.StringNGrams<T> stringNGrams(Operand<String> data, Operand<T> dataSplits, String separator, List<Long> ngramWidths, String leftPad, String rightPad, Long padWidth, Boolean preserveShortSequences) {
     return dev.jgraph.op.core.StringNGrams.create(scope, data, dataSplits, separator, ngramWidths, leftPad, rightPad, padWidth, preserveShortSequences);
   }
 
-  /** Adds a {@code StringUpper} operation. */
+  /** Each string in upper case. Only ASCII letters change, unless {@code encoding} is "utf-8". */
   public dev.jgraph.op.core.StringUpper stringUpper(Operand<String> input, dev.jgraph.op.core.StringUpper.Options... options) {
     return dev.jgraph.op.core.StringUpper.create(scope, input, options);
   }
 
-  /** Adds a {@code Sum} operation. */
+  /** The sum of the elements along some axes. */
   public <T, U> dev.jgraph.op.core.Sum<T> sum(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.Sum.Options... options) {
     return dev.jgraph.op.core.Sum.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Sum} operation. */
+  /** The sum of the elements along some axes. */
   public <T, U> dev.jgraph.op.core.ReduceSum<T> reduceSum(Operand<T> input, Operand<U> reductionIndices, dev.jgraph.op.core.ReduceSum.Options... options) {
     return dev.jgraph.op.core.ReduceSum.create(scope, input, reductionIndices, options);
   }
 
-  /** Adds a {@code Switch} operation. */
+  /** Pass a value to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow. */
   public <T> dev.jgraph.op.core.SwitchCond<T> switchCond(Operand<T> data, Operand<Boolean> pred) {
     return dev.jgraph.op.core.SwitchCond.create(scope, data, pred);
   }
 
-  /** Adds a {@code TensorArrayCloseV3} operation. */
+  /** End the use of a tensor array. */
   public dev.jgraph.op.core.TensorArrayClose tensorArrayClose(Operand<?> handle) {
     return dev.jgraph.op.core.TensorArrayClose.create(scope, handle);
   }
 
-  /** Adds a {@code TensorArrayConcatV3} operation. */
+  /** The elements of a tensor array joined along their first axis, and their lengths. */
   public <T> dev.jgraph.op.core.TensorArrayConcat<T> tensorArrayConcat(Operand<?> handle, Operand<Float> flowIn, Class<T> dtype, dev.jgraph.op.core.TensorArrayConcat.Options... options) {
     return dev.jgraph.op.core.TensorArrayConcat.create(scope, handle, flowIn, dtype, options);
   }
 
-  /** Adds a {@code TensorArrayGatherV3} operation. */
+  /** The elements of a tensor array at the indices, stacked. */
   public <T> dev.jgraph.op.core.TensorArrayGather<T> tensorArrayGather(Operand<?> handle, Operand<Integer> indices, Operand<Float> flowIn, Class<T> dtype, dev.jgraph.op.core.TensorArrayGather.Options... options) {
     return dev.jgraph.op.core.TensorArrayGather.create(scope, handle, indices, flowIn, dtype, options);
   }
 
-  /** Adds a {@code TensorArrayGradV3} operation. */
+  /** The tensor array that sums the gradients of another's elements. */
   public dev.jgraph.op.core.TensorArrayGrad tensorArrayGrad(Operand<?> handle, Operand<Float> flowIn, String source) {
     return dev.jgraph.op.core.TensorArrayGrad.create(scope, handle, flowIn, source);
   }
 
-  /** Adds a {@code TensorArrayGradWithShape} operation. */
+  /** The tensor array that sums the gradients of another's elements, with more leading axes. */
   public dev.jgraph.op.core.TensorArrayGradWithShape tensorArrayGradWithShape(Operand<?> handle, Operand<Float> flowIn, Operand<Integer> shapeToPrepend, String source) {
     return dev.jgraph.op.core.TensorArrayGradWithShape.create(scope, handle, flowIn, shapeToPrepend, source);
   }
 
-  /** Adds a {@code TensorArrayReadV3} operation. */
+  /** One element of a tensor array. */
   public <T> dev.jgraph.op.core.TensorArrayRead<T> tensorArrayRead(Operand<?> handle, Operand<Integer> index, Operand<Float> flowIn, Class<T> dtype) {
     return dev.jgraph.op.core.TensorArrayRead.create(scope, handle, index, flowIn, dtype);
   }
 
-  /** Adds a {@code TensorArrayScatterV3} operation. */
+  /** Write the rows of a tensor into a tensor array at the indices. */
   public <T> dev.jgraph.op.core.TensorArrayScatter tensorArrayScatter(Operand<?> handle, Operand<Integer> indices, Operand<T> value, Operand<Float> flowIn) {
     return dev.jgraph.op.core.TensorArrayScatter.create(scope, handle, indices, value, flowIn);
   }
 
-  /** Adds a {@code TensorArraySizeV3} operation. */
+  /** The number of elements of a tensor array. */
   public dev.jgraph.op.core.TensorArraySize tensorArraySize(Operand<?> handle, Operand<Float> flowIn) {
     return dev.jgraph.op.core.TensorArraySize.create(scope, handle, flowIn);
   }
 
-  /** Adds a {@code TensorArraySplitV3} operation. */
+  /** Cut a tensor into pieces of the given lengths, and write those into a tensor array. */
   public <T> dev.jgraph.op.core.TensorArraySplit tensorArraySplit(Operand<?> handle, Operand<T> value, Operand<Long> lengths, Operand<Float> flowIn) {
     return dev.jgraph.op.core.TensorArraySplit.create(scope, handle, value, lengths, flowIn);
   }
 
-  /** Adds a {@code TensorArrayV3} operation. */
+  /** An array of tensors, which lasts for one run. */
   public <T> dev.jgraph.op.core.TensorArray tensorArray(Operand<Integer> size, Class<T> dtype, dev.jgraph.op.core.TensorArray.Options... options) {
     return dev.jgraph.op.core.TensorArray.create(scope, size, dtype, options);
   }
 
-  /** Adds a {@code TensorArrayWriteV3} operation. */
+  /** Write one element of a tensor array. */
   public <T> dev.jgraph.op.core.TensorArrayWrite tensorArrayWrite(Operand<?> handle, Operand<Integer> index, Operand<T> value, Operand<Float> flowIn) {
     return dev.jgraph.op.core.TensorArrayWrite.create(scope, handle, index, value, flowIn);
   }
 
-  /** Adds a {@code TensorListConcat} operation. */
+  /** The items of a list joined along their first axis, and their lengths. */
   public <T> dev.jgraph.op.core.TensorListConcat<T> tensorListConcat(Operand<?> inputHandle, Class<T> elementDtype, dev.jgraph.op.core.TensorListConcat.Options... options) {
     return dev.jgraph.op.core.TensorListConcat.create(scope, inputHandle, elementDtype, options);
   }
 
-  /** Adds a {@code TensorListConcatV2} operation. */
+  /** The items of a list joined along their first axis, and their lengths. */
   public <T, U> dev.jgraph.op.core.TensorListConcatV2<T> tensorListConcatV2(Operand<?> inputHandle, Operand<U> elementShape, Operand<Long> leadingDims, Class<T> elementDtype) {
     return dev.jgraph.op.core.TensorListConcatV2.create(scope, inputHandle, elementShape, leadingDims, elementDtype);
   }
 
-  /** Adds a {@code TensorListElementShape} operation. */
+  /** The shape that the items of a list have. */
   public <T> dev.jgraph.op.core.TensorListElementShape<T> tensorListElementShape(Operand<?> inputHandle, Class<T> shapeType) {
     return dev.jgraph.op.core.TensorListElementShape.create(scope, inputHandle, shapeType);
   }
 
-  /** Adds a {@code TensorListFromTensor} operation. */
+  /** A list of the rows of a tensor. */
   public <T, U> dev.jgraph.op.core.TensorListFromTensor tensorListFromTensor(Operand<T> tensor, Operand<U> elementShape) {
     return dev.jgraph.op.core.TensorListFromTensor.create(scope, tensor, elementShape);
   }
 
-  /** Adds a {@code TensorListGather} operation. */
+  /** The items of a list at the indices, stacked. */
   public <T> dev.jgraph.op.core.TensorListGather<T> tensorListGather(Operand<?> inputHandle, Operand<Integer> indices, Operand<Integer> elementShape, Class<T> elementDtype) {
     return dev.jgraph.op.core.TensorListGather.create(scope, inputHandle, indices, elementShape, elementDtype);
   }
 
-  /** Adds a {@code TensorListGetItem} operation. */
+  /** One item of a list. */
   public <T, U> dev.jgraph.op.core.TensorListGetItem<T> tensorListGetItem(Operand<?> inputHandle, Operand<Integer> index, Operand<U> elementShape, Class<T> elementDtype) {
     return dev.jgraph.op.core.TensorListGetItem.create(scope, inputHandle, index, elementShape, elementDtype);
   }
 
-  /** Adds a {@code TensorListLength} operation. */
+  /** The number of items in a list. */
   public dev.jgraph.op.core.TensorListLength tensorListLength(Operand<?> inputHandle) {
     return dev.jgraph.op.core.TensorListLength.create(scope, inputHandle);
   }
 
-  /** Adds a {@code TensorListPopBack} operation. */
+  /** A list without its last item, and that item. */
   public <T> dev.jgraph.op.core.TensorListPopBack<T> tensorListPopBack(Operand<?> inputHandle, Operand<Integer> elementShape, Class<T> elementDtype) {
     return dev.jgraph.op.core.TensorListPopBack.create(scope, inputHandle, elementShape, elementDtype);
   }
 
-  /** Adds a {@code TensorListPushBack} operation. */
+  /** A list with one more item at its end. */
   public <T> dev.jgraph.op.core.TensorListPushBack tensorListPushBack(Operand<?> inputHandle, Operand<T> tensor) {
     return dev.jgraph.op.core.TensorListPushBack.create(scope, inputHandle, tensor);
   }
 
-  /** Adds a {@code TensorListReserve} operation. */
+  /** A list of so many items, none of which is set yet. */
   public <T, U> dev.jgraph.op.core.TensorListReserve tensorListReserve(Operand<T> elementShape, Operand<Integer> numElements, Class<U> elementDtype) {
     return dev.jgraph.op.core.TensorListReserve.create(scope, elementShape, numElements, elementDtype);
   }
 
-  /** Adds a {@code TensorListResize} operation. */
+  /** A list cut short or lengthened to a size. */
   public dev.jgraph.op.core.TensorListResize tensorListResize(Operand<?> inputHandle, Operand<Integer> size) {
     return dev.jgraph.op.core.TensorListResize.create(scope, inputHandle, size);
   }
 
-  /** Adds a {@code TensorListScatter} operation. */
+  /** A list that has the rows of a tensor at the indices. */
   public <T, U> dev.jgraph.op.core.TensorListScatter tensorListScatter(Operand<T> tensor, Operand<Integer> indices, Operand<U> elementShape) {
     return dev.jgraph.op.core.TensorListScatter.create(scope, tensor, indices, elementShape);
   }
 
-  /** Adds a {@code TensorListScatterIntoExistingList} operation. */
+  /** A list whose items at the indices are replaced by the rows of a tensor. */
   public <T> dev.jgraph.op.core.TensorListScatterIntoExistingList tensorListScatterIntoExistingList(Operand<?> inputHandle, Operand<T> tensor, Operand<Integer> indices) {
     return dev.jgraph.op.core.TensorListScatterIntoExistingList.create(scope, inputHandle, tensor, indices);
   }
 
-  /** Adds a {@code TensorListScatterV2} operation. */
+  /** A list of a given length that has the rows of a tensor at the indices. */
   public <T, U> dev.jgraph.op.core.TensorListScatterV2 tensorListScatterV2(Operand<T> tensor, Operand<Integer> indices, Operand<U> elementShape, Operand<Integer> numElements) {
     return dev.jgraph.op.core.TensorListScatterV2.create(scope, tensor, indices, elementShape, numElements);
   }
 
-  /** Adds a {@code TensorListSetItem} operation. */
+  /** A list with one item replaced. */
   public <T> dev.jgraph.op.core.TensorListSetItem tensorListSetItem(Operand<?> inputHandle, Operand<Integer> index, Operand<T> item) {
     return dev.jgraph.op.core.TensorListSetItem.create(scope, inputHandle, index, item);
   }
 
-  /** Adds a {@code TensorListSplit} operation. */
+  /** A list of the pieces of a tensor, cut along its first axis at the given lengths. */
   public <T, U> dev.jgraph.op.core.TensorListSplit tensorListSplit(Operand<T> tensor, Operand<U> elementShape, Operand<Long> lengths) {
     return dev.jgraph.op.core.TensorListSplit.create(scope, tensor, elementShape, lengths);
   }
 
-  /** Adds a {@code TensorListStack} operation. */
+  /** The items of a list, stacked. */
   public <T> dev.jgraph.op.core.TensorListStack<T> tensorListStack(Operand<?> inputHandle, Operand<Integer> elementShape, Class<T> elementDtype, dev.jgraph.op.core.TensorListStack.Options... options) {
     return dev.jgraph.op.core.TensorListStack.create(scope, inputHandle, elementShape, elementDtype, options);
   }
 
-  /** Adds a {@code TensorScatterAdd} operation. */
+  /** A copy of {@code tensor} with each update added at its coordinates. */
   public <T, U> dev.jgraph.op.core.TensorScatterAdd<T> tensorScatterAdd(Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     return dev.jgraph.op.core.TensorScatterAdd.create(scope, tensor, indices, updates);
   }
 
-  /** Adds a {@code TensorScatterSub} operation. */
+  /** A copy of {@code tensor} with each update subtracted at its coordinates. */
   public <T, U> dev.jgraph.op.core.TensorScatterSub<T> tensorScatterSub(Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     return dev.jgraph.op.core.TensorScatterSub.create(scope, tensor, indices, updates);
   }
 
-  /** Adds a {@code TensorScatterUpdate} operation. */
+  /** A copy of {@code tensor} with the updates at their coordinates. Of repeated ones the last wins. */
   public <T, U> dev.jgraph.op.core.TensorScatterUpdate<T> tensorScatterUpdate(Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     return dev.jgraph.op.core.TensorScatterUpdate.create(scope, tensor, indices, updates);
   }
 
-  /** Adds a {@code TensorStridedSliceUpdate} operation. */
+  /** A copy of a tensor with {@code value} in the place of a strided slice. */
   public <T, U> dev.jgraph.op.core.TensorStridedSliceUpdate<T> tensorStridedSliceUpdate(Operand<T> input, Operand<U> begin, Operand<U> end, Operand<U> strides, Operand<T> value, dev.jgraph.op.core.TensorStridedSliceUpdate.Options... options) {
     return dev.jgraph.op.core.TensorStridedSliceUpdate.create(scope, input, begin, end, strides, value, options);
   }
 
-  /** Adds a {@code Tile} operation. */
+  /** The whole tensor, repeated {@code multiples[k]} times along each axis k. */
   public <T, U> dev.jgraph.op.core.Tile<T> tile(Operand<T> input, Operand<U> multiples) {
     return dev.jgraph.op.core.Tile.create(scope, input, multiples);
   }
 
-  /** Adds a {@code Unpack} operation. */
+  /** The {@code num} slices along an axis. */
   public <T> dev.jgraph.op.core.Unstack<T> unstack(Operand<T> value, Long num, dev.jgraph.op.core.Unstack.Options... options) {
     return dev.jgraph.op.core.Unstack.create(scope, value, num, options);
   }
 
-  /** Adds a {@code UnravelIndex} operation. */
+  /** The coordinates that flat indices have in a tensor of the shape {@code dims}. */
   public <T> dev.jgraph.op.core.UnravelIndex<T> unravelIndex(Operand<T> indices, Operand<T> dims) {
     return dev.jgraph.op.core.UnravelIndex.create(scope, indices, dims);
   }
 
-  /** Adds a {@code UnsortedSegmentJoin} operation. */
+  /** Join the strings that share an id. */
   public <T, U> dev.jgraph.op.core.UnsortedSegmentJoin unsortedSegmentJoin(Operand<String> inputs, Operand<T> segmentIds, Operand<U> numSegments, dev.jgraph.op.core.UnsortedSegmentJoin.Options... options) {
     return dev.jgraph.op.core.UnsortedSegmentJoin.create(scope, inputs, segmentIds, numSegments, options);
   }
 
-  /** Adds a {@code VarHandleOp} operation. */
+  /** A resource variable. */
   public <T> dev.jgraph.op.core.VarHandleOp varHandleOp(Class<T> dtype, dev.jgraph.Shape shape, dev.jgraph.op.core.VarHandleOp.Options... options) {
     return dev.jgraph.op.core.VarHandleOp.create(scope, dtype, shape, options);
   }
 
-  /** Adds a {@code VarIsInitializedOp} operation. */
+  /** Whether a resource variable has a value. */
   public dev.jgraph.op.core.VarIsInitializedOp varIsInitializedOp(Operand<?> resource) {
     return dev.jgraph.op.core.VarIsInitializedOp.create(scope, resource);
   }
 
-  /** Adds a {@code VariableShape} operation. */
+  /** The shape of a resource variable's value. */
   public <T> dev.jgraph.op.core.VariableShape<T> variableShape(Operand<?> input, Class<T> outType) {
     return dev.jgraph.op.core.VariableShape.create(scope, input, outType);
   }
 
-  /** Adds a {@code VariableShape} operation. */
+  /** The shape of a resource variable's value. */
   public dev.jgraph.op.core.VariableShape<Integer> variableShape(Operand<?> input) {
     return dev.jgraph.op.core.VariableShape.create(scope, input);
   }
 
-  /** Adds a {@code VariableV2} operation. */
+  /** A reference variable, which keeps its value from one run to the next. */
   public <T> dev.jgraph.op.core.Variable<T> variable(dev.jgraph.Shape shape, Class<T> dtype, dev.jgraph.op.core.Variable.Options... options) {
     return dev.jgraph.op.core.Variable.create(scope, shape, dtype, options);
   }
 
-  /** Adds a {@code Where} operation. */
+  /** The coordinates of the elements that are true, or not zero. */
   public <T> dev.jgraph.op.core.Where where(Operand<T> input) {
     return dev.jgraph.op.core.Where.create(scope, input);
   }
 
-  /** Adds a {@code ZerosLike} operation. */
+  /** Zeros, in the shape of a tensor. */
   public <T> dev.jgraph.op.core.ZerosLike<T> zerosLike(Operand<T> x) {
     return dev.jgraph.op.core.ZerosLike.create(scope, x);
   }

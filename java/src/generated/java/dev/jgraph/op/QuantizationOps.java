@@ -11,47 +11,47 @@ public final class QuantizationOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code Dequantize} operation. */
+  /** The floats that quantized integers stand for, given their range. */
   public <T> dev.jgraph.op.quantization.Dequantize dequantize(Operand<T> input, Operand<Float> minRange, Operand<Float> maxRange, dev.jgraph.op.quantization.Dequantize.Options... options) {
     return dev.jgraph.op.quantization.Dequantize.create(scope, input, minRange, maxRange, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxArgs} operation. */
+  /** Round floats to the levels of a quantized range that the attributes give. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxArgs fakeQuantWithMinMaxArgs(Operand<Float> inputs, dev.jgraph.op.quantization.FakeQuantWithMinMaxArgs.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxArgs.create(scope, inputs, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxArgsGradient} operation. */
+  /** The gradient of {@code FakeQuantWithMinMaxArgs}. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxArgsGradient fakeQuantWithMinMaxArgsGradient(Operand<Float> gradients, Operand<Float> inputs, dev.jgraph.op.quantization.FakeQuantWithMinMaxArgsGradient.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxArgsGradient.create(scope, gradients, inputs, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVars} operation. */
+  /** Round floats to the levels of the quantized range from {@code min} to {@code max}. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxVars fakeQuantWithMinMaxVars(Operand<Float> inputs, Operand<Float> min, Operand<Float> max, dev.jgraph.op.quantization.FakeQuantWithMinMaxVars.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxVars.create(scope, inputs, min, max, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsGradient} operation. */
+  /** The gradients of {@code FakeQuantWithMinMaxVars}. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsGradient fakeQuantWithMinMaxVarsGradient(Operand<Float> gradients, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsGradient.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsGradient.create(scope, gradients, inputs, min, max, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsPerChannel} operation. */
+  /** Round floats to the levels of a quantized range that each channel has of its own. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannel fakeQuantWithMinMaxVarsPerChannel(Operand<Float> inputs, Operand<Float> min, Operand<Float> max, dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannel.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannel.create(scope, inputs, min, max, options);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsPerChannelGradient} operation. */
+  /** The gradients of {@code FakeQuantWithMinMaxVarsPerChannel}. */
   public dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannelGradient fakeQuantWithMinMaxVarsPerChannelGradient(Operand<Float> gradients, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannelGradient.Options... options) {
     return dev.jgraph.op.quantization.FakeQuantWithMinMaxVarsPerChannelGradient.create(scope, gradients, inputs, min, max, options);
   }
 
-  /** Adds a {@code QuantizeAndDequantizeV3} operation. */
+  /** Quantize floats to {@code numBits} bits, and turn them back into floats. */
   public <T> dev.jgraph.op.quantization.QuantizeAndDequantize<T> quantizeAndDequantize(Operand<T> input, Operand<T> inputMin, Operand<T> inputMax, Operand<Integer> numBits, dev.jgraph.op.quantization.QuantizeAndDequantize.Options... options) {
     return dev.jgraph.op.quantization.QuantizeAndDequantize.create(scope, input, inputMin, inputMax, numBits, options);
   }
 
-  /** Adds a {@code QuantizeV2} operation. */
+  /** Floats as quantized integers, and the range that those stand for. */
   public <T> dev.jgraph.op.quantization.Quantize<T> quantize(Operand<Float> input, Operand<Float> minRange, Operand<Float> maxRange, Class<T> T, dev.jgraph.op.quantization.Quantize.Options... options) {
     return dev.jgraph.op.quantization.Quantize.create(scope, input, minRange, maxRange, T, options);
   }

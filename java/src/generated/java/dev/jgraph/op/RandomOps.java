@@ -11,77 +11,77 @@ public final class RandomOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code Multinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn with the probabilities {@code softmax(logits)}. */
   public <T, U> dev.jgraph.op.random.Multinomial<T> multinomial(Operand<U> logits, Operand<Integer> numSamples, Class<T> outputDtype, dev.jgraph.op.random.Multinomial.Options... options) {
     return dev.jgraph.op.random.Multinomial.create(scope, logits, numSamples, outputDtype, options);
   }
 
-  /** Adds a {@code Multinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn with the probabilities {@code softmax(logits)}. */
   public <U> dev.jgraph.op.random.Multinomial<Long> multinomial(Operand<U> logits, Operand<Integer> numSamples, dev.jgraph.op.random.Multinomial.Options... options) {
     return dev.jgraph.op.random.Multinomial.create(scope, logits, numSamples, options);
   }
 
-  /** Adds a {@code RandomShuffle} operation. */
+  /** The rows in a random order. */
   public <T> dev.jgraph.op.random.RandomShuffle<T> randomShuffle(Operand<T> value, dev.jgraph.op.random.RandomShuffle.Options... options) {
     return dev.jgraph.op.random.RandomShuffle.create(scope, value, options);
   }
 
-  /** Adds a {@code RandomStandardNormal} operation. */
+  /** Normally distributed values of mean 0 and standard deviation 1. Each run draws anew. */
   public <T, U> dev.jgraph.op.random.RandomStandardNormal<T> randomStandardNormal(Operand<U> shape, Class<T> dtype, dev.jgraph.op.random.RandomStandardNormal.Options... options) {
     return dev.jgraph.op.random.RandomStandardNormal.create(scope, shape, dtype, options);
   }
 
-  /** Adds a {@code RandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1. Each run draws anew. */
   public <T, U> dev.jgraph.op.random.RandomUniform<T> randomUniform(Operand<U> shape, Class<T> dtype, dev.jgraph.op.random.RandomUniform.Options... options) {
     return dev.jgraph.op.random.RandomUniform.create(scope, shape, dtype, options);
   }
 
-  /** Adds a {@code RandomUniformInt} operation. */
+  /** Uniformly distributed integers from {@code minval} up to {@code maxval}. Each run draws anew. */
   public <T, U> dev.jgraph.op.random.RandomUniformInt<T> randomUniformInt(Operand<U> shape, Operand<T> minval, Operand<T> maxval, dev.jgraph.op.random.RandomUniformInt.Options... options) {
     return dev.jgraph.op.random.RandomUniformInt.create(scope, shape, minval, maxval, options);
   }
 
-  /** Adds a {@code StatelessMultinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn at random but always the same for the same seed. */
   public <T, U, V> dev.jgraph.op.random.StatelessMultinomial<T> statelessMultinomial(Operand<U> logits, Operand<Integer> numSamples, Operand<V> seed, Class<T> outputDtype) {
     return dev.jgraph.op.random.StatelessMultinomial.create(scope, logits, numSamples, seed, outputDtype);
   }
 
-  /** Adds a {@code StatelessMultinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn at random but always the same for the same seed. */
   public <U, V> dev.jgraph.op.random.StatelessMultinomial<Long> statelessMultinomial(Operand<U> logits, Operand<Integer> numSamples, Operand<V> seed) {
     return dev.jgraph.op.random.StatelessMultinomial.create(scope, logits, numSamples, seed);
   }
 
-  /** Adds a {@code StatelessRandomNormal} operation. */
+  /** Normally distributed values, which are always the same for the same seed. */
   public <T, U, V> dev.jgraph.op.random.StatelessRandomNormal<T> statelessRandomNormal(Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     return dev.jgraph.op.random.StatelessRandomNormal.create(scope, shape, seed, dtype);
   }
 
-  /** Adds a {@code StatelessRandomNormal} operation. */
+  /** Normally distributed values, which are always the same for the same seed. */
   public <U, V> dev.jgraph.op.random.StatelessRandomNormal<Float> statelessRandomNormal(Operand<U> shape, Operand<V> seed) {
     return dev.jgraph.op.random.StatelessRandomNormal.create(scope, shape, seed);
   }
 
-  /** Adds a {@code StatelessRandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1, which are always the same for the same seed. */
   public <T, U, V> dev.jgraph.op.random.StatelessRandomUniform<T> statelessRandomUniform(Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     return dev.jgraph.op.random.StatelessRandomUniform.create(scope, shape, seed, dtype);
   }
 
-  /** Adds a {@code StatelessRandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1, which are always the same for the same seed. */
   public <U, V> dev.jgraph.op.random.StatelessRandomUniform<Float> statelessRandomUniform(Operand<U> shape, Operand<V> seed) {
     return dev.jgraph.op.random.StatelessRandomUniform.create(scope, shape, seed);
   }
 
-  /** Adds a {@code StatelessTruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2, which are always the same for the same seed. */
   public <T, U, V> dev.jgraph.op.random.StatelessTruncatedNormal<T> statelessTruncatedNormal(Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     return dev.jgraph.op.random.StatelessTruncatedNormal.create(scope, shape, seed, dtype);
   }
 
-  /** Adds a {@code StatelessTruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2, which are always the same for the same seed. */
   public <U, V> dev.jgraph.op.random.StatelessTruncatedNormal<Float> statelessTruncatedNormal(Operand<U> shape, Operand<V> seed) {
     return dev.jgraph.op.random.StatelessTruncatedNormal.create(scope, shape, seed);
   }
 
-  /** Adds a {@code TruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2. Each run draws anew. */
   public <T, U> dev.jgraph.op.random.TruncatedNormal<T> truncatedNormal(Operand<U> shape, Class<T> dtype, dev.jgraph.op.random.TruncatedNormal.Options... options) {
     return dev.jgraph.op.random.TruncatedNormal.create(scope, shape, dtype, options);
   }

@@ -11,62 +11,62 @@ public final class SignalOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code FFT2D} operation. */
+  /** The discrete Fourier transform of the last two axes. */
   public <T> dev.jgraph.op.signal.Fft2d<T> fft2d(Operand<T> input) {
     return dev.jgraph.op.signal.Fft2d.create(scope, input);
   }
 
-  /** Adds a {@code FFT3D} operation. */
+  /** The discrete Fourier transform of the last three axes. */
   public <T> dev.jgraph.op.signal.Fft3d<T> fft3d(Operand<T> input) {
     return dev.jgraph.op.signal.Fft3d.create(scope, input);
   }
 
-  /** Adds a {@code FFT} operation. */
+  /** The discrete Fourier transform of the last axis, which is complex and may have any length. */
   public <T> dev.jgraph.op.signal.Fft<T> fft(Operand<T> input) {
     return dev.jgraph.op.signal.Fft.create(scope, input);
   }
 
-  /** Adds a {@code IFFT2D} operation. */
+  /** The inverse discrete Fourier transform of the last two axes. */
   public <T> dev.jgraph.op.signal.Ifft2d<T> ifft2d(Operand<T> input) {
     return dev.jgraph.op.signal.Ifft2d.create(scope, input);
   }
 
-  /** Adds a {@code IFFT3D} operation. */
+  /** The inverse discrete Fourier transform of the last three axes. */
   public <T> dev.jgraph.op.signal.Ifft3d<T> ifft3d(Operand<T> input) {
     return dev.jgraph.op.signal.Ifft3d.create(scope, input);
   }
 
-  /** Adds a {@code IFFT} operation. */
+  /** The inverse of {@code fft}. */
   public <T> dev.jgraph.op.signal.Ifft<T> ifft(Operand<T> input) {
     return dev.jgraph.op.signal.Ifft.create(scope, input);
   }
 
-  /** Adds a {@code IRFFT2D} operation. */
+  /** The real signal of the sizes {@code fftLength} that has this Fourier transform along the last two axes. */
   public <T> dev.jgraph.op.signal.Irfft2d irfft2d(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Irfft2d.create(scope, input, fftLength);
   }
 
-  /** Adds a {@code IRFFT3D} operation. */
+  /** The real signal of the sizes {@code fftLength} that has this Fourier transform along the last three axes. */
   public <T> dev.jgraph.op.signal.Irfft3d irfft3d(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Irfft3d.create(scope, input, fftLength);
   }
 
-  /** Adds a {@code IRFFT} operation. */
+  /** The real signal of length {@code fftLength} that has this Fourier transform along the last axis. */
   public <T> dev.jgraph.op.signal.Irfft irfft(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Irfft.create(scope, input, fftLength);
   }
 
-  /** Adds a {@code RFFT2D} operation. */
+  /** The Fourier transform of the last two axes of a real signal, without the terms that follow by symmetry. */
   public <T> dev.jgraph.op.signal.Rfft2d rfft2d(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Rfft2d.create(scope, input, fftLength);
   }
 
-  /** Adds a {@code RFFT3D} operation. */
+  /** The Fourier transform of the last three axes of a real signal, without the terms that follow by symmetry. */
   public <T> dev.jgraph.op.signal.Rfft3d rfft3d(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Rfft3d.create(scope, input, fftLength);
   }
 
-  /** Adds a {@code RFFT} operation. */
+  /** The first n // 2 + 1 terms of the Fourier transform of a real last axis. */
   public <T> dev.jgraph.op.signal.Rfft rfft(Operand<T> input, Operand<Integer> fftLength) {
     return dev.jgraph.op.signal.Rfft.create(scope, input, fftLength);
   }

@@ -11,112 +11,112 @@ public final class SparseOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code SparseConcat} operation. */
+  /** Join sparse tensors along an axis. */
   public <T> dev.jgraph.op.sparse.SparseConcat<T> sparseConcat(Iterable<Operand<Long>> indices, Iterable<Operand<T>> values, Iterable<Operand<Long>> shapes, Long concatDim) {
     return dev.jgraph.op.sparse.SparseConcat.create(scope, indices, values, shapes, concatDim);
   }
 
-  /** Adds a {@code SparseCross} operation. */
+  /** For each row, all the combinations of one feature from each input, joined or hashed. */
   public <T, U> dev.jgraph.op.sparse.SparseCross<T> sparseCross(Iterable<Operand<Long>> indices, Iterable<Operand<?>> values, Iterable<Operand<Long>> shapes, Iterable<Operand<?>> denseInputs, Boolean hashedOutput, Long numBuckets, Long hashKey, Class<T> outType, Class<U> internalType) {
     return dev.jgraph.op.sparse.SparseCross.create(scope, indices, values, shapes, denseInputs, hashedOutput, numBuckets, hashKey, outType, internalType);
   }
 
-  /** Adds a {@code SparseDenseCwiseAdd} operation. */
+  /** The values of a sparse tensor, each plus the element of a dense one at its place. */
   public <T> dev.jgraph.op.sparse.SparseDenseCwiseAdd<T> sparseDenseCwiseAdd(Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     return dev.jgraph.op.sparse.SparseDenseCwiseAdd.create(scope, spIndices, spValues, spShape, dense);
   }
 
-  /** Adds a {@code SparseDenseCwiseDiv} operation. */
+  /** The values of a sparse tensor, each divided by the element of a dense one at its place. */
   public <T> dev.jgraph.op.sparse.SparseDenseCwiseDiv<T> sparseDenseCwiseDiv(Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     return dev.jgraph.op.sparse.SparseDenseCwiseDiv.create(scope, spIndices, spValues, spShape, dense);
   }
 
-  /** Adds a {@code SparseDenseCwiseMul} operation. */
+  /** The values of a sparse tensor, each times the element of a dense one at its place. */
   public <T> dev.jgraph.op.sparse.SparseDenseCwiseMul<T> sparseDenseCwiseMul(Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     return dev.jgraph.op.sparse.SparseDenseCwiseMul.create(scope, spIndices, spValues, spShape, dense);
   }
 
-  /** Adds a {@code SparseFillEmptyRows} operation. */
+  /** A sparse tensor with {@code defaultValue} at the start of each row that was empty. */
   public <T> dev.jgraph.op.sparse.SparseFillEmptyRows<T> sparseFillEmptyRows(Operand<Long> indices, Operand<T> values, Operand<Long> denseShape, Operand<T> defaultValue) {
     return dev.jgraph.op.sparse.SparseFillEmptyRows.create(scope, indices, values, denseShape, defaultValue);
   }
 
-  /** Adds a {@code SparseFillEmptyRowsGrad} operation. */
+  /** The gradients of {@code SparseFillEmptyRows}. */
   public <T> dev.jgraph.op.sparse.SparseFillEmptyRowsGrad<T> sparseFillEmptyRowsGrad(Operand<Long> reverseIndexMap, Operand<T> gradValues) {
     return dev.jgraph.op.sparse.SparseFillEmptyRowsGrad.create(scope, reverseIndexMap, gradValues);
   }
 
-  /** Adds a {@code SparseReduceSum} operation. */
+  /** The sum of a sparse tensor along some axes, as a dense one. */
   public <T> dev.jgraph.op.sparse.SparseReduceSum<T> sparseReduceSum(Operand<Long> inputIndices, Operand<T> inputValues, Operand<Long> inputShape, Operand<Integer> reductionAxes, dev.jgraph.op.sparse.SparseReduceSum.Options... options) {
     return dev.jgraph.op.sparse.SparseReduceSum.create(scope, inputIndices, inputValues, inputShape, reductionAxes, options);
   }
 
-  /** Adds a {@code SparseReorder} operation. */
+  /** A sparse tensor with its entries in row-major order. */
   public <T> dev.jgraph.op.sparse.SparseReorder<T> sparseReorder(Operand<Long> inputIndices, Operand<T> inputValues, Operand<Long> inputShape) {
     return dev.jgraph.op.sparse.SparseReorder.create(scope, inputIndices, inputValues, inputShape);
   }
 
-  /** Adds a {@code SparseReshape} operation. */
+  /** The indices that the entries of a sparse tensor have in another shape. */
   public dev.jgraph.op.sparse.SparseReshape sparseReshape(Operand<Long> inputIndices, Operand<Long> inputShape, Operand<Long> newShape) {
     return dev.jgraph.op.sparse.SparseReshape.create(scope, inputIndices, inputShape, newShape);
   }
 
-  /** Adds a {@code SparseSegmentMean} operation. */
+  /** {@code sparseSegmentSum}, divided by the number of rows in each segment. An empty segment gives 0. */
   public <T, U, V> dev.jgraph.op.sparse.SparseSegmentMean<T> sparseSegmentMean(Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     return dev.jgraph.op.sparse.SparseSegmentMean.create(scope, data, indices, segmentIds);
   }
 
-  /** Adds a {@code SparseSegmentMeanGrad} operation. */
+  /** The gradient of {@code SparseSegmentMean}. */
   public <T, U, V> dev.jgraph.op.sparse.SparseSegmentMeanGrad<T> sparseSegmentMeanGrad(Operand<T> grad, Operand<U> indices, Operand<V> segmentIds, Operand<Integer> outputDim0) {
     return dev.jgraph.op.sparse.SparseSegmentMeanGrad.create(scope, grad, indices, segmentIds, outputDim0);
   }
 
-  /** Adds a {@code SparseSegmentMeanWithNumSegments} operation. */
+  /** {@code SparseSegmentMean}, for a given number of segments. */
   public <T, U, V, W> dev.jgraph.op.sparse.SparseSegmentMeanWithNumSegments<T> sparseSegmentMeanWithNumSegments(Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     return dev.jgraph.op.sparse.SparseSegmentMeanWithNumSegments.create(scope, data, indices, segmentIds, numSegments);
   }
 
-  /** Adds a {@code SparseSegmentSqrtN} operation. */
+  /** {@code sparseSegmentSum}, divided by the square root of the number of rows in each segment. */
   public <T, U, V> dev.jgraph.op.sparse.SparseSegmentSqrtN<T> sparseSegmentSqrtN(Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     return dev.jgraph.op.sparse.SparseSegmentSqrtN.create(scope, data, indices, segmentIds);
   }
 
-  /** Adds a {@code SparseSegmentSqrtNGrad} operation. */
+  /** The gradient of {@code SparseSegmentSqrtN}. */
   public <T, U, V> dev.jgraph.op.sparse.SparseSegmentSqrtNGrad<T> sparseSegmentSqrtNGrad(Operand<T> grad, Operand<U> indices, Operand<V> segmentIds, Operand<Integer> outputDim0) {
     return dev.jgraph.op.sparse.SparseSegmentSqrtNGrad.create(scope, grad, indices, segmentIds, outputDim0);
   }
 
-  /** Adds a {@code SparseSegmentSqrtNWithNumSegments} operation. */
+  /** {@code SparseSegmentSqrtN}, for a given number of segments. */
   public <T, U, V, W> dev.jgraph.op.sparse.SparseSegmentSqrtNWithNumSegments<T> sparseSegmentSqrtNWithNumSegments(Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     return dev.jgraph.op.sparse.SparseSegmentSqrtNWithNumSegments.create(scope, data, indices, segmentIds, numSegments);
   }
 
-  /** Adds a {@code SparseSegmentSum} operation. */
+  /** For each segment, the sum of the rows of {@code data} that its indices name. The ids must be sorted. */
   public <T, U, V> dev.jgraph.op.sparse.SparseSegmentSum<T> sparseSegmentSum(Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     return dev.jgraph.op.sparse.SparseSegmentSum.create(scope, data, indices, segmentIds);
   }
 
-  /** Adds a {@code SparseSegmentSumWithNumSegments} operation. */
+  /** {@code SparseSegmentSum}, for a given number of segments. */
   public <T, U, V, W> dev.jgraph.op.sparse.SparseSegmentSumWithNumSegments<T> sparseSegmentSumWithNumSegments(Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     return dev.jgraph.op.sparse.SparseSegmentSumWithNumSegments.create(scope, data, indices, segmentIds, numSegments);
   }
 
-  /** Adds a {@code SparseSlice} operation. */
+  /** The block of a sparse tensor that has that size and begins at {@code start}. */
   public <T> dev.jgraph.op.sparse.SparseSlice<T> sparseSlice(Operand<Long> indices, Operand<T> values, Operand<Long> shape, Operand<Long> start, Operand<Long> size) {
     return dev.jgraph.op.sparse.SparseSlice.create(scope, indices, values, shape, start, size);
   }
 
-  /** Adds a {@code SparseTensorDenseAdd} operation. */
+  /** The sum of a sparse tensor and a dense one. */
   public <T, U> dev.jgraph.op.sparse.SparseTensorDenseAdd<T> sparseTensorDenseAdd(Operand<U> aIndices, Operand<T> aValues, Operand<U> aShape, Operand<T> b) {
     return dev.jgraph.op.sparse.SparseTensorDenseAdd.create(scope, aIndices, aValues, aShape, b);
   }
 
-  /** Adds a {@code SparseTensorDenseMatMul} operation. */
+  /** The product of a sparse matrix and a dense one. */
   public <T, U> dev.jgraph.op.sparse.SparseTensorDenseMatMul<T> sparseTensorDenseMatMul(Operand<U> aIndices, Operand<T> aValues, Operand<Long> aShape, Operand<T> b, dev.jgraph.op.sparse.SparseTensorDenseMatMul.Options... options) {
     return dev.jgraph.op.sparse.SparseTensorDenseMatMul.create(scope, aIndices, aValues, aShape, b, options);
   }
 
-  /** Adds a {@code SparseToDense} operation. */
+  /** A dense tensor with the given values at their indices, and {@code defaultValue} elsewhere. */
   public <T, U> dev.jgraph.op.sparse.SparseToDense<T> sparseToDense(Operand<U> sparseIndices, Operand<U> outputShape, Operand<T> sparseValues, Operand<T> defaultValue, dev.jgraph.op.sparse.SparseToDense.Options... options) {
     return dev.jgraph.op.sparse.SparseToDense.create(scope, sparseIndices, outputShape, sparseValues, defaultValue, options);
   }

@@ -12,67 +12,67 @@ public final class StringsOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code ReduceJoin} operation. */
+  /** Join strings along some axes. */
   public dev.jgraph.op.strings.ReduceJoin reduceJoin(Operand<String> inputs, Operand<Integer> reductionIndices, dev.jgraph.op.strings.ReduceJoin.Options... options) {
     return dev.jgraph.op.strings.ReduceJoin.create(scope, inputs, reductionIndices, options);
   }
 
-  /** Adds a {@code RegexFullMatch} operation. */
+  /** Whether the whole of each string matches a constant RE2 pattern. */
   public dev.jgraph.op.strings.RegexFullMatch regexFullMatch(Operand<String> input, Operand<String> pattern) {
     return dev.jgraph.op.strings.RegexFullMatch.create(scope, input, pattern);
   }
 
-  /** Adds a {@code RegexReplace} operation. */
+  /** Replace the matches of a constant RE2 pattern. In the rewrite, &#92;1 to &#92;9 are its groups, and &#92;0 is the match. */
   public dev.jgraph.op.strings.RegexReplace regexReplace(Operand<String> input, Operand<String> pattern, Operand<String> rewrite, dev.jgraph.op.strings.RegexReplace.Options... options) {
     return dev.jgraph.op.strings.RegexReplace.create(scope, input, pattern, rewrite, options);
   }
 
-  /** Adds a {@code StringFormat} operation. */
+  /** A template with a summary of each tensor in the place of each placeholder. */
   public dev.jgraph.op.strings.StringFormat stringFormat(Iterable<Operand<?>> inputs, dev.jgraph.op.strings.StringFormat.Options... options) {
     return dev.jgraph.op.strings.StringFormat.create(scope, inputs, options);
   }
 
-  /** Adds a {@code StringJoin} operation. */
+  /** Joins element by element. The inputs are scalars, or of one shape. */
   public dev.jgraph.op.strings.Join join(Iterable<Operand<String>> inputs, dev.jgraph.op.strings.Join.Options... options) {
     return dev.jgraph.op.strings.Join.create(scope, inputs, options);
   }
 
-  /** Adds a {@code StringLength} operation. */
+  /** The length of each string. {@code unit} is "BYTE" or "UTF8_CHAR". */
   public dev.jgraph.op.strings.StringLength stringLength(Operand<String> input, dev.jgraph.op.strings.StringLength.Options... options) {
     return dev.jgraph.op.strings.StringLength.create(scope, input, options);
   }
 
-  /** Adds a {@code StringSplitV2} operation. */
+  /** Splits a vector of strings at {@code sep}, or at runs of white space. */
   public dev.jgraph.op.strings.StringSplit stringSplit(Operand<String> input, Operand<String> sep, dev.jgraph.op.strings.StringSplit.Options... options) {
     return dev.jgraph.op.strings.StringSplit.create(scope, input, sep, options);
   }
 
-  /** Adds a {@code StringStrip} operation. */
+  /** Each string without the white space at its ends. */
   public dev.jgraph.op.strings.Strip strip(Operand<String> input) {
     return dev.jgraph.op.strings.Strip.create(scope, input);
   }
 
-  /** Adds a {@code StringToHashBucketFast} operation. */
+  /** A bucket for each string, which is the same on every machine and in TensorFlow. */
   public dev.jgraph.op.strings.ToHashBucketFast toHashBucketFast(Operand<String> input, Long numBuckets) {
     return dev.jgraph.op.strings.ToHashBucketFast.create(scope, input, numBuckets);
   }
 
-  /** Adds a {@code StringToHashBucketStrong} operation. */
+  /** A bucket for each string, from a hash that has a secret key. */
   public dev.jgraph.op.strings.ToHashBucketStrong toHashBucketStrong(Operand<String> input, Long numBuckets, List<Long> key) {
     return dev.jgraph.op.strings.ToHashBucketStrong.create(scope, input, numBuckets, key);
   }
 
-  /** Adds a {@code StringToNumber} operation. */
+  /** The number that each string spells. A run fails if a string is not a number of that type. */
   public <T> dev.jgraph.op.strings.ToNumber<T> toNumber(Operand<String> stringTensor, Class<T> outType) {
     return dev.jgraph.op.strings.ToNumber.create(scope, stringTensor, outType);
   }
 
-  /** Adds a {@code StringToNumber} operation. */
+  /** The number that each string spells. A run fails if a string is not a number of that type. */
   public dev.jgraph.op.strings.ToNumber<Float> toNumber(Operand<String> stringTensor) {
     return dev.jgraph.op.strings.ToNumber.create(scope, stringTensor);
   }
 
-  /** Adds a {@code Substr} operation. */
+  /** Up to {@code len} units from {@code pos} on, which may count from the end. {@code unit} is "BYTE" or "UTF8_CHAR". */
   public <T> dev.jgraph.op.strings.Substr substr(Operand<String> input, Operand<T> pos, Operand<T> len, dev.jgraph.op.strings.Substr.Options... options) {
     return dev.jgraph.op.strings.Substr.create(scope, input, pos, len, options);
   }

@@ -12,42 +12,42 @@ public final class TrainOps {
     this.scope = scope;
   }
 
-  /** Adds a {@code ApplyAdam} operation. */
+  /** Update a reference variable by one step of Adam. */
   public <T> dev.jgraph.op.train.ApplyAdam<T> applyAdam(Operand<T> var, Operand<T> m, Operand<T> v, Operand<T> beta1Power, Operand<T> beta2Power, Operand<T> lr, Operand<T> beta1, Operand<T> beta2, Operand<T> epsilon, Operand<T> grad, dev.jgraph.op.train.ApplyAdam.Options... options) {
     return dev.jgraph.op.train.ApplyAdam.create(scope, var, m, v, beta1Power, beta2Power, lr, beta1, beta2, epsilon, grad, options);
   }
 
-  /** Adds a {@code ApplyGradientDescent} operation. */
+  /** Subtract {@code alpha * delta} from a reference variable. */
   public <T> dev.jgraph.op.train.ApplyGradientDescent<T> applyGradientDescent(Operand<T> var, Operand<T> alpha, Operand<T> delta, dev.jgraph.op.train.ApplyGradientDescent.Options... options) {
     return dev.jgraph.op.train.ApplyGradientDescent.create(scope, var, alpha, delta, options);
   }
 
-  /** Adds a {@code ApplyMomentum} operation. */
+  /** Update a reference variable by one step of gradient descent with momentum. */
   public <T> dev.jgraph.op.train.ApplyMomentum<T> applyMomentum(Operand<T> var, Operand<T> accum, Operand<T> lr, Operand<T> grad, Operand<T> momentum, dev.jgraph.op.train.ApplyMomentum.Options... options) {
     return dev.jgraph.op.train.ApplyMomentum.create(scope, var, accum, lr, grad, momentum, options);
   }
 
-  /** Adds a {@code PreventGradient} operation. */
+  /** The same value, whose gradient it is an error to ask for. */
   public <T> dev.jgraph.op.train.PreventGradient<T> preventGradient(Operand<T> input, dev.jgraph.op.train.PreventGradient.Options... options) {
     return dev.jgraph.op.train.PreventGradient.create(scope, input, options);
   }
 
-  /** Adds a {@code ResourceApplyAdam} operation. */
+  /** Update a resource variable by one step of Adam. */
   public <T> dev.jgraph.op.train.ResourceApplyAdam resourceApplyAdam(Operand<?> var, Operand<?> m, Operand<?> v, Operand<T> beta1Power, Operand<T> beta2Power, Operand<T> lr, Operand<T> beta1, Operand<T> beta2, Operand<T> epsilon, Operand<T> grad, dev.jgraph.op.train.ResourceApplyAdam.Options... options) {
     return dev.jgraph.op.train.ResourceApplyAdam.create(scope, var, m, v, beta1Power, beta2Power, lr, beta1, beta2, epsilon, grad, options);
   }
 
-  /** Adds a {@code ResourceApplyGradientDescent} operation. */
+  /** Subtract {@code alpha * delta} from a resource variable. */
   public <T> dev.jgraph.op.train.ResourceApplyGradientDescent resourceApplyGradientDescent(Operand<?> var, Operand<T> alpha, Operand<T> delta, dev.jgraph.op.train.ResourceApplyGradientDescent.Options... options) {
     return dev.jgraph.op.train.ResourceApplyGradientDescent.create(scope, var, alpha, delta, options);
   }
 
-  /** Adds a {@code ResourceApplyMomentum} operation. */
+  /** Update a resource variable by one step of gradient descent with momentum. */
   public <T> dev.jgraph.op.train.ResourceApplyMomentum resourceApplyMomentum(Operand<?> var, Operand<?> accum, Operand<T> lr, Operand<T> grad, Operand<T> momentum, dev.jgraph.op.train.ResourceApplyMomentum.Options... options) {
     return dev.jgraph.op.train.ResourceApplyMomentum.create(scope, var, accum, lr, grad, momentum, options);
   }
 
-  /** Adds a {@code RestoreV2} operation. */
+  /** The tensors of those names in a checkpoint. */
   public dev.jgraph.op.train.Restore restore(Operand<String> prefix, Operand<String> tensorNames, Operand<String> shapeAndSlices, List<Class<?>> dtypes) {
     return dev.jgraph.op.train.Restore.create(scope, prefix, tensorNames, shapeAndSlices, dtypes);
   }

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code AudioSpectrogram}. */
+/**
+ * The magnitudes of the Fourier transform of each window of an audio signal.
+ *
+ * <p>This is TensorFlow's op {@code AudioSpectrogram}.
+ */
 public final class AudioSpectrogram extends PrimitiveOp implements Operand<Float> {
   private AudioSpectrogram(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AudioSpectrogram} operation. */
+  /** The magnitudes of the Fourier transform of each window of an audio signal. */
   public static AudioSpectrogram create(Scope scope, Operand<Float> input, Long windowSize, Long stride, AudioSpectrogram.Options... options) {
     OpCall call = new OpCall(scope, "AudioSpectrogram", "AudioSpectrogram").input(input).attr("window_size", windowSize).attr("stride", stride);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code DecodeWav}. */
+/**
+ * The samples, from -1 to 1, and the sample rate of a 16-bit PCM WAV file.
+ *
+ * <p>This is TensorFlow's op {@code DecodeWav}.
+ */
 public final class DecodeWav extends PrimitiveOp {
   private DecodeWav(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DecodeWav} operation. */
+  /** The samples, from -1 to 1, and the sample rate of a 16-bit PCM WAV file. */
   public static DecodeWav create(Scope scope, Operand<String> contents, DecodeWav.Options... options) {
     OpCall call = new OpCall(scope, "DecodeWav", "DecodeWav").input(contents);
     for (Options each : options) {

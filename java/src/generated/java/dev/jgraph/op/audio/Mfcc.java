@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Mfcc}. */
+/**
+ * The mel-frequency cepstral coefficients of a spectrogram.
+ *
+ * <p>This is TensorFlow's op {@code Mfcc}.
+ */
 public final class Mfcc extends PrimitiveOp implements Operand<Float> {
   private Mfcc(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Mfcc} operation. */
+  /** The mel-frequency cepstral coefficients of a spectrogram. */
   public static Mfcc create(Scope scope, Operand<Float> spectrogram, Operand<Integer> sampleRate, Mfcc.Options... options) {
     OpCall call = new OpCall(scope, "Mfcc", "Mfcc").input(spectrogram).input(sampleRate);
     for (Options each : options) {

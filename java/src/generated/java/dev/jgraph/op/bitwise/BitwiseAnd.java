@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BitwiseAnd}. */
+/**
+ * The bits that are set in both integers.
+ *
+ * <p>This is TensorFlow's op {@code BitwiseAnd}.
+ */
 public final class BitwiseAnd<T> extends PrimitiveOp implements Operand<T> {
   private BitwiseAnd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BitwiseAnd} operation. */
+  /** The bits that are set in both integers. */
   public static <T> BitwiseAnd<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "BitwiseAnd", "BitwiseAnd").input(x).input(y);
     return new BitwiseAnd<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BitwiseOr}. */
+/**
+ * The bits that are set in either integer.
+ *
+ * <p>This is TensorFlow's op {@code BitwiseOr}.
+ */
 public final class BitwiseOr<T> extends PrimitiveOp implements Operand<T> {
   private BitwiseOr(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BitwiseOr} operation. */
+  /** The bits that are set in either integer. */
   public static <T> BitwiseOr<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "BitwiseOr", "BitwiseOr").input(x).input(y);
     return new BitwiseOr<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BitwiseXor}. */
+/**
+ * The bits that are set in just one of the two integers.
+ *
+ * <p>This is TensorFlow's op {@code BitwiseXor}.
+ */
 public final class BitwiseXor<T> extends PrimitiveOp implements Operand<T> {
   private BitwiseXor(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BitwiseXor} operation. */
+  /** The bits that are set in just one of the two integers. */
   public static <T> BitwiseXor<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "BitwiseXor", "BitwiseXor").input(x).input(y);
     return new BitwiseXor<>(call.build());

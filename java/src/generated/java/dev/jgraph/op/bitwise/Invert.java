@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Invert}. */
+/**
+ * Flip every bit of an integer.
+ *
+ * <p>This is TensorFlow's op {@code Invert}.
+ */
 public final class Invert<T> extends PrimitiveOp implements Operand<T> {
   private Invert(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Invert} operation. */
+  /** Flip every bit of an integer. */
   public static <T> Invert<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Invert", "Invert").input(x);
     return new Invert<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LeftShift}. */
+/**
+ * Shift the bits of {@code x} left by {@code y} places.
+ *
+ * <p>This is TensorFlow's op {@code LeftShift}.
+ */
 public final class LeftShift<T> extends PrimitiveOp implements Operand<T> {
   private LeftShift(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LeftShift} operation. */
+  /** Shift the bits of {@code x} left by {@code y} places. */
   public static <T> LeftShift<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "LeftShift", "LeftShift").input(x).input(y);
     return new LeftShift<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RightShift}. */
+/**
+ * Shift the bits of {@code x} right by {@code y} places. Signed integers keep their sign.
+ *
+ * <p>This is TensorFlow's op {@code RightShift}.
+ */
 public final class RightShift<T> extends PrimitiveOp implements Operand<T> {
   private RightShift(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RightShift} operation. */
+  /** Shift the bits of {@code x} right by {@code y} places. Signed integers keep their sign. */
   public static <T> RightShift<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "RightShift", "RightShift").input(x).input(y);
     return new RightShift<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Any}. */
+/**
+ * Whether any element along some axes is true.
+ *
+ * <p>This is TensorFlow's op {@code Any}.
+ */
 public final class Any extends PrimitiveOp implements Operand<Boolean> {
   private Any(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Any} operation. */
+  /** Whether any element along some axes is true. */
   public static <T> Any create(Scope scope, Operand<Boolean> input, Operand<T> reductionIndices, Any.Options... options) {
     OpCall call = new OpCall(scope, "Any", "Any").input(input).input(reductionIndices);
     for (Options each : options) {

@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Assert}. */
+/**
+ * An op that fails, showing {@code data}, when the condition is false. Use it as a control dependency.
+ *
+ * <p>This is TensorFlow's op {@code Assert}.
+ */
 public final class AssertThat extends PrimitiveOp {
   private AssertThat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Assert} operation. */
+  /** An op that fails, showing {@code data}, when the condition is false. Use it as a control dependency. */
   public static AssertThat create(Scope scope, Operand<Boolean> condition, Iterable<Operand<?>> data, AssertThat.Options... options) {
     OpCall call = new OpCall(scope, "Assert", "AssertThat").input(condition).inputs(data);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Assign}. */
+/**
+ * Give a reference variable a new value.
+ *
+ * <p>This is TensorFlow's op {@code Assign}.
+ */
 public final class Assign<T> extends PrimitiveOp implements Operand<T> {
   private Assign(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Assign} operation. */
+  /** Give a reference variable a new value. */
   public static <T> Assign<T> create(Scope scope, Operand<T> ref, Operand<T> value, Assign.Options... options) {
     OpCall call = new OpCall(scope, "Assign", "Assign").input(ref).input(value);
     for (Options each : options) {

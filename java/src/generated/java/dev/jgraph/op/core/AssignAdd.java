@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code AssignAdd}. */
+/**
+ * Add a value to a reference variable.
+ *
+ * <p>This is TensorFlow's op {@code AssignAdd}.
+ */
 public final class AssignAdd<T> extends PrimitiveOp implements Operand<T> {
   private AssignAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AssignAdd} operation. */
+  /** Add a value to a reference variable. */
   public static <T> AssignAdd<T> create(Scope scope, Operand<T> ref, Operand<T> value, AssignAdd.Options... options) {
     OpCall call = new OpCall(scope, "AssignAdd", "AssignAdd").input(ref).input(value);
     for (Options each : options) {

@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AssignAddVariableOp}. */
+/**
+ * Add a value to a resource variable.
+ *
+ * <p>This is TensorFlow's op {@code AssignAddVariableOp}.
+ */
 public final class AssignAddVariableOp extends PrimitiveOp {
   private AssignAddVariableOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AssignAddVariableOp} operation. */
+  /** Add a value to a resource variable. */
   public static <T> AssignAddVariableOp create(Scope scope, Operand<?> resource, Operand<T> value) {
     OpCall call = new OpCall(scope, "AssignAddVariableOp", "AssignAddVariableOp").input(resource).input(value);
     return new AssignAddVariableOp(call.build());

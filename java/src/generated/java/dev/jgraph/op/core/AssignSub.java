@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code AssignSub}. */
+/**
+ * Subtract a value from a reference variable.
+ *
+ * <p>This is TensorFlow's op {@code AssignSub}.
+ */
 public final class AssignSub<T> extends PrimitiveOp implements Operand<T> {
   private AssignSub(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AssignSub} operation. */
+  /** Subtract a value from a reference variable. */
   public static <T> AssignSub<T> create(Scope scope, Operand<T> ref, Operand<T> value, AssignSub.Options... options) {
     OpCall call = new OpCall(scope, "AssignSub", "AssignSub").input(ref).input(value);
     for (Options each : options) {

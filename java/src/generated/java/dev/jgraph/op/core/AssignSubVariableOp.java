@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AssignSubVariableOp}. */
+/**
+ * Subtract a value from a resource variable.
+ *
+ * <p>This is TensorFlow's op {@code AssignSubVariableOp}.
+ */
 public final class AssignSubVariableOp extends PrimitiveOp {
   private AssignSubVariableOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AssignSubVariableOp} operation. */
+  /** Subtract a value from a resource variable. */
   public static <T> AssignSubVariableOp create(Scope scope, Operand<?> resource, Operand<T> value) {
     OpCall call = new OpCall(scope, "AssignSubVariableOp", "AssignSubVariableOp").input(resource).input(value);
     return new AssignSubVariableOp(call.build());

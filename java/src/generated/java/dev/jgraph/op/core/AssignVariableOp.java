@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AssignVariableOp}. */
+/**
+ * Give a resource variable a new value.
+ *
+ * <p>This is TensorFlow's op {@code AssignVariableOp}.
+ */
 public final class AssignVariableOp extends PrimitiveOp {
   private AssignVariableOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AssignVariableOp} operation. */
+  /** Give a resource variable a new value. */
   public static <T> AssignVariableOp create(Scope scope, Operand<?> resource, Operand<T> value) {
     OpCall call = new OpCall(scope, "AssignVariableOp", "AssignVariableOp").input(resource).input(value);
     return new AssignVariableOp(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code BatchMatMulV2}. */
+/**
+ * The products of batches of matrices. The batch axes broadcast.
+ *
+ * <p>This is TensorFlow's op {@code BatchMatMulV2}.
+ */
 public final class BatchMatMulV2<T> extends PrimitiveOp implements Operand<T> {
   private BatchMatMulV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BatchMatMulV2} operation. */
+  /** The products of batches of matrices. The batch axes broadcast. */
   public static <T> BatchMatMulV2<T> create(Scope scope, Operand<T> x, Operand<T> y, BatchMatMulV2.Options... options) {
     OpCall call = new OpCall(scope, "BatchMatMulV2", "BatchMatMulV2").input(x).input(y);
     for (Options each : options) {

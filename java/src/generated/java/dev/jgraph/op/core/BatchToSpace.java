@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BatchToSpace}. */
+/**
+ * Move blocks from the batch of images into their height and width, and crop the result.
+ *
+ * <p>This is TensorFlow's op {@code BatchToSpace}.
+ */
 public final class BatchToSpace<T> extends PrimitiveOp implements Operand<T> {
   private BatchToSpace(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BatchToSpace} operation. */
+  /** Move blocks from the batch of images into their height and width, and crop the result. */
   public static <T, U> BatchToSpace<T> create(Scope scope, Operand<T> input, Operand<U> crops, Long blockSize) {
     OpCall call = new OpCall(scope, "BatchToSpace", "BatchToSpace").input(input).input(crops).attr("block_size", blockSize);
     return new BatchToSpace<>(call.build());

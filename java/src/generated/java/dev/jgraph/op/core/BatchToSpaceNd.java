@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BatchToSpaceND}. */
+/**
+ * The inverse of {@code spaceToBatch}.
+ *
+ * <p>This is TensorFlow's op {@code BatchToSpaceND}.
+ */
 public final class BatchToSpaceNd<T> extends PrimitiveOp implements Operand<T> {
   private BatchToSpaceNd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BatchToSpaceND} operation. */
+  /** The inverse of {@code spaceToBatch}. */
   public static <T, U, V> BatchToSpaceNd<T> create(Scope scope, Operand<T> input, Operand<U> blockShape, Operand<V> crops) {
     OpCall call = new OpCall(scope, "BatchToSpaceND", "BatchToSpaceNd").input(input).input(blockShape).input(crops);
     return new BatchToSpaceNd<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Bitcast}. */
+/**
+ * The same bytes as another type. A wider type takes up the last axis, and a narrower one adds it.
+ *
+ * <p>This is TensorFlow's op {@code Bitcast}.
+ */
 public final class Bitcast<T> extends PrimitiveOp implements Operand<T> {
   private Bitcast(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Bitcast} operation. */
+  /** The same bytes as another type. A wider type takes up the last axis, and a narrower one adds it. */
   public static <T, U> Bitcast<T> create(Scope scope, Operand<U> input, Class<T> type) {
     OpCall call = new OpCall(scope, "Bitcast", "Bitcast").input(input).attr("type", type);
     return new Bitcast<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BroadcastArgs}. */
+/**
+ * The shape that two shapes broadcast to.
+ *
+ * <p>This is TensorFlow's op {@code BroadcastArgs}.
+ */
 public final class BroadcastDynamicShape<T> extends PrimitiveOp implements Operand<T> {
   private BroadcastDynamicShape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BroadcastArgs} operation. */
+  /** The shape that two shapes broadcast to. */
   public static <T> BroadcastDynamicShape<T> create(Scope scope, Operand<T> s0, Operand<T> s1) {
     OpCall call = new OpCall(scope, "BroadcastArgs", "BroadcastDynamicShape").input(s0).input(s1);
     return new BroadcastDynamicShape<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BroadcastTo}. */
+/**
+ * A tensor repeated along new axes and axes of size 1, so that it has the given shape.
+ *
+ * <p>This is TensorFlow's op {@code BroadcastTo}.
+ */
 public final class BroadcastTo<T> extends PrimitiveOp implements Operand<T> {
   private BroadcastTo(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BroadcastTo} operation. */
+  /** A tensor repeated along new axes and axes of size 1, so that it has the given shape. */
   public static <T, U> BroadcastTo<T> create(Scope scope, Operand<T> input, Operand<U> shape) {
     OpCall call = new OpCall(scope, "BroadcastTo", "BroadcastTo").input(input).input(shape);
     return new BroadcastTo<>(call.build());

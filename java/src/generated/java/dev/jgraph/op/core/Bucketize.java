@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code Bucketize}. */
+/**
+ * For each element, how many of the sorted boundaries are at or below it.
+ *
+ * <p>This is TensorFlow's op {@code Bucketize}.
+ */
 public final class Bucketize extends PrimitiveOp implements Operand<Integer> {
   private Bucketize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Bucketize} operation. */
+  /** For each element, how many of the sorted boundaries are at or below it. */
   public static <T> Bucketize create(Scope scope, Operand<T> input, List<Float> boundaries) {
     OpCall call = new OpCall(scope, "Bucketize", "Bucketize").input(input).attr("boundaries", boundaries);
     return new Bucketize(call.build());

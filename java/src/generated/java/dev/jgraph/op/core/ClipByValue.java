@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ClipByValue}. */
+/**
+ * Each element, limited to the range from {@code clipValueMin} to {@code clipValueMax}.
+ *
+ * <p>This is TensorFlow's op {@code ClipByValue}.
+ */
 public final class ClipByValue<T> extends PrimitiveOp implements Operand<T> {
   private ClipByValue(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ClipByValue} operation. */
+  /** Each element, limited to the range from {@code clipValueMin} to {@code clipValueMax}. */
   public static <T> ClipByValue<T> create(Scope scope, Operand<T> t, Operand<T> clipValueMin, Operand<T> clipValueMax) {
     OpCall call = new OpCall(scope, "ClipByValue", "ClipByValue").input(t).input(clipValueMin).input(clipValueMax);
     return new ClipByValue<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code CombinedNonMaxSuppression}. */
+/**
+ * For each image, the best boxes of all classes that do not overlap a better box of their class too much.
+ *
+ * <p>This is TensorFlow's op {@code CombinedNonMaxSuppression}.
+ */
 public final class CombinedNonMaxSuppression extends PrimitiveOp {
   private CombinedNonMaxSuppression(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code CombinedNonMaxSuppression} operation. */
+  /** For each image, the best boxes of all classes that do not overlap a better box of their class too much. */
   public static CombinedNonMaxSuppression create(Scope scope, Operand<Float> boxes, Operand<Float> scores, Operand<Integer> maxOutputSizePerClass, Operand<Integer> maxTotalSize, Operand<Float> iouThreshold, Operand<Float> scoreThreshold, CombinedNonMaxSuppression.Options... options) {
     OpCall call = new OpCall(scope, "CombinedNonMaxSuppression", "CombinedNonMaxSuppression").input(boxes).input(scores).input(maxOutputSizePerClass).input(maxTotalSize).input(iouThreshold).input(scoreThreshold);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ConcatV2}. */
+/**
+ * Join tensors along an axis that they have.
+ *
+ * <p>This is TensorFlow's op {@code ConcatV2}.
+ */
 public final class Concat<T> extends PrimitiveOp implements Operand<T> {
   private Concat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ConcatV2} operation. */
+  /** Join tensors along an axis that they have. */
   public static <T, U> Concat<T> create(Scope scope, Iterable<Operand<T>> values, Operand<U> axis) {
     OpCall call = new OpCall(scope, "ConcatV2", "Concat").inputs(values).input(axis);
     return new Concat<>(call.build());

@@ -8,7 +8,7 @@ import dev.jgraph.Tensor;
 import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 
-/** TensorFlow's op {@code Const}. */
+/** A value that is part of the graph. This is TensorFlow's op {@code Const}. */
 public final class Constant<T> extends PrimitiveOp implements Operand<T> {
   private Constant(Operation operation) {
     super(operation);

@@ -6,13 +6,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ControlTrigger}. */
+/**
+ * An op that does nothing, and serves as a control dependency in TensorFlow 1's control flow.
+ *
+ * <p>This is TensorFlow's op {@code ControlTrigger}.
+ */
 public final class ControlTrigger extends PrimitiveOp {
   private ControlTrigger(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ControlTrigger} operation. */
+  /** An op that does nothing, and serves as a control dependency in TensorFlow 1's control flow. */
   public static ControlTrigger create(Scope scope) {
     OpCall call = new OpCall(scope, "ControlTrigger", "ControlTrigger");
     return new ControlTrigger(call.build());

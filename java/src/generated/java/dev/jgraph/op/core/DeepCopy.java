@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code DeepCopy}. */
+/**
+ * A copy of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code DeepCopy}.
+ */
 public final class DeepCopy<T> extends PrimitiveOp implements Operand<T> {
   private DeepCopy(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DeepCopy} operation. */
+  /** A copy of a tensor. */
   public static <T> DeepCopy<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "DeepCopy", "DeepCopy").input(x);
     return new DeepCopy<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code DynamicPartition}. */
+/**
+ * Deal each slice of {@code data} to the result that its entry in {@code partitions} numbers.
+ *
+ * <p>This is TensorFlow's op {@code DynamicPartition}.
+ */
 public final class DynamicPartition<T> extends PrimitiveOp implements Iterable<Operand<T>> {
   private DynamicPartition(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DynamicPartition} operation. */
+  /** Deal each slice of {@code data} to the result that its entry in {@code partitions} numbers. */
   public static <T> DynamicPartition<T> create(Scope scope, Operand<T> data, Operand<Integer> partitions, Long numPartitions) {
     OpCall call = new OpCall(scope, "DynamicPartition", "DynamicPartition").input(data).input(partitions).attr("num_partitions", numPartitions);
     return new DynamicPartition<>(call.build());

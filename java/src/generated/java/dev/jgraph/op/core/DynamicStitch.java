@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code DynamicStitch}. */
+/**
+ * A tensor whose row {@code indices[m][i]} is {@code data[m][i]}. Of repeated indices the last wins.
+ *
+ * <p>This is TensorFlow's op {@code DynamicStitch}.
+ */
 public final class DynamicStitch<T> extends PrimitiveOp implements Operand<T> {
   private DynamicStitch(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DynamicStitch} operation. */
+  /** A tensor whose row {@code indices[m][i]} is {@code data[m][i]}. Of repeated indices the last wins. */
   public static <T> DynamicStitch<T> create(Scope scope, Iterable<Operand<Integer>> indices, Iterable<Operand<T>> data) {
     OpCall call = new OpCall(scope, "DynamicStitch", "DynamicStitch").inputs(indices).inputs(data);
     return new DynamicStitch<>(call.build());

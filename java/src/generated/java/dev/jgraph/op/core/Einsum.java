@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Einsum}. */
+/**
+ * The sum of products that an equation in Einstein's notation describes, such as "ij,jk-&gt;ik".
+ *
+ * <p>This is TensorFlow's op {@code Einsum}.
+ */
 public final class Einsum<T> extends PrimitiveOp implements Operand<T> {
   private Einsum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Einsum} operation. */
+  /** The sum of products that an equation in Einstein's notation describes, such as "ij,jk-&gt;ik". */
   public static <T> Einsum<T> create(Scope scope, Iterable<Operand<T>> inputs, String equation) {
     OpCall call = new OpCall(scope, "Einsum", "Einsum").inputs(inputs).attr("equation", equation);
     return new Einsum<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Empty}. */
+/**
+ * A tensor of the given shape, for a program that will set its elements.
+ *
+ * <p>This is TensorFlow's op {@code Empty}.
+ */
 public final class Empty<T> extends PrimitiveOp implements Operand<T> {
   private Empty(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Empty} operation. */
+  /** A tensor of the given shape, for a program that will set its elements. */
   public static <T> Empty<T> create(Scope scope, Operand<Integer> shape, Class<T> dtype, Empty.Options... options) {
     OpCall call = new OpCall(scope, "Empty", "Empty").input(shape).attr("dtype", dtype);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code EmptyTensorList}. */
+/**
+ * A list that holds no tensors yet.
+ *
+ * <p>This is TensorFlow's op {@code EmptyTensorList}.
+ */
 public final class EmptyTensorList extends PrimitiveOp implements Operand<Object> {
   private EmptyTensorList(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code EmptyTensorList} operation. */
+  /** A list that holds no tensors yet. */
   public static <T, U> EmptyTensorList create(Scope scope, Operand<T> elementShape, Operand<Integer> maxNumElements, Class<U> elementDtype) {
     OpCall call = new OpCall(scope, "EmptyTensorList", "EmptyTensorList").input(elementShape).input(maxNumElements).attr("element_dtype", elementDtype);
     return new EmptyTensorList(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code EnsureShape}. */
+/**
+ * The same value, with a static shape that every run checks.
+ *
+ * <p>This is TensorFlow's op {@code EnsureShape}.
+ */
 public final class EnsureShape<T> extends PrimitiveOp implements Operand<T> {
   private EnsureShape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code EnsureShape} operation. */
+  /** The same value, with a static shape that every run checks. */
   public static <T> EnsureShape<T> create(Scope scope, Operand<T> input, dev.jgraph.Shape shape) {
     OpCall call = new OpCall(scope, "EnsureShape", "EnsureShape").input(input).attr("shape", shape);
     return new EnsureShape<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code EuclideanNorm}. */
+/**
+ * The square root of the sum of the squares along some axes.
+ *
+ * <p>This is TensorFlow's op {@code EuclideanNorm}.
+ */
 public final class EuclideanNorm<T> extends PrimitiveOp implements Operand<T> {
   private EuclideanNorm(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code EuclideanNorm} operation. */
+  /** The square root of the sum of the squares along some axes. */
   public static <T, U> EuclideanNorm<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, EuclideanNorm.Options... options) {
     OpCall call = new OpCall(scope, "EuclideanNorm", "EuclideanNorm").input(input).input(reductionIndices);
     for (Options each : options) {

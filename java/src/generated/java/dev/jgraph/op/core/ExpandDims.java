@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ExpandDims}. */
+/**
+ * Insert an axis of size 1.
+ *
+ * <p>This is TensorFlow's op {@code ExpandDims}.
+ */
 public final class ExpandDims<T> extends PrimitiveOp implements Operand<T> {
   private ExpandDims(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ExpandDims} operation. */
+  /** Insert an axis of size 1. */
   public static <T, U> ExpandDims<T> create(Scope scope, Operand<T> input, Operand<U> dim) {
     OpCall call = new OpCall(scope, "ExpandDims", "ExpandDims").input(input).input(dim);
     return new ExpandDims<>(call.build());

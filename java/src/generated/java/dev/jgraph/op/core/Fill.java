@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Fill}. */
+/**
+ * A tensor of the shape {@code dims}, whose every element is {@code value}.
+ *
+ * <p>This is TensorFlow's op {@code Fill}.
+ */
 public final class Fill<T> extends PrimitiveOp implements Operand<T> {
   private Fill(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Fill} operation. */
+  /** A tensor of the shape {@code dims}, whose every element is {@code value}. */
   public static <T, U> Fill<T> create(Scope scope, Operand<U> dims, Operand<T> value) {
     OpCall call = new OpCall(scope, "Fill", "Fill").input(dims).input(value);
     return new Fill<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FusedBatchNormGradV3}. */
+/**
+ * The gradients of batch normalization.
+ *
+ * <p>This is TensorFlow's op {@code FusedBatchNormGradV3}.
+ */
 public final class FusedBatchNormGradV3<T, U> extends PrimitiveOp {
   private FusedBatchNormGradV3(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FusedBatchNormGradV3} operation. */
+  /** The gradients of batch normalization. */
   public static <T, U> FusedBatchNormGradV3<T, U> create(Scope scope, Operand<T> yBackprop, Operand<T> x, Operand<Float> scale, Operand<U> reserveSpace1, Operand<U> reserveSpace2, Operand<U> reserveSpace3, FusedBatchNormGradV3.Options... options) {
     OpCall call = new OpCall(scope, "FusedBatchNormGradV3", "FusedBatchNormGradV3").input(yBackprop).input(x).input(scale).input(reserveSpace1).input(reserveSpace2).input(reserveSpace3);
     for (Options each : options) {

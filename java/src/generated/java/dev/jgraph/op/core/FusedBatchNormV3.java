@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FusedBatchNormV3}. */
+/**
+ * Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own.
+ *
+ * <p>This is TensorFlow's op {@code FusedBatchNormV3}.
+ */
 public final class FusedBatchNormV3<T, U> extends PrimitiveOp {
   private FusedBatchNormV3(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FusedBatchNormV3} operation. */
+  /** Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own. */
   public static <T, U> FusedBatchNormV3<T, U> create(Scope scope, Operand<T> x, Operand<U> scale, Operand<U> offset, Operand<U> mean, Operand<U> variance, FusedBatchNormV3.Options... options) {
     OpCall call = new OpCall(scope, "FusedBatchNormV3", "FusedBatchNormV3").input(x).input(scale).input(offset).input(mean).input(variance);
     for (Options each : options) {

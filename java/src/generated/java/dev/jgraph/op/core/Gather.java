@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code GatherV2}. */
+/**
+ * The slices of {@code params} at the indices along an axis.
+ *
+ * <p>This is TensorFlow's op {@code GatherV2}.
+ */
 public final class Gather<T> extends PrimitiveOp implements Operand<T> {
   private Gather(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code GatherV2} operation. */
+  /** The slices of {@code params} at the indices along an axis. */
   public static <T, U, V> Gather<T> create(Scope scope, Operand<T> params, Operand<U> indices, Operand<V> axis, Gather.Options... options) {
     OpCall call = new OpCall(scope, "GatherV2", "Gather").input(params).input(indices).input(axis);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code GatherNd}. */
+/**
+ * The elements or slices whose coordinates are along the last axis of {@code indices}.
+ *
+ * <p>This is TensorFlow's op {@code GatherNd}.
+ */
 public final class GatherNd<T> extends PrimitiveOp implements Operand<T> {
   private GatherNd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code GatherNd} operation. */
+  /** The elements or slices whose coordinates are along the last axis of {@code indices}. */
   public static <T, U> GatherNd<T> create(Scope scope, Operand<T> params, Operand<U> indices) {
     OpCall call = new OpCall(scope, "GatherNd", "GatherNd").input(params).input(indices);
     return new GatherNd<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code GuaranteeConst}. */
+/**
+ * The same value, with a promise that it does not change.
+ *
+ * <p>This is TensorFlow's op {@code GuaranteeConst}.
+ */
 public final class GuaranteeConst<T> extends PrimitiveOp implements Operand<T> {
   private GuaranteeConst(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code GuaranteeConst} operation. */
+  /** The same value, with a promise that it does not change. */
   public static <T> GuaranteeConst<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "GuaranteeConst", "GuaranteeConst").input(input);
     return new GuaranteeConst<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code HashTableV2}. */
+/**
+ * A lookup table that is filled once.
+ *
+ * <p>This is TensorFlow's op {@code HashTableV2}.
+ */
 public final class HashTable extends PrimitiveOp implements Operand<Object> {
   private HashTable(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code HashTableV2} operation. */
+  /** A lookup table that is filled once. */
   public static <T, U> HashTable create(Scope scope, Class<T> keyDtype, Class<U> valueDtype, HashTable.Options... options) {
     OpCall call = new OpCall(scope, "HashTableV2", "HashTable").attr("key_dtype", keyDtype).attr("value_dtype", valueDtype);
     for (Options each : options) {

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code HistogramFixedWidth}. */
+/**
+ * Counts in bins of equal width. Values outside the range go to the first or the last.
+ *
+ * <p>This is TensorFlow's op {@code HistogramFixedWidth}.
+ */
 public final class HistogramFixedWidth<T> extends PrimitiveOp implements Operand<T> {
   private HistogramFixedWidth(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code HistogramFixedWidth} operation. */
+  /** Counts in bins of equal width. Values outside the range go to the first or the last. */
   public static <T, U> HistogramFixedWidth<T> create(Scope scope, Operand<U> values, Operand<U> valueRange, Operand<Integer> nbins, Class<T> dtype) {
     OpCall call = new OpCall(scope, "HistogramFixedWidth", "HistogramFixedWidth").input(values).input(valueRange).input(nbins).attr("dtype", dtype);
     return new HistogramFixedWidth<>(call.build());
   }
 
-  /** Adds a {@code HistogramFixedWidth} operation. */
+  /** Counts in bins of equal width. Values outside the range go to the first or the last. */
   public static <U> HistogramFixedWidth<Integer> create(Scope scope, Operand<U> values, Operand<U> valueRange, Operand<Integer> nbins) {
     OpCall call = new OpCall(scope, "HistogramFixedWidth", "HistogramFixedWidth").input(values).input(valueRange).input(nbins);
     return new HistogramFixedWidth<>(call.build());

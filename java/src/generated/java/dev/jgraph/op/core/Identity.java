@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Identity}. */
+/**
+ * The same value, as the output of a new node.
+ *
+ * <p>This is TensorFlow's op {@code Identity}.
+ */
 public final class Identity<T> extends PrimitiveOp implements Operand<T> {
   private Identity(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Identity} operation. */
+  /** The same value, as the output of a new node. */
   public static <T> Identity<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Identity", "Identity").input(input);
     return new Identity<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code IdentityN}. */
+/**
+ * The same values, as the outputs of a new node.
+ *
+ * <p>This is TensorFlow's op {@code IdentityN}.
+ */
 public final class IdentityN extends PrimitiveOp implements Iterable<Operand<Object>> {
   private IdentityN(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IdentityN} operation. */
+  /** The same values, as the outputs of a new node. */
   public static IdentityN create(Scope scope, Iterable<Operand<?>> input) {
     OpCall call = new OpCall(scope, "IdentityN", "IdentityN").inputs(input);
     return new IdentityN(call.build());

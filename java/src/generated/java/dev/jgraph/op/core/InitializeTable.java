@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code InitializeTableV2}. */
+/**
+ * Fill a lookup table with keys and their values.
+ *
+ * <p>This is TensorFlow's op {@code InitializeTableV2}.
+ */
 public final class InitializeTable extends PrimitiveOp {
   private InitializeTable(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code InitializeTableV2} operation. */
+  /** Fill a lookup table with keys and their values. */
   public static <T, U> InitializeTable create(Scope scope, Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     OpCall call = new OpCall(scope, "InitializeTableV2", "InitializeTable").input(tableHandle).input(keys).input(values);
     return new InitializeTable(call.build());

@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code InitializeTableFromTextFileV2}. */
+/**
+ * Fill a lookup table from the lines of a text file.
+ *
+ * <p>This is TensorFlow's op {@code InitializeTableFromTextFileV2}.
+ */
 public final class InitializeTableFromTextFile extends PrimitiveOp {
   private InitializeTableFromTextFile(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code InitializeTableFromTextFileV2} operation. */
+  /** Fill a lookup table from the lines of a text file. */
   public static InitializeTableFromTextFile create(Scope scope, Operand<?> tableHandle, Operand<String> filename, Long keyIndex, Long valueIndex, InitializeTableFromTextFile.Options... options) {
     OpCall call = new OpCall(scope, "InitializeTableFromTextFileV2", "InitializeTableFromTextFile").input(tableHandle).input(filename).attr("key_index", keyIndex).attr("value_index", valueIndex);
     for (Options each : options) {

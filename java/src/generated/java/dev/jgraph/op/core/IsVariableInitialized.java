@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IsVariableInitialized}. */
+/**
+ * Whether a reference variable has a value.
+ *
+ * <p>This is TensorFlow's op {@code IsVariableInitialized}.
+ */
 public final class IsVariableInitialized extends PrimitiveOp implements Operand<Boolean> {
   private IsVariableInitialized(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IsVariableInitialized} operation. */
+  /** Whether a reference variable has a value. */
   public static <T> IsVariableInitialized create(Scope scope, Operand<T> ref) {
     OpCall call = new OpCall(scope, "IsVariableInitialized", "IsVariableInitialized").input(ref);
     return new IsVariableInitialized(call.build());

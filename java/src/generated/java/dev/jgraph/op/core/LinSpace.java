@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LinSpace}. */
+/**
+ * {@code num} evenly spaced points from {@code start} to {@code stop}, both included.
+ *
+ * <p>This is TensorFlow's op {@code LinSpace}.
+ */
 public final class LinSpace<T> extends PrimitiveOp implements Operand<T> {
   private LinSpace(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LinSpace} operation. */
+  /** {@code num} evenly spaced points from {@code start} to {@code stop}, both included. */
   public static <T, U> LinSpace<T> create(Scope scope, Operand<T> start, Operand<T> stop, Operand<U> num) {
     OpCall call = new OpCall(scope, "LinSpace", "LinSpace").input(start).input(stop).input(num);
     return new LinSpace<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LookupTableExportV2}. */
+/**
+ * All the keys and values of a lookup table.
+ *
+ * <p>This is TensorFlow's op {@code LookupTableExportV2}.
+ */
 public final class LookupTableExport<T, U> extends PrimitiveOp {
   private LookupTableExport(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LookupTableExportV2} operation. */
+  /** All the keys and values of a lookup table. */
   public static <T, U> LookupTableExport<T, U> create(Scope scope, Operand<?> tableHandle, Class<T> Tkeys, Class<U> Tvalues) {
     OpCall call = new OpCall(scope, "LookupTableExportV2", "LookupTableExport").input(tableHandle).attr("Tkeys", Tkeys).attr("Tvalues", Tvalues);
     return new LookupTableExport<>(call.build());

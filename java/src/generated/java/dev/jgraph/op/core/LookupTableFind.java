@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LookupTableFindV2}. */
+/**
+ * The value of each key in a lookup table, or {@code defaultValue} for a key that it lacks.
+ *
+ * <p>This is TensorFlow's op {@code LookupTableFindV2}.
+ */
 public final class LookupTableFind<T> extends PrimitiveOp implements Operand<T> {
   private LookupTableFind(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LookupTableFindV2} operation. */
+  /** The value of each key in a lookup table, or {@code defaultValue} for a key that it lacks. */
   public static <T, U> LookupTableFind<T> create(Scope scope, Operand<?> tableHandle, Operand<U> keys, Operand<T> defaultValue) {
     OpCall call = new OpCall(scope, "LookupTableFindV2", "LookupTableFind").input(tableHandle).input(keys).input(defaultValue);
     return new LookupTableFind<>(call.build());

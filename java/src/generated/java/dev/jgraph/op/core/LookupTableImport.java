@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LookupTableImportV2}. */
+/**
+ * Replace the contents of a lookup table.
+ *
+ * <p>This is TensorFlow's op {@code LookupTableImportV2}.
+ */
 public final class LookupTableImport extends PrimitiveOp {
   private LookupTableImport(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LookupTableImportV2} operation. */
+  /** Replace the contents of a lookup table. */
   public static <T, U> LookupTableImport create(Scope scope, Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     OpCall call = new OpCall(scope, "LookupTableImportV2", "LookupTableImport").input(tableHandle).input(keys).input(values);
     return new LookupTableImport(call.build());

@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LookupTableInsertV2}. */
+/**
+ * Set the values of some keys in a mutable lookup table.
+ *
+ * <p>This is TensorFlow's op {@code LookupTableInsertV2}.
+ */
 public final class LookupTableInsert extends PrimitiveOp {
   private LookupTableInsert(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LookupTableInsertV2} operation. */
+  /** Set the values of some keys in a mutable lookup table. */
   public static <T, U> LookupTableInsert create(Scope scope, Operand<?> tableHandle, Operand<T> keys, Operand<U> values) {
     OpCall call = new OpCall(scope, "LookupTableInsertV2", "LookupTableInsert").input(tableHandle).input(keys).input(values);
     return new LookupTableInsert(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LookupTableSizeV2}. */
+/**
+ * The number of keys in a lookup table.
+ *
+ * <p>This is TensorFlow's op {@code LookupTableSizeV2}.
+ */
 public final class LookupTableSize extends PrimitiveOp implements Operand<Long> {
   private LookupTableSize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LookupTableSizeV2} operation. */
+  /** The number of keys in a lookup table. */
   public static LookupTableSize create(Scope scope, Operand<?> tableHandle) {
     OpCall call = new OpCall(scope, "LookupTableSizeV2", "LookupTableSize").input(tableHandle);
     return new LookupTableSize(call.build());

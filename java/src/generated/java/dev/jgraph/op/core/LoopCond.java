@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LoopCond}. */
+/**
+ * Mark the condition of a loop in TensorFlow 1's form.
+ *
+ * <p>This is TensorFlow's op {@code LoopCond}.
+ */
 public final class LoopCond extends PrimitiveOp implements Operand<Boolean> {
   private LoopCond(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LoopCond} operation. */
+  /** Mark the condition of a loop in TensorFlow 1's form. */
   public static LoopCond create(Scope scope, Operand<Boolean> input) {
     OpCall call = new OpCall(scope, "LoopCond", "LoopCond").input(input);
     return new LoopCond(call.build());

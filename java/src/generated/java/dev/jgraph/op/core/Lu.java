@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Lu}. */
+/**
+ * L, without its unit diagonal, and U in one matrix, and the order of the input's rows that gives <code>L &#64; U</code>.
+ *
+ * <p>This is TensorFlow's op {@code Lu}.
+ */
 public final class Lu<T, U> extends PrimitiveOp {
   private Lu(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Lu} operation. */
+  /** L, without its unit diagonal, and U in one matrix, and the order of the input's rows that gives <code>L &#64; U</code>. */
   public static <T, U> Lu<T, U> create(Scope scope, Operand<T> input, Class<U> outputIdxType) {
     OpCall call = new OpCall(scope, "Lu", "Lu").input(input).attr("output_idx_type", outputIdxType);
     return new Lu<>(call.build());
   }
 
-  /** Adds a {@code Lu} operation. */
+  /** L, without its unit diagonal, and U in one matrix, and the order of the input's rows that gives <code>L &#64; U</code>. */
   public static <T> Lu<T, Integer> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Lu", "Lu").input(input);
     return new Lu<>(call.build());

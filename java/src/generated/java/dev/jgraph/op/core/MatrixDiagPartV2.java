@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixDiagPartV2}. */
+/**
+ * The diagonals {@code k} of each matrix.
+ *
+ * <p>This is TensorFlow's op {@code MatrixDiagPartV2}.
+ */
 public final class MatrixDiagPartV2<T> extends PrimitiveOp implements Operand<T> {
   private MatrixDiagPartV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixDiagPartV2} operation. */
+  /** The diagonals {@code k} of each matrix. */
   public static <T> MatrixDiagPartV2<T> create(Scope scope, Operand<T> input, Operand<Integer> k, Operand<T> paddingValue) {
     OpCall call = new OpCall(scope, "MatrixDiagPartV2", "MatrixDiagPartV2").input(input).input(k).input(paddingValue);
     return new MatrixDiagPartV2<>(call.build());

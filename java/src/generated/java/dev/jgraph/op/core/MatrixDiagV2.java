@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixDiagV2}. */
+/**
+ * Matrices that have the given values on the diagonals {@code k}, and {@code paddingValue} elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code MatrixDiagV2}.
+ */
 public final class MatrixDiagV2<T> extends PrimitiveOp implements Operand<T> {
   private MatrixDiagV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixDiagV2} operation. */
+  /** Matrices that have the given values on the diagonals {@code k}, and {@code paddingValue} elsewhere. */
   public static <T> MatrixDiagV2<T> create(Scope scope, Operand<T> diagonal, Operand<Integer> k, Operand<Integer> numRows, Operand<Integer> numCols, Operand<T> paddingValue) {
     OpCall call = new OpCall(scope, "MatrixDiagV2", "MatrixDiagV2").input(diagonal).input(k).input(numRows).input(numCols).input(paddingValue);
     return new MatrixDiagV2<>(call.build());

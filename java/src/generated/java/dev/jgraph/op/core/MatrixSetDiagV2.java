@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixSetDiagV2}. */
+/**
+ * A copy of each matrix, with new values on the diagonals {@code k}.
+ *
+ * <p>This is TensorFlow's op {@code MatrixSetDiagV2}.
+ */
 public final class MatrixSetDiagV2<T> extends PrimitiveOp implements Operand<T> {
   private MatrixSetDiagV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixSetDiagV2} operation. */
+  /** A copy of each matrix, with new values on the diagonals {@code k}. */
   public static <T> MatrixSetDiagV2<T> create(Scope scope, Operand<T> input, Operand<T> diagonal, Operand<Integer> k) {
     OpCall call = new OpCall(scope, "MatrixSetDiagV2", "MatrixSetDiagV2").input(input).input(diagonal).input(k);
     return new MatrixSetDiagV2<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Max}. */
+/**
+ * The largest element along some axes.
+ *
+ * <p>This is TensorFlow's op {@code Max}.
+ */
 public final class Max<T> extends PrimitiveOp implements Operand<T> {
   private Max(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Max} operation. */
+  /** The largest element along some axes. */
   public static <T, U> Max<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, Max.Options... options) {
     OpCall call = new OpCall(scope, "Max", "Max").input(input).input(reductionIndices);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Merge}. */
+/**
+ * The input that has a value, and its position, in TensorFlow 1's control flow.
+ *
+ * <p>This is TensorFlow's op {@code Merge}.
+ */
 public final class Merge<T> extends PrimitiveOp {
   private Merge(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Merge} operation. */
+  /** The input that has a value, and its position, in TensorFlow 1's control flow. */
   public static <T> Merge<T> create(Scope scope, Iterable<Operand<T>> inputs) {
     OpCall call = new OpCall(scope, "Merge", "Merge").inputs(inputs);
     return new Merge<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MirrorPad}. */
+/**
+ * Pad each axis with its mirror image, with ("SYMMETRIC") or without ("REFLECT") the edge.
+ *
+ * <p>This is TensorFlow's op {@code MirrorPad}.
+ */
 public final class MirrorPad<T> extends PrimitiveOp implements Operand<T> {
   private MirrorPad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MirrorPad} operation. */
+  /** Pad each axis with its mirror image, with ("SYMMETRIC") or without ("REFLECT") the edge. */
   public static <T, U> MirrorPad<T> create(Scope scope, Operand<T> input, Operand<U> paddings, String mode) {
     OpCall call = new OpCall(scope, "MirrorPad", "MirrorPad").input(input).input(paddings).attr("mode", mode);
     return new MirrorPad<>(call.build());

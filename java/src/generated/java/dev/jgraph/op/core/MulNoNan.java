@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MulNoNan}. */
+/**
+ * {@code x * y}, or 0 where y is 0.
+ *
+ * <p>This is TensorFlow's op {@code MulNoNan}.
+ */
 public final class MulNoNan<T> extends PrimitiveOp implements Operand<T> {
   private MulNoNan(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MulNoNan} operation. */
+  /** {@code x * y}, or 0 where y is 0. */
   public static <T> MulNoNan<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "MulNoNan", "MulNoNan").input(x).input(y);
     return new MulNoNan<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MutableHashTableV2}. */
+/**
+ * A lookup table that runs can insert into.
+ *
+ * <p>This is TensorFlow's op {@code MutableHashTableV2}.
+ */
 public final class MutableHashTable extends PrimitiveOp implements Operand<Object> {
   private MutableHashTable(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MutableHashTableV2} operation. */
+  /** A lookup table that runs can insert into. */
   public static <T, U> MutableHashTable create(Scope scope, Class<T> keyDtype, Class<U> valueDtype, MutableHashTable.Options... options) {
     OpCall call = new OpCall(scope, "MutableHashTableV2", "MutableHashTable").attr("key_dtype", keyDtype).attr("value_dtype", valueDtype);
     for (Options each : options) {

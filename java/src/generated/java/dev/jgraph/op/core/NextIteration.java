@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code NextIteration}. */
+/**
+ * Pass a value to the next iteration of a loop in TensorFlow 1's form.
+ *
+ * <p>This is TensorFlow's op {@code NextIteration}.
+ */
 public final class NextIteration<T> extends PrimitiveOp implements Operand<T> {
   private NextIteration(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NextIteration} operation. */
+  /** Pass a value to the next iteration of a loop in TensorFlow 1's form. */
   public static <T> NextIteration<T> create(Scope scope, Operand<T> data) {
     OpCall call = new OpCall(scope, "NextIteration", "NextIteration").input(data);
     return new NextIteration<>(call.build());

@@ -6,13 +6,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code NoOp}. */
+/**
+ * An op that does nothing but wait for its control dependencies.
+ *
+ * <p>This is TensorFlow's op {@code NoOp}.
+ */
 public final class NoOp extends PrimitiveOp {
   private NoOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NoOp} operation. */
+  /** An op that does nothing but wait for its control dependencies. */
   public static NoOp create(Scope scope) {
     OpCall call = new OpCall(scope, "NoOp", "NoOp");
     return new NoOp(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code NonMaxSuppressionV5}. */
+/**
+ * The indices and scores of the best boxes, where a box that overlaps a better one is dropped or scored lower.
+ *
+ * <p>This is TensorFlow's op {@code NonMaxSuppressionV5}.
+ */
 public final class NonMaxSuppressionV5<T> extends PrimitiveOp {
   private NonMaxSuppressionV5(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NonMaxSuppressionV5} operation. */
+  /** The indices and scores of the best boxes, where a box that overlaps a better one is dropped or scored lower. */
   public static <T> NonMaxSuppressionV5<T> create(Scope scope, Operand<T> boxes, Operand<T> scores, Operand<Integer> maxOutputSize, Operand<T> iouThreshold, Operand<T> scoreThreshold, Operand<T> softNmsSigma, NonMaxSuppressionV5.Options... options) {
     OpCall call = new OpCall(scope, "NonMaxSuppressionV5", "NonMaxSuppressionV5").input(boxes).input(scores).input(maxOutputSize).input(iouThreshold).input(scoreThreshold).input(softNmsSigma);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code OneHot}. */
+/**
+ * {@code onValue} at each index along a new axis, and {@code offValue} elsewhere, or if the index is out of range.
+ *
+ * <p>This is TensorFlow's op {@code OneHot}.
+ */
 public final class OneHot<T> extends PrimitiveOp implements Operand<T> {
   private OneHot(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OneHot} operation. */
+  /** {@code onValue} at each index along a new axis, and {@code offValue} elsewhere, or if the index is out of range. */
   public static <T, U> OneHot<T> create(Scope scope, Operand<U> indices, Operand<Integer> depth, Operand<T> onValue, Operand<T> offValue, OneHot.Options... options) {
     OpCall call = new OpCall(scope, "OneHot", "OneHot").input(indices).input(depth).input(onValue).input(offValue);
     for (Options each : options) {

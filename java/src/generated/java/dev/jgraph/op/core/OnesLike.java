@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code OnesLike}. */
+/**
+ * Ones, in the shape of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code OnesLike}.
+ */
 public final class OnesLike<T> extends PrimitiveOp implements Operand<T> {
   private OnesLike(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OnesLike} operation. */
+  /** Ones, in the shape of a tensor. */
   public static <T> OnesLike<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "OnesLike", "OnesLike").input(x);
     return new OnesLike<>(call.build());

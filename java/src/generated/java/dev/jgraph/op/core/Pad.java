@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code PadV2}. */
+/**
+ * Add {@code paddings[k]}, a pair of amounts, of a constant before and after each axis k.
+ *
+ * <p>This is TensorFlow's op {@code PadV2}.
+ */
 public final class Pad<T> extends PrimitiveOp implements Operand<T> {
   private Pad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code PadV2} operation. */
+  /** Add {@code paddings[k]}, a pair of amounts, of a constant before and after each axis k. */
   public static <T, U> Pad<T> create(Scope scope, Operand<T> input, Operand<U> paddings, Operand<T> constantValues) {
     OpCall call = new OpCall(scope, "PadV2", "Pad").input(input).input(paddings).input(constantValues);
     return new Pad<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ParallelConcat}. */
+/**
+ * Join tensors along their first axis, which has the size 1 in each.
+ *
+ * <p>This is TensorFlow's op {@code ParallelConcat}.
+ */
 public final class ParallelConcat<T> extends PrimitiveOp implements Operand<T> {
   private ParallelConcat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ParallelConcat} operation. */
+  /** Join tensors along their first axis, which has the size 1 in each. */
   public static <T> ParallelConcat<T> create(Scope scope, Iterable<Operand<T>> values, dev.jgraph.Shape shape) {
     OpCall call = new OpCall(scope, "ParallelConcat", "ParallelConcat").inputs(values).attr("shape", shape);
     return new ParallelConcat<>(call.build());

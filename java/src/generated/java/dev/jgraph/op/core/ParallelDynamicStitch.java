@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ParallelDynamicStitch}. */
+/**
+ * A tensor whose row {@code indices[m][i]} is {@code data[m][i]}.
+ *
+ * <p>This is TensorFlow's op {@code ParallelDynamicStitch}.
+ */
 public final class ParallelDynamicStitch<T> extends PrimitiveOp implements Operand<T> {
   private ParallelDynamicStitch(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ParallelDynamicStitch} operation. */
+  /** A tensor whose row {@code indices[m][i]} is {@code data[m][i]}. */
   public static <T> ParallelDynamicStitch<T> create(Scope scope, Iterable<Operand<Integer>> indices, Iterable<Operand<T>> data) {
     OpCall call = new OpCall(scope, "ParallelDynamicStitch", "ParallelDynamicStitch").inputs(indices).inputs(data);
     return new ParallelDynamicStitch<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Placeholder}. */
+/**
+ * An input of the graph, which each run must feed.
+ *
+ * <p>This is TensorFlow's op {@code Placeholder}.
+ */
 public final class Placeholder<T> extends PrimitiveOp implements Operand<T> {
   private Placeholder(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Placeholder} operation. */
+  /** An input of the graph, which each run must feed. */
   public static <T> Placeholder<T> create(Scope scope, Class<T> dtype, Placeholder.Options... options) {
     OpCall call = new OpCall(scope, "Placeholder", "Placeholder").attr("dtype", dtype);
     for (Options each : options) {

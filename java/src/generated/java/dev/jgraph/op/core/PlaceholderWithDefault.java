@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code PlaceholderWithDefault}. */
+/**
+ * An input of the graph, which has the value of {@code input} unless a run feeds it.
+ *
+ * <p>This is TensorFlow's op {@code PlaceholderWithDefault}.
+ */
 public final class PlaceholderWithDefault<T> extends PrimitiveOp implements Operand<T> {
   private PlaceholderWithDefault(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code PlaceholderWithDefault} operation. */
+  /** An input of the graph, which has the value of {@code input} unless a run feeds it. */
   public static <T> PlaceholderWithDefault<T> create(Scope scope, Operand<T> input, dev.jgraph.Shape shape) {
     OpCall call = new OpCall(scope, "PlaceholderWithDefault", "PlaceholderWithDefault").input(input).attr("shape", shape);
     return new PlaceholderWithDefault<>(call.build());

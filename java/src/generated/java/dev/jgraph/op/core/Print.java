@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code PrintV2}. */
+/**
+ * Print a string.
+ *
+ * <p>This is TensorFlow's op {@code PrintV2}.
+ */
 public final class Print extends PrimitiveOp {
   private Print(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code PrintV2} operation. */
+  /** Print a string. */
   public static Print create(Scope scope, Operand<String> input, Print.Options... options) {
     OpCall call = new OpCall(scope, "PrintV2", "Print").input(input);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Prod}. */
+/**
+ * The product of the elements along some axes.
+ *
+ * <p>This is TensorFlow's op {@code Prod}.
+ */
 public final class Prod<T> extends PrimitiveOp implements Operand<T> {
   private Prod(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Prod} operation. */
+  /** The product of the elements along some axes. */
   public static <T, U> Prod<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, Prod.Options... options) {
     OpCall call = new OpCall(scope, "Prod", "Prod").input(input).input(reductionIndices);
     for (Options each : options) {

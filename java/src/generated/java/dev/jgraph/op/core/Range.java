@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Range}. */
+/**
+ * The numbers from {@code start} up to but not including {@code limit}, in steps of {@code delta}.
+ *
+ * <p>This is TensorFlow's op {@code Range}.
+ */
 public final class Range<T> extends PrimitiveOp implements Operand<T> {
   private Range(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Range} operation. */
+  /** The numbers from {@code start} up to but not including {@code limit}, in steps of {@code delta}. */
   public static <T> Range<T> create(Scope scope, Operand<T> start, Operand<T> limit, Operand<T> delta) {
     OpCall call = new OpCall(scope, "Range", "Range").input(start).input(limit).input(delta);
     return new Range<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Rank}. */
+/**
+ * The number of axes.
+ *
+ * <p>This is TensorFlow's op {@code Rank}.
+ */
 public final class Rank extends PrimitiveOp implements Operand<Integer> {
   private Rank(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Rank} operation. */
+  /** The number of axes. */
   public static <T> Rank create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Rank", "Rank").input(input);
     return new Rank(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ReadVariableOp}. */
+/**
+ * The value of a resource variable.
+ *
+ * <p>This is TensorFlow's op {@code ReadVariableOp}.
+ */
 public final class ReadVariableOp<T> extends PrimitiveOp implements Operand<T> {
   private ReadVariableOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ReadVariableOp} operation. */
+  /** The value of a resource variable. */
   public static <T> ReadVariableOp<T> create(Scope scope, Operand<?> resource, Class<T> dtype) {
     OpCall call = new OpCall(scope, "ReadVariableOp", "ReadVariableOp").input(resource).attr("dtype", dtype);
     return new ReadVariableOp<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code All}. */
+/**
+ * Whether all the elements along some axes are true.
+ *
+ * <p>This is TensorFlow's op {@code All}.
+ */
 public final class ReduceAll extends PrimitiveOp implements Operand<Boolean> {
   private ReduceAll(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code All} operation. */
+  /** Whether all the elements along some axes are true. */
   public static <T> ReduceAll create(Scope scope, Operand<Boolean> input, Operand<T> reductionIndices, ReduceAll.Options... options) {
     OpCall call = new OpCall(scope, "All", "ReduceAll").input(input).input(reductionIndices);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Any}. */
+/**
+ * Whether any element along some axes is true.
+ *
+ * <p>This is TensorFlow's op {@code Any}.
+ */
 public final class ReduceAny extends PrimitiveOp implements Operand<Boolean> {
   private ReduceAny(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Any} operation. */
+  /** Whether any element along some axes is true. */
   public static <T> ReduceAny create(Scope scope, Operand<Boolean> input, Operand<T> reductionIndices, ReduceAny.Options... options) {
     OpCall call = new OpCall(scope, "Any", "ReduceAny").input(input).input(reductionIndices);
     for (Options each : options) {

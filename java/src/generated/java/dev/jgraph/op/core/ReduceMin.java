@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Min}. */
+/**
+ * The smallest element along some axes.
+ *
+ * <p>This is TensorFlow's op {@code Min}.
+ */
 public final class ReduceMin<T> extends PrimitiveOp implements Operand<T> {
   private ReduceMin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Min} operation. */
+  /** The smallest element along some axes. */
   public static <T, U> ReduceMin<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, ReduceMin.Options... options) {
     OpCall call = new OpCall(scope, "Min", "ReduceMin").input(input).input(reductionIndices);
     for (Options each : options) {

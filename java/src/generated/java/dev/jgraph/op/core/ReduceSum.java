@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Sum}. */
+/**
+ * The sum of the elements along some axes.
+ *
+ * <p>This is TensorFlow's op {@code Sum}.
+ */
 public final class ReduceSum<T> extends PrimitiveOp implements Operand<T> {
   private ReduceSum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sum} operation. */
+  /** The sum of the elements along some axes. */
   public static <T, U> ReduceSum<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, ReduceSum.Options... options) {
     OpCall call = new OpCall(scope, "Sum", "ReduceSum").input(input).input(reductionIndices);
     for (Options each : options) {

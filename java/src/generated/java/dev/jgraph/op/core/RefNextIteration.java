@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RefNextIteration}. */
+/**
+ * Pass a reference variable to the next iteration of a loop in TensorFlow 1's form.
+ *
+ * <p>This is TensorFlow's op {@code RefNextIteration}.
+ */
 public final class RefNextIteration<T> extends PrimitiveOp implements Operand<T> {
   private RefNextIteration(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RefNextIteration} operation. */
+  /** Pass a reference variable to the next iteration of a loop in TensorFlow 1's form. */
   public static <T> RefNextIteration<T> create(Scope scope, Operand<T> data) {
     OpCall call = new OpCall(scope, "RefNextIteration", "RefNextIteration").input(data);
     return new RefNextIteration<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RefSwitch}. */
+/**
+ * Pass a reference variable to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow.
+ *
+ * <p>This is TensorFlow's op {@code RefSwitch}.
+ */
 public final class RefSwitch<T> extends PrimitiveOp {
   private RefSwitch(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RefSwitch} operation. */
+  /** Pass a reference variable to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow. */
   public static <T> RefSwitch<T> create(Scope scope, Operand<T> data, Operand<Boolean> pred) {
     OpCall call = new OpCall(scope, "RefSwitch", "RefSwitch").input(data).input(pred);
     return new RefSwitch<>(call.build());

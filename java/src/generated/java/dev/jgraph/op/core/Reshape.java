@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Reshape}. */
+/**
+ * The same elements in another shape. One size may be -1.
+ *
+ * <p>This is TensorFlow's op {@code Reshape}.
+ */
 public final class Reshape<T> extends PrimitiveOp implements Operand<T> {
   private Reshape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Reshape} operation. */
+  /** The same elements in another shape. One size may be -1. */
   public static <T, U> Reshape<T> create(Scope scope, Operand<T> tensor, Operand<U> shape) {
     OpCall call = new OpCall(scope, "Reshape", "Reshape").input(tensor).input(shape);
     return new Reshape<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResourceGather}. */
+/**
+ * The rows of a resource variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ResourceGather}.
+ */
 public final class ResourceGather<T> extends PrimitiveOp implements Operand<T> {
   private ResourceGather(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceGather} operation. */
+  /** The rows of a resource variable at the indices. */
   public static <T, U> ResourceGather<T> create(Scope scope, Operand<?> resource, Operand<U> indices, Class<T> dtype, ResourceGather.Options... options) {
     OpCall call = new OpCall(scope, "ResourceGather", "ResourceGather").input(resource).input(indices).attr("dtype", dtype);
     for (Options each : options) {

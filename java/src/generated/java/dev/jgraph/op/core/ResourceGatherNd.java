@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ResourceGatherNd}. */
+/**
+ * The elements or slices of a resource variable whose coordinates are along the last axis of {@code indices}.
+ *
+ * <p>This is TensorFlow's op {@code ResourceGatherNd}.
+ */
 public final class ResourceGatherNd<T> extends PrimitiveOp implements Operand<T> {
   private ResourceGatherNd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceGatherNd} operation. */
+  /** The elements or slices of a resource variable whose coordinates are along the last axis of {@code indices}. */
   public static <T, U> ResourceGatherNd<T> create(Scope scope, Operand<?> resource, Operand<U> indices, Class<T> dtype) {
     OpCall call = new OpCall(scope, "ResourceGatherNd", "ResourceGatherNd").input(resource).input(indices).attr("dtype", dtype);
     return new ResourceGatherNd<>(call.build());

@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ResourceScatterAdd}. */
+/**
+ * Add the updates to the rows of a resource variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ResourceScatterAdd}.
+ */
 public final class ResourceScatterAdd extends PrimitiveOp {
   private ResourceScatterAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceScatterAdd} operation. */
+  /** Add the updates to the rows of a resource variable at the indices. */
   public static <T, U> ResourceScatterAdd create(Scope scope, Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     OpCall call = new OpCall(scope, "ResourceScatterAdd", "ResourceScatterAdd").input(resource).input(indices).input(updates);
     return new ResourceScatterAdd(call.build());

@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ResourceScatterSub}. */
+/**
+ * Subtract the updates from the rows of a resource variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ResourceScatterSub}.
+ */
 public final class ResourceScatterSub extends PrimitiveOp {
   private ResourceScatterSub(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceScatterSub} operation. */
+  /** Subtract the updates from the rows of a resource variable at the indices. */
   public static <T, U> ResourceScatterSub create(Scope scope, Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     OpCall call = new OpCall(scope, "ResourceScatterSub", "ResourceScatterSub").input(resource).input(indices).input(updates);
     return new ResourceScatterSub(call.build());

@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ResourceScatterUpdate}. */
+/**
+ * Replace the rows of a resource variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ResourceScatterUpdate}.
+ */
 public final class ResourceScatterUpdate extends PrimitiveOp {
   private ResourceScatterUpdate(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceScatterUpdate} operation. */
+  /** Replace the rows of a resource variable at the indices. */
   public static <T, U> ResourceScatterUpdate create(Scope scope, Operand<?> resource, Operand<T> indices, Operand<U> updates) {
     OpCall call = new OpCall(scope, "ResourceScatterUpdate", "ResourceScatterUpdate").input(resource).input(indices).input(updates);
     return new ResourceScatterUpdate(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ReverseV2}. */
+/**
+ * Reverse the order of the elements along each of the given axes.
+ *
+ * <p>This is TensorFlow's op {@code ReverseV2}.
+ */
 public final class Reverse<T> extends PrimitiveOp implements Operand<T> {
   private Reverse(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ReverseV2} operation. */
+  /** Reverse the order of the elements along each of the given axes. */
   public static <T, U> Reverse<T> create(Scope scope, Operand<T> tensor, Operand<U> axis) {
     OpCall call = new OpCall(scope, "ReverseV2", "Reverse").input(tensor).input(axis);
     return new Reverse<>(call.build());

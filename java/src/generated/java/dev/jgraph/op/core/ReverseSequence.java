@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ReverseSequence}. */
+/**
+ * Reverse the first {@code seqLengths[i]} steps of each sequence i, and leave the rest in place.
+ *
+ * <p>This is TensorFlow's op {@code ReverseSequence}.
+ */
 public final class ReverseSequence<T> extends PrimitiveOp implements Operand<T> {
   private ReverseSequence(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ReverseSequence} operation. */
+  /** Reverse the first {@code seqLengths[i]} steps of each sequence i, and leave the rest in place. */
   public static <T, U> ReverseSequence<T> create(Scope scope, Operand<T> input, Operand<U> seqLengths, Long seqDim, ReverseSequence.Options... options) {
     OpCall call = new OpCall(scope, "ReverseSequence", "ReverseSequence").input(input).input(seqLengths).attr("seq_dim", seqDim);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Roll}. */
+/**
+ * Move the elements toward the end of each axis, wrapping around.
+ *
+ * <p>This is TensorFlow's op {@code Roll}.
+ */
 public final class Roll<T> extends PrimitiveOp implements Operand<T> {
   private Roll(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Roll} operation. */
+  /** Move the elements toward the end of each axis, wrapping around. */
   public static <T, U, V> Roll<T> create(Scope scope, Operand<T> input, Operand<U> shift, Operand<V> axis) {
     OpCall call = new OpCall(scope, "Roll", "Roll").input(input).input(shift).input(axis);
     return new Roll<>(call.build());

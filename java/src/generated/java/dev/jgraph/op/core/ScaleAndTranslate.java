@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ScaleAndTranslate}. */
+/**
+ * Resample images at a scale and an offset.
+ *
+ * <p>This is TensorFlow's op {@code ScaleAndTranslate}.
+ */
 public final class ScaleAndTranslate extends PrimitiveOp implements Operand<Float> {
   private ScaleAndTranslate(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ScaleAndTranslate} operation. */
+  /** Resample images at a scale and an offset. */
   public static <T> ScaleAndTranslate create(Scope scope, Operand<T> images, Operand<Integer> size, Operand<Float> scale, Operand<Float> translation, ScaleAndTranslate.Options... options) {
     OpCall call = new OpCall(scope, "ScaleAndTranslate", "ScaleAndTranslate").input(images).input(size).input(scale).input(translation);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ScatterAdd}. */
+/**
+ * Add the updates to the rows of a reference variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ScatterAdd}.
+ */
 public final class ScatterAdd<T> extends PrimitiveOp implements Operand<T> {
   private ScatterAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ScatterAdd} operation. */
+  /** Add the updates to the rows of a reference variable at the indices. */
   public static <T, U> ScatterAdd<T> create(Scope scope, Operand<T> ref, Operand<U> indices, Operand<T> updates, ScatterAdd.Options... options) {
     OpCall call = new OpCall(scope, "ScatterAdd", "ScatterAdd").input(ref).input(indices).input(updates);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ScatterNd}. */
+/**
+ * Zeros of that shape, with each update added at its coordinates.
+ *
+ * <p>This is TensorFlow's op {@code ScatterNd}.
+ */
 public final class ScatterNd<T> extends PrimitiveOp implements Operand<T> {
   private ScatterNd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ScatterNd} operation. */
+  /** Zeros of that shape, with each update added at its coordinates. */
   public static <T, U> ScatterNd<T> create(Scope scope, Operand<U> indices, Operand<T> updates, Operand<U> shape) {
     OpCall call = new OpCall(scope, "ScatterNd", "ScatterNd").input(indices).input(updates).input(shape);
     return new ScatterNd<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ScatterSub}. */
+/**
+ * Subtract the updates from the rows of a reference variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ScatterSub}.
+ */
 public final class ScatterSub<T> extends PrimitiveOp implements Operand<T> {
   private ScatterSub(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ScatterSub} operation. */
+  /** Subtract the updates from the rows of a reference variable at the indices. */
   public static <T, U> ScatterSub<T> create(Scope scope, Operand<T> ref, Operand<U> indices, Operand<T> updates, ScatterSub.Options... options) {
     OpCall call = new OpCall(scope, "ScatterSub", "ScatterSub").input(ref).input(indices).input(updates);
     for (Options each : options) {

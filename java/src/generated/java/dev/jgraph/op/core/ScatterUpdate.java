@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ScatterUpdate}. */
+/**
+ * Replace the rows of a reference variable at the indices.
+ *
+ * <p>This is TensorFlow's op {@code ScatterUpdate}.
+ */
 public final class ScatterUpdate<T> extends PrimitiveOp implements Operand<T> {
   private ScatterUpdate(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ScatterUpdate} operation. */
+  /** Replace the rows of a reference variable at the indices. */
   public static <T, U> ScatterUpdate<T> create(Scope scope, Operand<T> ref, Operand<U> indices, Operand<T> updates, ScatterUpdate.Options... options) {
     OpCall call = new OpCall(scope, "ScatterUpdate", "ScatterUpdate").input(ref).input(indices).input(updates);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SelectV2}. */
+/**
+ * {@code t} where the condition holds and {@code e} elsewhere. All three broadcast.
+ *
+ * <p>This is TensorFlow's op {@code SelectV2}.
+ */
 public final class SelectV2<T> extends PrimitiveOp implements Operand<T> {
   private SelectV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SelectV2} operation. */
+  /** {@code t} where the condition holds and {@code e} elsewhere. All three broadcast. */
   public static <T> SelectV2<T> create(Scope scope, Operand<Boolean> condition, Operand<T> t, Operand<T> e) {
     OpCall call = new OpCall(scope, "SelectV2", "SelectV2").input(condition).input(t).input(e);
     return new SelectV2<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ListDiff}. */
+/**
+ * The elements of {@code x} that are not in {@code y}, and their positions.
+ *
+ * <p>This is TensorFlow's op {@code ListDiff}.
+ */
 public final class SetDiff1d<T, U> extends PrimitiveOp {
   private SetDiff1d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ListDiff} operation. */
+  /** The elements of {@code x} that are not in {@code y}, and their positions. */
   public static <T, U> SetDiff1d<T, U> create(Scope scope, Operand<T> x, Operand<T> y, Class<U> outIdx) {
     OpCall call = new OpCall(scope, "ListDiff", "SetDiff1d").input(x).input(y).attr("out_idx", outIdx);
     return new SetDiff1d<>(call.build());
   }
 
-  /** Adds a {@code ListDiff} operation. */
+  /** The elements of {@code x} that are not in {@code y}, and their positions. */
   public static <T> SetDiff1d<T, Integer> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "ListDiff", "SetDiff1d").input(x).input(y);
     return new SetDiff1d<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Shape}. */
+/**
+ * The size of each axis.
+ *
+ * <p>This is TensorFlow's op {@code Shape}.
+ */
 public final class Shape<T> extends PrimitiveOp implements Operand<T> {
   private Shape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Shape} operation. */
+  /** The size of each axis. */
   public static <T, U> Shape<T> create(Scope scope, Operand<U> input, Class<T> outType) {
     OpCall call = new OpCall(scope, "Shape", "Shape").input(input).attr("out_type", outType);
     return new Shape<>(call.build());
   }
 
-  /** Adds a {@code Shape} operation. */
+  /** The size of each axis. */
   public static <U> Shape<Integer> create(Scope scope, Operand<U> input) {
     OpCall call = new OpCall(scope, "Shape", "Shape").input(input);
     return new Shape<>(call.build());

@@ -10,19 +10,23 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code ShapeN}. */
+/**
+ * The shape of each of several tensors.
+ *
+ * <p>This is TensorFlow's op {@code ShapeN}.
+ */
 public final class ShapeN<T> extends PrimitiveOp implements Iterable<Operand<T>> {
   private ShapeN(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ShapeN} operation. */
+  /** The shape of each of several tensors. */
   public static <T, U> ShapeN<T> create(Scope scope, Iterable<Operand<U>> input, Class<T> outType) {
     OpCall call = new OpCall(scope, "ShapeN", "ShapeN").inputs(input).attr("out_type", outType);
     return new ShapeN<>(call.build());
   }
 
-  /** Adds a {@code ShapeN} operation. */
+  /** The shape of each of several tensors. */
   public static <U> ShapeN<Integer> create(Scope scope, Iterable<Operand<U>> input) {
     OpCall call = new OpCall(scope, "ShapeN", "ShapeN").inputs(input);
     return new ShapeN<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Size}. */
+/**
+ * The number of elements.
+ *
+ * <p>This is TensorFlow's op {@code Size}.
+ */
 public final class Size<T> extends PrimitiveOp implements Operand<T> {
   private Size(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Size} operation. */
+  /** The number of elements. */
   public static <T, U> Size<T> create(Scope scope, Operand<U> input, Class<T> outType) {
     OpCall call = new OpCall(scope, "Size", "Size").input(input).attr("out_type", outType);
     return new Size<>(call.build());
   }
 
-  /** Adds a {@code Size} operation. */
+  /** The number of elements. */
   public static <U> Size<Integer> create(Scope scope, Operand<U> input) {
     OpCall call = new OpCall(scope, "Size", "Size").input(input);
     return new Size<>(call.build());

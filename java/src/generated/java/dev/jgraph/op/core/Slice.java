@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Slice}. */
+/**
+ * The block of that size that starts at {@code begin}. A size of -1 reaches the end of its axis.
+ *
+ * <p>This is TensorFlow's op {@code Slice}.
+ */
 public final class Slice<T> extends PrimitiveOp implements Operand<T> {
   private Slice(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Slice} operation. */
+  /** The block of that size that starts at {@code begin}. A size of -1 reaches the end of its axis. */
   public static <T, U> Slice<T> create(Scope scope, Operand<T> input, Operand<U> begin, Operand<U> size) {
     OpCall call = new OpCall(scope, "Slice", "Slice").input(input).input(begin).input(size);
     return new Slice<>(call.build());

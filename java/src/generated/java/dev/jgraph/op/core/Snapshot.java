@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Snapshot}. */
+/**
+ * A copy of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code Snapshot}.
+ */
 public final class Snapshot<T> extends PrimitiveOp implements Operand<T> {
   private Snapshot(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Snapshot} operation. */
+  /** A copy of a tensor. */
   public static <T> Snapshot<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Snapshot", "Snapshot").input(input);
     return new Snapshot<>(call.build());

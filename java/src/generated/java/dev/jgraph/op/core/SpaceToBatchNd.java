@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SpaceToBatchND}. */
+/**
+ * Pad the axes after the first, cut them into blocks, and move the position within a block to the batch.
+ *
+ * <p>This is TensorFlow's op {@code SpaceToBatchND}.
+ */
 public final class SpaceToBatchNd<T> extends PrimitiveOp implements Operand<T> {
   private SpaceToBatchNd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SpaceToBatchND} operation. */
+  /** Pad the axes after the first, cut them into blocks, and move the position within a block to the batch. */
   public static <T, U, V> SpaceToBatchNd<T> create(Scope scope, Operand<T> input, Operand<U> blockShape, Operand<V> paddings) {
     OpCall call = new OpCall(scope, "SpaceToBatchND", "SpaceToBatchNd").input(input).input(blockShape).input(paddings);
     return new SpaceToBatchNd<>(call.build());

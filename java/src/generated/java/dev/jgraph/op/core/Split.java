@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code Split}. */
+/**
+ * Cut an axis into a number of equal parts.
+ *
+ * <p>This is TensorFlow's op {@code Split}.
+ */
 public final class Split<T> extends PrimitiveOp implements Iterable<Operand<T>> {
   private Split(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Split} operation. */
+  /** Cut an axis into a number of equal parts. */
   public static <T> Split<T> create(Scope scope, Operand<Integer> splitDim, Operand<T> value, Long numSplit) {
     OpCall call = new OpCall(scope, "Split", "Split").input(splitDim).input(value).attr("num_split", numSplit);
     return new Split<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code SplitV}. */
+/**
+ * Cut an axis into parts of the given sizes, of which one may be -1.
+ *
+ * <p>This is TensorFlow's op {@code SplitV}.
+ */
 public final class SplitV<T> extends PrimitiveOp implements Iterable<Operand<T>> {
   private SplitV(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SplitV} operation. */
+  /** Cut an axis into parts of the given sizes, of which one may be -1. */
   public static <T, U> SplitV<T> create(Scope scope, Operand<T> value, Operand<U> sizeSplits, Operand<Integer> splitDim, Long numSplit) {
     OpCall call = new OpCall(scope, "SplitV", "SplitV").input(value).input(sizeSplits).input(splitDim).attr("num_split", numSplit);
     return new SplitV<>(call.build());

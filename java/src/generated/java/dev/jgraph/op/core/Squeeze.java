@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Squeeze}. */
+/**
+ * Drop the given axes of size 1, or all of them.
+ *
+ * <p>This is TensorFlow's op {@code Squeeze}.
+ */
 public final class Squeeze<T> extends PrimitiveOp implements Operand<T> {
   private Squeeze(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Squeeze} operation. */
+  /** Drop the given axes of size 1, or all of them. */
   public static <T> Squeeze<T> create(Scope scope, Operand<T> input, Squeeze.Options... options) {
     OpCall call = new OpCall(scope, "Squeeze", "Squeeze").input(input);
     for (Options each : options) {

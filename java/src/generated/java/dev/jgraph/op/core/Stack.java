@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Pack}. */
+/**
+ * Join tensors of one shape along a new axis.
+ *
+ * <p>This is TensorFlow's op {@code Pack}.
+ */
 public final class Stack<T> extends PrimitiveOp implements Operand<T> {
   private Stack(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Pack} operation. */
+  /** Join tensors of one shape along a new axis. */
   public static <T> Stack<T> create(Scope scope, Iterable<Operand<T>> values, Stack.Options... options) {
     OpCall call = new OpCall(scope, "Pack", "Stack").inputs(values);
     for (Options each : options) {

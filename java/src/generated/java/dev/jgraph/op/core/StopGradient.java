@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StopGradient}. */
+/**
+ * The same value, which gradients take for a constant.
+ *
+ * <p>This is TensorFlow's op {@code StopGradient}.
+ */
 public final class StopGradient<T> extends PrimitiveOp implements Operand<T> {
   private StopGradient(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StopGradient} operation. */
+  /** The same value, which gradients take for a constant. */
   public static <T> StopGradient<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "StopGradient", "StopGradient").input(input);
     return new StopGradient<>(call.build());

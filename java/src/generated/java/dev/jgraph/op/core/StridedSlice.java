@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StridedSlice}. */
+/**
+ * The elements from {@code begin} up to {@code end}, in steps of {@code strides}. The masks give the rest of NumPy's subscripts.
+ *
+ * <p>This is TensorFlow's op {@code StridedSlice}.
+ */
 public final class StridedSlice<T> extends PrimitiveOp implements Operand<T> {
   private StridedSlice(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StridedSlice} operation. */
+  /** The elements from {@code begin} up to {@code end}, in steps of {@code strides}. The masks give the rest of NumPy's subscripts. */
   public static <T, U> StridedSlice<T> create(Scope scope, Operand<T> input, Operand<U> begin, Operand<U> end, Operand<U> strides, StridedSlice.Options... options) {
     OpCall call = new OpCall(scope, "StridedSlice", "StridedSlice").input(input).input(begin).input(end).input(strides);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StridedSliceGrad}. */
+/**
+ * The gradient of a strided slice: zeros of that shape, with {@code dy} in the place of the slice.
+ *
+ * <p>This is TensorFlow's op {@code StridedSliceGrad}.
+ */
 public final class StridedSliceGrad<T> extends PrimitiveOp implements Operand<T> {
   private StridedSliceGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StridedSliceGrad} operation. */
+  /** The gradient of a strided slice: zeros of that shape, with {@code dy} in the place of the slice. */
   public static <T, U> StridedSliceGrad<T> create(Scope scope, Operand<U> shape, Operand<U> begin, Operand<U> end, Operand<U> strides, Operand<T> dy, StridedSliceGrad.Options... options) {
     OpCall call = new OpCall(scope, "StridedSliceGrad", "StridedSliceGrad").input(shape).input(begin).input(end).input(strides).input(dy);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringLower}. */
+/**
+ * Each string in lower case. Only ASCII letters change, unless {@code encoding} is "utf-8".
+ *
+ * <p>This is TensorFlow's op {@code StringLower}.
+ */
 public final class StringLower extends PrimitiveOp implements Operand<String> {
   private StringLower(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringLower} operation. */
+  /** Each string in lower case. Only ASCII letters change, unless {@code encoding} is "utf-8". */
   public static StringLower create(Scope scope, Operand<String> input, StringLower.Options... options) {
     OpCall call = new OpCall(scope, "StringLower", "StringLower").input(input);
     for (Options each : options) {

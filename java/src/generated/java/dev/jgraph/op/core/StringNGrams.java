@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code StringNGrams}. */
+/**
+ * The runs of neighbouring strings in each row of a ragged tensor, each joined into one string.
+ *
+ * <p>This is TensorFlow's op {@code StringNGrams}.
+ */
 public final class StringNGrams<T> extends PrimitiveOp {
   private StringNGrams(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringNGrams} operation. */
+  /** The runs of neighbouring strings in each row of a ragged tensor, each joined into one string. */
   public static <T> StringNGrams<T> create(Scope scope, Operand<String> data, Operand<T> dataSplits, String separator, List<Long> ngramWidths, String leftPad, String rightPad, Long padWidth, Boolean preserveShortSequences) {
     OpCall call = new OpCall(scope, "StringNGrams", "StringNGrams").input(data).input(dataSplits).attr("separator", separator).attr("ngram_widths", ngramWidths).attr("left_pad", leftPad).attr("right_pad", rightPad).attr("pad_width", padWidth).attr("preserve_short_sequences", preserveShortSequences);
     return new StringNGrams<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringUpper}. */
+/**
+ * Each string in upper case. Only ASCII letters change, unless {@code encoding} is "utf-8".
+ *
+ * <p>This is TensorFlow's op {@code StringUpper}.
+ */
 public final class StringUpper extends PrimitiveOp implements Operand<String> {
   private StringUpper(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringUpper} operation. */
+  /** Each string in upper case. Only ASCII letters change, unless {@code encoding} is "utf-8". */
   public static StringUpper create(Scope scope, Operand<String> input, StringUpper.Options... options) {
     OpCall call = new OpCall(scope, "StringUpper", "StringUpper").input(input);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Switch}. */
+/**
+ * Pass a value to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow.
+ *
+ * <p>This is TensorFlow's op {@code Switch}.
+ */
 public final class SwitchCond<T> extends PrimitiveOp {
   private SwitchCond(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Switch} operation. */
+  /** Pass a value to one of two outputs, as {@code pred} chooses, in TensorFlow 1's control flow. */
   public static <T> SwitchCond<T> create(Scope scope, Operand<T> data, Operand<Boolean> pred) {
     OpCall call = new OpCall(scope, "Switch", "SwitchCond").input(data).input(pred);
     return new SwitchCond<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorArrayV3}. */
+/**
+ * An array of tensors, which lasts for one run.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayV3}.
+ */
 public final class TensorArray extends PrimitiveOp {
   private TensorArray(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayV3} operation. */
+  /** An array of tensors, which lasts for one run. */
   public static <T> TensorArray create(Scope scope, Operand<Integer> size, Class<T> dtype, TensorArray.Options... options) {
     OpCall call = new OpCall(scope, "TensorArrayV3", "TensorArray").input(size).attr("dtype", dtype);
     for (Options each : options) {

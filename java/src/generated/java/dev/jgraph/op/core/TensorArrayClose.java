@@ -7,13 +7,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayCloseV3}. */
+/**
+ * End the use of a tensor array.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayCloseV3}.
+ */
 public final class TensorArrayClose extends PrimitiveOp {
   private TensorArrayClose(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayCloseV3} operation. */
+  /** End the use of a tensor array. */
   public static TensorArrayClose create(Scope scope, Operand<?> handle) {
     OpCall call = new OpCall(scope, "TensorArrayCloseV3", "TensorArrayClose").input(handle);
     return new TensorArrayClose(call.build());

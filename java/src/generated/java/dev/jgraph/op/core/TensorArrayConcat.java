@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorArrayConcatV3}. */
+/**
+ * The elements of a tensor array joined along their first axis, and their lengths.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayConcatV3}.
+ */
 public final class TensorArrayConcat<T> extends PrimitiveOp {
   private TensorArrayConcat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayConcatV3} operation. */
+  /** The elements of a tensor array joined along their first axis, and their lengths. */
   public static <T> TensorArrayConcat<T> create(Scope scope, Operand<?> handle, Operand<Float> flowIn, Class<T> dtype, TensorArrayConcat.Options... options) {
     OpCall call = new OpCall(scope, "TensorArrayConcatV3", "TensorArrayConcat").input(handle).input(flowIn).attr("dtype", dtype);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorArrayGatherV3}. */
+/**
+ * The elements of a tensor array at the indices, stacked.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayGatherV3}.
+ */
 public final class TensorArrayGather<T> extends PrimitiveOp implements Operand<T> {
   private TensorArrayGather(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayGatherV3} operation. */
+  /** The elements of a tensor array at the indices, stacked. */
   public static <T> TensorArrayGather<T> create(Scope scope, Operand<?> handle, Operand<Integer> indices, Operand<Float> flowIn, Class<T> dtype, TensorArrayGather.Options... options) {
     OpCall call = new OpCall(scope, "TensorArrayGatherV3", "TensorArrayGather").input(handle).input(indices).input(flowIn).attr("dtype", dtype);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayGradV3}. */
+/**
+ * The tensor array that sums the gradients of another's elements.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayGradV3}.
+ */
 public final class TensorArrayGrad extends PrimitiveOp {
   private TensorArrayGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayGradV3} operation. */
+  /** The tensor array that sums the gradients of another's elements. */
   public static TensorArrayGrad create(Scope scope, Operand<?> handle, Operand<Float> flowIn, String source) {
     OpCall call = new OpCall(scope, "TensorArrayGradV3", "TensorArrayGrad").input(handle).input(flowIn).attr("source", source);
     return new TensorArrayGrad(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayGradWithShape}. */
+/**
+ * The tensor array that sums the gradients of another's elements, with more leading axes.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayGradWithShape}.
+ */
 public final class TensorArrayGradWithShape extends PrimitiveOp {
   private TensorArrayGradWithShape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayGradWithShape} operation. */
+  /** The tensor array that sums the gradients of another's elements, with more leading axes. */
   public static TensorArrayGradWithShape create(Scope scope, Operand<?> handle, Operand<Float> flowIn, Operand<Integer> shapeToPrepend, String source) {
     OpCall call = new OpCall(scope, "TensorArrayGradWithShape", "TensorArrayGradWithShape").input(handle).input(flowIn).input(shapeToPrepend).attr("source", source);
     return new TensorArrayGradWithShape(call.build());

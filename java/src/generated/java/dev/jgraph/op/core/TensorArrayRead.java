@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayReadV3}. */
+/**
+ * One element of a tensor array.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayReadV3}.
+ */
 public final class TensorArrayRead<T> extends PrimitiveOp implements Operand<T> {
   private TensorArrayRead(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayReadV3} operation. */
+  /** One element of a tensor array. */
   public static <T> TensorArrayRead<T> create(Scope scope, Operand<?> handle, Operand<Integer> index, Operand<Float> flowIn, Class<T> dtype) {
     OpCall call = new OpCall(scope, "TensorArrayReadV3", "TensorArrayRead").input(handle).input(index).input(flowIn).attr("dtype", dtype);
     return new TensorArrayRead<>(call.build());

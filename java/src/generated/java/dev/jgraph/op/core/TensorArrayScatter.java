@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayScatterV3}. */
+/**
+ * Write the rows of a tensor into a tensor array at the indices.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayScatterV3}.
+ */
 public final class TensorArrayScatter extends PrimitiveOp implements Operand<Float> {
   private TensorArrayScatter(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayScatterV3} operation. */
+  /** Write the rows of a tensor into a tensor array at the indices. */
   public static <T> TensorArrayScatter create(Scope scope, Operand<?> handle, Operand<Integer> indices, Operand<T> value, Operand<Float> flowIn) {
     OpCall call = new OpCall(scope, "TensorArrayScatterV3", "TensorArrayScatter").input(handle).input(indices).input(value).input(flowIn);
     return new TensorArrayScatter(call.build());

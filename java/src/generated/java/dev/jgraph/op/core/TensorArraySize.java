@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArraySizeV3}. */
+/**
+ * The number of elements of a tensor array.
+ *
+ * <p>This is TensorFlow's op {@code TensorArraySizeV3}.
+ */
 public final class TensorArraySize extends PrimitiveOp implements Operand<Integer> {
   private TensorArraySize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArraySizeV3} operation. */
+  /** The number of elements of a tensor array. */
   public static TensorArraySize create(Scope scope, Operand<?> handle, Operand<Float> flowIn) {
     OpCall call = new OpCall(scope, "TensorArraySizeV3", "TensorArraySize").input(handle).input(flowIn);
     return new TensorArraySize(call.build());

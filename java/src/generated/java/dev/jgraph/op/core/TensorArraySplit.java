@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArraySplitV3}. */
+/**
+ * Cut a tensor into pieces of the given lengths, and write those into a tensor array.
+ *
+ * <p>This is TensorFlow's op {@code TensorArraySplitV3}.
+ */
 public final class TensorArraySplit extends PrimitiveOp implements Operand<Float> {
   private TensorArraySplit(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArraySplitV3} operation. */
+  /** Cut a tensor into pieces of the given lengths, and write those into a tensor array. */
   public static <T> TensorArraySplit create(Scope scope, Operand<?> handle, Operand<T> value, Operand<Long> lengths, Operand<Float> flowIn) {
     OpCall call = new OpCall(scope, "TensorArraySplitV3", "TensorArraySplit").input(handle).input(value).input(lengths).input(flowIn);
     return new TensorArraySplit(call.build());

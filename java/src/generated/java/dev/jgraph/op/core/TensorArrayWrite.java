@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorArrayWriteV3}. */
+/**
+ * Write one element of a tensor array.
+ *
+ * <p>This is TensorFlow's op {@code TensorArrayWriteV3}.
+ */
 public final class TensorArrayWrite extends PrimitiveOp implements Operand<Float> {
   private TensorArrayWrite(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorArrayWriteV3} operation. */
+  /** Write one element of a tensor array. */
   public static <T> TensorArrayWrite create(Scope scope, Operand<?> handle, Operand<Integer> index, Operand<T> value, Operand<Float> flowIn) {
     OpCall call = new OpCall(scope, "TensorArrayWriteV3", "TensorArrayWrite").input(handle).input(index).input(value).input(flowIn);
     return new TensorArrayWrite(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorListConcat}. */
+/**
+ * The items of a list joined along their first axis, and their lengths.
+ *
+ * <p>This is TensorFlow's op {@code TensorListConcat}.
+ */
 public final class TensorListConcat<T> extends PrimitiveOp {
   private TensorListConcat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListConcat} operation. */
+  /** The items of a list joined along their first axis, and their lengths. */
   public static <T> TensorListConcat<T> create(Scope scope, Operand<?> inputHandle, Class<T> elementDtype, TensorListConcat.Options... options) {
     OpCall call = new OpCall(scope, "TensorListConcat", "TensorListConcat").input(inputHandle).attr("element_dtype", elementDtype);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListConcatV2}. */
+/**
+ * The items of a list joined along their first axis, and their lengths.
+ *
+ * <p>This is TensorFlow's op {@code TensorListConcatV2}.
+ */
 public final class TensorListConcatV2<T> extends PrimitiveOp {
   private TensorListConcatV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListConcatV2} operation. */
+  /** The items of a list joined along their first axis, and their lengths. */
   public static <T, U> TensorListConcatV2<T> create(Scope scope, Operand<?> inputHandle, Operand<U> elementShape, Operand<Long> leadingDims, Class<T> elementDtype) {
     OpCall call = new OpCall(scope, "TensorListConcatV2", "TensorListConcatV2").input(inputHandle).input(elementShape).input(leadingDims).attr("element_dtype", elementDtype);
     return new TensorListConcatV2<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListElementShape}. */
+/**
+ * The shape that the items of a list have.
+ *
+ * <p>This is TensorFlow's op {@code TensorListElementShape}.
+ */
 public final class TensorListElementShape<T> extends PrimitiveOp implements Operand<T> {
   private TensorListElementShape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListElementShape} operation. */
+  /** The shape that the items of a list have. */
   public static <T> TensorListElementShape<T> create(Scope scope, Operand<?> inputHandle, Class<T> shapeType) {
     OpCall call = new OpCall(scope, "TensorListElementShape", "TensorListElementShape").input(inputHandle).attr("shape_type", shapeType);
     return new TensorListElementShape<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListFromTensor}. */
+/**
+ * A list of the rows of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code TensorListFromTensor}.
+ */
 public final class TensorListFromTensor extends PrimitiveOp implements Operand<Object> {
   private TensorListFromTensor(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListFromTensor} operation. */
+  /** A list of the rows of a tensor. */
   public static <T, U> TensorListFromTensor create(Scope scope, Operand<T> tensor, Operand<U> elementShape) {
     OpCall call = new OpCall(scope, "TensorListFromTensor", "TensorListFromTensor").input(tensor).input(elementShape);
     return new TensorListFromTensor(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListGather}. */
+/**
+ * The items of a list at the indices, stacked.
+ *
+ * <p>This is TensorFlow's op {@code TensorListGather}.
+ */
 public final class TensorListGather<T> extends PrimitiveOp implements Operand<T> {
   private TensorListGather(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListGather} operation. */
+  /** The items of a list at the indices, stacked. */
   public static <T> TensorListGather<T> create(Scope scope, Operand<?> inputHandle, Operand<Integer> indices, Operand<Integer> elementShape, Class<T> elementDtype) {
     OpCall call = new OpCall(scope, "TensorListGather", "TensorListGather").input(inputHandle).input(indices).input(elementShape).attr("element_dtype", elementDtype);
     return new TensorListGather<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListGetItem}. */
+/**
+ * One item of a list.
+ *
+ * <p>This is TensorFlow's op {@code TensorListGetItem}.
+ */
 public final class TensorListGetItem<T> extends PrimitiveOp implements Operand<T> {
   private TensorListGetItem(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListGetItem} operation. */
+  /** One item of a list. */
   public static <T, U> TensorListGetItem<T> create(Scope scope, Operand<?> inputHandle, Operand<Integer> index, Operand<U> elementShape, Class<T> elementDtype) {
     OpCall call = new OpCall(scope, "TensorListGetItem", "TensorListGetItem").input(inputHandle).input(index).input(elementShape).attr("element_dtype", elementDtype);
     return new TensorListGetItem<>(call.build());

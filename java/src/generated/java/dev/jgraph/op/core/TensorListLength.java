@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListLength}. */
+/**
+ * The number of items in a list.
+ *
+ * <p>This is TensorFlow's op {@code TensorListLength}.
+ */
 public final class TensorListLength extends PrimitiveOp implements Operand<Integer> {
   private TensorListLength(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListLength} operation. */
+  /** The number of items in a list. */
   public static TensorListLength create(Scope scope, Operand<?> inputHandle) {
     OpCall call = new OpCall(scope, "TensorListLength", "TensorListLength").input(inputHandle);
     return new TensorListLength(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListPopBack}. */
+/**
+ * A list without its last item, and that item.
+ *
+ * <p>This is TensorFlow's op {@code TensorListPopBack}.
+ */
 public final class TensorListPopBack<T> extends PrimitiveOp {
   private TensorListPopBack(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListPopBack} operation. */
+  /** A list without its last item, and that item. */
   public static <T> TensorListPopBack<T> create(Scope scope, Operand<?> inputHandle, Operand<Integer> elementShape, Class<T> elementDtype) {
     OpCall call = new OpCall(scope, "TensorListPopBack", "TensorListPopBack").input(inputHandle).input(elementShape).attr("element_dtype", elementDtype);
     return new TensorListPopBack<>(call.build());

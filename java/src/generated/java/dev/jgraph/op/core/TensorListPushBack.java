@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListPushBack}. */
+/**
+ * A list with one more item at its end.
+ *
+ * <p>This is TensorFlow's op {@code TensorListPushBack}.
+ */
 public final class TensorListPushBack extends PrimitiveOp implements Operand<Object> {
   private TensorListPushBack(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListPushBack} operation. */
+  /** A list with one more item at its end. */
   public static <T> TensorListPushBack create(Scope scope, Operand<?> inputHandle, Operand<T> tensor) {
     OpCall call = new OpCall(scope, "TensorListPushBack", "TensorListPushBack").input(inputHandle).input(tensor);
     return new TensorListPushBack(call.build());

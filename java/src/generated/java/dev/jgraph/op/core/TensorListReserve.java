@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListReserve}. */
+/**
+ * A list of so many items, none of which is set yet.
+ *
+ * <p>This is TensorFlow's op {@code TensorListReserve}.
+ */
 public final class TensorListReserve extends PrimitiveOp implements Operand<Object> {
   private TensorListReserve(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListReserve} operation. */
+  /** A list of so many items, none of which is set yet. */
   public static <T, U> TensorListReserve create(Scope scope, Operand<T> elementShape, Operand<Integer> numElements, Class<U> elementDtype) {
     OpCall call = new OpCall(scope, "TensorListReserve", "TensorListReserve").input(elementShape).input(numElements).attr("element_dtype", elementDtype);
     return new TensorListReserve(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListResize}. */
+/**
+ * A list cut short or lengthened to a size.
+ *
+ * <p>This is TensorFlow's op {@code TensorListResize}.
+ */
 public final class TensorListResize extends PrimitiveOp implements Operand<Object> {
   private TensorListResize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListResize} operation. */
+  /** A list cut short or lengthened to a size. */
   public static TensorListResize create(Scope scope, Operand<?> inputHandle, Operand<Integer> size) {
     OpCall call = new OpCall(scope, "TensorListResize", "TensorListResize").input(inputHandle).input(size);
     return new TensorListResize(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListScatter}. */
+/**
+ * A list that has the rows of a tensor at the indices.
+ *
+ * <p>This is TensorFlow's op {@code TensorListScatter}.
+ */
 public final class TensorListScatter extends PrimitiveOp implements Operand<Object> {
   private TensorListScatter(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListScatter} operation. */
+  /** A list that has the rows of a tensor at the indices. */
   public static <T, U> TensorListScatter create(Scope scope, Operand<T> tensor, Operand<Integer> indices, Operand<U> elementShape) {
     OpCall call = new OpCall(scope, "TensorListScatter", "TensorListScatter").input(tensor).input(indices).input(elementShape);
     return new TensorListScatter(call.build());

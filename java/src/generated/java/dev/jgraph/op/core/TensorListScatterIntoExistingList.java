@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListScatterIntoExistingList}. */
+/**
+ * A list whose items at the indices are replaced by the rows of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code TensorListScatterIntoExistingList}.
+ */
 public final class TensorListScatterIntoExistingList extends PrimitiveOp implements Operand<Object> {
   private TensorListScatterIntoExistingList(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListScatterIntoExistingList} operation. */
+  /** A list whose items at the indices are replaced by the rows of a tensor. */
   public static <T> TensorListScatterIntoExistingList create(Scope scope, Operand<?> inputHandle, Operand<T> tensor, Operand<Integer> indices) {
     OpCall call = new OpCall(scope, "TensorListScatterIntoExistingList", "TensorListScatterIntoExistingList").input(inputHandle).input(tensor).input(indices);
     return new TensorListScatterIntoExistingList(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListScatterV2}. */
+/**
+ * A list of a given length that has the rows of a tensor at the indices.
+ *
+ * <p>This is TensorFlow's op {@code TensorListScatterV2}.
+ */
 public final class TensorListScatterV2 extends PrimitiveOp implements Operand<Object> {
   private TensorListScatterV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListScatterV2} operation. */
+  /** A list of a given length that has the rows of a tensor at the indices. */
   public static <T, U> TensorListScatterV2 create(Scope scope, Operand<T> tensor, Operand<Integer> indices, Operand<U> elementShape, Operand<Integer> numElements) {
     OpCall call = new OpCall(scope, "TensorListScatterV2", "TensorListScatterV2").input(tensor).input(indices).input(elementShape).input(numElements);
     return new TensorListScatterV2(call.build());

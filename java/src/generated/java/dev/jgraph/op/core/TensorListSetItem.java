@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListSetItem}. */
+/**
+ * A list with one item replaced.
+ *
+ * <p>This is TensorFlow's op {@code TensorListSetItem}.
+ */
 public final class TensorListSetItem extends PrimitiveOp implements Operand<Object> {
   private TensorListSetItem(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListSetItem} operation. */
+  /** A list with one item replaced. */
   public static <T> TensorListSetItem create(Scope scope, Operand<?> inputHandle, Operand<Integer> index, Operand<T> item) {
     OpCall call = new OpCall(scope, "TensorListSetItem", "TensorListSetItem").input(inputHandle).input(index).input(item);
     return new TensorListSetItem(call.build());

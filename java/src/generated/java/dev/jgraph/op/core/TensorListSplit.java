@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorListSplit}. */
+/**
+ * A list of the pieces of a tensor, cut along its first axis at the given lengths.
+ *
+ * <p>This is TensorFlow's op {@code TensorListSplit}.
+ */
 public final class TensorListSplit extends PrimitiveOp implements Operand<Object> {
   private TensorListSplit(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListSplit} operation. */
+  /** A list of the pieces of a tensor, cut along its first axis at the given lengths. */
   public static <T, U> TensorListSplit create(Scope scope, Operand<T> tensor, Operand<U> elementShape, Operand<Long> lengths) {
     OpCall call = new OpCall(scope, "TensorListSplit", "TensorListSplit").input(tensor).input(elementShape).input(lengths);
     return new TensorListSplit(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorListStack}. */
+/**
+ * The items of a list, stacked.
+ *
+ * <p>This is TensorFlow's op {@code TensorListStack}.
+ */
 public final class TensorListStack<T> extends PrimitiveOp implements Operand<T> {
   private TensorListStack(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorListStack} operation. */
+  /** The items of a list, stacked. */
   public static <T> TensorListStack<T> create(Scope scope, Operand<?> inputHandle, Operand<Integer> elementShape, Class<T> elementDtype, TensorListStack.Options... options) {
     OpCall call = new OpCall(scope, "TensorListStack", "TensorListStack").input(inputHandle).input(elementShape).attr("element_dtype", elementDtype);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorScatterAdd}. */
+/**
+ * A copy of {@code tensor} with each update added at its coordinates.
+ *
+ * <p>This is TensorFlow's op {@code TensorScatterAdd}.
+ */
 public final class TensorScatterAdd<T> extends PrimitiveOp implements Operand<T> {
   private TensorScatterAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorScatterAdd} operation. */
+  /** A copy of {@code tensor} with each update added at its coordinates. */
   public static <T, U> TensorScatterAdd<T> create(Scope scope, Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     OpCall call = new OpCall(scope, "TensorScatterAdd", "TensorScatterAdd").input(tensor).input(indices).input(updates);
     return new TensorScatterAdd<>(call.build());

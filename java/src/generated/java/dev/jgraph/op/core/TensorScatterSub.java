@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorScatterSub}. */
+/**
+ * A copy of {@code tensor} with each update subtracted at its coordinates.
+ *
+ * <p>This is TensorFlow's op {@code TensorScatterSub}.
+ */
 public final class TensorScatterSub<T> extends PrimitiveOp implements Operand<T> {
   private TensorScatterSub(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorScatterSub} operation. */
+  /** A copy of {@code tensor} with each update subtracted at its coordinates. */
   public static <T, U> TensorScatterSub<T> create(Scope scope, Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     OpCall call = new OpCall(scope, "TensorScatterSub", "TensorScatterSub").input(tensor).input(indices).input(updates);
     return new TensorScatterSub<>(call.build());

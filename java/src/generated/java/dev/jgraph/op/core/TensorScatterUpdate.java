@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TensorScatterUpdate}. */
+/**
+ * A copy of {@code tensor} with the updates at their coordinates. Of repeated ones the last wins.
+ *
+ * <p>This is TensorFlow's op {@code TensorScatterUpdate}.
+ */
 public final class TensorScatterUpdate<T> extends PrimitiveOp implements Operand<T> {
   private TensorScatterUpdate(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorScatterUpdate} operation. */
+  /** A copy of {@code tensor} with the updates at their coordinates. Of repeated ones the last wins. */
   public static <T, U> TensorScatterUpdate<T> create(Scope scope, Operand<T> tensor, Operand<U> indices, Operand<T> updates) {
     OpCall call = new OpCall(scope, "TensorScatterUpdate", "TensorScatterUpdate").input(tensor).input(indices).input(updates);
     return new TensorScatterUpdate<>(call.build());

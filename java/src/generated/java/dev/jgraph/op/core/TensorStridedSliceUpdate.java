@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TensorStridedSliceUpdate}. */
+/**
+ * A copy of a tensor with {@code value} in the place of a strided slice.
+ *
+ * <p>This is TensorFlow's op {@code TensorStridedSliceUpdate}.
+ */
 public final class TensorStridedSliceUpdate<T> extends PrimitiveOp implements Operand<T> {
   private TensorStridedSliceUpdate(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TensorStridedSliceUpdate} operation. */
+  /** A copy of a tensor with {@code value} in the place of a strided slice. */
   public static <T, U> TensorStridedSliceUpdate<T> create(Scope scope, Operand<T> input, Operand<U> begin, Operand<U> end, Operand<U> strides, Operand<T> value, TensorStridedSliceUpdate.Options... options) {
     OpCall call = new OpCall(scope, "TensorStridedSliceUpdate", "TensorStridedSliceUpdate").input(input).input(begin).input(end).input(strides).input(value);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Tile}. */
+/**
+ * The whole tensor, repeated {@code multiples[k]} times along each axis k.
+ *
+ * <p>This is TensorFlow's op {@code Tile}.
+ */
 public final class Tile<T> extends PrimitiveOp implements Operand<T> {
   private Tile(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Tile} operation. */
+  /** The whole tensor, repeated {@code multiples[k]} times along each axis k. */
   public static <T, U> Tile<T> create(Scope scope, Operand<T> input, Operand<U> multiples) {
     OpCall call = new OpCall(scope, "Tile", "Tile").input(input).input(multiples);
     return new Tile<>(call.build());

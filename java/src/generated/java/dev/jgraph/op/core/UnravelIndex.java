@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code UnravelIndex}. */
+/**
+ * The coordinates that flat indices have in a tensor of the shape {@code dims}.
+ *
+ * <p>This is TensorFlow's op {@code UnravelIndex}.
+ */
 public final class UnravelIndex<T> extends PrimitiveOp implements Operand<T> {
   private UnravelIndex(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnravelIndex} operation. */
+  /** The coordinates that flat indices have in a tensor of the shape {@code dims}. */
   public static <T> UnravelIndex<T> create(Scope scope, Operand<T> indices, Operand<T> dims) {
     OpCall call = new OpCall(scope, "UnravelIndex", "UnravelIndex").input(indices).input(dims);
     return new UnravelIndex<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code UnsortedSegmentJoin}. */
+/**
+ * Join the strings that share an id.
+ *
+ * <p>This is TensorFlow's op {@code UnsortedSegmentJoin}.
+ */
 public final class UnsortedSegmentJoin extends PrimitiveOp implements Operand<String> {
   private UnsortedSegmentJoin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnsortedSegmentJoin} operation. */
+  /** Join the strings that share an id. */
   public static <T, U> UnsortedSegmentJoin create(Scope scope, Operand<String> inputs, Operand<T> segmentIds, Operand<U> numSegments, UnsortedSegmentJoin.Options... options) {
     OpCall call = new OpCall(scope, "UnsortedSegmentJoin", "UnsortedSegmentJoin").input(inputs).input(segmentIds).input(numSegments);
     for (Options each : options) {

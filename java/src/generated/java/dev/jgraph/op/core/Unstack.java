@@ -12,13 +12,17 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Unpack}. */
+/**
+ * The {@code num} slices along an axis.
+ *
+ * <p>This is TensorFlow's op {@code Unpack}.
+ */
 public final class Unstack<T> extends PrimitiveOp implements Iterable<Operand<T>> {
   private Unstack(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Unpack} operation. */
+  /** The {@code num} slices along an axis. */
   public static <T> Unstack<T> create(Scope scope, Operand<T> value, Long num, Unstack.Options... options) {
     OpCall call = new OpCall(scope, "Unpack", "Unstack").input(value).attr("num", num);
     for (Options each : options) {

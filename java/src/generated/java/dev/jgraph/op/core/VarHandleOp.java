@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code VarHandleOp}. */
+/**
+ * A resource variable.
+ *
+ * <p>This is TensorFlow's op {@code VarHandleOp}.
+ */
 public final class VarHandleOp extends PrimitiveOp implements Operand<Object> {
   private VarHandleOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code VarHandleOp} operation. */
+  /** A resource variable. */
   public static <T> VarHandleOp create(Scope scope, Class<T> dtype, dev.jgraph.Shape shape, VarHandleOp.Options... options) {
     OpCall call = new OpCall(scope, "VarHandleOp", "VarHandleOp").attr("dtype", dtype).attr("shape", shape);
     for (Options each : options) {

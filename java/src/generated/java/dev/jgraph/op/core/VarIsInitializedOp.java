@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code VarIsInitializedOp}. */
+/**
+ * Whether a resource variable has a value.
+ *
+ * <p>This is TensorFlow's op {@code VarIsInitializedOp}.
+ */
 public final class VarIsInitializedOp extends PrimitiveOp implements Operand<Boolean> {
   private VarIsInitializedOp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code VarIsInitializedOp} operation. */
+  /** Whether a resource variable has a value. */
   public static VarIsInitializedOp create(Scope scope, Operand<?> resource) {
     OpCall call = new OpCall(scope, "VarIsInitializedOp", "VarIsInitializedOp").input(resource);
     return new VarIsInitializedOp(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code VariableV2}. */
+/**
+ * A reference variable, which keeps its value from one run to the next.
+ *
+ * <p>This is TensorFlow's op {@code VariableV2}.
+ */
 public final class Variable<T> extends PrimitiveOp implements Operand<T> {
   private Variable(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code VariableV2} operation. */
+  /** A reference variable, which keeps its value from one run to the next. */
   public static <T> Variable<T> create(Scope scope, dev.jgraph.Shape shape, Class<T> dtype, Variable.Options... options) {
     OpCall call = new OpCall(scope, "VariableV2", "Variable").attr("shape", shape).attr("dtype", dtype);
     for (Options each : options) {

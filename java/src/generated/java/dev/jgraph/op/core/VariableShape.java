@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code VariableShape}. */
+/**
+ * The shape of a resource variable's value.
+ *
+ * <p>This is TensorFlow's op {@code VariableShape}.
+ */
 public final class VariableShape<T> extends PrimitiveOp implements Operand<T> {
   private VariableShape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code VariableShape} operation. */
+  /** The shape of a resource variable's value. */
   public static <T> VariableShape<T> create(Scope scope, Operand<?> input, Class<T> outType) {
     OpCall call = new OpCall(scope, "VariableShape", "VariableShape").input(input).attr("out_type", outType);
     return new VariableShape<>(call.build());
   }
 
-  /** Adds a {@code VariableShape} operation. */
+  /** The shape of a resource variable's value. */
   public static VariableShape<Integer> create(Scope scope, Operand<?> input) {
     OpCall call = new OpCall(scope, "VariableShape", "VariableShape").input(input);
     return new VariableShape<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Where}. */
+/**
+ * The coordinates of the elements that are true, or not zero.
+ *
+ * <p>This is TensorFlow's op {@code Where}.
+ */
 public final class Where extends PrimitiveOp implements Operand<Long> {
   private Where(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Where} operation. */
+  /** The coordinates of the elements that are true, or not zero. */
   public static <T> Where create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Where", "Where").input(input);
     return new Where(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Select}. */
+/**
+ * {@code t} where the condition holds and {@code e} elsewhere. The condition is a scalar, a vector that picks rows, or of their shape.
+ *
+ * <p>This is TensorFlow's op {@code Select}.
+ */
 public final class Where3<T> extends PrimitiveOp implements Operand<T> {
   private Where3(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Select} operation. */
+  /** {@code t} where the condition holds and {@code e} elsewhere. The condition is a scalar, a vector that picks rows, or of their shape. */
   public static <T> Where3<T> create(Scope scope, Operand<Boolean> condition, Operand<T> t, Operand<T> e) {
     OpCall call = new OpCall(scope, "Select", "Where3").input(condition).input(t).input(e);
     return new Where3<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ZerosLike}. */
+/**
+ * Zeros, in the shape of a tensor.
+ *
+ * <p>This is TensorFlow's op {@code ZerosLike}.
+ */
 public final class ZerosLike<T> extends PrimitiveOp implements Operand<T> {
   private ZerosLike(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ZerosLike} operation. */
+  /** Zeros, in the shape of a tensor. */
   public static <T> ZerosLike<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "ZerosLike", "ZerosLike").input(x);
     return new ZerosLike<>(call.build());

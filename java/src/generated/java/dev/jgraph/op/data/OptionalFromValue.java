@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code OptionalFromValue}. */
+/**
+ * An optional that holds the given tensors.
+ *
+ * <p>This is TensorFlow's op {@code OptionalFromValue}.
+ */
 public final class OptionalFromValue extends PrimitiveOp implements Operand<Object> {
   private OptionalFromValue(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OptionalFromValue} operation. */
+  /** An optional that holds the given tensors. */
   public static OptionalFromValue create(Scope scope, Iterable<Operand<?>> components) {
     OpCall call = new OpCall(scope, "OptionalFromValue", "OptionalFromValue").inputs(components);
     return new OptionalFromValue(call.build());

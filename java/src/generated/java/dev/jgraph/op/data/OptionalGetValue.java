@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code OptionalGetValue}. */
+/**
+ * The tensors that an optional holds. A run fails if it is empty.
+ *
+ * <p>This is TensorFlow's op {@code OptionalGetValue}.
+ */
 public final class OptionalGetValue extends PrimitiveOp implements Iterable<Operand<Object>> {
   private OptionalGetValue(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OptionalGetValue} operation. */
+  /** The tensors that an optional holds. A run fails if it is empty. */
   public static OptionalGetValue create(Scope scope, Operand<?> optional, List<Class<?>> outputTypes, List<dev.jgraph.Shape> outputShapes) {
     OpCall call = new OpCall(scope, "OptionalGetValue", "OptionalGetValue").input(optional).attr("output_types", outputTypes).attr("output_shapes", outputShapes);
     return new OptionalGetValue(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code OptionalHasValue}. */
+/**
+ * Whether an optional holds tensors.
+ *
+ * <p>This is TensorFlow's op {@code OptionalHasValue}.
+ */
 public final class OptionalHasValue extends PrimitiveOp implements Operand<Boolean> {
   private OptionalHasValue(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OptionalHasValue} operation. */
+  /** Whether an optional holds tensors. */
   public static OptionalHasValue create(Scope scope, Operand<?> optional) {
     OpCall call = new OpCall(scope, "OptionalHasValue", "OptionalHasValue").input(optional);
     return new OptionalHasValue(call.build());

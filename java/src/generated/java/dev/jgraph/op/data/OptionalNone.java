@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code OptionalNone}. */
+/**
+ * An empty optional.
+ *
+ * <p>This is TensorFlow's op {@code OptionalNone}.
+ */
 public final class OptionalNone extends PrimitiveOp implements Operand<Object> {
   private OptionalNone(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code OptionalNone} operation. */
+  /** An empty optional. */
   public static OptionalNone create(Scope scope) {
     OpCall call = new OpCall(scope, "OptionalNone", "OptionalNone");
     return new OptionalNone(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code AsString}. */
+/**
+ * Each element as C's printf writes it: floats by %f, or by %e if {@code scientific}, or by %g if {@code shortest}.
+ *
+ * <p>This is TensorFlow's op {@code AsString}.
+ */
 public final class AsString extends PrimitiveOp implements Operand<String> {
   private AsString(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AsString} operation. */
+  /** Each element as C's printf writes it: floats by %f, or by %e if {@code scientific}, or by %g if {@code shortest}. */
   public static <T> AsString create(Scope scope, Operand<T> input, AsString.Options... options) {
     OpCall call = new OpCall(scope, "AsString", "AsString").input(input);
     for (Options each : options) {

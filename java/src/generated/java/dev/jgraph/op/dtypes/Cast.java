@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Cast}. */
+/**
+ * Convert to another type. Floats round toward zero, and complex numbers lose their imaginary part.
+ *
+ * <p>This is TensorFlow's op {@code Cast}.
+ */
 public final class Cast<T> extends PrimitiveOp implements Operand<T> {
   private Cast(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cast} operation. */
+  /** Convert to another type. Floats round toward zero, and complex numbers lose their imaginary part. */
   public static <T, U> Cast<T> create(Scope scope, Operand<U> x, Class<T> DstT, Cast.Options... options) {
     OpCall call = new OpCall(scope, "Cast", "Cast").input(x).attr("DstT", DstT);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Complex}. */
+/**
+ * Complex numbers, from their real and imaginary parts.
+ *
+ * <p>This is TensorFlow's op {@code Complex}.
+ */
 public final class Complex<T> extends PrimitiveOp implements Operand<T> {
   private Complex(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Complex} operation. */
+  /** Complex numbers, from their real and imaginary parts. */
   public static <T, U> Complex<T> create(Scope scope, Operand<U> real, Operand<U> imag, Class<T> Tout) {
     OpCall call = new OpCall(scope, "Complex", "Complex").input(real).input(imag).attr("Tout", Tout);
     return new Complex<>(call.build());

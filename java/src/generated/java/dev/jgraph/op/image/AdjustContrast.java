@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AdjustContrastv2}. */
+/**
+ * Scale each pixel's distance from the mean of its channel.
+ *
+ * <p>This is TensorFlow's op {@code AdjustContrastv2}.
+ */
 public final class AdjustContrast<T> extends PrimitiveOp implements Operand<T> {
   private AdjustContrast(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AdjustContrastv2} operation. */
+  /** Scale each pixel's distance from the mean of its channel. */
   public static <T> AdjustContrast<T> create(Scope scope, Operand<T> images, Operand<Float> contrastFactor) {
     OpCall call = new OpCall(scope, "AdjustContrastv2", "AdjustContrast").input(images).input(contrastFactor);
     return new AdjustContrast<>(call.build());

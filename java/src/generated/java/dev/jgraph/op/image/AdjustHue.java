@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AdjustHue}. */
+/**
+ * Turn the hue of RGB images by {@code delta}, where 1 is a whole turn.
+ *
+ * <p>This is TensorFlow's op {@code AdjustHue}.
+ */
 public final class AdjustHue<T> extends PrimitiveOp implements Operand<T> {
   private AdjustHue(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AdjustHue} operation. */
+  /** Turn the hue of RGB images by {@code delta}, where 1 is a whole turn. */
   public static <T> AdjustHue<T> create(Scope scope, Operand<T> images, Operand<Float> delta) {
     OpCall call = new OpCall(scope, "AdjustHue", "AdjustHue").input(images).input(delta);
     return new AdjustHue<>(call.build());

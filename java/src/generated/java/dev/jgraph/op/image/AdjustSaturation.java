@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AdjustSaturation}. */
+/**
+ * Scale the saturation of RGB images.
+ *
+ * <p>This is TensorFlow's op {@code AdjustSaturation}.
+ */
 public final class AdjustSaturation<T> extends PrimitiveOp implements Operand<T> {
   private AdjustSaturation(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AdjustSaturation} operation. */
+  /** Scale the saturation of RGB images. */
   public static <T> AdjustSaturation<T> create(Scope scope, Operand<T> images, Operand<Float> scale) {
     OpCall call = new OpCall(scope, "AdjustSaturation", "AdjustSaturation").input(images).input(scale);
     return new AdjustSaturation<>(call.build());

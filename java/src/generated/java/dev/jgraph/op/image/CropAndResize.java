@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code CropAndResize}. */
+/**
+ * Sample each box, [top, left, bottom, right] from 0 to 1, out of the image that its index names.
+ *
+ * <p>This is TensorFlow's op {@code CropAndResize}.
+ */
 public final class CropAndResize extends PrimitiveOp implements Operand<Float> {
   private CropAndResize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code CropAndResize} operation. */
+  /** Sample each box, [top, left, bottom, right] from 0 to 1, out of the image that its index names. */
   public static <T> CropAndResize create(Scope scope, Operand<T> image, Operand<Float> boxes, Operand<Integer> boxInd, Operand<Integer> cropSize, CropAndResize.Options... options) {
     OpCall call = new OpCall(scope, "CropAndResize", "CropAndResize").input(image).input(boxes).input(boxInd).input(cropSize);
     for (Options each : options) {

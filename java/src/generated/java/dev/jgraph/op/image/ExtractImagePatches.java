@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code ExtractImagePatches}. */
+/**
+ * The windows of NHWC images. {@code sizes}, {@code strides} and {@code rates} each have the form [1, rows, columns, 1].
+ *
+ * <p>This is TensorFlow's op {@code ExtractImagePatches}.
+ */
 public final class ExtractImagePatches<T> extends PrimitiveOp implements Operand<T> {
   private ExtractImagePatches(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ExtractImagePatches} operation. */
+  /** The windows of NHWC images. {@code sizes}, {@code strides} and {@code rates} each have the form [1, rows, columns, 1]. */
   public static <T> ExtractImagePatches<T> create(Scope scope, Operand<T> images, List<Long> ksizes, List<Long> strides, List<Long> rates, String padding) {
     OpCall call = new OpCall(scope, "ExtractImagePatches", "ExtractImagePatches").input(images).attr("ksizes", ksizes).attr("strides", strides).attr("rates", rates).attr("padding", padding);
     return new ExtractImagePatches<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code HSVToRGB}. */
+/**
+ * Red, green and blue from hue, saturation and value, all from 0 to 1.
+ *
+ * <p>This is TensorFlow's op {@code HSVToRGB}.
+ */
 public final class HsvToRgb<T> extends PrimitiveOp implements Operand<T> {
   private HsvToRgb(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code HSVToRGB} operation. */
+  /** Red, green and blue from hue, saturation and value, all from 0 to 1. */
   public static <T> HsvToRgb<T> create(Scope scope, Operand<T> images) {
     OpCall call = new OpCall(scope, "HSVToRGB", "HsvToRgb").input(images);
     return new HsvToRgb<>(call.build());

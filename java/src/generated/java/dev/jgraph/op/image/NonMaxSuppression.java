@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code NonMaxSuppressionV4}. */
+/**
+ * The indices of the best boxes that do not overlap a better one too much, and their number.
+ *
+ * <p>This is TensorFlow's op {@code NonMaxSuppressionV4}.
+ */
 public final class NonMaxSuppression extends PrimitiveOp {
   private NonMaxSuppression(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NonMaxSuppressionV4} operation. */
+  /** The indices of the best boxes that do not overlap a better one too much, and their number. */
   public static <T, U> NonMaxSuppression create(Scope scope, Operand<T> boxes, Operand<T> scores, Operand<Integer> maxOutputSize, Operand<U> iouThreshold, Operand<U> scoreThreshold, NonMaxSuppression.Options... options) {
     OpCall call = new OpCall(scope, "NonMaxSuppressionV4", "NonMaxSuppression").input(boxes).input(scores).input(maxOutputSize).input(iouThreshold).input(scoreThreshold);
     for (Options each : options) {

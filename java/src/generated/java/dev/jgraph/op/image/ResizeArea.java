@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResizeArea}. */
+/**
+ * Resize images, making each new pixel the mean of the area that it covers.
+ *
+ * <p>This is TensorFlow's op {@code ResizeArea}.
+ */
 public final class ResizeArea extends PrimitiveOp implements Operand<Float> {
   private ResizeArea(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResizeArea} operation. */
+  /** Resize images, making each new pixel the mean of the area that it covers. */
   public static <T> ResizeArea create(Scope scope, Operand<T> images, Operand<Integer> size, ResizeArea.Options... options) {
     OpCall call = new OpCall(scope, "ResizeArea", "ResizeArea").input(images).input(size);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResizeBicubic}. */
+/**
+ * Resize images by bicubic interpolation.
+ *
+ * <p>This is TensorFlow's op {@code ResizeBicubic}.
+ */
 public final class ResizeBicubic extends PrimitiveOp implements Operand<Float> {
   private ResizeBicubic(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResizeBicubic} operation. */
+  /** Resize images by bicubic interpolation. */
   public static <T> ResizeBicubic create(Scope scope, Operand<T> images, Operand<Integer> size, ResizeBicubic.Options... options) {
     OpCall call = new OpCall(scope, "ResizeBicubic", "ResizeBicubic").input(images).input(size);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResizeBilinear}. */
+/**
+ * Resize images by bilinear interpolation.
+ *
+ * <p>This is TensorFlow's op {@code ResizeBilinear}.
+ */
 public final class ResizeBilinear extends PrimitiveOp implements Operand<Float> {
   private ResizeBilinear(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResizeBilinear} operation. */
+  /** Resize images by bilinear interpolation. */
   public static <T> ResizeBilinear create(Scope scope, Operand<T> images, Operand<Integer> size, ResizeBilinear.Options... options) {
     OpCall call = new OpCall(scope, "ResizeBilinear", "ResizeBilinear").input(images).input(size);
     for (Options each : options) {

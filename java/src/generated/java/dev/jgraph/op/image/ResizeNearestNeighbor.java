@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResizeNearestNeighbor}. */
+/**
+ * Resize images, making each new pixel a copy of the nearest old one.
+ *
+ * <p>This is TensorFlow's op {@code ResizeNearestNeighbor}.
+ */
 public final class ResizeNearestNeighbor<T> extends PrimitiveOp implements Operand<T> {
   private ResizeNearestNeighbor(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResizeNearestNeighbor} operation. */
+  /** Resize images, making each new pixel a copy of the nearest old one. */
   public static <T> ResizeNearestNeighbor<T> create(Scope scope, Operand<T> images, Operand<Integer> size, ResizeNearestNeighbor.Options... options) {
     OpCall call = new OpCall(scope, "ResizeNearestNeighbor", "ResizeNearestNeighbor").input(images).input(size);
     for (Options each : options) {

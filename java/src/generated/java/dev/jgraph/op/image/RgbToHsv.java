@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RGBToHSV}. */
+/**
+ * Hue, saturation and value from red, green and blue, all from 0 to 1.
+ *
+ * <p>This is TensorFlow's op {@code RGBToHSV}.
+ */
 public final class RgbToHsv<T> extends PrimitiveOp implements Operand<T> {
   private RgbToHsv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RGBToHSV} operation. */
+  /** Hue, saturation and value from red, green and blue, all from 0 to 1. */
   public static <T> RgbToHsv<T> create(Scope scope, Operand<T> images) {
     OpCall call = new OpCall(scope, "RGBToHSV", "RgbToHsv").input(images);
     return new RgbToHsv<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code DecodeBase64}. */
+/**
+ * The bytes that each string of web-safe base64 encodes.
+ *
+ * <p>This is TensorFlow's op {@code DecodeBase64}.
+ */
 public final class DecodeBase64 extends PrimitiveOp implements Operand<String> {
   private DecodeBase64(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DecodeBase64} operation. */
+  /** The bytes that each string of web-safe base64 encodes. */
   public static DecodeBase64 create(Scope scope, Operand<String> input) {
     OpCall call = new OpCall(scope, "DecodeBase64", "DecodeBase64").input(input);
     return new DecodeBase64(call.build());

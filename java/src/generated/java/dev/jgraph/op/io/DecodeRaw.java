@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code DecodeRaw}. */
+/**
+ * The bytes of each string, read as a vector of numbers.
+ *
+ * <p>This is TensorFlow's op {@code DecodeRaw}.
+ */
 public final class DecodeRaw<T> extends PrimitiveOp implements Operand<T> {
   private DecodeRaw(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DecodeRaw} operation. */
+  /** The bytes of each string, read as a vector of numbers. */
   public static <T> DecodeRaw<T> create(Scope scope, Operand<String> bytes, Class<T> outType, DecodeRaw.Options... options) {
     OpCall call = new OpCall(scope, "DecodeRaw", "DecodeRaw").input(bytes).attr("out_type", outType);
     for (Options each : options) {

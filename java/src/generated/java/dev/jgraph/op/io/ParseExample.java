@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code ParseExample}. */
+/**
+ * The features of a vector of serialized {@code Example} messages, as dense and sparse tensors.
+ *
+ * <p>This is TensorFlow's op {@code ParseExample}.
+ */
 public final class ParseExample extends PrimitiveOp {
   private ParseExample(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ParseExample} operation. */
+  /** The features of a vector of serialized {@code Example} messages, as dense and sparse tensors. */
   public static ParseExample create(Scope scope, Operand<String> serialized, Operand<String> names, Iterable<Operand<String>> sparseKeys, Iterable<Operand<String>> denseKeys, Iterable<Operand<?>> denseDefaults, List<Class<?>> sparseTypes, List<dev.jgraph.Shape> denseShapes) {
     OpCall call = new OpCall(scope, "ParseExample", "ParseExample").input(serialized).input(names).inputs(sparseKeys).inputs(denseKeys).inputs(denseDefaults).attr("sparse_types", sparseTypes).attr("dense_shapes", denseShapes);
     return new ParseExample(call.build());

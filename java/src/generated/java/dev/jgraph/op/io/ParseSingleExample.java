@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code ParseSingleExample}. */
+/**
+ * The features of one serialized {@code Example} message, as dense and sparse tensors.
+ *
+ * <p>This is TensorFlow's op {@code ParseSingleExample}.
+ */
 public final class ParseSingleExample extends PrimitiveOp {
   private ParseSingleExample(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ParseSingleExample} operation. */
+  /** The features of one serialized {@code Example} message, as dense and sparse tensors. */
   public static ParseSingleExample create(Scope scope, Operand<String> serialized, Iterable<Operand<?>> denseDefaults, Long numSparse, List<String> sparseKeys, List<String> denseKeys, List<Class<?>> sparseTypes, List<dev.jgraph.Shape> denseShapes) {
     OpCall call = new OpCall(scope, "ParseSingleExample", "ParseSingleExample").input(serialized).inputs(denseDefaults).attr("num_sparse", numSparse).attr("sparse_keys", sparseKeys).attr("dense_keys", denseKeys).attr("sparse_types", sparseTypes).attr("dense_shapes", denseShapes);
     return new ParseSingleExample(call.build());

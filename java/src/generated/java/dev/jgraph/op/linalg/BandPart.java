@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixBandPart}. */
+/**
+ * Zero all but so many diagonals below and above the main one. A negative count keeps the whole triangle.
+ *
+ * <p>This is TensorFlow's op {@code MatrixBandPart}.
+ */
 public final class BandPart<T> extends PrimitiveOp implements Operand<T> {
   private BandPart(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixBandPart} operation. */
+  /** Zero all but so many diagonals below and above the main one. A negative count keeps the whole triangle. */
   public static <T, U> BandPart<T> create(Scope scope, Operand<T> input, Operand<U> numLower, Operand<U> numUpper) {
     OpCall call = new OpCall(scope, "MatrixBandPart", "BandPart").input(input).input(numLower).input(numUpper);
     return new BandPart<>(call.build());

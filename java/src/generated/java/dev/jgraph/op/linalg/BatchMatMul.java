@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code BatchMatMul}. */
+/**
+ * The products of two batches of matrices.
+ *
+ * <p>This is TensorFlow's op {@code BatchMatMul}.
+ */
 public final class BatchMatMul<T> extends PrimitiveOp implements Operand<T> {
   private BatchMatMul(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BatchMatMul} operation. */
+  /** The products of two batches of matrices. */
   public static <T> BatchMatMul<T> create(Scope scope, Operand<T> x, Operand<T> y, BatchMatMul.Options... options) {
     OpCall call = new OpCall(scope, "BatchMatMul", "BatchMatMul").input(x).input(y);
     for (Options each : options) {

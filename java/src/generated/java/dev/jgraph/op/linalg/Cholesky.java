@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Cholesky}. */
+/**
+ * The lower factor of each matrix, from its lower triangle. It is NaN unless the matrix is positive definite.
+ *
+ * <p>This is TensorFlow's op {@code Cholesky}.
+ */
 public final class Cholesky<T> extends PrimitiveOp implements Operand<T> {
   private Cholesky(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cholesky} operation. */
+  /** The lower factor of each matrix, from its lower triangle. It is NaN unless the matrix is positive definite. */
   public static <T> Cholesky<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Cholesky", "Cholesky").input(input);
     return new Cholesky<>(call.build());

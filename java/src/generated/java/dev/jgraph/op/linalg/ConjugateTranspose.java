@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ConjugateTranspose}. */
+/**
+ * The complex conjugate, with axis {@code perm[k]} of {@code x} as axis k.
+ *
+ * <p>This is TensorFlow's op {@code ConjugateTranspose}.
+ */
 public final class ConjugateTranspose<T> extends PrimitiveOp implements Operand<T> {
   private ConjugateTranspose(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ConjugateTranspose} operation. */
+  /** The complex conjugate, with axis {@code perm[k]} of {@code x} as axis k. */
   public static <T, U> ConjugateTranspose<T> create(Scope scope, Operand<T> x, Operand<U> perm) {
     OpCall call = new OpCall(scope, "ConjugateTranspose", "ConjugateTranspose").input(x).input(perm);
     return new ConjugateTranspose<>(call.build());

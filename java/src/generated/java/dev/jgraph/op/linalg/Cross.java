@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Cross}. */
+/**
+ * The cross products of vectors of 3 elements along the last axis.
+ *
+ * <p>This is TensorFlow's op {@code Cross}.
+ */
 public final class Cross<T> extends PrimitiveOp implements Operand<T> {
   private Cross(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cross} operation. */
+  /** The cross products of vectors of 3 elements along the last axis. */
   public static <T> Cross<T> create(Scope scope, Operand<T> a, Operand<T> b) {
     OpCall call = new OpCall(scope, "Cross", "Cross").input(a).input(b);
     return new Cross<>(call.build());

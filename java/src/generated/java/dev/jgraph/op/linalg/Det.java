@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixDeterminant}. */
+/**
+ * The determinant of each matrix.
+ *
+ * <p>This is TensorFlow's op {@code MatrixDeterminant}.
+ */
 public final class Det<T> extends PrimitiveOp implements Operand<T> {
   private Det(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixDeterminant} operation. */
+  /** The determinant of each matrix. */
   public static <T> Det<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "MatrixDeterminant", "Det").input(input);
     return new Det<>(call.build());

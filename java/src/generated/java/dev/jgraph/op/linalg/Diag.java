@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixDiag}. */
+/**
+ * Matrices that have the given values on their main diagonal, and zeros elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code MatrixDiag}.
+ */
 public final class Diag<T> extends PrimitiveOp implements Operand<T> {
   private Diag(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixDiag} operation. */
+  /** Matrices that have the given values on their main diagonal, and zeros elsewhere. */
   public static <T> Diag<T> create(Scope scope, Operand<T> diagonal) {
     OpCall call = new OpCall(scope, "MatrixDiag", "Diag").input(diagonal);
     return new Diag<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixDiagPart}. */
+/**
+ * The main diagonal of each matrix.
+ *
+ * <p>This is TensorFlow's op {@code MatrixDiagPart}.
+ */
 public final class DiagPart<T> extends PrimitiveOp implements Operand<T> {
   private DiagPart(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixDiagPart} operation. */
+  /** The main diagonal of each matrix. */
   public static <T> DiagPart<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "MatrixDiagPart", "DiagPart").input(input);
     return new DiagPart<>(call.build());

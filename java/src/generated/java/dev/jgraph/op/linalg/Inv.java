@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MatrixInverse}. */
+/**
+ * The inverse of each matrix. A run fails if one is singular.
+ *
+ * <p>This is TensorFlow's op {@code MatrixInverse}.
+ */
 public final class Inv<T> extends PrimitiveOp implements Operand<T> {
   private Inv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixInverse} operation. */
+  /** The inverse of each matrix. A run fails if one is singular. */
   public static <T> Inv<T> create(Scope scope, Operand<T> input, Inv.Options... options) {
     OpCall call = new OpCall(scope, "MatrixInverse", "Inv").input(input);
     for (Options each : options) {

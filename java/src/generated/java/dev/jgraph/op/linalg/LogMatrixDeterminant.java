@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LogMatrixDeterminant}. */
+/**
+ * The sign of each determinant, and the logarithm of its absolute value.
+ *
+ * <p>This is TensorFlow's op {@code LogMatrixDeterminant}.
+ */
 public final class LogMatrixDeterminant<T> extends PrimitiveOp {
   private LogMatrixDeterminant(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LogMatrixDeterminant} operation. */
+  /** The sign of each determinant, and the logarithm of its absolute value. */
   public static <T> LogMatrixDeterminant<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "LogMatrixDeterminant", "LogMatrixDeterminant").input(input);
     return new LogMatrixDeterminant<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MatMul}. */
+/**
+ * The product of two matrices, either of which may be transposed first.
+ *
+ * <p>This is TensorFlow's op {@code MatMul}.
+ */
 public final class MatMul<T> extends PrimitiveOp implements Operand<T> {
   private MatMul(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatMul} operation. */
+  /** The product of two matrices, either of which may be transposed first. */
   public static <T> MatMul<T> create(Scope scope, Operand<T> a, Operand<T> b, MatMul.Options... options) {
     OpCall call = new OpCall(scope, "MatMul", "MatMul").input(a).input(b);
     for (Options each : options) {

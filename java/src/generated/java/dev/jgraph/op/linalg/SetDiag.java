@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code MatrixSetDiag}. */
+/**
+ * A copy of each matrix, with new values on its main diagonal.
+ *
+ * <p>This is TensorFlow's op {@code MatrixSetDiag}.
+ */
 public final class SetDiag<T> extends PrimitiveOp implements Operand<T> {
   private SetDiag(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixSetDiag} operation. */
+  /** A copy of each matrix, with new values on its main diagonal. */
   public static <T> SetDiag<T> create(Scope scope, Operand<T> input, Operand<T> diagonal) {
     OpCall call = new OpCall(scope, "MatrixSetDiag", "SetDiag").input(input).input(diagonal);
     return new SetDiag<>(call.build());

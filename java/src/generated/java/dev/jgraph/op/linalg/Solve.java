@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MatrixSolve}. */
+/**
+ * The x for which <code>matrix &#64; x</code> is {@code rhs}. A run fails if a matrix is singular.
+ *
+ * <p>This is TensorFlow's op {@code MatrixSolve}.
+ */
 public final class Solve<T> extends PrimitiveOp implements Operand<T> {
   private Solve(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixSolve} operation. */
+  /** The x for which <code>matrix &#64; x</code> is {@code rhs}. A run fails if a matrix is singular. */
   public static <T> Solve<T> create(Scope scope, Operand<T> matrix, Operand<T> rhs, Solve.Options... options) {
     OpCall call = new OpCall(scope, "MatrixSolve", "Solve").input(matrix).input(rhs);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Diag}. */
+/**
+ * A tensor of twice the rank, with the given values on its diagonal and zeros elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code Diag}.
+ */
 public final class TensorDiag<T> extends PrimitiveOp implements Operand<T> {
   private TensorDiag(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Diag} operation. */
+  /** A tensor of twice the rank, with the given values on its diagonal and zeros elsewhere. */
   public static <T> TensorDiag<T> create(Scope scope, Operand<T> diagonal) {
     OpCall call = new OpCall(scope, "Diag", "TensorDiag").input(diagonal);
     return new TensorDiag<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code DiagPart}. */
+/**
+ * The diagonal of a tensor, which has half of its rank.
+ *
+ * <p>This is TensorFlow's op {@code DiagPart}.
+ */
 public final class TensorDiagPart<T> extends PrimitiveOp implements Operand<T> {
   private TensorDiagPart(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DiagPart} operation. */
+  /** The diagonal of a tensor, which has half of its rank. */
   public static <T> TensorDiagPart<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "DiagPart", "TensorDiagPart").input(input);
     return new TensorDiagPart<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Transpose}. */
+/**
+ * Axis k of the result is axis {@code perm[k]} of {@code x}.
+ *
+ * <p>This is TensorFlow's op {@code Transpose}.
+ */
 public final class Transpose<T> extends PrimitiveOp implements Operand<T> {
   private Transpose(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Transpose} operation. */
+  /** Axis k of the result is axis {@code perm[k]} of {@code x}. */
   public static <T, U> Transpose<T> create(Scope scope, Operand<T> x, Operand<U> perm) {
     OpCall call = new OpCall(scope, "Transpose", "Transpose").input(x).input(perm);
     return new Transpose<>(call.build());

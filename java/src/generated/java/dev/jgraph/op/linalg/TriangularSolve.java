@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MatrixTriangularSolve}. */
+/**
+ * Like {@code solve}, with only one triangle of the matrix. The batch axes broadcast.
+ *
+ * <p>This is TensorFlow's op {@code MatrixTriangularSolve}.
+ */
 public final class TriangularSolve<T> extends PrimitiveOp implements Operand<T> {
   private TriangularSolve(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MatrixTriangularSolve} operation. */
+  /** Like {@code solve}, with only one triangle of the matrix. The batch axes broadcast. */
   public static <T> TriangularSolve<T> create(Scope scope, Operand<T> matrix, Operand<T> rhs, TriangularSolve.Options... options) {
     OpCall call = new OpCall(scope, "MatrixTriangularSolve", "TriangularSolve").input(matrix).input(rhs);
     for (Options each : options) {

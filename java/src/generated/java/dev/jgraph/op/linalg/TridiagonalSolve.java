@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TridiagonalSolve}. */
+/**
+ * Solve systems given as [..., 3, n], for right-hand sides of [..., n, k]. A singular one gives NaN.
+ *
+ * <p>This is TensorFlow's op {@code TridiagonalSolve}.
+ */
 public final class TridiagonalSolve<T> extends PrimitiveOp implements Operand<T> {
   private TridiagonalSolve(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TridiagonalSolve} operation. */
+  /** Solve systems given as [..., 3, n], for right-hand sides of [..., n, k]. A singular one gives NaN. */
   public static <T> TridiagonalSolve<T> create(Scope scope, Operand<T> diagonals, Operand<T> rhs, TridiagonalSolve.Options... options) {
     OpCall call = new OpCall(scope, "TridiagonalSolve", "TridiagonalSolve").input(diagonals).input(rhs);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Abs}. */
+/**
+ * The absolute value of a real number.
+ *
+ * <p>This is TensorFlow's op {@code Abs}.
+ */
 public final class Abs<T> extends PrimitiveOp implements Operand<T> {
   private Abs(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Abs} operation. */
+  /** The absolute value of a real number. */
   public static <T> Abs<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Abs", "Abs").input(x);
     return new Abs<>(call.build());

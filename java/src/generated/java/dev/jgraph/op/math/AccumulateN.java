@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AccumulateNV2}. */
+/**
+ * The sum of tensors of one shape.
+ *
+ * <p>This is TensorFlow's op {@code AccumulateNV2}.
+ */
 public final class AccumulateN<T> extends PrimitiveOp implements Operand<T> {
   private AccumulateN(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AccumulateNV2} operation. */
+  /** The sum of tensors of one shape. */
   public static <T> AccumulateN<T> create(Scope scope, Iterable<Operand<T>> inputs, dev.jgraph.Shape shape) {
     OpCall call = new OpCall(scope, "AccumulateNV2", "AccumulateN").inputs(inputs).attr("shape", shape);
     return new AccumulateN<>(call.build());

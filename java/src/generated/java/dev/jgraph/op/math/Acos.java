@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Acos}. */
+/**
+ * The inverse cosine, from 0 to pi.
+ *
+ * <p>This is TensorFlow's op {@code Acos}.
+ */
 public final class Acos<T> extends PrimitiveOp implements Operand<T> {
   private Acos(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Acos} operation. */
+  /** The inverse cosine, from 0 to pi. */
   public static <T> Acos<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Acos", "Acos").input(x);
     return new Acos<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Acosh}. */
+/**
+ * The inverse hyperbolic cosine.
+ *
+ * <p>This is TensorFlow's op {@code Acosh}.
+ */
 public final class Acosh<T> extends PrimitiveOp implements Operand<T> {
   private Acosh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Acosh} operation. */
+  /** The inverse hyperbolic cosine. */
   public static <T> Acosh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Acosh", "Acosh").input(x);
     return new Acosh<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Add}. */
+/**
+ * The sum of numbers, or strings joined.
+ *
+ * <p>This is TensorFlow's op {@code Add}.
+ */
 public final class Add<T> extends PrimitiveOp implements Operand<T> {
   private Add(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Add} operation. */
+  /** The sum of numbers, or strings joined. */
   public static <T> Add<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Add", "Add").input(x).input(y);
     return new Add<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AddN}. */
+/**
+ * The sum of tensors of one shape.
+ *
+ * <p>This is TensorFlow's op {@code AddN}.
+ */
 public final class AddN<T> extends PrimitiveOp implements Operand<T> {
   private AddN(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AddN} operation. */
+  /** The sum of tensors of one shape. */
   public static <T> AddN<T> create(Scope scope, Iterable<Operand<T>> inputs) {
     OpCall call = new OpCall(scope, "AddN", "AddN").inputs(inputs);
     return new AddN<>(call.build());

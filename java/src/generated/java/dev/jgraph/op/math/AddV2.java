@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code AddV2}. */
+/**
+ * The sum of numbers, or strings joined.
+ *
+ * <p>This is TensorFlow's op {@code AddV2}.
+ */
 public final class AddV2<T> extends PrimitiveOp implements Operand<T> {
   private AddV2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AddV2} operation. */
+  /** The sum of numbers, or strings joined. */
   public static <T> AddV2<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "AddV2", "AddV2").input(x).input(y);
     return new AddV2<>(call.build());

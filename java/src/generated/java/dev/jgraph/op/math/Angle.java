@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Angle}. */
+/**
+ * The angle from the positive real axis, from -pi to pi.
+ *
+ * <p>This is TensorFlow's op {@code Angle}.
+ */
 public final class Angle<T> extends PrimitiveOp implements Operand<T> {
   private Angle(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Angle} operation. */
+  /** The angle from the positive real axis, from -pi to pi. */
   public static <T, U> Angle<T> create(Scope scope, Operand<U> input, Class<T> Tout) {
     OpCall call = new OpCall(scope, "Angle", "Angle").input(input).attr("Tout", Tout);
     return new Angle<>(call.build());
   }
 
-  /** Adds a {@code Angle} operation. */
+  /** The angle from the positive real axis, from -pi to pi. */
   public static <U> Angle<Float> create(Scope scope, Operand<U> input) {
     OpCall call = new OpCall(scope, "Angle", "Angle").input(input);
     return new Angle<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ApproximateEqual}. */
+/**
+ * Whether {@code x} and {@code y} differ by less than the tolerance, element by element.
+ *
+ * <p>This is TensorFlow's op {@code ApproximateEqual}.
+ */
 public final class ApproximateEqual extends PrimitiveOp implements Operand<Boolean> {
   private ApproximateEqual(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ApproximateEqual} operation. */
+  /** Whether {@code x} and {@code y} differ by less than the tolerance, element by element. */
   public static <T> ApproximateEqual create(Scope scope, Operand<T> x, Operand<T> y, ApproximateEqual.Options... options) {
     OpCall call = new OpCall(scope, "ApproximateEqual", "ApproximateEqual").input(x).input(y);
     for (Options each : options) {

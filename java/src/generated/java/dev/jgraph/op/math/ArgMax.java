@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ArgMax}. */
+/**
+ * The position of the first largest element along an axis.
+ *
+ * <p>This is TensorFlow's op {@code ArgMax}.
+ */
 public final class ArgMax<T> extends PrimitiveOp implements Operand<T> {
   private ArgMax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ArgMax} operation. */
+  /** The position of the first largest element along an axis. */
   public static <T, U, V> ArgMax<T> create(Scope scope, Operand<U> input, Operand<V> dimension, Class<T> outputType) {
     OpCall call = new OpCall(scope, "ArgMax", "ArgMax").input(input).input(dimension).attr("output_type", outputType);
     return new ArgMax<>(call.build());
   }
 
-  /** Adds a {@code ArgMax} operation. */
+  /** The position of the first largest element along an axis. */
   public static <U, V> ArgMax<Long> create(Scope scope, Operand<U> input, Operand<V> dimension) {
     OpCall call = new OpCall(scope, "ArgMax", "ArgMax").input(input).input(dimension);
     return new ArgMax<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ArgMin}. */
+/**
+ * The position of the first smallest element along an axis.
+ *
+ * <p>This is TensorFlow's op {@code ArgMin}.
+ */
 public final class ArgMin<T> extends PrimitiveOp implements Operand<T> {
   private ArgMin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ArgMin} operation. */
+  /** The position of the first smallest element along an axis. */
   public static <T, U, V> ArgMin<T> create(Scope scope, Operand<U> input, Operand<V> dimension, Class<T> outputType) {
     OpCall call = new OpCall(scope, "ArgMin", "ArgMin").input(input).input(dimension).attr("output_type", outputType);
     return new ArgMin<>(call.build());
   }
 
-  /** Adds a {@code ArgMin} operation. */
+  /** The position of the first smallest element along an axis. */
   public static <U, V> ArgMin<Long> create(Scope scope, Operand<U> input, Operand<V> dimension) {
     OpCall call = new OpCall(scope, "ArgMin", "ArgMin").input(input).input(dimension);
     return new ArgMin<>(call.build());

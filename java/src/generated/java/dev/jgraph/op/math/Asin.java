@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Asin}. */
+/**
+ * The inverse sine, from -pi/2 to pi/2.
+ *
+ * <p>This is TensorFlow's op {@code Asin}.
+ */
 public final class Asin<T> extends PrimitiveOp implements Operand<T> {
   private Asin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Asin} operation. */
+  /** The inverse sine, from -pi/2 to pi/2. */
   public static <T> Asin<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Asin", "Asin").input(x);
     return new Asin<>(call.build());

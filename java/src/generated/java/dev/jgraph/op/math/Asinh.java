@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Asinh}. */
+/**
+ * The inverse hyperbolic sine.
+ *
+ * <p>This is TensorFlow's op {@code Asinh}.
+ */
 public final class Asinh<T> extends PrimitiveOp implements Operand<T> {
   private Asinh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Asinh} operation. */
+  /** The inverse hyperbolic sine. */
   public static <T> Asinh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Asinh", "Asinh").input(x);
     return new Asinh<>(call.build());

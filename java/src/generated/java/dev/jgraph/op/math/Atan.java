@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Atan}. */
+/**
+ * The inverse tangent, from -pi/2 to pi/2.
+ *
+ * <p>This is TensorFlow's op {@code Atan}.
+ */
 public final class Atan<T> extends PrimitiveOp implements Operand<T> {
   private Atan(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Atan} operation. */
+  /** The inverse tangent, from -pi/2 to pi/2. */
   public static <T> Atan<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Atan", "Atan").input(x);
     return new Atan<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Atan2}. */
+/**
+ * The angle of the point (x, y), from -pi to pi.
+ *
+ * <p>This is TensorFlow's op {@code Atan2}.
+ */
 public final class Atan2<T> extends PrimitiveOp implements Operand<T> {
   private Atan2(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Atan2} operation. */
+  /** The angle of the point (x, y), from -pi to pi. */
   public static <T> Atan2<T> create(Scope scope, Operand<T> y, Operand<T> x) {
     OpCall call = new OpCall(scope, "Atan2", "Atan2").input(y).input(x);
     return new Atan2<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Atanh}. */
+/**
+ * The inverse hyperbolic tangent.
+ *
+ * <p>This is TensorFlow's op {@code Atanh}.
+ */
 public final class Atanh<T> extends PrimitiveOp implements Operand<T> {
   private Atanh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Atanh} operation. */
+  /** The inverse hyperbolic tangent. */
   public static <T> Atanh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Atanh", "Atanh").input(x);
     return new Atanh<>(call.build());

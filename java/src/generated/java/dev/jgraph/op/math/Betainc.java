@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Betainc}. */
+/**
+ * The probability that a beta variable of shapes a and b is below x.
+ *
+ * <p>This is TensorFlow's op {@code Betainc}.
+ */
 public final class Betainc<T> extends PrimitiveOp implements Operand<T> {
   private Betainc(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Betainc} operation. */
+  /** The probability that a beta variable of shapes a and b is below x. */
   public static <T> Betainc<T> create(Scope scope, Operand<T> a, Operand<T> b, Operand<T> x) {
     OpCall call = new OpCall(scope, "Betainc", "Betainc").input(a).input(b).input(x);
     return new Betainc<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Bincount}. */
+/**
+ * How often each integer below {@code size} occurs, or the sum of its weights.
+ *
+ * <p>This is TensorFlow's op {@code Bincount}.
+ */
 public final class Bincount<T> extends PrimitiveOp implements Operand<T> {
   private Bincount(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Bincount} operation. */
+  /** How often each integer below {@code size} occurs, or the sum of its weights. */
   public static <T> Bincount<T> create(Scope scope, Operand<Integer> arr, Operand<Integer> size, Operand<T> weights) {
     OpCall call = new OpCall(scope, "Bincount", "Bincount").input(arr).input(size).input(weights);
     return new Bincount<>(call.build());

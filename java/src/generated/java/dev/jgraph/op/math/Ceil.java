@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Ceil}. */
+/**
+ * Each number, rounded up to a whole one.
+ *
+ * <p>This is TensorFlow's op {@code Ceil}.
+ */
 public final class Ceil<T> extends PrimitiveOp implements Operand<T> {
   private Ceil(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Ceil} operation. */
+  /** Each number, rounded up to a whole one. */
   public static <T> Ceil<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Ceil", "Ceil").input(x);
     return new Ceil<>(call.build());

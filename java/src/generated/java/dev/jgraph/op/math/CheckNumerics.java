@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code CheckNumerics}. */
+/**
+ * The same value; a run fails if it holds a NaN or an infinity.
+ *
+ * <p>This is TensorFlow's op {@code CheckNumerics}.
+ */
 public final class CheckNumerics<T> extends PrimitiveOp implements Operand<T> {
   private CheckNumerics(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code CheckNumerics} operation. */
+  /** The same value; a run fails if it holds a NaN or an infinity. */
   public static <T> CheckNumerics<T> create(Scope scope, Operand<T> tensor, String message) {
     OpCall call = new OpCall(scope, "CheckNumerics", "CheckNumerics").input(tensor).attr("message", message);
     return new CheckNumerics<>(call.build());

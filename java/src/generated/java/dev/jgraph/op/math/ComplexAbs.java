@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code ComplexAbs}. */
+/**
+ * The absolute value of a complex number.
+ *
+ * <p>This is TensorFlow's op {@code ComplexAbs}.
+ */
 public final class ComplexAbs<T> extends PrimitiveOp implements Operand<T> {
   private ComplexAbs(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ComplexAbs} operation. */
+  /** The absolute value of a complex number. */
   public static <T, U> ComplexAbs<T> create(Scope scope, Operand<U> x, Class<T> Tout) {
     OpCall call = new OpCall(scope, "ComplexAbs", "ComplexAbs").input(x).attr("Tout", Tout);
     return new ComplexAbs<>(call.build());
   }
 
-  /** Adds a {@code ComplexAbs} operation. */
+  /** The absolute value of a complex number. */
   public static <U> ComplexAbs<Float> create(Scope scope, Operand<U> x) {
     OpCall call = new OpCall(scope, "ComplexAbs", "ComplexAbs").input(x);
     return new ComplexAbs<>(call.build());

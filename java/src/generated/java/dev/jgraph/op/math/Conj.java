@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Conj}. */
+/**
+ * The complex conjugate.
+ *
+ * <p>This is TensorFlow's op {@code Conj}.
+ */
 public final class Conj<T> extends PrimitiveOp implements Operand<T> {
   private Conj(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conj} operation. */
+  /** The complex conjugate. */
   public static <T> Conj<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "Conj", "Conj").input(input);
     return new Conj<>(call.build());

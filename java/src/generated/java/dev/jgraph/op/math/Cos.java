@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Cos}. */
+/**
+ * The cosine of an angle in radians.
+ *
+ * <p>This is TensorFlow's op {@code Cos}.
+ */
 public final class Cos<T> extends PrimitiveOp implements Operand<T> {
   private Cos(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cos} operation. */
+  /** The cosine of an angle in radians. */
   public static <T> Cos<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Cos", "Cos").input(x);
     return new Cos<>(call.build());

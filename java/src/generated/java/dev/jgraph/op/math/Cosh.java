@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Cosh}. */
+/**
+ * The hyperbolic cosine.
+ *
+ * <p>This is TensorFlow's op {@code Cosh}.
+ */
 public final class Cosh<T> extends PrimitiveOp implements Operand<T> {
   private Cosh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cosh} operation. */
+  /** The hyperbolic cosine. */
   public static <T> Cosh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Cosh", "Cosh").input(x);
     return new Cosh<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Cumprod}. */
+/**
+ * The running product along an axis. If {@code exclusive}, each element is left out of its own product.
+ *
+ * <p>This is TensorFlow's op {@code Cumprod}.
+ */
 public final class Cumprod<T> extends PrimitiveOp implements Operand<T> {
   private Cumprod(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cumprod} operation. */
+  /** The running product along an axis. If {@code exclusive}, each element is left out of its own product. */
   public static <T, U> Cumprod<T> create(Scope scope, Operand<T> x, Operand<U> axis, Cumprod.Options... options) {
     OpCall call = new OpCall(scope, "Cumprod", "Cumprod").input(x).input(axis);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Cumsum}. */
+/**
+ * The running sum along an axis. If {@code exclusive}, each element is left out of its own sum.
+ *
+ * <p>This is TensorFlow's op {@code Cumsum}.
+ */
 public final class Cumsum<T> extends PrimitiveOp implements Operand<T> {
   private Cumsum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Cumsum} operation. */
+  /** The running sum along an axis. If {@code exclusive}, each element is left out of its own sum. */
   public static <T, U> Cumsum<T> create(Scope scope, Operand<T> x, Operand<U> axis, Cumsum.Options... options) {
     OpCall call = new OpCall(scope, "Cumsum", "Cumsum").input(x).input(axis);
     for (Options each : options) {

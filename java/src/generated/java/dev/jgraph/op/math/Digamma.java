@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Digamma}. */
+/**
+ * The derivative of {@code lgamma}.
+ *
+ * <p>This is TensorFlow's op {@code Digamma}.
+ */
 public final class Digamma<T> extends PrimitiveOp implements Operand<T> {
   private Digamma(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Digamma} operation. */
+  /** The derivative of {@code lgamma}. */
   public static <T> Digamma<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Digamma", "Digamma").input(x);
     return new Digamma<>(call.build());

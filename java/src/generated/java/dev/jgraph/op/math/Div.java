@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Div}. */
+/**
+ * {@code x / y}. The quotient of integers is rounded toward zero.
+ *
+ * <p>This is TensorFlow's op {@code Div}.
+ */
 public final class Div<T> extends PrimitiveOp implements Operand<T> {
   private Div(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Div} operation. */
+  /** {@code x / y}. The quotient of integers is rounded toward zero. */
   public static <T> Div<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Div", "Div").input(x).input(y);
     return new Div<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code DivNoNan}. */
+/**
+ * {@code x / y}, or 0 where y is 0.
+ *
+ * <p>This is TensorFlow's op {@code DivNoNan}.
+ */
 public final class DivNoNan<T> extends PrimitiveOp implements Operand<T> {
   private DivNoNan(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DivNoNan} operation. */
+  /** {@code x / y}, or 0 where y is 0. */
   public static <T> DivNoNan<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "DivNoNan", "DivNoNan").input(x).input(y);
     return new DivNoNan<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Equal}. */
+/**
+ * Whether {@code x == y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Equal}.
+ */
 public final class Equal extends PrimitiveOp implements Operand<Boolean> {
   private Equal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Equal} operation. */
+  /** Whether {@code x == y}, element by element. */
   public static <T> Equal create(Scope scope, Operand<T> x, Operand<T> y, Equal.Options... options) {
     OpCall call = new OpCall(scope, "Equal", "Equal").input(x).input(y);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Erf}. */
+/**
+ * The error function.
+ *
+ * <p>This is TensorFlow's op {@code Erf}.
+ */
 public final class Erf<T> extends PrimitiveOp implements Operand<T> {
   private Erf(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Erf} operation. */
+  /** The error function. */
   public static <T> Erf<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Erf", "Erf").input(x);
     return new Erf<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Erfc}. */
+/**
+ * {@code 1 - erf(x)}, accurate for large x.
+ *
+ * <p>This is TensorFlow's op {@code Erfc}.
+ */
 public final class Erfc<T> extends PrimitiveOp implements Operand<T> {
   private Erfc(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Erfc} operation. */
+  /** {@code 1 - erf(x)}, accurate for large x. */
   public static <T> Erfc<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Erfc", "Erfc").input(x);
     return new Erfc<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Erfinv}. */
+/**
+ * The inverse of {@code erf}.
+ *
+ * <p>This is TensorFlow's op {@code Erfinv}.
+ */
 public final class Erfinv<T> extends PrimitiveOp implements Operand<T> {
   private Erfinv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Erfinv} operation. */
+  /** The inverse of {@code erf}. */
   public static <T> Erfinv<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Erfinv", "Erfinv").input(x);
     return new Erfinv<>(call.build());

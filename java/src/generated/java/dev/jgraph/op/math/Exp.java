@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Exp}. */
+/**
+ * e to the power of {@code x}.
+ *
+ * <p>This is TensorFlow's op {@code Exp}.
+ */
 public final class Exp<T> extends PrimitiveOp implements Operand<T> {
   private Exp(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Exp} operation. */
+  /** e to the power of {@code x}. */
   public static <T> Exp<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Exp", "Exp").input(x);
     return new Exp<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Expm1}. */
+/**
+ * {@code exp(x) - 1}, accurate near 0.
+ *
+ * <p>This is TensorFlow's op {@code Expm1}.
+ */
 public final class Expm1<T> extends PrimitiveOp implements Operand<T> {
   private Expm1(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Expm1} operation. */
+  /** {@code exp(x) - 1}, accurate near 0. */
   public static <T> Expm1<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Expm1", "Expm1").input(x);
     return new Expm1<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Floor}. */
+/**
+ * Each number, rounded down to a whole one.
+ *
+ * <p>This is TensorFlow's op {@code Floor}.
+ */
 public final class Floor<T> extends PrimitiveOp implements Operand<T> {
   private Floor(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Floor} operation. */
+  /** Each number, rounded down to a whole one. */
   public static <T> Floor<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Floor", "Floor").input(x);
     return new Floor<>(call.build());

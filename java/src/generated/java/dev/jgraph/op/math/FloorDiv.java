@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code FloorDiv}. */
+/**
+ * The quotient, rounded down.
+ *
+ * <p>This is TensorFlow's op {@code FloorDiv}.
+ */
 public final class FloorDiv<T> extends PrimitiveOp implements Operand<T> {
   private FloorDiv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FloorDiv} operation. */
+  /** The quotient, rounded down. */
   public static <T> FloorDiv<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "FloorDiv", "FloorDiv").input(x).input(y);
     return new FloorDiv<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code FloorMod}. */
+/**
+ * The remainder with the sign of {@code y}.
+ *
+ * <p>This is TensorFlow's op {@code FloorMod}.
+ */
 public final class FloorMod<T> extends PrimitiveOp implements Operand<T> {
   private FloorMod(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FloorMod} operation. */
+  /** The remainder with the sign of {@code y}. */
   public static <T> FloorMod<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "FloorMod", "FloorMod").input(x).input(y);
     return new FloorMod<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Greater}. */
+/**
+ * Whether {@code x > y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Greater}.
+ */
 public final class Greater extends PrimitiveOp implements Operand<Boolean> {
   private Greater(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Greater} operation. */
+  /** Whether {@code x > y}, element by element. */
   public static <T> Greater create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Greater", "Greater").input(x).input(y);
     return new Greater(call.build());

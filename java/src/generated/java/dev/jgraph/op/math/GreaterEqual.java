@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code GreaterEqual}. */
+/**
+ * Whether {@code x >= y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code GreaterEqual}.
+ */
 public final class GreaterEqual extends PrimitiveOp implements Operand<Boolean> {
   private GreaterEqual(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code GreaterEqual} operation. */
+  /** Whether {@code x >= y}, element by element. */
   public static <T> GreaterEqual create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "GreaterEqual", "GreaterEqual").input(x).input(y);
     return new GreaterEqual(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Igamma}. */
+/**
+ * The probability that a gamma variable of shape a is below x.
+ *
+ * <p>This is TensorFlow's op {@code Igamma}.
+ */
 public final class Igamma<T> extends PrimitiveOp implements Operand<T> {
   private Igamma(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Igamma} operation. */
+  /** The probability that a gamma variable of shape a is below x. */
   public static <T> Igamma<T> create(Scope scope, Operand<T> a, Operand<T> x) {
     OpCall call = new OpCall(scope, "Igamma", "Igamma").input(a).input(x);
     return new Igamma<>(call.build());

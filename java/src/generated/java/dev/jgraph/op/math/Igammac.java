@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Igammac}. */
+/**
+ * {@code 1 - igamma(a, x)}, accurate for large x.
+ *
+ * <p>This is TensorFlow's op {@code Igammac}.
+ */
 public final class Igammac<T> extends PrimitiveOp implements Operand<T> {
   private Igammac(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Igammac} operation. */
+  /** {@code 1 - igamma(a, x)}, accurate for large x. */
   public static <T> Igammac<T> create(Scope scope, Operand<T> a, Operand<T> x) {
     OpCall call = new OpCall(scope, "Igammac", "Igammac").input(a).input(x);
     return new Igammac<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Imag}. */
+/**
+ * The imaginary part.
+ *
+ * <p>This is TensorFlow's op {@code Imag}.
+ */
 public final class Imag<T> extends PrimitiveOp implements Operand<T> {
   private Imag(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Imag} operation. */
+  /** The imaginary part. */
   public static <T, U> Imag<T> create(Scope scope, Operand<U> input, Class<T> Tout) {
     OpCall call = new OpCall(scope, "Imag", "Imag").input(input).attr("Tout", Tout);
     return new Imag<>(call.build());
   }
 
-  /** Adds a {@code Imag} operation. */
+  /** The imaginary part. */
   public static <U> Imag<Float> create(Scope scope, Operand<U> input) {
     OpCall call = new OpCall(scope, "Imag", "Imag").input(input);
     return new Imag<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code InvertPermutation}. */
+/**
+ * The permutation that undoes {@code x}.
+ *
+ * <p>This is TensorFlow's op {@code InvertPermutation}.
+ */
 public final class InvertPermutation<T> extends PrimitiveOp implements Operand<T> {
   private InvertPermutation(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code InvertPermutation} operation. */
+  /** The permutation that undoes {@code x}. */
   public static <T> InvertPermutation<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "InvertPermutation", "InvertPermutation").input(x);
     return new InvertPermutation<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IsFinite}. */
+/**
+ * Whether each element is neither infinite nor NaN.
+ *
+ * <p>This is TensorFlow's op {@code IsFinite}.
+ */
 public final class IsFinite extends PrimitiveOp implements Operand<Boolean> {
   private IsFinite(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IsFinite} operation. */
+  /** Whether each element is neither infinite nor NaN. */
   public static <T> IsFinite create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "IsFinite", "IsFinite").input(x);
     return new IsFinite(call.build());

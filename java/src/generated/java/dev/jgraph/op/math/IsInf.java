@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IsInf}. */
+/**
+ * Whether each element is infinite.
+ *
+ * <p>This is TensorFlow's op {@code IsInf}.
+ */
 public final class IsInf extends PrimitiveOp implements Operand<Boolean> {
   private IsInf(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IsInf} operation. */
+  /** Whether each element is infinite. */
   public static <T> IsInf create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "IsInf", "IsInf").input(x);
     return new IsInf(call.build());

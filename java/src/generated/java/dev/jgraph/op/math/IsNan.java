@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IsNan}. */
+/**
+ * Whether each element is NaN.
+ *
+ * <p>This is TensorFlow's op {@code IsNan}.
+ */
 public final class IsNan extends PrimitiveOp implements Operand<Boolean> {
   private IsNan(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IsNan} operation. */
+  /** Whether each element is NaN. */
   public static <T> IsNan create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "IsNan", "IsNan").input(x);
     return new IsNan(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Less}. */
+/**
+ * Whether {@code x < y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Less}.
+ */
 public final class Less extends PrimitiveOp implements Operand<Boolean> {
   private Less(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Less} operation. */
+  /** Whether {@code x < y}, element by element. */
   public static <T> Less create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Less", "Less").input(x).input(y);
     return new Less(call.build());

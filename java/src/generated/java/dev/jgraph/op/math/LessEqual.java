@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LessEqual}. */
+/**
+ * Whether {@code x <= y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code LessEqual}.
+ */
 public final class LessEqual extends PrimitiveOp implements Operand<Boolean> {
   private LessEqual(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LessEqual} operation. */
+  /** Whether {@code x <= y}, element by element. */
   public static <T> LessEqual create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "LessEqual", "LessEqual").input(x).input(y);
     return new LessEqual(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Lgamma}. */
+/**
+ * The logarithm of the gamma function's absolute value.
+ *
+ * <p>This is TensorFlow's op {@code Lgamma}.
+ */
 public final class Lgamma<T> extends PrimitiveOp implements Operand<T> {
   private Lgamma(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Lgamma} operation. */
+  /** The logarithm of the gamma function's absolute value. */
   public static <T> Lgamma<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Lgamma", "Lgamma").input(x);
     return new Lgamma<>(call.build());

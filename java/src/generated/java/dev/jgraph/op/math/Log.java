@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Log}. */
+/**
+ * The natural logarithm.
+ *
+ * <p>This is TensorFlow's op {@code Log}.
+ */
 public final class Log<T> extends PrimitiveOp implements Operand<T> {
   private Log(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Log} operation. */
+  /** The natural logarithm. */
   public static <T> Log<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Log", "Log").input(x);
     return new Log<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Log1p}. */
+/**
+ * {@code log(1 + x)}, accurate near 0.
+ *
+ * <p>This is TensorFlow's op {@code Log1p}.
+ */
 public final class Log1p<T> extends PrimitiveOp implements Operand<T> {
   private Log1p(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Log1p} operation. */
+  /** {@code log(1 + x)}, accurate near 0. */
   public static <T> Log1p<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Log1p", "Log1p").input(x);
     return new Log1p<>(call.build());

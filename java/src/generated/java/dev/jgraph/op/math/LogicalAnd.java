@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LogicalAnd}. */
+/**
+ * Whether both are true, element by element.
+ *
+ * <p>This is TensorFlow's op {@code LogicalAnd}.
+ */
 public final class LogicalAnd extends PrimitiveOp implements Operand<Boolean> {
   private LogicalAnd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LogicalAnd} operation. */
+  /** Whether both are true, element by element. */
   public static LogicalAnd create(Scope scope, Operand<Boolean> x, Operand<Boolean> y) {
     OpCall call = new OpCall(scope, "LogicalAnd", "LogicalAnd").input(x).input(y);
     return new LogicalAnd(call.build());

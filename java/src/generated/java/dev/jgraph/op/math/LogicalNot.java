@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LogicalNot}. */
+/**
+ * Whether each element is false.
+ *
+ * <p>This is TensorFlow's op {@code LogicalNot}.
+ */
 public final class LogicalNot extends PrimitiveOp implements Operand<Boolean> {
   private LogicalNot(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LogicalNot} operation. */
+  /** Whether each element is false. */
   public static LogicalNot create(Scope scope, Operand<Boolean> x) {
     OpCall call = new OpCall(scope, "LogicalNot", "LogicalNot").input(x);
     return new LogicalNot(call.build());

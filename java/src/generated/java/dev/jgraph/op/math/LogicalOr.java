@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LogicalOr}. */
+/**
+ * Whether either is true, element by element.
+ *
+ * <p>This is TensorFlow's op {@code LogicalOr}.
+ */
 public final class LogicalOr extends PrimitiveOp implements Operand<Boolean> {
   private LogicalOr(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LogicalOr} operation. */
+  /** Whether either is true, element by element. */
   public static LogicalOr create(Scope scope, Operand<Boolean> x, Operand<Boolean> y) {
     OpCall call = new OpCall(scope, "LogicalOr", "LogicalOr").input(x).input(y);
     return new LogicalOr(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Maximum}. */
+/**
+ * The larger of {@code x} and {@code y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Maximum}.
+ */
 public final class Maximum<T> extends PrimitiveOp implements Operand<T> {
   private Maximum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Maximum} operation. */
+  /** The larger of {@code x} and {@code y}, element by element. */
   public static <T> Maximum<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Maximum", "Maximum").input(x).input(y);
     return new Maximum<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Mean}. */
+/**
+ * The mean along some axes. The mean of integers is an integer, rounded toward zero.
+ *
+ * <p>This is TensorFlow's op {@code Mean}.
+ */
 public final class Mean<T> extends PrimitiveOp implements Operand<T> {
   private Mean(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Mean} operation. */
+  /** The mean along some axes. The mean of integers is an integer, rounded toward zero. */
   public static <T, U> Mean<T> create(Scope scope, Operand<T> input, Operand<U> reductionIndices, Mean.Options... options) {
     OpCall call = new OpCall(scope, "Mean", "Mean").input(input).input(reductionIndices);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Minimum}. */
+/**
+ * The smaller of {@code x} and {@code y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Minimum}.
+ */
 public final class Minimum<T> extends PrimitiveOp implements Operand<T> {
   private Minimum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Minimum} operation. */
+  /** The smaller of {@code x} and {@code y}, element by element. */
   public static <T> Minimum<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Minimum", "Minimum").input(x).input(y);
     return new Minimum<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Mod}. */
+/**
+ * The remainder with the sign of x.
+ *
+ * <p>This is TensorFlow's op {@code Mod}.
+ */
 public final class Mod<T> extends PrimitiveOp implements Operand<T> {
   private Mod(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Mod} operation. */
+  /** The remainder with the sign of x. */
   public static <T> Mod<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Mod", "Mod").input(x).input(y);
     return new Mod<>(call.build());

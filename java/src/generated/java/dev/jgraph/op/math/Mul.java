@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Mul}. */
+/**
+ * {@code x * y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Mul}.
+ */
 public final class Mul<T> extends PrimitiveOp implements Operand<T> {
   private Mul(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Mul} operation. */
+  /** {@code x * y}, element by element. */
   public static <T> Mul<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Mul", "Mul").input(x).input(y);
     return new Mul<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Ndtri}. */
+/**
+ * The value below which a standard normal variable falls with the probability x.
+ *
+ * <p>This is TensorFlow's op {@code Ndtri}.
+ */
 public final class Ndtri<T> extends PrimitiveOp implements Operand<T> {
   private Ndtri(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Ndtri} operation. */
+  /** The value below which a standard normal variable falls with the probability x. */
   public static <T> Ndtri<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Ndtri", "Ndtri").input(x);
     return new Ndtri<>(call.build());

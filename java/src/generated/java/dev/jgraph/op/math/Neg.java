@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Neg}. */
+/**
+ * {@code -x}.
+ *
+ * <p>This is TensorFlow's op {@code Neg}.
+ */
 public final class Neg<T> extends PrimitiveOp implements Operand<T> {
   private Neg(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Neg} operation. */
+  /** {@code -x}. */
   public static <T> Neg<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Neg", "Neg").input(x);
     return new Neg<>(call.build());

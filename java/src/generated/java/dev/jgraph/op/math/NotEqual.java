@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code NotEqual}. */
+/**
+ * Whether {@code x != y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code NotEqual}.
+ */
 public final class NotEqual extends PrimitiveOp implements Operand<Boolean> {
   private NotEqual(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NotEqual} operation. */
+  /** Whether {@code x != y}, element by element. */
   public static <T> NotEqual create(Scope scope, Operand<T> x, Operand<T> y, NotEqual.Options... options) {
     OpCall call = new OpCall(scope, "NotEqual", "NotEqual").input(x).input(y);
     for (Options each : options) {

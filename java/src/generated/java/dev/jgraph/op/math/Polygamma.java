@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Polygamma}. */
+/**
+ * The derivative of {@code digamma} of order a, a whole number.
+ *
+ * <p>This is TensorFlow's op {@code Polygamma}.
+ */
 public final class Polygamma<T> extends PrimitiveOp implements Operand<T> {
   private Polygamma(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Polygamma} operation. */
+  /** The derivative of {@code digamma} of order a, a whole number. */
   public static <T> Polygamma<T> create(Scope scope, Operand<T> a, Operand<T> x) {
     OpCall call = new OpCall(scope, "Polygamma", "Polygamma").input(a).input(x);
     return new Polygamma<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Pow}. */
+/**
+ * {@code x} to the power of {@code y}.
+ *
+ * <p>This is TensorFlow's op {@code Pow}.
+ */
 public final class Pow<T> extends PrimitiveOp implements Operand<T> {
   private Pow(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Pow} operation. */
+  /** {@code x} to the power of {@code y}. */
   public static <T> Pow<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Pow", "Pow").input(x).input(y);
     return new Pow<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Real}. */
+/**
+ * The real part.
+ *
+ * <p>This is TensorFlow's op {@code Real}.
+ */
 public final class Real<T> extends PrimitiveOp implements Operand<T> {
   private Real(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Real} operation. */
+  /** The real part. */
   public static <T, U> Real<T> create(Scope scope, Operand<U> input, Class<T> Tout) {
     OpCall call = new OpCall(scope, "Real", "Real").input(input).attr("Tout", Tout);
     return new Real<>(call.build());
   }
 
-  /** Adds a {@code Real} operation. */
+  /** The real part. */
   public static <U> Real<Float> create(Scope scope, Operand<U> input) {
     OpCall call = new OpCall(scope, "Real", "Real").input(input);
     return new Real<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RealDiv}. */
+/**
+ * {@code x / y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code RealDiv}.
+ */
 public final class RealDiv<T> extends PrimitiveOp implements Operand<T> {
   private RealDiv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RealDiv} operation. */
+  /** {@code x / y}, element by element. */
   public static <T> RealDiv<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "RealDiv", "RealDiv").input(x).input(y);
     return new RealDiv<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Reciprocal}. */
+/**
+ * {@code 1 / x}.
+ *
+ * <p>This is TensorFlow's op {@code Reciprocal}.
+ */
 public final class Reciprocal<T> extends PrimitiveOp implements Operand<T> {
   private Reciprocal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Reciprocal} operation. */
+  /** {@code 1 / x}. */
   public static <T> Reciprocal<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Reciprocal", "Reciprocal").input(x);
     return new Reciprocal<>(call.build());

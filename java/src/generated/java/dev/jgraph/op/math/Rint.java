@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Rint}. */
+/**
+ * The nearest whole number. A half goes to the even one.
+ *
+ * <p>This is TensorFlow's op {@code Rint}.
+ */
 public final class Rint<T> extends PrimitiveOp implements Operand<T> {
   private Rint(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Rint} operation. */
+  /** The nearest whole number. A half goes to the even one. */
   public static <T> Rint<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Rint", "Rint").input(x);
     return new Rint<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Round}. */
+/**
+ * The nearest whole number. A half goes to the even one.
+ *
+ * <p>This is TensorFlow's op {@code Round}.
+ */
 public final class Round<T> extends PrimitiveOp implements Operand<T> {
   private Round(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Round} operation. */
+  /** The nearest whole number. A half goes to the even one. */
   public static <T> Round<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Round", "Round").input(x);
     return new Round<>(call.build());

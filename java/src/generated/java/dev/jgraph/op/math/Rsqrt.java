@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Rsqrt}. */
+/**
+ * {@code 1 / sqrt(x)}.
+ *
+ * <p>This is TensorFlow's op {@code Rsqrt}.
+ */
 public final class Rsqrt<T> extends PrimitiveOp implements Operand<T> {
   private Rsqrt(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Rsqrt} operation. */
+  /** {@code 1 / sqrt(x)}. */
   public static <T> Rsqrt<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Rsqrt", "Rsqrt").input(x);
     return new Rsqrt<>(call.build());

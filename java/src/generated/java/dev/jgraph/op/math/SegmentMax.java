@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SegmentMax}. */
+/**
+ * The largest of the rows that share an id. The ids must be sorted. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code SegmentMax}.
+ */
 public final class SegmentMax<T> extends PrimitiveOp implements Operand<T> {
   private SegmentMax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SegmentMax} operation. */
+  /** The largest of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public static <T, U> SegmentMax<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds) {
     OpCall call = new OpCall(scope, "SegmentMax", "SegmentMax").input(data).input(segmentIds);
     return new SegmentMax<>(call.build());

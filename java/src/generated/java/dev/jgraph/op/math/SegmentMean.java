@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SegmentMean}. */
+/**
+ * The mean of the rows that share an id. The ids must be sorted. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code SegmentMean}.
+ */
 public final class SegmentMean<T> extends PrimitiveOp implements Operand<T> {
   private SegmentMean(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SegmentMean} operation. */
+  /** The mean of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public static <T, U> SegmentMean<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds) {
     OpCall call = new OpCall(scope, "SegmentMean", "SegmentMean").input(data).input(segmentIds);
     return new SegmentMean<>(call.build());

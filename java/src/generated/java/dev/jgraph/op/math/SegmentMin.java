@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SegmentMin}. */
+/**
+ * The smallest of the rows that share an id. The ids must be sorted. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code SegmentMin}.
+ */
 public final class SegmentMin<T> extends PrimitiveOp implements Operand<T> {
   private SegmentMin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SegmentMin} operation. */
+  /** The smallest of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public static <T, U> SegmentMin<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds) {
     OpCall call = new OpCall(scope, "SegmentMin", "SegmentMin").input(data).input(segmentIds);
     return new SegmentMin<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SegmentProd}. */
+/**
+ * The product of the rows that share an id. The ids must be sorted. An empty segment gives 1.
+ *
+ * <p>This is TensorFlow's op {@code SegmentProd}.
+ */
 public final class SegmentProd<T> extends PrimitiveOp implements Operand<T> {
   private SegmentProd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SegmentProd} operation. */
+  /** The product of the rows that share an id. The ids must be sorted. An empty segment gives 1. */
   public static <T, U> SegmentProd<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds) {
     OpCall call = new OpCall(scope, "SegmentProd", "SegmentProd").input(data).input(segmentIds);
     return new SegmentProd<>(call.build());

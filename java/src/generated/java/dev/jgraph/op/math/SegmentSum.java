@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SegmentSum}. */
+/**
+ * The sum of the rows that share an id. The ids must be sorted. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code SegmentSum}.
+ */
 public final class SegmentSum<T> extends PrimitiveOp implements Operand<T> {
   private SegmentSum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SegmentSum} operation. */
+  /** The sum of the rows that share an id. The ids must be sorted. An empty segment gives 0. */
   public static <T, U> SegmentSum<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds) {
     OpCall call = new OpCall(scope, "SegmentSum", "SegmentSum").input(data).input(segmentIds);
     return new SegmentSum<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sigmoid}. */
+/**
+ * {@code 1 / (1 + exp(-x))}.
+ *
+ * <p>This is TensorFlow's op {@code Sigmoid}.
+ */
 public final class Sigmoid<T> extends PrimitiveOp implements Operand<T> {
   private Sigmoid(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sigmoid} operation. */
+  /** {@code 1 / (1 + exp(-x))}. */
   public static <T> Sigmoid<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Sigmoid", "Sigmoid").input(x);
     return new Sigmoid<>(call.build());

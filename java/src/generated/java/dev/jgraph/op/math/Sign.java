@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sign}. */
+/**
+ * -1, 0 or 1. For a complex number other than 0, {@code x / abs(x)}.
+ *
+ * <p>This is TensorFlow's op {@code Sign}.
+ */
 public final class Sign<T> extends PrimitiveOp implements Operand<T> {
   private Sign(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sign} operation. */
+  /** -1, 0 or 1. For a complex number other than 0, {@code x / abs(x)}. */
   public static <T> Sign<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Sign", "Sign").input(x);
     return new Sign<>(call.build());

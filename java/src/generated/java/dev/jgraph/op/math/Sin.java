@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sin}. */
+/**
+ * The sine of an angle in radians.
+ *
+ * <p>This is TensorFlow's op {@code Sin}.
+ */
 public final class Sin<T> extends PrimitiveOp implements Operand<T> {
   private Sin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sin} operation. */
+  /** The sine of an angle in radians. */
   public static <T> Sin<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Sin", "Sin").input(x);
     return new Sin<>(call.build());

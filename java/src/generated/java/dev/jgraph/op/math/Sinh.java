@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sinh}. */
+/**
+ * The hyperbolic sine.
+ *
+ * <p>This is TensorFlow's op {@code Sinh}.
+ */
 public final class Sinh<T> extends PrimitiveOp implements Operand<T> {
   private Sinh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sinh} operation. */
+  /** The hyperbolic sine. */
   public static <T> Sinh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Sinh", "Sinh").input(x);
     return new Sinh<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Softplus}. */
+/**
+ * {@code log(1 + exp(features))}.
+ *
+ * <p>This is TensorFlow's op {@code Softplus}.
+ */
 public final class Softplus<T> extends PrimitiveOp implements Operand<T> {
   private Softplus(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Softplus} operation. */
+  /** {@code log(1 + exp(features))}. */
   public static <T> Softplus<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Softplus", "Softplus").input(features);
     return new Softplus<>(call.build());

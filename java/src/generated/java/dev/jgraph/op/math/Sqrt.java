@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sqrt}. */
+/**
+ * The square root.
+ *
+ * <p>This is TensorFlow's op {@code Sqrt}.
+ */
 public final class Sqrt<T> extends PrimitiveOp implements Operand<T> {
   private Sqrt(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sqrt} operation. */
+  /** The square root. */
   public static <T> Sqrt<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Sqrt", "Sqrt").input(x);
     return new Sqrt<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Square}. */
+/**
+ * {@code x * x}.
+ *
+ * <p>This is TensorFlow's op {@code Square}.
+ */
 public final class Square<T> extends PrimitiveOp implements Operand<T> {
   private Square(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Square} operation. */
+  /** {@code x * x}. */
   public static <T> Square<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Square", "Square").input(x);
     return new Square<>(call.build());

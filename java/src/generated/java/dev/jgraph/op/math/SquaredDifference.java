@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SquaredDifference}. */
+/**
+ * The square of {@code x - y}.
+ *
+ * <p>This is TensorFlow's op {@code SquaredDifference}.
+ */
 public final class SquaredDifference<T> extends PrimitiveOp implements Operand<T> {
   private SquaredDifference(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SquaredDifference} operation. */
+  /** The square of {@code x - y}. */
   public static <T> SquaredDifference<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "SquaredDifference", "SquaredDifference").input(x).input(y);
     return new SquaredDifference<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Sub}. */
+/**
+ * {@code x - y}, element by element.
+ *
+ * <p>This is TensorFlow's op {@code Sub}.
+ */
 public final class Sub<T> extends PrimitiveOp implements Operand<T> {
   private Sub(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Sub} operation. */
+  /** {@code x - y}, element by element. */
   public static <T> Sub<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Sub", "Sub").input(x).input(y);
     return new Sub<>(call.build());

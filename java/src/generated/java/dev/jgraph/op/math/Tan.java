@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Tan}. */
+/**
+ * The tangent of an angle in radians.
+ *
+ * <p>This is TensorFlow's op {@code Tan}.
+ */
 public final class Tan<T> extends PrimitiveOp implements Operand<T> {
   private Tan(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Tan} operation. */
+  /** The tangent of an angle in radians. */
   public static <T> Tan<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Tan", "Tan").input(x);
     return new Tan<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Tanh}. */
+/**
+ * The hyperbolic tangent.
+ *
+ * <p>This is TensorFlow's op {@code Tanh}.
+ */
 public final class Tanh<T> extends PrimitiveOp implements Operand<T> {
   private Tanh(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Tanh} operation. */
+  /** The hyperbolic tangent. */
   public static <T> Tanh<T> create(Scope scope, Operand<T> x) {
     OpCall call = new OpCall(scope, "Tanh", "Tanh").input(x);
     return new Tanh<>(call.build());

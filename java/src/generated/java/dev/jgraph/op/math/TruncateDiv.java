@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TruncateDiv}. */
+/**
+ * The quotient, rounded toward zero.
+ *
+ * <p>This is TensorFlow's op {@code TruncateDiv}.
+ */
 public final class TruncateDiv<T> extends PrimitiveOp implements Operand<T> {
   private TruncateDiv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TruncateDiv} operation. */
+  /** The quotient, rounded toward zero. */
   public static <T> TruncateDiv<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "TruncateDiv", "TruncateDiv").input(x).input(y);
     return new TruncateDiv<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code TruncateMod}. */
+/**
+ * The remainder with the sign of x.
+ *
+ * <p>This is TensorFlow's op {@code TruncateMod}.
+ */
 public final class TruncateMod<T> extends PrimitiveOp implements Operand<T> {
   private TruncateMod(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TruncateMod} operation. */
+  /** The remainder with the sign of x. */
   public static <T> TruncateMod<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "TruncateMod", "TruncateMod").input(x).input(y);
     return new TruncateMod<>(call.build());

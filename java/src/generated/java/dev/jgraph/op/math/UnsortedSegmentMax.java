@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code UnsortedSegmentMax}. */
+/**
+ * The largest of each id's rows, or the type's lowest finite value. Rows with a negative id are dropped.
+ *
+ * <p>This is TensorFlow's op {@code UnsortedSegmentMax}.
+ */
 public final class UnsortedSegmentMax<T> extends PrimitiveOp implements Operand<T> {
   private UnsortedSegmentMax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnsortedSegmentMax} operation. */
+  /** The largest of each id's rows, or the type's lowest finite value. Rows with a negative id are dropped. */
   public static <T, U, V> UnsortedSegmentMax<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     OpCall call = new OpCall(scope, "UnsortedSegmentMax", "UnsortedSegmentMax").input(data).input(segmentIds).input(numSegments);
     return new UnsortedSegmentMax<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code UnsortedSegmentMin}. */
+/**
+ * The smallest of each id's rows, or the type's highest finite value. Rows with a negative id are dropped.
+ *
+ * <p>This is TensorFlow's op {@code UnsortedSegmentMin}.
+ */
 public final class UnsortedSegmentMin<T> extends PrimitiveOp implements Operand<T> {
   private UnsortedSegmentMin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnsortedSegmentMin} operation. */
+  /** The smallest of each id's rows, or the type's highest finite value. Rows with a negative id are dropped. */
   public static <T, U, V> UnsortedSegmentMin<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     OpCall call = new OpCall(scope, "UnsortedSegmentMin", "UnsortedSegmentMin").input(data).input(segmentIds).input(numSegments);
     return new UnsortedSegmentMin<>(call.build());

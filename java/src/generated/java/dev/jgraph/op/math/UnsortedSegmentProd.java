@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code UnsortedSegmentProd}. */
+/**
+ * The product of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 1.
+ *
+ * <p>This is TensorFlow's op {@code UnsortedSegmentProd}.
+ */
 public final class UnsortedSegmentProd<T> extends PrimitiveOp implements Operand<T> {
   private UnsortedSegmentProd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnsortedSegmentProd} operation. */
+  /** The product of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 1. */
   public static <T, U, V> UnsortedSegmentProd<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     OpCall call = new OpCall(scope, "UnsortedSegmentProd", "UnsortedSegmentProd").input(data).input(segmentIds).input(numSegments);
     return new UnsortedSegmentProd<>(call.build());

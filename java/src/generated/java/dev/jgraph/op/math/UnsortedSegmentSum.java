@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code UnsortedSegmentSum}. */
+/**
+ * The sum of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code UnsortedSegmentSum}.
+ */
 public final class UnsortedSegmentSum<T> extends PrimitiveOp implements Operand<T> {
   private UnsortedSegmentSum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code UnsortedSegmentSum} operation. */
+  /** The sum of the rows that share an id. Rows with a negative id are dropped. An empty segment gives 0. */
   public static <T, U, V> UnsortedSegmentSum<T> create(Scope scope, Operand<T> data, Operand<U> segmentIds, Operand<V> numSegments) {
     OpCall call = new OpCall(scope, "UnsortedSegmentSum", "UnsortedSegmentSum").input(data).input(segmentIds).input(numSegments);
     return new UnsortedSegmentSum<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Xdivy}. */
+/**
+ * {@code x / y}, or 0 where x is 0.
+ *
+ * <p>This is TensorFlow's op {@code Xdivy}.
+ */
 public final class Xdivy<T> extends PrimitiveOp implements Operand<T> {
   private Xdivy(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Xdivy} operation. */
+  /** {@code x / y}, or 0 where x is 0. */
   public static <T> Xdivy<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Xdivy", "Xdivy").input(x).input(y);
     return new Xdivy<>(call.build());

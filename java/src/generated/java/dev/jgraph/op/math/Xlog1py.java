@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Xlog1py}. */
+/**
+ * {@code x * log1p(y)}, or 0 where x is 0.
+ *
+ * <p>This is TensorFlow's op {@code Xlog1py}.
+ */
 public final class Xlog1py<T> extends PrimitiveOp implements Operand<T> {
   private Xlog1py(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Xlog1py} operation. */
+  /** {@code x * log1p(y)}, or 0 where x is 0. */
   public static <T> Xlog1py<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Xlog1py", "Xlog1py").input(x).input(y);
     return new Xlog1py<>(call.build());

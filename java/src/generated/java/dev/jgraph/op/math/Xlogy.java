@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Xlogy}. */
+/**
+ * {@code x * log(y)}, or 0 where x is 0.
+ *
+ * <p>This is TensorFlow's op {@code Xlogy}.
+ */
 public final class Xlogy<T> extends PrimitiveOp implements Operand<T> {
   private Xlogy(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Xlogy} operation. */
+  /** {@code x * log(y)}, or 0 where x is 0. */
   public static <T> Xlogy<T> create(Scope scope, Operand<T> x, Operand<T> y) {
     OpCall call = new OpCall(scope, "Xlogy", "Xlogy").input(x).input(y);
     return new Xlogy<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Zeta}. */
+/**
+ * The sum of {@code (q + k) ** -x} for k from 0 on.
+ *
+ * <p>This is TensorFlow's op {@code Zeta}.
+ */
 public final class Zeta<T> extends PrimitiveOp implements Operand<T> {
   private Zeta(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Zeta} operation. */
+  /** The sum of {@code (q + k) ** -x} for k from 0 on. */
   public static <T> Zeta<T> create(Scope scope, Operand<T> x, Operand<T> q) {
     OpCall call = new OpCall(scope, "Zeta", "Zeta").input(x).input(q);
     return new Zeta<>(call.build());

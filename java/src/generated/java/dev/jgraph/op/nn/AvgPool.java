@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code AvgPool}. */
+/**
+ * The mean of each window of an image.
+ *
+ * <p>This is TensorFlow's op {@code AvgPool}.
+ */
 public final class AvgPool<T> extends PrimitiveOp implements Operand<T> {
   private AvgPool(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AvgPool} operation. */
+  /** The mean of each window of an image. */
   public static <T> AvgPool<T> create(Scope scope, Operand<T> value, List<Long> ksize, List<Long> strides, String padding, AvgPool.Options... options) {
     OpCall call = new OpCall(scope, "AvgPool", "AvgPool").input(value).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code AvgPool3D}. */
+/**
+ * The mean of each window of a volume.
+ *
+ * <p>This is TensorFlow's op {@code AvgPool3D}.
+ */
 public final class AvgPool3d<T> extends PrimitiveOp implements Operand<T> {
   private AvgPool3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AvgPool3D} operation. */
+  /** The mean of each window of a volume. */
   public static <T> AvgPool3d<T> create(Scope scope, Operand<T> input, List<Long> ksize, List<Long> strides, String padding, AvgPool3d.Options... options) {
     OpCall call = new OpCall(scope, "AvgPool3D", "AvgPool3d").input(input).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code AvgPool3DGrad}. */
+/**
+ * The gradient of average pooling over volumes.
+ *
+ * <p>This is TensorFlow's op {@code AvgPool3DGrad}.
+ */
 public final class AvgPool3dGrad<T> extends PrimitiveOp implements Operand<T> {
   private AvgPool3dGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code AvgPool3DGrad} operation. */
+  /** The gradient of average pooling over volumes. */
   public static <T> AvgPool3dGrad<T> create(Scope scope, Operand<Integer> origInputShape, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, AvgPool3dGrad.Options... options) {
     OpCall call = new OpCall(scope, "AvgPool3DGrad", "AvgPool3dGrad").input(origInputShape).input(grad).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

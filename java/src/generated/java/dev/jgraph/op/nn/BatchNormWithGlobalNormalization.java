@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code BatchNormWithGlobalNormalization}. */
+/**
+ * Normalize each channel by the mean {@code m} and the variance {@code v}, scale it by {@code gamma} if asked, and add {@code beta}.
+ *
+ * <p>This is TensorFlow's op {@code BatchNormWithGlobalNormalization}.
+ */
 public final class BatchNormWithGlobalNormalization<T> extends PrimitiveOp implements Operand<T> {
   private BatchNormWithGlobalNormalization(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BatchNormWithGlobalNormalization} operation. */
+  /** Normalize each channel by the mean {@code m} and the variance {@code v}, scale it by {@code gamma} if asked, and add {@code beta}. */
   public static <T> BatchNormWithGlobalNormalization<T> create(Scope scope, Operand<T> t, Operand<T> m, Operand<T> v, Operand<T> beta, Operand<T> gamma, Float varianceEpsilon, Boolean scaleAfterNormalization) {
     OpCall call = new OpCall(scope, "BatchNormWithGlobalNormalization", "BatchNormWithGlobalNormalization").input(t).input(m).input(v).input(beta).input(gamma).attr("variance_epsilon", varianceEpsilon).attr("scale_after_normalization", scaleAfterNormalization);
     return new BatchNormWithGlobalNormalization<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code BiasAdd}. */
+/**
+ * Add a vector along the last axis, or along axis 1 for a format such as "NCHW".
+ *
+ * <p>This is TensorFlow's op {@code BiasAdd}.
+ */
 public final class BiasAdd<T> extends PrimitiveOp implements Operand<T> {
   private BiasAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BiasAdd} operation. */
+  /** Add a vector along the last axis, or along axis 1 for a format such as "NCHW". */
   public static <T> BiasAdd<T> create(Scope scope, Operand<T> value, Operand<T> bias, BiasAdd.Options... options) {
     OpCall call = new OpCall(scope, "BiasAdd", "BiasAdd").input(value).input(bias);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code BiasAddGrad}. */
+/**
+ * The gradient of a bias: the sum over all axes but that of the channels.
+ *
+ * <p>This is TensorFlow's op {@code BiasAddGrad}.
+ */
 public final class BiasAddGrad<T> extends PrimitiveOp implements Operand<T> {
   private BiasAddGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code BiasAddGrad} operation. */
+  /** The gradient of a bias: the sum over all axes but that of the channels. */
   public static <T> BiasAddGrad<T> create(Scope scope, Operand<T> outBackprop, BiasAddGrad.Options... options) {
     OpCall call = new OpCall(scope, "BiasAddGrad", "BiasAddGrad").input(outBackprop);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv2D}. */
+/**
+ * Convolve images with filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups.
+ *
+ * <p>This is TensorFlow's op {@code Conv2D}.
+ */
 public final class Conv2d<T> extends PrimitiveOp implements Operand<T> {
   private Conv2d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv2D} operation. */
+  /** Convolve images with filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups. */
   public static <T> Conv2d<T> create(Scope scope, Operand<T> input, Operand<T> filter, List<Long> strides, String padding, Conv2d.Options... options) {
     OpCall call = new OpCall(scope, "Conv2D", "Conv2d").input(input).input(filter).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

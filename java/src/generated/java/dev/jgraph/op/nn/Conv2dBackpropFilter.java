@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv2DBackpropFilter}. */
+/**
+ * The gradient of a convolution of images by its filter.
+ *
+ * <p>This is TensorFlow's op {@code Conv2DBackpropFilter}.
+ */
 public final class Conv2dBackpropFilter<T> extends PrimitiveOp implements Operand<T> {
   private Conv2dBackpropFilter(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv2DBackpropFilter} operation. */
+  /** The gradient of a convolution of images by its filter. */
   public static <T> Conv2dBackpropFilter<T> create(Scope scope, Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, Conv2dBackpropFilter.Options... options) {
     OpCall call = new OpCall(scope, "Conv2DBackpropFilter", "Conv2dBackpropFilter").input(input).input(filterSizes).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

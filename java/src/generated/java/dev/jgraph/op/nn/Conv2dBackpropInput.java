@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv2DBackpropInput}. */
+/**
+ * The gradient of a convolution of images by its input, which is also a transposed convolution.
+ *
+ * <p>This is TensorFlow's op {@code Conv2DBackpropInput}.
+ */
 public final class Conv2dBackpropInput<T> extends PrimitiveOp implements Operand<T> {
   private Conv2dBackpropInput(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv2DBackpropInput} operation. */
+  /** The gradient of a convolution of images by its input, which is also a transposed convolution. */
   public static <T> Conv2dBackpropInput<T> create(Scope scope, Operand<Integer> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, Conv2dBackpropInput.Options... options) {
     OpCall call = new OpCall(scope, "Conv2DBackpropInput", "Conv2dBackpropInput").input(inputSizes).input(filter).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv3D}. */
+/**
+ * Convolve volumes with filters shaped [depth, height, width, inputs, outputs].
+ *
+ * <p>This is TensorFlow's op {@code Conv3D}.
+ */
 public final class Conv3d<T> extends PrimitiveOp implements Operand<T> {
   private Conv3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv3D} operation. */
+  /** Convolve volumes with filters shaped [depth, height, width, inputs, outputs]. */
   public static <T> Conv3d<T> create(Scope scope, Operand<T> input, Operand<T> filter, List<Long> strides, String padding, Conv3d.Options... options) {
     OpCall call = new OpCall(scope, "Conv3D", "Conv3d").input(input).input(filter).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv3DBackpropFilterV2}. */
+/**
+ * The gradient of a convolution of volumes by its filter.
+ *
+ * <p>This is TensorFlow's op {@code Conv3DBackpropFilterV2}.
+ */
 public final class Conv3dBackpropFilter<T> extends PrimitiveOp implements Operand<T> {
   private Conv3dBackpropFilter(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv3DBackpropFilterV2} operation. */
+  /** The gradient of a convolution of volumes by its filter. */
   public static <T> Conv3dBackpropFilter<T> create(Scope scope, Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, Conv3dBackpropFilter.Options... options) {
     OpCall call = new OpCall(scope, "Conv3DBackpropFilterV2", "Conv3dBackpropFilter").input(input).input(filterSizes).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code Conv3DBackpropInputV2}. */
+/**
+ * The gradient of a convolution of volumes by its input.
+ *
+ * <p>This is TensorFlow's op {@code Conv3DBackpropInputV2}.
+ */
 public final class Conv3dBackpropInput<T> extends PrimitiveOp implements Operand<T> {
   private Conv3dBackpropInput(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Conv3DBackpropInputV2} operation. */
+  /** The gradient of a convolution of volumes by its input. */
   public static <T, U> Conv3dBackpropInput<T> create(Scope scope, Operand<U> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, Conv3dBackpropInput.Options... options) {
     OpCall call = new OpCall(scope, "Conv3DBackpropInputV2", "Conv3dBackpropInput").input(inputSizes).input(filter).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code CTCGreedyDecoder}. */
+/**
+ * The likeliest class at each step of each sequence, without the blanks, as a sparse tensor.
+ *
+ * <p>This is TensorFlow's op {@code CTCGreedyDecoder}.
+ */
 public final class CtcGreedyDecoder<T> extends PrimitiveOp {
   private CtcGreedyDecoder(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code CTCGreedyDecoder} operation. */
+  /** The likeliest class at each step of each sequence, without the blanks, as a sparse tensor. */
   public static <T> CtcGreedyDecoder<T> create(Scope scope, Operand<T> inputs, Operand<Integer> sequenceLength, CtcGreedyDecoder.Options... options) {
     OpCall call = new OpCall(scope, "CTCGreedyDecoder", "CtcGreedyDecoder").input(inputs).input(sequenceLength);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code DepthToSpace}. */
+/**
+ * Spread each pixel's channels over a square block of pixels.
+ *
+ * <p>This is TensorFlow's op {@code DepthToSpace}.
+ */
 public final class DepthToSpace<T> extends PrimitiveOp implements Operand<T> {
   private DepthToSpace(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DepthToSpace} operation. */
+  /** Spread each pixel's channels over a square block of pixels. */
   public static <T> DepthToSpace<T> create(Scope scope, Operand<T> input, Long blockSize, DepthToSpace.Options... options) {
     OpCall call = new OpCall(scope, "DepthToSpace", "DepthToSpace").input(input).attr("block_size", blockSize);
     for (Options each : options) {

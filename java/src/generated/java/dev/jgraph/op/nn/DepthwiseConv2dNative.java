@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code DepthwiseConv2dNative}. */
+/**
+ * Convolve each channel alone, with a filter shaped [height, width, channels, outputs per channel].
+ *
+ * <p>This is TensorFlow's op {@code DepthwiseConv2dNative}.
+ */
 public final class DepthwiseConv2dNative<T> extends PrimitiveOp implements Operand<T> {
   private DepthwiseConv2dNative(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DepthwiseConv2dNative} operation. */
+  /** Convolve each channel alone, with a filter shaped [height, width, channels, outputs per channel]. */
   public static <T> DepthwiseConv2dNative<T> create(Scope scope, Operand<T> input, Operand<T> filter, List<Long> strides, String padding, DepthwiseConv2dNative.Options... options) {
     OpCall call = new OpCall(scope, "DepthwiseConv2dNative", "DepthwiseConv2dNative").input(input).input(filter).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code DepthwiseConv2dNativeBackpropFilter}. */
+/**
+ * The gradient of a depthwise convolution by its filter.
+ *
+ * <p>This is TensorFlow's op {@code DepthwiseConv2dNativeBackpropFilter}.
+ */
 public final class DepthwiseConv2dNativeBackpropFilter<T> extends PrimitiveOp implements Operand<T> {
   private DepthwiseConv2dNativeBackpropFilter(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DepthwiseConv2dNativeBackpropFilter} operation. */
+  /** The gradient of a depthwise convolution by its filter. */
   public static <T> DepthwiseConv2dNativeBackpropFilter<T> create(Scope scope, Operand<T> input, Operand<Integer> filterSizes, Operand<T> outBackprop, List<Long> strides, String padding, DepthwiseConv2dNativeBackpropFilter.Options... options) {
     OpCall call = new OpCall(scope, "DepthwiseConv2dNativeBackpropFilter", "DepthwiseConv2dNativeBackpropFilter").input(input).input(filterSizes).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

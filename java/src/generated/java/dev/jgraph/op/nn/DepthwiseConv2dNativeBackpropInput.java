@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code DepthwiseConv2dNativeBackpropInput}. */
+/**
+ * The gradient of a depthwise convolution by its input.
+ *
+ * <p>This is TensorFlow's op {@code DepthwiseConv2dNativeBackpropInput}.
+ */
 public final class DepthwiseConv2dNativeBackpropInput<T> extends PrimitiveOp implements Operand<T> {
   private DepthwiseConv2dNativeBackpropInput(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code DepthwiseConv2dNativeBackpropInput} operation. */
+  /** The gradient of a depthwise convolution by its input. */
   public static <T> DepthwiseConv2dNativeBackpropInput<T> create(Scope scope, Operand<Integer> inputSizes, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, String padding, DepthwiseConv2dNativeBackpropInput.Options... options) {
     OpCall call = new OpCall(scope, "DepthwiseConv2dNativeBackpropInput", "DepthwiseConv2dNativeBackpropInput").input(inputSizes).input(filter).input(outBackprop).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

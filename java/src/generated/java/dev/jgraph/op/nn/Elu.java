@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Elu}. */
+/**
+ * {@code exp(features) - 1} where they are negative, and {@code features} elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code Elu}.
+ */
 public final class Elu<T> extends PrimitiveOp implements Operand<T> {
   private Elu(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Elu} operation. */
+  /** {@code exp(features) - 1} where they are negative, and {@code features} elsewhere. */
   public static <T> Elu<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Elu", "Elu").input(features);
     return new Elu<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FusedBatchNormV2}. */
+/**
+ * Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own.
+ *
+ * <p>This is TensorFlow's op {@code FusedBatchNormV2}.
+ */
 public final class FusedBatchNorm<T, U> extends PrimitiveOp {
   private FusedBatchNorm(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FusedBatchNormV2} operation. */
+  /** Normalize each channel by a mean and a variance, then scale and shift it. In training, they are the batch's own. */
   public static <T, U> FusedBatchNorm<T, U> create(Scope scope, Operand<T> x, Operand<U> scale, Operand<U> offset, Operand<U> mean, Operand<U> variance, FusedBatchNorm.Options... options) {
     OpCall call = new OpCall(scope, "FusedBatchNormV2", "FusedBatchNorm").input(x).input(scale).input(offset).input(mean).input(variance);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FusedBatchNormGradV2}. */
+/**
+ * The gradients of batch normalization.
+ *
+ * <p>This is TensorFlow's op {@code FusedBatchNormGradV2}.
+ */
 public final class FusedBatchNormGrad<T, U> extends PrimitiveOp {
   private FusedBatchNormGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FusedBatchNormGradV2} operation. */
+  /** The gradients of batch normalization. */
   public static <T, U> FusedBatchNormGrad<T, U> create(Scope scope, Operand<T> yBackprop, Operand<T> x, Operand<Float> scale, Operand<U> reserveSpace1, Operand<U> reserveSpace2, FusedBatchNormGrad.Options... options) {
     OpCall call = new OpCall(scope, "FusedBatchNormGradV2", "FusedBatchNormGrad").input(yBackprop).input(x).input(scale).input(reserveSpace1).input(reserveSpace2);
     for (Options each : options) {

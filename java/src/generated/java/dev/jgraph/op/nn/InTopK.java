@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code InTopKV2}. */
+/**
+ * For each row of predictions, whether fewer than {@code k} classes score higher than its target.
+ *
+ * <p>This is TensorFlow's op {@code InTopKV2}.
+ */
 public final class InTopK extends PrimitiveOp implements Operand<Boolean> {
   private InTopK(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code InTopKV2} operation. */
+  /** For each row of predictions, whether fewer than {@code k} classes score higher than its target. */
   public static <T> InTopK create(Scope scope, Operand<Float> predictions, Operand<T> targets, Operand<T> k) {
     OpCall call = new OpCall(scope, "InTopKV2", "InTopK").input(predictions).input(targets).input(k);
     return new InTopK(call.build());

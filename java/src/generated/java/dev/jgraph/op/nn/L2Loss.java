@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code L2Loss}. */
+/**
+ * Half the sum of the squares.
+ *
+ * <p>This is TensorFlow's op {@code L2Loss}.
+ */
 public final class L2Loss<T> extends PrimitiveOp implements Operand<T> {
   private L2Loss(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code L2Loss} operation. */
+  /** Half the sum of the squares. */
   public static <T> L2Loss<T> create(Scope scope, Operand<T> t) {
     OpCall call = new OpCall(scope, "L2Loss", "L2Loss").input(t);
     return new L2Loss<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code LeakyRelu}. */
+/**
+ * {@code features} where they are positive, and {@code alpha * features} elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code LeakyRelu}.
+ */
 public final class LeakyRelu<T> extends PrimitiveOp implements Operand<T> {
   private LeakyRelu(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LeakyRelu} operation. */
+  /** {@code features} where they are positive, and {@code alpha * features} elsewhere. */
   public static <T> LeakyRelu<T> create(Scope scope, Operand<T> features, LeakyRelu.Options... options) {
     OpCall call = new OpCall(scope, "LeakyRelu", "LeakyRelu").input(features);
     for (Options each : options) {

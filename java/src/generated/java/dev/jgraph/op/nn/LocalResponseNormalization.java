@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code LRN}. */
+/**
+ * Divide by {@code (bias + alpha * s) ** beta}, where s sums the squares of the channels within the radius.
+ *
+ * <p>This is TensorFlow's op {@code LRN}.
+ */
 public final class LocalResponseNormalization<T> extends PrimitiveOp implements Operand<T> {
   private LocalResponseNormalization(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LRN} operation. */
+  /** Divide by {@code (bias + alpha * s) ** beta}, where s sums the squares of the channels within the radius. */
   public static <T> LocalResponseNormalization<T> create(Scope scope, Operand<T> input, LocalResponseNormalization.Options... options) {
     OpCall call = new OpCall(scope, "LRN", "LocalResponseNormalization").input(input);
     for (Options each : options) {

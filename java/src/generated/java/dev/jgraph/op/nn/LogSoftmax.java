@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code LogSoftmax}. */
+/**
+ * The logarithm of the softmax along the last axis.
+ *
+ * <p>This is TensorFlow's op {@code LogSoftmax}.
+ */
 public final class LogSoftmax<T> extends PrimitiveOp implements Operand<T> {
   private LogSoftmax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code LogSoftmax} operation. */
+  /** The logarithm of the softmax along the last axis. */
   public static <T> LogSoftmax<T> create(Scope scope, Operand<T> logits) {
     OpCall call = new OpCall(scope, "LogSoftmax", "LogSoftmax").input(logits);
     return new LogSoftmax<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPoolV2}. */
+/**
+ * The largest element of each window of an image.
+ *
+ * <p>This is TensorFlow's op {@code MaxPoolV2}.
+ */
 public final class MaxPool<T> extends PrimitiveOp implements Operand<T> {
   private MaxPool(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPoolV2} operation. */
+  /** The largest element of each window of an image. */
   public static <T> MaxPool<T> create(Scope scope, Operand<T> input, Operand<Integer> ksize, Operand<Integer> strides, String padding, MaxPool.Options... options) {
     OpCall call = new OpCall(scope, "MaxPoolV2", "MaxPool").input(input).input(ksize).input(strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPool3D}. */
+/**
+ * The largest element of each window of a volume.
+ *
+ * <p>This is TensorFlow's op {@code MaxPool3D}.
+ */
 public final class MaxPool3d<T> extends PrimitiveOp implements Operand<T> {
   private MaxPool3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPool3D} operation. */
+  /** The largest element of each window of a volume. */
   public static <T> MaxPool3d<T> create(Scope scope, Operand<T> input, List<Long> ksize, List<Long> strides, String padding, MaxPool3d.Options... options) {
     OpCall call = new OpCall(scope, "MaxPool3D", "MaxPool3d").input(input).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

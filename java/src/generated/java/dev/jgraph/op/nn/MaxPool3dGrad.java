@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPool3DGrad}. */
+/**
+ * The gradient of max pooling over volumes.
+ *
+ * <p>This is TensorFlow's op {@code MaxPool3DGrad}.
+ */
 public final class MaxPool3dGrad<T> extends PrimitiveOp implements Operand<T> {
   private MaxPool3dGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPool3DGrad} operation. */
+  /** The gradient of max pooling over volumes. */
   public static <T, U> MaxPool3dGrad<T> create(Scope scope, Operand<U> origInput, Operand<U> origOutput, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, MaxPool3dGrad.Options... options) {
     OpCall call = new OpCall(scope, "MaxPool3DGrad", "MaxPool3dGrad").input(origInput).input(origOutput).input(grad).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

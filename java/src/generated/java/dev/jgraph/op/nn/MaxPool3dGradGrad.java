@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPool3DGradGrad}. */
+/**
+ * The second-order gradient of max pooling over volumes.
+ *
+ * <p>This is TensorFlow's op {@code MaxPool3DGradGrad}.
+ */
 public final class MaxPool3dGradGrad<T> extends PrimitiveOp implements Operand<T> {
   private MaxPool3dGradGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPool3DGradGrad} operation. */
+  /** The second-order gradient of max pooling over volumes. */
   public static <T> MaxPool3dGradGrad<T> create(Scope scope, Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, List<Long> ksize, List<Long> strides, String padding, MaxPool3dGradGrad.Options... options) {
     OpCall call = new OpCall(scope, "MaxPool3DGradGrad", "MaxPool3dGradGrad").input(origInput).input(origOutput).input(grad).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

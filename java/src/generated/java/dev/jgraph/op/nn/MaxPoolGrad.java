@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPoolGradV2}. */
+/**
+ * The gradient of max pooling over images.
+ *
+ * <p>This is TensorFlow's op {@code MaxPoolGradV2}.
+ */
 public final class MaxPoolGrad<T> extends PrimitiveOp implements Operand<T> {
   private MaxPoolGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPoolGradV2} operation. */
+  /** The gradient of max pooling over images. */
   public static <T> MaxPoolGrad<T> create(Scope scope, Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, Operand<Integer> ksize, Operand<Integer> strides, String padding, MaxPoolGrad.Options... options) {
     OpCall call = new OpCall(scope, "MaxPoolGradV2", "MaxPoolGrad").input(origInput).input(origOutput).input(grad).input(ksize).input(strides).attr("padding", padding);
     for (Options each : options) {

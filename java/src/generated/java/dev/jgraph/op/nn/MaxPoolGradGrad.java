@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPoolGradGradV2}. */
+/**
+ * The second-order gradient of max pooling over images.
+ *
+ * <p>This is TensorFlow's op {@code MaxPoolGradGradV2}.
+ */
 public final class MaxPoolGradGrad<T> extends PrimitiveOp implements Operand<T> {
   private MaxPoolGradGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPoolGradGradV2} operation. */
+  /** The second-order gradient of max pooling over images. */
   public static <T> MaxPoolGradGrad<T> create(Scope scope, Operand<T> origInput, Operand<T> origOutput, Operand<T> grad, Operand<Integer> ksize, Operand<Integer> strides, String padding, MaxPoolGradGrad.Options... options) {
     OpCall call = new OpCall(scope, "MaxPoolGradGradV2", "MaxPoolGradGrad").input(origInput).input(origOutput).input(grad).input(ksize).input(strides).attr("padding", padding);
     for (Options each : options) {

@@ -11,13 +11,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 
-/** TensorFlow's op {@code MaxPoolWithArgmax}. */
+/**
+ * The largest element of each window of an image, and its flat index.
+ *
+ * <p>This is TensorFlow's op {@code MaxPoolWithArgmax}.
+ */
 public final class MaxPoolWithArgmax<T, U> extends PrimitiveOp {
   private MaxPoolWithArgmax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code MaxPoolWithArgmax} operation. */
+  /** The largest element of each window of an image, and its flat index. */
   public static <T, U> MaxPoolWithArgmax<T, U> create(Scope scope, Operand<T> input, List<Long> ksize, List<Long> strides, Class<U> Targmax, String padding, MaxPoolWithArgmax.Options... options) {
     OpCall call = new OpCall(scope, "MaxPoolWithArgmax", "MaxPoolWithArgmax").input(input).attr("ksize", ksize).attr("strides", strides).attr("Targmax", Targmax).attr("padding", padding);
     for (Options each : options) {
@@ -26,7 +30,7 @@ public final class MaxPoolWithArgmax<T, U> extends PrimitiveOp {
     return new MaxPoolWithArgmax<>(call.build());
   }
 
-  /** Adds a {@code MaxPoolWithArgmax} operation. */
+  /** The largest element of each window of an image, and its flat index. */
   public static <T> MaxPoolWithArgmax<T, Long> create(Scope scope, Operand<T> input, List<Long> ksize, List<Long> strides, String padding, MaxPoolWithArgmax.Options... options) {
     OpCall call = new OpCall(scope, "MaxPoolWithArgmax", "MaxPoolWithArgmax").input(input).attr("ksize", ksize).attr("strides", strides).attr("padding", padding);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code NthElement}. */
+/**
+ * The element that would be at position {@code n} if the last axis were sorted.
+ *
+ * <p>This is TensorFlow's op {@code NthElement}.
+ */
 public final class NthElement<T> extends PrimitiveOp implements Operand<T> {
   private NthElement(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code NthElement} operation. */
+  /** The element that would be at position {@code n} if the last axis were sorted. */
   public static <T> NthElement<T> create(Scope scope, Operand<T> input, Operand<Integer> n, NthElement.Options... options) {
     OpCall call = new OpCall(scope, "NthElement", "NthElement").input(input).input(n);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Relu}. */
+/**
+ * {@code features} where they are positive, and 0 elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code Relu}.
+ */
 public final class Relu<T> extends PrimitiveOp implements Operand<T> {
   private Relu(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Relu} operation. */
+  /** {@code features} where they are positive, and 0 elsewhere. */
   public static <T> Relu<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Relu", "Relu").input(features);
     return new Relu<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Relu6}. */
+/**
+ * {@code features}, limited to the range from 0 to 6.
+ *
+ * <p>This is TensorFlow's op {@code Relu6}.
+ */
 public final class Relu6<T> extends PrimitiveOp implements Operand<T> {
   private Relu6(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Relu6} operation. */
+  /** {@code features}, limited to the range from 0 to 6. */
   public static <T> Relu6<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Relu6", "Relu6").input(features);
     return new Relu6<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Selu}. */
+/**
+ * The scaled exponential linear unit.
+ *
+ * <p>This is TensorFlow's op {@code Selu}.
+ */
 public final class Selu<T> extends PrimitiveOp implements Operand<T> {
   private Selu(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Selu} operation. */
+  /** The scaled exponential linear unit. */
   public static <T> Selu<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Selu", "Selu").input(features);
     return new Selu<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Softmax}. */
+/**
+ * The exponentials of {@code logits}, scaled so that they sum to 1 along the last axis.
+ *
+ * <p>This is TensorFlow's op {@code Softmax}.
+ */
 public final class Softmax<T> extends PrimitiveOp implements Operand<T> {
   private Softmax(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Softmax} operation. */
+  /** The exponentials of {@code logits}, scaled so that they sum to 1 along the last axis. */
   public static <T> Softmax<T> create(Scope scope, Operand<T> logits) {
     OpCall call = new OpCall(scope, "Softmax", "Softmax").input(logits);
     return new Softmax<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SoftmaxCrossEntropyWithLogits}. */
+/**
+ * For each row, the loss of the logits in {@code features} against the distribution in {@code labels}, and its gradient.
+ *
+ * <p>This is TensorFlow's op {@code SoftmaxCrossEntropyWithLogits}.
+ */
 public final class SoftmaxCrossEntropyWithLogits<T> extends PrimitiveOp {
   private SoftmaxCrossEntropyWithLogits(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SoftmaxCrossEntropyWithLogits} operation. */
+  /** For each row, the loss of the logits in {@code features} against the distribution in {@code labels}, and its gradient. */
   public static <T> SoftmaxCrossEntropyWithLogits<T> create(Scope scope, Operand<T> features, Operand<T> labels) {
     OpCall call = new OpCall(scope, "SoftmaxCrossEntropyWithLogits", "SoftmaxCrossEntropyWithLogits").input(features).input(labels);
     return new SoftmaxCrossEntropyWithLogits<>(call.build());

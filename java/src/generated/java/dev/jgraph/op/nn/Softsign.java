@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code Softsign}. */
+/**
+ * {@code features / (1 + abs(features))}.
+ *
+ * <p>This is TensorFlow's op {@code Softsign}.
+ */
 public final class Softsign<T> extends PrimitiveOp implements Operand<T> {
   private Softsign(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Softsign} operation. */
+  /** {@code features / (1 + abs(features))}. */
   public static <T> Softsign<T> create(Scope scope, Operand<T> features) {
     OpCall call = new OpCall(scope, "Softsign", "Softsign").input(features);
     return new Softsign<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SpaceToBatch}. */
+/**
+ * Pad images, cut them into square blocks, and move the position within a block to the batch.
+ *
+ * <p>This is TensorFlow's op {@code SpaceToBatch}.
+ */
 public final class SpaceToBatch<T> extends PrimitiveOp implements Operand<T> {
   private SpaceToBatch(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SpaceToBatch} operation. */
+  /** Pad images, cut them into square blocks, and move the position within a block to the batch. */
   public static <T, U> SpaceToBatch<T> create(Scope scope, Operand<T> input, Operand<U> paddings, Long blockSize) {
     OpCall call = new OpCall(scope, "SpaceToBatch", "SpaceToBatch").input(input).input(paddings).attr("block_size", blockSize);
     return new SpaceToBatch<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code SpaceToDepth}. */
+/**
+ * Gather each square block of pixels into the channels of one.
+ *
+ * <p>This is TensorFlow's op {@code SpaceToDepth}.
+ */
 public final class SpaceToDepth<T> extends PrimitiveOp implements Operand<T> {
   private SpaceToDepth(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SpaceToDepth} operation. */
+  /** Gather each square block of pixels into the channels of one. */
   public static <T> SpaceToDepth<T> create(Scope scope, Operand<T> input, Long blockSize, SpaceToDepth.Options... options) {
     OpCall call = new OpCall(scope, "SpaceToDepth", "SpaceToDepth").input(input).attr("block_size", blockSize);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSoftmaxCrossEntropyWithLogits}. */
+/**
+ * For each row, the loss of the logits in {@code features} against the class in {@code labels}, and its gradient.
+ *
+ * <p>This is TensorFlow's op {@code SparseSoftmaxCrossEntropyWithLogits}.
+ */
 public final class SparseSoftmaxCrossEntropyWithLogits<T> extends PrimitiveOp {
   private SparseSoftmaxCrossEntropyWithLogits(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSoftmaxCrossEntropyWithLogits} operation. */
+  /** For each row, the loss of the logits in {@code features} against the class in {@code labels}, and its gradient. */
   public static <T, U> SparseSoftmaxCrossEntropyWithLogits<T> create(Scope scope, Operand<T> features, Operand<U> labels) {
     OpCall call = new OpCall(scope, "SparseSoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits").input(features).input(labels);
     return new SparseSoftmaxCrossEntropyWithLogits<>(call.build());

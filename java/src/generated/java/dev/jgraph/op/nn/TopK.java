@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TopKV2}. */
+/**
+ * The {@code k} largest values along the last axis, and their indices. Of equal values, the earlier comes first.
+ *
+ * <p>This is TensorFlow's op {@code TopKV2}.
+ */
 public final class TopK<T> extends PrimitiveOp {
   private TopK(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TopKV2} operation. */
+  /** The {@code k} largest values along the last axis, and their indices. Of equal values, the earlier comes first. */
   public static <T, U> TopK<T> create(Scope scope, Operand<T> input, Operand<U> k, TopK.Options... options) {
     OpCall call = new OpCall(scope, "TopKV2", "TopK").input(input).input(k);
     for (Options each : options) {

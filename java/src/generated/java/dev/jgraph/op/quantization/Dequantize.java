@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Dequantize}. */
+/**
+ * The floats that quantized integers stand for, given their range.
+ *
+ * <p>This is TensorFlow's op {@code Dequantize}.
+ */
 public final class Dequantize extends PrimitiveOp implements Operand<Float> {
   private Dequantize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Dequantize} operation. */
+  /** The floats that quantized integers stand for, given their range. */
   public static <T> Dequantize create(Scope scope, Operand<T> input, Operand<Float> minRange, Operand<Float> maxRange, Dequantize.Options... options) {
     OpCall call = new OpCall(scope, "Dequantize", "Dequantize").input(input).input(minRange).input(maxRange);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxArgs}. */
+/**
+ * Round floats to the levels of a quantized range that the attributes give.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxArgs}.
+ */
 public final class FakeQuantWithMinMaxArgs extends PrimitiveOp implements Operand<Float> {
   private FakeQuantWithMinMaxArgs(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxArgs} operation. */
+  /** Round floats to the levels of a quantized range that the attributes give. */
   public static FakeQuantWithMinMaxArgs create(Scope scope, Operand<Float> inputs, FakeQuantWithMinMaxArgs.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxArgs", "FakeQuantWithMinMaxArgs").input(inputs);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxArgsGradient}. */
+/**
+ * The gradient of {@code FakeQuantWithMinMaxArgs}.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxArgsGradient}.
+ */
 public final class FakeQuantWithMinMaxArgsGradient extends PrimitiveOp implements Operand<Float> {
   private FakeQuantWithMinMaxArgsGradient(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxArgsGradient} operation. */
+  /** The gradient of {@code FakeQuantWithMinMaxArgs}. */
   public static FakeQuantWithMinMaxArgsGradient create(Scope scope, Operand<Float> gradients, Operand<Float> inputs, FakeQuantWithMinMaxArgsGradient.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxArgsGradient", "FakeQuantWithMinMaxArgsGradient").input(gradients).input(inputs);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxVars}. */
+/**
+ * Round floats to the levels of the quantized range from {@code min} to {@code max}.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxVars}.
+ */
 public final class FakeQuantWithMinMaxVars extends PrimitiveOp implements Operand<Float> {
   private FakeQuantWithMinMaxVars(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVars} operation. */
+  /** Round floats to the levels of the quantized range from {@code min} to {@code max}. */
   public static FakeQuantWithMinMaxVars create(Scope scope, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, FakeQuantWithMinMaxVars.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxVars", "FakeQuantWithMinMaxVars").input(inputs).input(min).input(max);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxVarsGradient}. */
+/**
+ * The gradients of {@code FakeQuantWithMinMaxVars}.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxVarsGradient}.
+ */
 public final class FakeQuantWithMinMaxVarsGradient extends PrimitiveOp {
   private FakeQuantWithMinMaxVarsGradient(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsGradient} operation. */
+  /** The gradients of {@code FakeQuantWithMinMaxVars}. */
   public static FakeQuantWithMinMaxVarsGradient create(Scope scope, Operand<Float> gradients, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, FakeQuantWithMinMaxVarsGradient.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxVarsGradient", "FakeQuantWithMinMaxVarsGradient").input(gradients).input(inputs).input(min).input(max);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxVarsPerChannel}. */
+/**
+ * Round floats to the levels of a quantized range that each channel has of its own.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxVarsPerChannel}.
+ */
 public final class FakeQuantWithMinMaxVarsPerChannel extends PrimitiveOp implements Operand<Float> {
   private FakeQuantWithMinMaxVarsPerChannel(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsPerChannel} operation. */
+  /** Round floats to the levels of a quantized range that each channel has of its own. */
   public static FakeQuantWithMinMaxVarsPerChannel create(Scope scope, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, FakeQuantWithMinMaxVarsPerChannel.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxVarsPerChannel", "FakeQuantWithMinMaxVarsPerChannel").input(inputs).input(min).input(max);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code FakeQuantWithMinMaxVarsPerChannelGradient}. */
+/**
+ * The gradients of {@code FakeQuantWithMinMaxVarsPerChannel}.
+ *
+ * <p>This is TensorFlow's op {@code FakeQuantWithMinMaxVarsPerChannelGradient}.
+ */
 public final class FakeQuantWithMinMaxVarsPerChannelGradient extends PrimitiveOp {
   private FakeQuantWithMinMaxVarsPerChannelGradient(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FakeQuantWithMinMaxVarsPerChannelGradient} operation. */
+  /** The gradients of {@code FakeQuantWithMinMaxVarsPerChannel}. */
   public static FakeQuantWithMinMaxVarsPerChannelGradient create(Scope scope, Operand<Float> gradients, Operand<Float> inputs, Operand<Float> min, Operand<Float> max, FakeQuantWithMinMaxVarsPerChannelGradient.Options... options) {
     OpCall call = new OpCall(scope, "FakeQuantWithMinMaxVarsPerChannelGradient", "FakeQuantWithMinMaxVarsPerChannelGradient").input(gradients).input(inputs).input(min).input(max);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code QuantizeV2}. */
+/**
+ * Floats as quantized integers, and the range that those stand for.
+ *
+ * <p>This is TensorFlow's op {@code QuantizeV2}.
+ */
 public final class Quantize<T> extends PrimitiveOp {
   private Quantize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code QuantizeV2} operation. */
+  /** Floats as quantized integers, and the range that those stand for. */
   public static <T> Quantize<T> create(Scope scope, Operand<Float> input, Operand<Float> minRange, Operand<Float> maxRange, Class<T> T, Quantize.Options... options) {
     OpCall call = new OpCall(scope, "QuantizeV2", "Quantize").input(input).input(minRange).input(maxRange).attr("T", T);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code QuantizeAndDequantizeV3}. */
+/**
+ * Quantize floats to {@code numBits} bits, and turn them back into floats.
+ *
+ * <p>This is TensorFlow's op {@code QuantizeAndDequantizeV3}.
+ */
 public final class QuantizeAndDequantize<T> extends PrimitiveOp implements Operand<T> {
   private QuantizeAndDequantize(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code QuantizeAndDequantizeV3} operation. */
+  /** Quantize floats to {@code numBits} bits, and turn them back into floats. */
   public static <T> QuantizeAndDequantize<T> create(Scope scope, Operand<T> input, Operand<T> inputMin, Operand<T> inputMax, Operand<Integer> numBits, QuantizeAndDequantize.Options... options) {
     OpCall call = new OpCall(scope, "QuantizeAndDequantizeV3", "QuantizeAndDequantize").input(input).input(inputMin).input(inputMax).input(numBits);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Multinomial}. */
+/**
+ * For each row of logits, {@code numSamples} classes, drawn with the probabilities {@code softmax(logits)}.
+ *
+ * <p>This is TensorFlow's op {@code Multinomial}.
+ */
 public final class Multinomial<T> extends PrimitiveOp implements Operand<T> {
   private Multinomial(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Multinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn with the probabilities {@code softmax(logits)}. */
   public static <T, U> Multinomial<T> create(Scope scope, Operand<U> logits, Operand<Integer> numSamples, Class<T> outputDtype, Multinomial.Options... options) {
     OpCall call = new OpCall(scope, "Multinomial", "Multinomial").input(logits).input(numSamples).attr("output_dtype", outputDtype);
     for (Options each : options) {
@@ -25,7 +29,7 @@ public final class Multinomial<T> extends PrimitiveOp implements Operand<T> {
     return new Multinomial<>(call.build());
   }
 
-  /** Adds a {@code Multinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn with the probabilities {@code softmax(logits)}. */
   public static <U> Multinomial<Long> create(Scope scope, Operand<U> logits, Operand<Integer> numSamples, Multinomial.Options... options) {
     OpCall call = new OpCall(scope, "Multinomial", "Multinomial").input(logits).input(numSamples);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code RandomShuffle}. */
+/**
+ * The rows in a random order.
+ *
+ * <p>This is TensorFlow's op {@code RandomShuffle}.
+ */
 public final class RandomShuffle<T> extends PrimitiveOp implements Operand<T> {
   private RandomShuffle(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RandomShuffle} operation. */
+  /** The rows in a random order. */
   public static <T> RandomShuffle<T> create(Scope scope, Operand<T> value, RandomShuffle.Options... options) {
     OpCall call = new OpCall(scope, "RandomShuffle", "RandomShuffle").input(value);
     for (Options each : options) {

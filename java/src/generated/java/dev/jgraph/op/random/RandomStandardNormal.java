@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code RandomStandardNormal}. */
+/**
+ * Normally distributed values of mean 0 and standard deviation 1. Each run draws anew.
+ *
+ * <p>This is TensorFlow's op {@code RandomStandardNormal}.
+ */
 public final class RandomStandardNormal<T> extends PrimitiveOp implements Operand<T> {
   private RandomStandardNormal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RandomStandardNormal} operation. */
+  /** Normally distributed values of mean 0 and standard deviation 1. Each run draws anew. */
   public static <T, U> RandomStandardNormal<T> create(Scope scope, Operand<U> shape, Class<T> dtype, RandomStandardNormal.Options... options) {
     OpCall call = new OpCall(scope, "RandomStandardNormal", "RandomStandardNormal").input(shape).attr("dtype", dtype);
     for (Options each : options) {

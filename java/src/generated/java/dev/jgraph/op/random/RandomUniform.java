@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code RandomUniform}. */
+/**
+ * Uniformly distributed values from 0 up to 1. Each run draws anew.
+ *
+ * <p>This is TensorFlow's op {@code RandomUniform}.
+ */
 public final class RandomUniform<T> extends PrimitiveOp implements Operand<T> {
   private RandomUniform(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1. Each run draws anew. */
   public static <T, U> RandomUniform<T> create(Scope scope, Operand<U> shape, Class<T> dtype, RandomUniform.Options... options) {
     OpCall call = new OpCall(scope, "RandomUniform", "RandomUniform").input(shape).attr("dtype", dtype);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code RandomUniformInt}. */
+/**
+ * Uniformly distributed integers from {@code minval} up to {@code maxval}. Each run draws anew.
+ *
+ * <p>This is TensorFlow's op {@code RandomUniformInt}.
+ */
 public final class RandomUniformInt<T> extends PrimitiveOp implements Operand<T> {
   private RandomUniformInt(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RandomUniformInt} operation. */
+  /** Uniformly distributed integers from {@code minval} up to {@code maxval}. Each run draws anew. */
   public static <T, U> RandomUniformInt<T> create(Scope scope, Operand<U> shape, Operand<T> minval, Operand<T> maxval, RandomUniformInt.Options... options) {
     OpCall call = new OpCall(scope, "RandomUniformInt", "RandomUniformInt").input(shape).input(minval).input(maxval);
     for (Options each : options) {

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StatelessMultinomial}. */
+/**
+ * For each row of logits, {@code numSamples} classes, drawn at random but always the same for the same seed.
+ *
+ * <p>This is TensorFlow's op {@code StatelessMultinomial}.
+ */
 public final class StatelessMultinomial<T> extends PrimitiveOp implements Operand<T> {
   private StatelessMultinomial(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StatelessMultinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn at random but always the same for the same seed. */
   public static <T, U, V> StatelessMultinomial<T> create(Scope scope, Operand<U> logits, Operand<Integer> numSamples, Operand<V> seed, Class<T> outputDtype) {
     OpCall call = new OpCall(scope, "StatelessMultinomial", "StatelessMultinomial").input(logits).input(numSamples).input(seed).attr("output_dtype", outputDtype);
     return new StatelessMultinomial<>(call.build());
   }
 
-  /** Adds a {@code StatelessMultinomial} operation. */
+  /** For each row of logits, {@code numSamples} classes, drawn at random but always the same for the same seed. */
   public static <U, V> StatelessMultinomial<Long> create(Scope scope, Operand<U> logits, Operand<Integer> numSamples, Operand<V> seed) {
     OpCall call = new OpCall(scope, "StatelessMultinomial", "StatelessMultinomial").input(logits).input(numSamples).input(seed);
     return new StatelessMultinomial<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StatelessRandomNormal}. */
+/**
+ * Normally distributed values, which are always the same for the same seed.
+ *
+ * <p>This is TensorFlow's op {@code StatelessRandomNormal}.
+ */
 public final class StatelessRandomNormal<T> extends PrimitiveOp implements Operand<T> {
   private StatelessRandomNormal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StatelessRandomNormal} operation. */
+  /** Normally distributed values, which are always the same for the same seed. */
   public static <T, U, V> StatelessRandomNormal<T> create(Scope scope, Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     OpCall call = new OpCall(scope, "StatelessRandomNormal", "StatelessRandomNormal").input(shape).input(seed).attr("dtype", dtype);
     return new StatelessRandomNormal<>(call.build());
   }
 
-  /** Adds a {@code StatelessRandomNormal} operation. */
+  /** Normally distributed values, which are always the same for the same seed. */
   public static <U, V> StatelessRandomNormal<Float> create(Scope scope, Operand<U> shape, Operand<V> seed) {
     OpCall call = new OpCall(scope, "StatelessRandomNormal", "StatelessRandomNormal").input(shape).input(seed);
     return new StatelessRandomNormal<>(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StatelessRandomUniform}. */
+/**
+ * Uniformly distributed values from 0 up to 1, which are always the same for the same seed.
+ *
+ * <p>This is TensorFlow's op {@code StatelessRandomUniform}.
+ */
 public final class StatelessRandomUniform<T> extends PrimitiveOp implements Operand<T> {
   private StatelessRandomUniform(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StatelessRandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1, which are always the same for the same seed. */
   public static <T, U, V> StatelessRandomUniform<T> create(Scope scope, Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     OpCall call = new OpCall(scope, "StatelessRandomUniform", "StatelessRandomUniform").input(shape).input(seed).attr("dtype", dtype);
     return new StatelessRandomUniform<>(call.build());
   }
 
-  /** Adds a {@code StatelessRandomUniform} operation. */
+  /** Uniformly distributed values from 0 up to 1, which are always the same for the same seed. */
   public static <U, V> StatelessRandomUniform<Float> create(Scope scope, Operand<U> shape, Operand<V> seed) {
     OpCall call = new OpCall(scope, "StatelessRandomUniform", "StatelessRandomUniform").input(shape).input(seed);
     return new StatelessRandomUniform<>(call.build());

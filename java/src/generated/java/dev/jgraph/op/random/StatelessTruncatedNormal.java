@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StatelessTruncatedNormal}. */
+/**
+ * Normally distributed values between -2 and 2, which are always the same for the same seed.
+ *
+ * <p>This is TensorFlow's op {@code StatelessTruncatedNormal}.
+ */
 public final class StatelessTruncatedNormal<T> extends PrimitiveOp implements Operand<T> {
   private StatelessTruncatedNormal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StatelessTruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2, which are always the same for the same seed. */
   public static <T, U, V> StatelessTruncatedNormal<T> create(Scope scope, Operand<U> shape, Operand<V> seed, Class<T> dtype) {
     OpCall call = new OpCall(scope, "StatelessTruncatedNormal", "StatelessTruncatedNormal").input(shape).input(seed).attr("dtype", dtype);
     return new StatelessTruncatedNormal<>(call.build());
   }
 
-  /** Adds a {@code StatelessTruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2, which are always the same for the same seed. */
   public static <U, V> StatelessTruncatedNormal<Float> create(Scope scope, Operand<U> shape, Operand<V> seed) {
     OpCall call = new OpCall(scope, "StatelessTruncatedNormal", "StatelessTruncatedNormal").input(shape).input(seed);
     return new StatelessTruncatedNormal<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code TruncatedNormal}. */
+/**
+ * Normally distributed values between -2 and 2. Each run draws anew.
+ *
+ * <p>This is TensorFlow's op {@code TruncatedNormal}.
+ */
 public final class TruncatedNormal<T> extends PrimitiveOp implements Operand<T> {
   private TruncatedNormal(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code TruncatedNormal} operation. */
+  /** Normally distributed values between -2 and 2. Each run draws anew. */
   public static <T, U> TruncatedNormal<T> create(Scope scope, Operand<U> shape, Class<T> dtype, TruncatedNormal.Options... options) {
     OpCall call = new OpCall(scope, "TruncatedNormal", "TruncatedNormal").input(shape).attr("dtype", dtype);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code FFT}. */
+/**
+ * The discrete Fourier transform of the last axis, which is complex and may have any length.
+ *
+ * <p>This is TensorFlow's op {@code FFT}.
+ */
 public final class Fft<T> extends PrimitiveOp implements Operand<T> {
   private Fft(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FFT} operation. */
+  /** The discrete Fourier transform of the last axis, which is complex and may have any length. */
   public static <T> Fft<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "FFT", "Fft").input(input);
     return new Fft<>(call.build());

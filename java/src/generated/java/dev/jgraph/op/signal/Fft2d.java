@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code FFT2D}. */
+/**
+ * The discrete Fourier transform of the last two axes.
+ *
+ * <p>This is TensorFlow's op {@code FFT2D}.
+ */
 public final class Fft2d<T> extends PrimitiveOp implements Operand<T> {
   private Fft2d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FFT2D} operation. */
+  /** The discrete Fourier transform of the last two axes. */
   public static <T> Fft2d<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "FFT2D", "Fft2d").input(input);
     return new Fft2d<>(call.build());

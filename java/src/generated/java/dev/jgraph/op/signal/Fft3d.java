@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code FFT3D}. */
+/**
+ * The discrete Fourier transform of the last three axes.
+ *
+ * <p>This is TensorFlow's op {@code FFT3D}.
+ */
 public final class Fft3d<T> extends PrimitiveOp implements Operand<T> {
   private Fft3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code FFT3D} operation. */
+  /** The discrete Fourier transform of the last three axes. */
   public static <T> Fft3d<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "FFT3D", "Fft3d").input(input);
     return new Fft3d<>(call.build());

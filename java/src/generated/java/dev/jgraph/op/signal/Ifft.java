@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IFFT}. */
+/**
+ * The inverse of {@code fft}.
+ *
+ * <p>This is TensorFlow's op {@code IFFT}.
+ */
 public final class Ifft<T> extends PrimitiveOp implements Operand<T> {
   private Ifft(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IFFT} operation. */
+  /** The inverse of {@code fft}. */
   public static <T> Ifft<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "IFFT", "Ifft").input(input);
     return new Ifft<>(call.build());

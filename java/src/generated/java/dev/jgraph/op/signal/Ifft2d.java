@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IFFT2D}. */
+/**
+ * The inverse discrete Fourier transform of the last two axes.
+ *
+ * <p>This is TensorFlow's op {@code IFFT2D}.
+ */
 public final class Ifft2d<T> extends PrimitiveOp implements Operand<T> {
   private Ifft2d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IFFT2D} operation. */
+  /** The inverse discrete Fourier transform of the last two axes. */
   public static <T> Ifft2d<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "IFFT2D", "Ifft2d").input(input);
     return new Ifft2d<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IFFT3D}. */
+/**
+ * The inverse discrete Fourier transform of the last three axes.
+ *
+ * <p>This is TensorFlow's op {@code IFFT3D}.
+ */
 public final class Ifft3d<T> extends PrimitiveOp implements Operand<T> {
   private Ifft3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IFFT3D} operation. */
+  /** The inverse discrete Fourier transform of the last three axes. */
   public static <T> Ifft3d<T> create(Scope scope, Operand<T> input) {
     OpCall call = new OpCall(scope, "IFFT3D", "Ifft3d").input(input);
     return new Ifft3d<>(call.build());

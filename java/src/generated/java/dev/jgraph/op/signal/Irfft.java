@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IRFFT}. */
+/**
+ * The real signal of length {@code fftLength} that has this Fourier transform along the last axis.
+ *
+ * <p>This is TensorFlow's op {@code IRFFT}.
+ */
 public final class Irfft extends PrimitiveOp implements Operand<Float> {
   private Irfft(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IRFFT} operation. */
+  /** The real signal of length {@code fftLength} that has this Fourier transform along the last axis. */
   public static <T> Irfft create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "IRFFT", "Irfft").input(input).input(fftLength);
     return new Irfft(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IRFFT2D}. */
+/**
+ * The real signal of the sizes {@code fftLength} that has this Fourier transform along the last two axes.
+ *
+ * <p>This is TensorFlow's op {@code IRFFT2D}.
+ */
 public final class Irfft2d extends PrimitiveOp implements Operand<Float> {
   private Irfft2d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IRFFT2D} operation. */
+  /** The real signal of the sizes {@code fftLength} that has this Fourier transform along the last two axes. */
   public static <T> Irfft2d create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "IRFFT2D", "Irfft2d").input(input).input(fftLength);
     return new Irfft2d(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code IRFFT3D}. */
+/**
+ * The real signal of the sizes {@code fftLength} that has this Fourier transform along the last three axes.
+ *
+ * <p>This is TensorFlow's op {@code IRFFT3D}.
+ */
 public final class Irfft3d extends PrimitiveOp implements Operand<Float> {
   private Irfft3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code IRFFT3D} operation. */
+  /** The real signal of the sizes {@code fftLength} that has this Fourier transform along the last three axes. */
   public static <T> Irfft3d create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "IRFFT3D", "Irfft3d").input(input).input(fftLength);
     return new Irfft3d(call.build());

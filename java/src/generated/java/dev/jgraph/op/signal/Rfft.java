@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RFFT}. */
+/**
+ * The first n // 2 + 1 terms of the Fourier transform of a real last axis.
+ *
+ * <p>This is TensorFlow's op {@code RFFT}.
+ */
 public final class Rfft extends PrimitiveOp implements Operand<Object> {
   private Rfft(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RFFT} operation. */
+  /** The first n // 2 + 1 terms of the Fourier transform of a real last axis. */
   public static <T> Rfft create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "RFFT", "Rfft").input(input).input(fftLength);
     return new Rfft(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RFFT2D}. */
+/**
+ * The Fourier transform of the last two axes of a real signal, without the terms that follow by symmetry.
+ *
+ * <p>This is TensorFlow's op {@code RFFT2D}.
+ */
 public final class Rfft2d extends PrimitiveOp implements Operand<Object> {
   private Rfft2d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RFFT2D} operation. */
+  /** The Fourier transform of the last two axes of a real signal, without the terms that follow by symmetry. */
   public static <T> Rfft2d create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "RFFT2D", "Rfft2d").input(input).input(fftLength);
     return new Rfft2d(call.build());

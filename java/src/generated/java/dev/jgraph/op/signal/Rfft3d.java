@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RFFT3D}. */
+/**
+ * The Fourier transform of the last three axes of a real signal, without the terms that follow by symmetry.
+ *
+ * <p>This is TensorFlow's op {@code RFFT3D}.
+ */
 public final class Rfft3d extends PrimitiveOp implements Operand<Object> {
   private Rfft3d(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RFFT3D} operation. */
+  /** The Fourier transform of the last three axes of a real signal, without the terms that follow by symmetry. */
   public static <T> Rfft3d create(Scope scope, Operand<T> input, Operand<Integer> fftLength) {
     OpCall call = new OpCall(scope, "RFFT3D", "Rfft3d").input(input).input(fftLength);
     return new Rfft3d(call.build());

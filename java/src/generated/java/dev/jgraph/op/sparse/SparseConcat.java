@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseConcat}. */
+/**
+ * Join sparse tensors along an axis.
+ *
+ * <p>This is TensorFlow's op {@code SparseConcat}.
+ */
 public final class SparseConcat<T> extends PrimitiveOp {
   private SparseConcat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseConcat} operation. */
+  /** Join sparse tensors along an axis. */
   public static <T> SparseConcat<T> create(Scope scope, Iterable<Operand<Long>> indices, Iterable<Operand<T>> values, Iterable<Operand<Long>> shapes, Long concatDim) {
     OpCall call = new OpCall(scope, "SparseConcat", "SparseConcat").inputs(indices).inputs(values).inputs(shapes).attr("concat_dim", concatDim);
     return new SparseConcat<>(call.build());

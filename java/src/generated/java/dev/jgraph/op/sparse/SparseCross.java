@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseCross}. */
+/**
+ * For each row, all the combinations of one feature from each input, joined or hashed.
+ *
+ * <p>This is TensorFlow's op {@code SparseCross}.
+ */
 public final class SparseCross<T> extends PrimitiveOp {
   private SparseCross(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseCross} operation. */
+  /** For each row, all the combinations of one feature from each input, joined or hashed. */
   public static <T, U> SparseCross<T> create(Scope scope, Iterable<Operand<Long>> indices, Iterable<Operand<?>> values, Iterable<Operand<Long>> shapes, Iterable<Operand<?>> denseInputs, Boolean hashedOutput, Long numBuckets, Long hashKey, Class<T> outType, Class<U> internalType) {
     OpCall call = new OpCall(scope, "SparseCross", "SparseCross").inputs(indices).inputs(values).inputs(shapes).inputs(denseInputs).attr("hashed_output", hashedOutput).attr("num_buckets", numBuckets).attr("hash_key", hashKey).attr("out_type", outType).attr("internal_type", internalType);
     return new SparseCross<>(call.build());

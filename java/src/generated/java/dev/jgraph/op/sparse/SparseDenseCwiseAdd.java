@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseDenseCwiseAdd}. */
+/**
+ * The values of a sparse tensor, each plus the element of a dense one at its place.
+ *
+ * <p>This is TensorFlow's op {@code SparseDenseCwiseAdd}.
+ */
 public final class SparseDenseCwiseAdd<T> extends PrimitiveOp implements Operand<T> {
   private SparseDenseCwiseAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseDenseCwiseAdd} operation. */
+  /** The values of a sparse tensor, each plus the element of a dense one at its place. */
   public static <T> SparseDenseCwiseAdd<T> create(Scope scope, Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     OpCall call = new OpCall(scope, "SparseDenseCwiseAdd", "SparseDenseCwiseAdd").input(spIndices).input(spValues).input(spShape).input(dense);
     return new SparseDenseCwiseAdd<>(call.build());

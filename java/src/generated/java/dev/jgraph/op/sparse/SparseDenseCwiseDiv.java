@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseDenseCwiseDiv}. */
+/**
+ * The values of a sparse tensor, each divided by the element of a dense one at its place.
+ *
+ * <p>This is TensorFlow's op {@code SparseDenseCwiseDiv}.
+ */
 public final class SparseDenseCwiseDiv<T> extends PrimitiveOp implements Operand<T> {
   private SparseDenseCwiseDiv(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseDenseCwiseDiv} operation. */
+  /** The values of a sparse tensor, each divided by the element of a dense one at its place. */
   public static <T> SparseDenseCwiseDiv<T> create(Scope scope, Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     OpCall call = new OpCall(scope, "SparseDenseCwiseDiv", "SparseDenseCwiseDiv").input(spIndices).input(spValues).input(spShape).input(dense);
     return new SparseDenseCwiseDiv<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseDenseCwiseMul}. */
+/**
+ * The values of a sparse tensor, each times the element of a dense one at its place.
+ *
+ * <p>This is TensorFlow's op {@code SparseDenseCwiseMul}.
+ */
 public final class SparseDenseCwiseMul<T> extends PrimitiveOp implements Operand<T> {
   private SparseDenseCwiseMul(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseDenseCwiseMul} operation. */
+  /** The values of a sparse tensor, each times the element of a dense one at its place. */
   public static <T> SparseDenseCwiseMul<T> create(Scope scope, Operand<Long> spIndices, Operand<T> spValues, Operand<Long> spShape, Operand<T> dense) {
     OpCall call = new OpCall(scope, "SparseDenseCwiseMul", "SparseDenseCwiseMul").input(spIndices).input(spValues).input(spShape).input(dense);
     return new SparseDenseCwiseMul<>(call.build());

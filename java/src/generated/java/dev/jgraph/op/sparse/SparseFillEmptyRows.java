@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseFillEmptyRows}. */
+/**
+ * A sparse tensor with {@code defaultValue} at the start of each row that was empty.
+ *
+ * <p>This is TensorFlow's op {@code SparseFillEmptyRows}.
+ */
 public final class SparseFillEmptyRows<T> extends PrimitiveOp {
   private SparseFillEmptyRows(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseFillEmptyRows} operation. */
+  /** A sparse tensor with {@code defaultValue} at the start of each row that was empty. */
   public static <T> SparseFillEmptyRows<T> create(Scope scope, Operand<Long> indices, Operand<T> values, Operand<Long> denseShape, Operand<T> defaultValue) {
     OpCall call = new OpCall(scope, "SparseFillEmptyRows", "SparseFillEmptyRows").input(indices).input(values).input(denseShape).input(defaultValue);
     return new SparseFillEmptyRows<>(call.build());

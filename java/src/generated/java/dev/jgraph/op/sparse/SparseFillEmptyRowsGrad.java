@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseFillEmptyRowsGrad}. */
+/**
+ * The gradients of {@code SparseFillEmptyRows}.
+ *
+ * <p>This is TensorFlow's op {@code SparseFillEmptyRowsGrad}.
+ */
 public final class SparseFillEmptyRowsGrad<T> extends PrimitiveOp {
   private SparseFillEmptyRowsGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseFillEmptyRowsGrad} operation. */
+  /** The gradients of {@code SparseFillEmptyRows}. */
   public static <T> SparseFillEmptyRowsGrad<T> create(Scope scope, Operand<Long> reverseIndexMap, Operand<T> gradValues) {
     OpCall call = new OpCall(scope, "SparseFillEmptyRowsGrad", "SparseFillEmptyRowsGrad").input(reverseIndexMap).input(gradValues);
     return new SparseFillEmptyRowsGrad<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code SparseReduceSum}. */
+/**
+ * The sum of a sparse tensor along some axes, as a dense one.
+ *
+ * <p>This is TensorFlow's op {@code SparseReduceSum}.
+ */
 public final class SparseReduceSum<T> extends PrimitiveOp implements Operand<T> {
   private SparseReduceSum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseReduceSum} operation. */
+  /** The sum of a sparse tensor along some axes, as a dense one. */
   public static <T> SparseReduceSum<T> create(Scope scope, Operand<Long> inputIndices, Operand<T> inputValues, Operand<Long> inputShape, Operand<Integer> reductionAxes, SparseReduceSum.Options... options) {
     OpCall call = new OpCall(scope, "SparseReduceSum", "SparseReduceSum").input(inputIndices).input(inputValues).input(inputShape).input(reductionAxes);
     for (Options each : options) {

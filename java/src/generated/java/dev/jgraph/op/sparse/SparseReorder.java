@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseReorder}. */
+/**
+ * A sparse tensor with its entries in row-major order.
+ *
+ * <p>This is TensorFlow's op {@code SparseReorder}.
+ */
 public final class SparseReorder<T> extends PrimitiveOp {
   private SparseReorder(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseReorder} operation. */
+  /** A sparse tensor with its entries in row-major order. */
   public static <T> SparseReorder<T> create(Scope scope, Operand<Long> inputIndices, Operand<T> inputValues, Operand<Long> inputShape) {
     OpCall call = new OpCall(scope, "SparseReorder", "SparseReorder").input(inputIndices).input(inputValues).input(inputShape);
     return new SparseReorder<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseReshape}. */
+/**
+ * The indices that the entries of a sparse tensor have in another shape.
+ *
+ * <p>This is TensorFlow's op {@code SparseReshape}.
+ */
 public final class SparseReshape extends PrimitiveOp {
   private SparseReshape(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseReshape} operation. */
+  /** The indices that the entries of a sparse tensor have in another shape. */
   public static SparseReshape create(Scope scope, Operand<Long> inputIndices, Operand<Long> inputShape, Operand<Long> newShape) {
     OpCall call = new OpCall(scope, "SparseReshape", "SparseReshape").input(inputIndices).input(inputShape).input(newShape);
     return new SparseReshape(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentMean}. */
+/**
+ * {@code sparseSegmentSum}, divided by the number of rows in each segment. An empty segment gives 0.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentMean}.
+ */
 public final class SparseSegmentMean<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentMean(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentMean} operation. */
+  /** {@code sparseSegmentSum}, divided by the number of rows in each segment. An empty segment gives 0. */
   public static <T, U, V> SparseSegmentMean<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     OpCall call = new OpCall(scope, "SparseSegmentMean", "SparseSegmentMean").input(data).input(indices).input(segmentIds);
     return new SparseSegmentMean<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentMeanGrad}. */
+/**
+ * The gradient of {@code SparseSegmentMean}.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentMeanGrad}.
+ */
 public final class SparseSegmentMeanGrad<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentMeanGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentMeanGrad} operation. */
+  /** The gradient of {@code SparseSegmentMean}. */
   public static <T, U, V> SparseSegmentMeanGrad<T> create(Scope scope, Operand<T> grad, Operand<U> indices, Operand<V> segmentIds, Operand<Integer> outputDim0) {
     OpCall call = new OpCall(scope, "SparseSegmentMeanGrad", "SparseSegmentMeanGrad").input(grad).input(indices).input(segmentIds).input(outputDim0);
     return new SparseSegmentMeanGrad<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentMeanWithNumSegments}. */
+/**
+ * {@code SparseSegmentMean}, for a given number of segments.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentMeanWithNumSegments}.
+ */
 public final class SparseSegmentMeanWithNumSegments<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentMeanWithNumSegments(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentMeanWithNumSegments} operation. */
+  /** {@code SparseSegmentMean}, for a given number of segments. */
   public static <T, U, V, W> SparseSegmentMeanWithNumSegments<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     OpCall call = new OpCall(scope, "SparseSegmentMeanWithNumSegments", "SparseSegmentMeanWithNumSegments").input(data).input(indices).input(segmentIds).input(numSegments);
     return new SparseSegmentMeanWithNumSegments<>(call.build());

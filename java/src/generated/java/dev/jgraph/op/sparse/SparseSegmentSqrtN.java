@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentSqrtN}. */
+/**
+ * {@code sparseSegmentSum}, divided by the square root of the number of rows in each segment.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentSqrtN}.
+ */
 public final class SparseSegmentSqrtN<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentSqrtN(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentSqrtN} operation. */
+  /** {@code sparseSegmentSum}, divided by the square root of the number of rows in each segment. */
   public static <T, U, V> SparseSegmentSqrtN<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     OpCall call = new OpCall(scope, "SparseSegmentSqrtN", "SparseSegmentSqrtN").input(data).input(indices).input(segmentIds);
     return new SparseSegmentSqrtN<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentSqrtNGrad}. */
+/**
+ * The gradient of {@code SparseSegmentSqrtN}.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentSqrtNGrad}.
+ */
 public final class SparseSegmentSqrtNGrad<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentSqrtNGrad(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentSqrtNGrad} operation. */
+  /** The gradient of {@code SparseSegmentSqrtN}. */
   public static <T, U, V> SparseSegmentSqrtNGrad<T> create(Scope scope, Operand<T> grad, Operand<U> indices, Operand<V> segmentIds, Operand<Integer> outputDim0) {
     OpCall call = new OpCall(scope, "SparseSegmentSqrtNGrad", "SparseSegmentSqrtNGrad").input(grad).input(indices).input(segmentIds).input(outputDim0);
     return new SparseSegmentSqrtNGrad<>(call.build());

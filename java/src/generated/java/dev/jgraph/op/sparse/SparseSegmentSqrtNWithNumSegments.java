@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentSqrtNWithNumSegments}. */
+/**
+ * {@code SparseSegmentSqrtN}, for a given number of segments.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentSqrtNWithNumSegments}.
+ */
 public final class SparseSegmentSqrtNWithNumSegments<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentSqrtNWithNumSegments(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentSqrtNWithNumSegments} operation. */
+  /** {@code SparseSegmentSqrtN}, for a given number of segments. */
   public static <T, U, V, W> SparseSegmentSqrtNWithNumSegments<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     OpCall call = new OpCall(scope, "SparseSegmentSqrtNWithNumSegments", "SparseSegmentSqrtNWithNumSegments").input(data).input(indices).input(segmentIds).input(numSegments);
     return new SparseSegmentSqrtNWithNumSegments<>(call.build());

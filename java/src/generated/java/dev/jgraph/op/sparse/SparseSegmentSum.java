@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentSum}. */
+/**
+ * For each segment, the sum of the rows of {@code data} that its indices name. The ids must be sorted.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentSum}.
+ */
 public final class SparseSegmentSum<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentSum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentSum} operation. */
+  /** For each segment, the sum of the rows of {@code data} that its indices name. The ids must be sorted. */
   public static <T, U, V> SparseSegmentSum<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds) {
     OpCall call = new OpCall(scope, "SparseSegmentSum", "SparseSegmentSum").input(data).input(indices).input(segmentIds);
     return new SparseSegmentSum<>(call.build());

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSegmentSumWithNumSegments}. */
+/**
+ * {@code SparseSegmentSum}, for a given number of segments.
+ *
+ * <p>This is TensorFlow's op {@code SparseSegmentSumWithNumSegments}.
+ */
 public final class SparseSegmentSumWithNumSegments<T> extends PrimitiveOp implements Operand<T> {
   private SparseSegmentSumWithNumSegments(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSegmentSumWithNumSegments} operation. */
+  /** {@code SparseSegmentSum}, for a given number of segments. */
   public static <T, U, V, W> SparseSegmentSumWithNumSegments<T> create(Scope scope, Operand<T> data, Operand<U> indices, Operand<V> segmentIds, Operand<W> numSegments) {
     OpCall call = new OpCall(scope, "SparseSegmentSumWithNumSegments", "SparseSegmentSumWithNumSegments").input(data).input(indices).input(segmentIds).input(numSegments);
     return new SparseSegmentSumWithNumSegments<>(call.build());

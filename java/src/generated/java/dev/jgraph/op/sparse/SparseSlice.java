@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseSlice}. */
+/**
+ * The block of a sparse tensor that has that size and begins at {@code start}.
+ *
+ * <p>This is TensorFlow's op {@code SparseSlice}.
+ */
 public final class SparseSlice<T> extends PrimitiveOp {
   private SparseSlice(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseSlice} operation. */
+  /** The block of a sparse tensor that has that size and begins at {@code start}. */
   public static <T> SparseSlice<T> create(Scope scope, Operand<Long> indices, Operand<T> values, Operand<Long> shape, Operand<Long> start, Operand<Long> size) {
     OpCall call = new OpCall(scope, "SparseSlice", "SparseSlice").input(indices).input(values).input(shape).input(start).input(size);
     return new SparseSlice<>(call.build());

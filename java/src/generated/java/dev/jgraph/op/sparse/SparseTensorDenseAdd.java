@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code SparseTensorDenseAdd}. */
+/**
+ * The sum of a sparse tensor and a dense one.
+ *
+ * <p>This is TensorFlow's op {@code SparseTensorDenseAdd}.
+ */
 public final class SparseTensorDenseAdd<T> extends PrimitiveOp implements Operand<T> {
   private SparseTensorDenseAdd(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseTensorDenseAdd} operation. */
+  /** The sum of a sparse tensor and a dense one. */
   public static <T, U> SparseTensorDenseAdd<T> create(Scope scope, Operand<U> aIndices, Operand<T> aValues, Operand<U> aShape, Operand<T> b) {
     OpCall call = new OpCall(scope, "SparseTensorDenseAdd", "SparseTensorDenseAdd").input(aIndices).input(aValues).input(aShape).input(b);
     return new SparseTensorDenseAdd<>(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code SparseTensorDenseMatMul}. */
+/**
+ * The product of a sparse matrix and a dense one.
+ *
+ * <p>This is TensorFlow's op {@code SparseTensorDenseMatMul}.
+ */
 public final class SparseTensorDenseMatMul<T> extends PrimitiveOp implements Operand<T> {
   private SparseTensorDenseMatMul(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseTensorDenseMatMul} operation. */
+  /** The product of a sparse matrix and a dense one. */
   public static <T, U> SparseTensorDenseMatMul<T> create(Scope scope, Operand<U> aIndices, Operand<T> aValues, Operand<Long> aShape, Operand<T> b, SparseTensorDenseMatMul.Options... options) {
     OpCall call = new OpCall(scope, "SparseTensorDenseMatMul", "SparseTensorDenseMatMul").input(aIndices).input(aValues).input(aShape).input(b);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code SparseToDense}. */
+/**
+ * A dense tensor with the given values at their indices, and {@code defaultValue} elsewhere.
+ *
+ * <p>This is TensorFlow's op {@code SparseToDense}.
+ */
 public final class SparseToDense<T> extends PrimitiveOp implements Operand<T> {
   private SparseToDense(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code SparseToDense} operation. */
+  /** A dense tensor with the given values at their indices, and {@code defaultValue} elsewhere. */
   public static <T, U> SparseToDense<T> create(Scope scope, Operand<U> sparseIndices, Operand<U> outputShape, Operand<T> sparseValues, Operand<T> defaultValue, SparseToDense.Options... options) {
     OpCall call = new OpCall(scope, "SparseToDense", "SparseToDense").input(sparseIndices).input(outputShape).input(sparseValues).input(defaultValue);
     for (Options each : options) {

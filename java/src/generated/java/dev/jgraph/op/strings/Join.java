@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringJoin}. */
+/**
+ * Joins element by element. The inputs are scalars, or of one shape.
+ *
+ * <p>This is TensorFlow's op {@code StringJoin}.
+ */
 public final class Join extends PrimitiveOp implements Operand<String> {
   private Join(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringJoin} operation. */
+  /** Joins element by element. The inputs are scalars, or of one shape. */
   public static Join create(Scope scope, Iterable<Operand<String>> inputs, Join.Options... options) {
     OpCall call = new OpCall(scope, "StringJoin", "Join").inputs(inputs);
     for (Options each : options) {

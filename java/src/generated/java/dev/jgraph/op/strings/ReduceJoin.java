@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ReduceJoin}. */
+/**
+ * Join strings along some axes.
+ *
+ * <p>This is TensorFlow's op {@code ReduceJoin}.
+ */
 public final class ReduceJoin extends PrimitiveOp implements Operand<String> {
   private ReduceJoin(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ReduceJoin} operation. */
+  /** Join strings along some axes. */
   public static ReduceJoin create(Scope scope, Operand<String> inputs, Operand<Integer> reductionIndices, ReduceJoin.Options... options) {
     OpCall call = new OpCall(scope, "ReduceJoin", "ReduceJoin").input(inputs).input(reductionIndices);
     for (Options each : options) {

@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code RegexFullMatch}. */
+/**
+ * Whether the whole of each string matches a constant RE2 pattern.
+ *
+ * <p>This is TensorFlow's op {@code RegexFullMatch}.
+ */
 public final class RegexFullMatch extends PrimitiveOp implements Operand<Boolean> {
   private RegexFullMatch(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RegexFullMatch} operation. */
+  /** Whether the whole of each string matches a constant RE2 pattern. */
   public static RegexFullMatch create(Scope scope, Operand<String> input, Operand<String> pattern) {
     OpCall call = new OpCall(scope, "RegexFullMatch", "RegexFullMatch").input(input).input(pattern);
     return new RegexFullMatch(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code RegexReplace}. */
+/**
+ * Replace the matches of a constant RE2 pattern. In the rewrite, &#92;1 to &#92;9 are its groups, and &#92;0 is the match.
+ *
+ * <p>This is TensorFlow's op {@code RegexReplace}.
+ */
 public final class RegexReplace extends PrimitiveOp implements Operand<String> {
   private RegexReplace(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RegexReplace} operation. */
+  /** Replace the matches of a constant RE2 pattern. In the rewrite, &#92;1 to &#92;9 are its groups, and &#92;0 is the match. */
   public static RegexReplace create(Scope scope, Operand<String> input, Operand<String> pattern, Operand<String> rewrite, RegexReplace.Options... options) {
     OpCall call = new OpCall(scope, "RegexReplace", "RegexReplace").input(input).input(pattern).input(rewrite);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringFormat}. */
+/**
+ * A template with a summary of each tensor in the place of each placeholder.
+ *
+ * <p>This is TensorFlow's op {@code StringFormat}.
+ */
 public final class StringFormat extends PrimitiveOp implements Operand<String> {
   private StringFormat(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringFormat} operation. */
+  /** A template with a summary of each tensor in the place of each placeholder. */
   public static StringFormat create(Scope scope, Iterable<Operand<?>> inputs, StringFormat.Options... options) {
     OpCall call = new OpCall(scope, "StringFormat", "StringFormat").inputs(inputs);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringLength}. */
+/**
+ * The length of each string. {@code unit} is "BYTE" or "UTF8_CHAR".
+ *
+ * <p>This is TensorFlow's op {@code StringLength}.
+ */
 public final class StringLength extends PrimitiveOp implements Operand<Integer> {
   private StringLength(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringLength} operation. */
+  /** The length of each string. {@code unit} is "BYTE" or "UTF8_CHAR". */
   public static StringLength create(Scope scope, Operand<String> input, StringLength.Options... options) {
     OpCall call = new OpCall(scope, "StringLength", "StringLength").input(input);
     for (Options each : options) {

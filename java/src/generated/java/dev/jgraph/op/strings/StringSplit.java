@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code StringSplitV2}. */
+/**
+ * Splits a vector of strings at {@code sep}, or at runs of white space.
+ *
+ * <p>This is TensorFlow's op {@code StringSplitV2}.
+ */
 public final class StringSplit extends PrimitiveOp {
   private StringSplit(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringSplitV2} operation. */
+  /** Splits a vector of strings at {@code sep}, or at runs of white space. */
   public static StringSplit create(Scope scope, Operand<String> input, Operand<String> sep, StringSplit.Options... options) {
     OpCall call = new OpCall(scope, "StringSplitV2", "StringSplit").input(input).input(sep);
     for (Options each : options) {

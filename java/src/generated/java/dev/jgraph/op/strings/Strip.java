@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StringStrip}. */
+/**
+ * Each string without the white space at its ends.
+ *
+ * <p>This is TensorFlow's op {@code StringStrip}.
+ */
 public final class Strip extends PrimitiveOp implements Operand<String> {
   private Strip(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringStrip} operation. */
+  /** Each string without the white space at its ends. */
   public static Strip create(Scope scope, Operand<String> input) {
     OpCall call = new OpCall(scope, "StringStrip", "Strip").input(input);
     return new Strip(call.build());

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code Substr}. */
+/**
+ * Up to {@code len} units from {@code pos} on, which may count from the end. {@code unit} is "BYTE" or "UTF8_CHAR".
+ *
+ * <p>This is TensorFlow's op {@code Substr}.
+ */
 public final class Substr extends PrimitiveOp implements Operand<String> {
   private Substr(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code Substr} operation. */
+  /** Up to {@code len} units from {@code pos} on, which may count from the end. {@code unit} is "BYTE" or "UTF8_CHAR". */
   public static <T> Substr create(Scope scope, Operand<String> input, Operand<T> pos, Operand<T> len, Substr.Options... options) {
     OpCall call = new OpCall(scope, "Substr", "Substr").input(input).input(pos).input(len);
     for (Options each : options) {

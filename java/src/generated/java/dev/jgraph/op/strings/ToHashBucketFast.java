@@ -8,13 +8,17 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StringToHashBucketFast}. */
+/**
+ * A bucket for each string, which is the same on every machine and in TensorFlow.
+ *
+ * <p>This is TensorFlow's op {@code StringToHashBucketFast}.
+ */
 public final class ToHashBucketFast extends PrimitiveOp implements Operand<Long> {
   private ToHashBucketFast(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringToHashBucketFast} operation. */
+  /** A bucket for each string, which is the same on every machine and in TensorFlow. */
   public static ToHashBucketFast create(Scope scope, Operand<String> input, Long numBuckets) {
     OpCall call = new OpCall(scope, "StringToHashBucketFast", "ToHashBucketFast").input(input).attr("num_buckets", numBuckets);
     return new ToHashBucketFast(call.build());

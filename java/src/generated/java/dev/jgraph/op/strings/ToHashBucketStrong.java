@@ -9,13 +9,17 @@ import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 import java.util.List;
 
-/** TensorFlow's op {@code StringToHashBucketStrong}. */
+/**
+ * A bucket for each string, from a hash that has a secret key.
+ *
+ * <p>This is TensorFlow's op {@code StringToHashBucketStrong}.
+ */
 public final class ToHashBucketStrong extends PrimitiveOp implements Operand<Long> {
   private ToHashBucketStrong(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringToHashBucketStrong} operation. */
+  /** A bucket for each string, from a hash that has a secret key. */
   public static ToHashBucketStrong create(Scope scope, Operand<String> input, Long numBuckets, List<Long> key) {
     OpCall call = new OpCall(scope, "StringToHashBucketStrong", "ToHashBucketStrong").input(input).attr("num_buckets", numBuckets).attr("key", key);
     return new ToHashBucketStrong(call.build());

@@ -8,19 +8,23 @@ import dev.jgraph.op.PrimitiveOp;
 import dev.jgraph.op.Scope;
 import dev.jgraph.op.internal.OpCall;
 
-/** TensorFlow's op {@code StringToNumber}. */
+/**
+ * The number that each string spells. A run fails if a string is not a number of that type.
+ *
+ * <p>This is TensorFlow's op {@code StringToNumber}.
+ */
 public final class ToNumber<T> extends PrimitiveOp implements Operand<T> {
   private ToNumber(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code StringToNumber} operation. */
+  /** The number that each string spells. A run fails if a string is not a number of that type. */
   public static <T> ToNumber<T> create(Scope scope, Operand<String> stringTensor, Class<T> outType) {
     OpCall call = new OpCall(scope, "StringToNumber", "ToNumber").input(stringTensor).attr("out_type", outType);
     return new ToNumber<>(call.build());
   }
 
-  /** Adds a {@code StringToNumber} operation. */
+  /** The number that each string spells. A run fails if a string is not a number of that type. */
   public static ToNumber<Float> create(Scope scope, Operand<String> stringTensor) {
     OpCall call = new OpCall(scope, "StringToNumber", "ToNumber").input(stringTensor);
     return new ToNumber<>(call.build());

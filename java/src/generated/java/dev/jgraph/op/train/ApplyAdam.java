@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ApplyAdam}. */
+/**
+ * Update a reference variable by one step of Adam.
+ *
+ * <p>This is TensorFlow's op {@code ApplyAdam}.
+ */
 public final class ApplyAdam<T> extends PrimitiveOp implements Operand<T> {
   private ApplyAdam(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ApplyAdam} operation. */
+  /** Update a reference variable by one step of Adam. */
   public static <T> ApplyAdam<T> create(Scope scope, Operand<T> var, Operand<T> m, Operand<T> v, Operand<T> beta1Power, Operand<T> beta2Power, Operand<T> lr, Operand<T> beta1, Operand<T> beta2, Operand<T> epsilon, Operand<T> grad, ApplyAdam.Options... options) {
     OpCall call = new OpCall(scope, "ApplyAdam", "ApplyAdam").input(var).input(m).input(v).input(beta1Power).input(beta2Power).input(lr).input(beta1).input(beta2).input(epsilon).input(grad);
     for (Options each : options) {

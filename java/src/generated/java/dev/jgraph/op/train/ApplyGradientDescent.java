@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ApplyGradientDescent}. */
+/**
+ * Subtract {@code alpha * delta} from a reference variable.
+ *
+ * <p>This is TensorFlow's op {@code ApplyGradientDescent}.
+ */
 public final class ApplyGradientDescent<T> extends PrimitiveOp implements Operand<T> {
   private ApplyGradientDescent(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ApplyGradientDescent} operation. */
+  /** Subtract {@code alpha * delta} from a reference variable. */
   public static <T> ApplyGradientDescent<T> create(Scope scope, Operand<T> var, Operand<T> alpha, Operand<T> delta, ApplyGradientDescent.Options... options) {
     OpCall call = new OpCall(scope, "ApplyGradientDescent", "ApplyGradientDescent").input(var).input(alpha).input(delta);
     for (Options each : options) {

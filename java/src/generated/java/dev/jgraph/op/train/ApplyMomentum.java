@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ApplyMomentum}. */
+/**
+ * Update a reference variable by one step of gradient descent with momentum.
+ *
+ * <p>This is TensorFlow's op {@code ApplyMomentum}.
+ */
 public final class ApplyMomentum<T> extends PrimitiveOp implements Operand<T> {
   private ApplyMomentum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ApplyMomentum} operation. */
+  /** Update a reference variable by one step of gradient descent with momentum. */
   public static <T> ApplyMomentum<T> create(Scope scope, Operand<T> var, Operand<T> accum, Operand<T> lr, Operand<T> grad, Operand<T> momentum, ApplyMomentum.Options... options) {
     OpCall call = new OpCall(scope, "ApplyMomentum", "ApplyMomentum").input(var).input(accum).input(lr).input(grad).input(momentum);
     for (Options each : options) {

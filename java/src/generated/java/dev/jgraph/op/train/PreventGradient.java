@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code PreventGradient}. */
+/**
+ * The same value, whose gradient it is an error to ask for.
+ *
+ * <p>This is TensorFlow's op {@code PreventGradient}.
+ */
 public final class PreventGradient<T> extends PrimitiveOp implements Operand<T> {
   private PreventGradient(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code PreventGradient} operation. */
+  /** The same value, whose gradient it is an error to ask for. */
   public static <T> PreventGradient<T> create(Scope scope, Operand<T> input, PreventGradient.Options... options) {
     OpCall call = new OpCall(scope, "PreventGradient", "PreventGradient").input(input);
     for (Options each : options) {

@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResourceApplyAdam}. */
+/**
+ * Update a resource variable by one step of Adam.
+ *
+ * <p>This is TensorFlow's op {@code ResourceApplyAdam}.
+ */
 public final class ResourceApplyAdam extends PrimitiveOp {
   private ResourceApplyAdam(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceApplyAdam} operation. */
+  /** Update a resource variable by one step of Adam. */
   public static <T> ResourceApplyAdam create(Scope scope, Operand<?> var, Operand<?> m, Operand<?> v, Operand<T> beta1Power, Operand<T> beta2Power, Operand<T> lr, Operand<T> beta1, Operand<T> beta2, Operand<T> epsilon, Operand<T> grad, ResourceApplyAdam.Options... options) {
     OpCall call = new OpCall(scope, "ResourceApplyAdam", "ResourceApplyAdam").input(var).input(m).input(v).input(beta1Power).input(beta2Power).input(lr).input(beta1).input(beta2).input(epsilon).input(grad);
     for (Options each : options) {

@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResourceApplyGradientDescent}. */
+/**
+ * Subtract {@code alpha * delta} from a resource variable.
+ *
+ * <p>This is TensorFlow's op {@code ResourceApplyGradientDescent}.
+ */
 public final class ResourceApplyGradientDescent extends PrimitiveOp {
   private ResourceApplyGradientDescent(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceApplyGradientDescent} operation. */
+  /** Subtract {@code alpha * delta} from a resource variable. */
   public static <T> ResourceApplyGradientDescent create(Scope scope, Operand<?> var, Operand<T> alpha, Operand<T> delta, ResourceApplyGradientDescent.Options... options) {
     OpCall call = new OpCall(scope, "ResourceApplyGradientDescent", "ResourceApplyGradientDescent").input(var).input(alpha).input(delta);
     for (Options each : options) {

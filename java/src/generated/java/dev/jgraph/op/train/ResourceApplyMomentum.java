@@ -9,13 +9,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.HashMap;
 import java.util.Map;
 
-/** TensorFlow's op {@code ResourceApplyMomentum}. */
+/**
+ * Update a resource variable by one step of gradient descent with momentum.
+ *
+ * <p>This is TensorFlow's op {@code ResourceApplyMomentum}.
+ */
 public final class ResourceApplyMomentum extends PrimitiveOp {
   private ResourceApplyMomentum(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code ResourceApplyMomentum} operation. */
+  /** Update a resource variable by one step of gradient descent with momentum. */
   public static <T> ResourceApplyMomentum create(Scope scope, Operand<?> var, Operand<?> accum, Operand<T> lr, Operand<T> grad, Operand<T> momentum, ResourceApplyMomentum.Options... options) {
     OpCall call = new OpCall(scope, "ResourceApplyMomentum", "ResourceApplyMomentum").input(var).input(accum).input(lr).input(grad).input(momentum);
     for (Options each : options) {

@@ -10,13 +10,17 @@ import dev.jgraph.op.internal.OpCall;
 import java.util.Iterator;
 import java.util.List;
 
-/** TensorFlow's op {@code RestoreV2}. */
+/**
+ * The tensors of those names in a checkpoint.
+ *
+ * <p>This is TensorFlow's op {@code RestoreV2}.
+ */
 public final class Restore extends PrimitiveOp implements Iterable<Operand<Object>> {
   private Restore(Operation operation) {
     super(operation);
   }
 
-  /** Adds a {@code RestoreV2} operation. */
+  /** The tensors of those names in a checkpoint. */
   public static Restore create(Scope scope, Operand<String> prefix, Operand<String> tensorNames, Operand<String> shapeAndSlices, List<Class<?>> dtypes) {
     OpCall call = new OpCall(scope, "RestoreV2", "Restore").input(prefix).input(tensorNames).input(shapeAndSlices).attr("dtypes", dtypes);
     return new Restore(call.build());
