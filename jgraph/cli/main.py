@@ -13,6 +13,7 @@ from jgraph import files
 from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, stages, viewing
 from jgraph.cli.console import FAILED, progress, say, tell
 from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags
+from jgraph.cli.java_records import record_lines
 from jgraph.cli.stages import Stage
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
@@ -70,11 +71,14 @@ def inspect_model(
     stage: Annotated[
         Stage | None, typer.Option("--stage", help="Print the model as text, at this stage of compiling.")
     ] = None,
+    java: Annotated[bool, typer.Option("--java", help="Print the records for a Predictor in Java.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List a model's inputs, outputs and ops, and say whether it will run. If it will not, the exit code is 1."""
     if is_compiled(model) and (feed or fetch):
         raise InvalidArgumentError("A .jgm's inputs and outputs are fixed. Drop --feed and --fetch.")
+    if stage and java:
+        raise InvalidArgumentError("--stage and --java print different things. Give one of them.")
     if stage:
         with progress(f"Loading {model}"):
             lines = list(_stage_lines(model, feed, fetch, tags, stage))
@@ -90,7 +94,11 @@ def inspect_model(
             if fetch or feed:
                 graph.signatures = {}
             found = report.graph_report(graph, entries, entries.get(DEFAULT_ENTRY) or next(iter(entries.values())))
-    tell(found, report.lines(found), as_json=as_json)
+    if java:
+        lines = [*record_lines(found), *(f"// {line}" for text in found["problems"] for line in text.splitlines())]
+        tell({"lines": lines}, lines, as_json=as_json)
+    else:
+        tell(found, report.lines(found), as_json=as_json)
     if not found["runs"]:
         raise typer.Exit(FAILED)
 

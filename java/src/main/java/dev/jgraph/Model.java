@@ -4,6 +4,7 @@ import dev.jgraph.engine.Pieces;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.batching.RowAnalysis;
 import dev.jgraph.engine.core.EngineException;
+import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.file.Content;
 import dev.jgraph.engine.runtime.Executable;
 import dev.jgraph.engine.runtime.LoadedProgram;
@@ -266,23 +267,46 @@ public final class Model implements AutoCloseable, Serializable {
     return new Runner(ByName.entry(program(), entryPoint));
   }
 
-  /**
-   * Runs each entry point on zeros for up to a second, so that the JIT has compiled its kernels
-   * before the first real call. It has no effects: the state stays as it is, nothing is printed,
-   * and no function is called unless it is declared pure.
-   */
-  public void warmUp() {
-    program().entries().forEach(WarmUp::onZeros);
+  /** As {@link #predictor(String, Class, Class)}, for the default entry point. */
+  public <I, O> Predictor<I, O> predictor(Class<I> inputType, Class<O> outputType) {
+    return predictor(null, inputType, outputType);
   }
 
-  /** As {@link #warmUp()}, for the default entry point on a typical input. */
-  public void warmUp(Map<String, ? extends Tensor<?>> inputs) {
+  /** Binds two records to an entry point. */
+  public <I, O> Predictor<I, O> predictor(
+      String entryPoint, Class<I> inputType, Class<O> outputType) {
     try {
-      Executable entry = ByName.entry(program(), null);
-      WarmUp.on(entry, ByName.arguments(entry, entry, inputs));
+      Executable entry = ByName.entry(program(), entryPoint);
+      return new Predictor<>(this, new RecordBinding<>(entry, inputType, outputType));
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
+  }
+
+  NdArray[] run(Executable part, NdArray[] arguments, double timeout) {
+    return part.run(arguments, timeout, null);
+  }
+
+  /** Warms each entry point on zeros, and tells whether all are warm. */
+  public boolean warmUp() {
+    WarmUp warmUp = new WarmUp(WarmUp.DEFAULT_LIMIT);
+    boolean isWarm = true;
+    for (Executable entry : program().entries()) {
+      isWarm &= warmUp.onZeros(entry);
+    }
+    return isWarm;
+  }
+
+  /** As {@link #warmUp()}, for the default entry point on a typical input. */
+  public boolean warmUp(Map<String, ? extends Tensor<?>> inputs) {
+    return warmUp(null, inputs);
+  }
+
+  /** As {@link #warmUp(Map)}, for that entry point. */
+  public boolean warmUp(String entryPoint, Map<String, ? extends Tensor<?>> inputs) {
+    Executable entry = ByName.entry(program(), entryPoint);
+    return new WarmUp(WarmUp.DEFAULT_LIMIT)
+        .repeat(entry, dryRun -> dryRun.apply(ByName.arguments(entry, entry, inputs)));
   }
 
   /** Writes the model with its present state. The file appears whole or not at all. */

@@ -11,8 +11,7 @@ import java.util.Arrays;
 final class NestedArrays {
   private NestedArrays() {}
 
-  private static Class<?> elementClass(Object value) {
-    Class<?> type = value.getClass();
+  static Class<?> elementClass(Class<?> type) {
     while (type.isArray()) {
       type = type.getComponentType();
     }
@@ -21,7 +20,7 @@ final class NestedArrays {
 
   /** The type that a value has unless another is asked for. Bytes are strings. */
   static DType naturalType(Object value) {
-    Class<?> element = elementClass(value);
+    Class<?> element = elementClass(value.getClass());
     if (element == byte.class || element == String.class) {
       return DType.STRING;
     }
@@ -36,55 +35,84 @@ final class NestedArrays {
     return boxed == Byte.class ? DType.UINT8 : DataType.fromClass(boxed).ofTensor();
   }
 
-  /** Whether arrays of that element class hold the type's values without loss. */
-  private static boolean holds(Class<?> element, DType dtype) {
-    if (dtype == DType.STRING || (dtype == DType.UINT8 && element == byte.class)) {
-      return element == byte.class || element == String.class;
-    }
-    if (dtype == DType.BOOL || dtype == DType.UINT8 || dtype.isComplex()) {
-      return dtype == DType.BOOL && element == boolean.class;
-    }
+  /** The class that holds each value of a type that is not complex. */
+  static Class<?> usualClass(DType dtype) {
     return switch (dtype.storage) {
-      case FLOAT -> element == float.class;
-      case DOUBLE -> element == double.class;
-      case BYTE, INT -> element == int.class;
-      default -> element == long.class;
+      case FLOAT -> float.class;
+      case DOUBLE -> double.class;
+      case BYTE, INT -> dtype == DType.BOOL ? boolean.class : int.class;
+      case LONG -> long.class;
+      case OBJECT -> String.class;
     };
   }
 
-  private static int rank(Object value, DType dtype) {
+  /** Whether arrays of that element class hold the type's values without loss. */
+  static boolean holds(Class<?> element, DType dtype) {
+    return element == byte.class
+        ? dtype == DType.STRING || dtype == DType.UINT8
+        : !dtype.isComplex() && element == usualClass(dtype);
+  }
+
+  /** The bytes of a string are no axis. */
+  static int rank(Class<?> type, DType dtype) {
     int rank = 0;
-    for (Class<?> type = value.getClass(); type.isArray(); type = type.getComponentType()) {
+    for (; type.isArray(); type = type.getComponentType()) {
       rank++;
     }
-    return dtype == DType.STRING && elementClass(value) == byte.class ? rank - 1 : rank;
+    return dtype == DType.STRING && type == byte.class ? rank - 1 : rank;
   }
 
   static NdArray read(Object value, DType dtype) {
     DType natural = naturalType(value);
-    if (dtype != natural && !(dtype == DType.UINT8 && elementClass(value) == byte.class)) {
+    if (dtype != natural
+        && !(dtype == DType.UINT8 && elementClass(value.getClass()) == byte.class)) {
       throw new IllegalArgumentException(
           "The value is of type " + natural + ", not " + dtype + ".");
     }
-    int[] shape = new int[rank(value, dtype)];
-    Object first = value;
-    for (int axis = 0; axis < shape.length && first != null; axis++) {
-      shape[axis] = Array.getLength(first);
-      first = shape[axis] == 0 ? null : Array.get(first, 0);
-    }
+    int[] shape = new int[rank(value.getClass(), dtype)];
+    measure(value, shape, 0);
     NdArray tensor = NdArray.zeros(dtype, shape);
-    if (shape.length == 0) {
-      store(value, tensor, 0);
-    } else {
-      copyRows(value, tensor, 0, 0, true);
-    }
+    fill(tensor, 0, value);
     return tensor;
   }
 
+  /**
+   * Sets the sizes from {@code axis} on to the lengths of the value's first arrays. Where there is
+   * no array to measure, a size stays as it is, or becomes zero if it was unknown.
+   */
+  static void measure(Object value, int[] shape, int axis) {
+    for (; axis < shape.length; axis++) {
+      shape[axis] = value == null ? Math.max(shape[axis], 0) : Array.getLength(value);
+      value = value instanceof Object[] rows && rows.length > 0 ? rows[0] : null;
+    }
+  }
+
+  /** Fills a new tensor, whose axes before {@code axis} have size 1, and rounds it to its type. */
+  static void fill(NdArray tensor, int axis, Object value) {
+    if (axis == tensor.rank()) {
+      store(value, tensor, 0);
+    } else {
+      copyRows(value, tensor, axis, axis, 0, true);
+    }
+    DType dtype = tensor.dtype;
+    // These types are held in arrays that are wider than they are.
+    for (int k = 0;
+        dtype != DType.STRING && dtype.bytes < dtype.heapBytes() && k < tensor.size;
+        k++) {
+      if (tensor.data instanceof float[] floats) {
+        float rounded = dtype.round(floats[k]);
+        requireInRange(Float.isFinite(rounded) || !Float.isFinite(floats[k]), floats[k], dtype);
+        floats[k] = rounded;
+      } else {
+        inRange(tensor.longAt(k), dtype);
+      }
+    }
+  }
+
   static void write(NdArray tensor, Object target) {
-    if (!holds(elementClass(target), tensor.dtype)
+    if (!holds(elementClass(target.getClass()), tensor.dtype)
         || tensor.rank() == 0
-        || rank(target, tensor.dtype) != tensor.rank()) {
+        || rank(target.getClass(), tensor.dtype) != tensor.rank()) {
       throw new IllegalArgumentException(
           "A "
               + tensor
@@ -92,23 +120,46 @@ final class NestedArrays {
               + target.getClass().getSimpleName()
               + ".");
     }
-    copyRows(target, tensor, 0, 0, false);
+    copyRows(target, tensor, 0, 0, 0, false);
   }
 
-  /** Copies in either direction, and returns the position after the last element. */
-  private static int copyRows(Object array, NdArray tensor, int axis, int at, boolean intoTensor) {
+  /** A new scalar or array of that type, for the axes from {@code axis} on, starting {@code at}. */
+  static Object extract(NdArray tensor, int axis, int at, Class<?> type) {
+    if (axis == tensor.rank()) {
+      return element(tensor, at, type);
+    }
+    Class<?> inner = type.getComponentType();
+    Object array = Array.newInstance(inner, tensor.shape[axis]);
+    if (array instanceof Object[] rows) {
+      int stride = Shapes.size(tensor.shape, axis + 1, tensor.rank());
+      for (int k = 0; k < rows.length; k++) {
+        rows[k] = extract(tensor, axis + 1, at + k * stride, inner);
+      }
+    } else {
+      copyRows(array, tensor, axis, axis, at, false);
+    }
+    return array;
+  }
+
+  /**
+   * Copies in either direction, and returns the position after the last element.
+   *
+   * @param first the axis of the outermost array
+   */
+  private static int copyRows(
+      Object array, NdArray tensor, int first, int axis, int at, boolean intoTensor) {
     int length = tensor.shape[axis];
     if (array == null || Array.getLength(array) != length) {
       throw new IllegalArgumentException(
-          "The array is ragged or does not have the shape "
-              + Shapes.show(tensor.shape)
-              + ": see its dimension "
-              + axis
-              + ".");
+          String.format(
+              "The array %s does not have the shape %s: see its dimension %d.",
+              array == null ? "holds a null, and so" : "is ragged or",
+              Shapes.show(Arrays.copyOfRange(tensor.shape, first, tensor.rank())),
+              axis - first));
     }
     if (axis < tensor.rank() - 1) {
       for (Object row : (Object[]) array) {
-        at = copyRows(row, tensor, axis + 1, at, intoTensor);
+        at = copyRows(row, tensor, first, axis + 1, at, intoTensor);
       }
       return at;
     }
@@ -119,40 +170,88 @@ final class NestedArrays {
           intoTensor ? tensor.data : array,
           intoTensor ? at : 0,
           length);
-      return at + length;
-    }
-    for (int k = 0; k < length; k++) {
-      if (intoTensor) {
-        store(Array.get(array, k), tensor, at + k);
-      } else {
-        load(tensor, at + k, array, k);
-      }
+    } else if (intoTensor) {
+      storeRow(array, tensor, at, length);
+    } else {
+      loadRow(tensor, at, array, length);
     }
     return at + length;
+  }
+
+  private static void storeRow(Object row, NdArray tensor, int at, int length) {
+    for (int k = 0; k < length; k++) {
+      if (row instanceof boolean[] flags) {
+        tensor.bytes()[at + k] = (byte) (flags[k] ? 1 : 0);
+      } else if (row instanceof int[] ints) {
+        tensor.bytes()[at + k] = (byte) inRange(ints[k], tensor.dtype);
+      } else {
+        store(((Object[]) row)[k], tensor, at + k);
+      }
+    }
+  }
+
+  private static void loadRow(NdArray tensor, int at, Object row, int length) {
+    for (int k = 0; k < length; k++) {
+      if (row instanceof boolean[] flags) {
+        flags[k] = tensor.longAt(at + k) != 0;
+      } else if (row instanceof int[] ints) {
+        ints[k] = (int) tensor.longAt(at + k);
+      } else {
+        ((Object[]) row)[k] = element(tensor, at + k, row.getClass().getComponentType());
+      }
+    }
   }
 
   private static void store(Object element, NdArray tensor, int at) {
     if (element == null) {
       throw new IllegalArgumentException("Element " + at + " is null. A Tensor cannot hold null.");
-    } else if (element instanceof String text) {
-      element = text.getBytes(StandardCharsets.UTF_8);
-    } else if (element instanceof byte[] bytes) {
-      element = bytes.clone();
+    } else if (tensor.data instanceof float[] floats) {
+      floats[at] = (Float) element;
+    } else if (tensor.data instanceof double[] doubles) {
+      doubles[at] = (Double) element;
+    } else if (tensor.data instanceof int[] ints) {
+      ints[at] = (Integer) element;
+    } else if (tensor.data instanceof long[] longs) {
+      longs[at] = (Long) element;
+    } else if (tensor.data instanceof Object[] strings) {
+      strings[at] =
+          element instanceof String text
+              ? text.getBytes(StandardCharsets.UTF_8)
+              : ((byte[]) element).clone();
     } else if (element instanceof Boolean flag) {
-      element = (byte) (flag ? 1 : 0);
+      tensor.bytes()[at] = (byte) (flag ? 1 : 0);
+    } else {
+      tensor.bytes()[at] =
+          element instanceof Byte bits ? bits : (byte) inRange((Integer) element, tensor.dtype);
     }
-    Array.set(tensor.data, at, element);
   }
 
-  private static void load(NdArray tensor, int at, Object row, int k) {
-    if (row instanceof boolean[] flags) {
-      flags[k] = tensor.longAt(at) != 0;
-    } else if (row instanceof int[] ints) {
-      ints[k] = (int) tensor.longAt(at);
-    } else if (row instanceof String[] texts) {
-      texts[k] = new String(tensor.stringAt(at), StandardCharsets.UTF_8);
-    } else {
-      ((byte[][]) row)[k] = Arrays.copyOf(tensor.stringAt(at), tensor.stringAt(at).length);
+  private static Object element(NdArray tensor, int at, Class<?> type) {
+    if (type == float.class) {
+      return tensor.floats()[at];
+    } else if (type == double.class) {
+      return ((double[]) tensor.data)[at];
+    } else if (type == int.class) {
+      return (int) tensor.longAt(at);
+    } else if (type == long.class) {
+      return tensor.longAt(at);
+    } else if (type == boolean.class) {
+      return tensor.longAt(at) != 0;
+    } else if (type == byte.class) {
+      return tensor.bytes()[at];
+    }
+    byte[] bytes = tensor.stringAt(at);
+    return type == String.class ? new String(bytes, StandardCharsets.UTF_8) : bytes.clone();
+  }
+
+  private static long inRange(long value, DType dtype) {
+    requireInRange(dtype.wrap(value) == value, value, dtype);
+    return value;
+  }
+
+  private static void requireInRange(boolean fits, Object value, DType dtype) {
+    if (!fits) {
+      throw new IllegalArgumentException(value + " is out of the range of " + dtype + ".");
     }
   }
 }

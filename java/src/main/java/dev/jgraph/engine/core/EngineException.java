@@ -1,5 +1,7 @@
 package dev.jgraph.engine.core;
 
+import java.math.BigDecimal;
+
 /** A failure with TensorFlow's status code, which the Java and Python APIs turn into their own. */
 public final class EngineException extends RuntimeException {
   public static final int CANCELLED = 1;
@@ -54,6 +56,11 @@ public final class EngineException extends RuntimeException {
     if (!condition) {
       throw new EngineException(INVALID_ARGUMENT, message);
     }
+  }
+
+  public static EngineException timedOut(double seconds) {
+    String shown = BigDecimal.valueOf(seconds).stripTrailingZeros().toPlainString();
+    return new EngineException(DEADLINE_EXCEEDED, "The run passed its timeout of " + shown + " s.");
   }
 
   public static EngineException damaged(String fault) {

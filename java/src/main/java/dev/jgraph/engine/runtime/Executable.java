@@ -17,7 +17,6 @@ import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Consumer;
 
 /** An entry point, bound to the state of a workspace. Threads may share one. */
 public final class Executable {
@@ -94,16 +93,15 @@ public final class Executable {
     return part;
   }
 
-  /**
-   * Gives runs that have no effect, for warming the JIT. Their writes are dropped, and they leave
-   * out printing, impure functions, and whatever depends on those.
-   *
-   * @param timeout of each run, in seconds
-   */
-  public Consumer<NdArray[]> dryRuns(double timeout) {
+  /** The part that prints nothing and calls no impure function, for {@link #dryRun}. */
+  public Executable withoutEffects() {
     Header.Entry quiet = new Slicer(entry).withoutExternalEffects();
-    Executable part = quiet == null ? this : linked(quiet);
-    return arguments -> part.run(arguments, timeout, null, null, false);
+    return quiet == null ? this : linked(quiet);
+  }
+
+  /** A run whose writes are dropped, for warming the JIT. */
+  public NdArray[] dryRun(NdArray[] arguments, double timeout) {
+    return run(arguments, timeout, null, null, false);
   }
 
   private Executable linked(Header.Entry part) {

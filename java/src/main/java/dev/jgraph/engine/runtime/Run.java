@@ -11,7 +11,6 @@ import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.plan.Schedule;
 import dev.jgraph.engine.runtime.Block.Step;
-import java.math.BigDecimal;
 
 /** One run of an entry point, on one thread. */
 final class Run implements Call {
@@ -119,9 +118,7 @@ final class Run implements Call {
     }
     long now = System.nanoTime();
     if (timeout >= 0 && now - started > timeout * 1e9) {
-      String seconds = BigDecimal.valueOf(timeout).stripTrailingZeros().toPlainString();
-      throw new EngineException(
-          EngineException.DEADLINE_EXCEEDED, "The run passed its timeout of " + seconds + " s.");
+      throw EngineException.timedOut(timeout);
     }
     if (watch != null && now - watched > WATCH_NANOS) {
       watched = now;
