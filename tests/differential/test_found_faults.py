@@ -79,3 +79,17 @@ PLAIN = {"transpose_a": False, "transpose_b": False}
 def test_operands_that_do_not_fit_are_refused(engine, name, arrays, attrs, words):
     with pytest.raises(jg.InvalidArgumentError, match=words):
         apply(engine, name, *arrays, **attrs)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize(("combine", "winner"), [("maximum", 0.0), ("minimum", -0.0)])
+def test_minus_zero_is_less_than_zero(engine, dtype, combine, winner):
+    pairs = np.array([[winner, -winner], [-winner, winner], [-winner, -winner]] * 20, dtype)
+    left, right = pairs.T
+    for result in (
+        apply(engine, combine, left, right),
+        apply(engine, "reduce", pairs, 1, combine=combine, keep=False),
+        apply(engine, "accumulate", pairs, 1, combine=combine)[:, 1],
+        apply(engine, "scatter", left, np.arange(60), right, combine=combine),
+    ):
+        assert result.tobytes() == np.array([winner, winner, -winner] * 20, dtype).tobytes()

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from optional import library
 
 import jgraph as jg
 from jgraph import ops
@@ -249,3 +250,11 @@ def test_a_fused_node_is_judged_by_its_subgraph(dependence, axis, expected):
     fused = jg.remote.offload(graph, "jvm", feeds=["x"], fetches=["y"])
     assert "RemoteFusedGraphExecute" in {op.type for op in fused.operations()}
     assert dependence(jg.compile(fused, feeds={"x": "x"}, fetches={"y": "y"})) == expected
+
+
+def test_an_onnx_mean_over_an_axis_of_unknown_size(dependence, tmp_path):
+    onnx = library("onnx")
+    for axis, expected in ((-1, "NONE"), (0, "BATCH")):
+        text = f"g(float[n, m, k] x) => (float[] y) {{ m = ReduceMean<axes=[{axis}]>(x) y = Sub(x, m) }}"
+        onnx.save(onnx.parser.parse_model('<ir_version: 10, opset_import: ["": 13]>' + text), tmp_path / "mean.onnx")
+        assert dependence(jg.compile(jg.load(tmp_path / "mean.onnx"))) == expected

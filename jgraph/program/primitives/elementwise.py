@@ -1,6 +1,7 @@
 """Element-wise primitives. Operands broadcast as in NumPy, and never change type."""
 
 import math
+import operator
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -10,6 +11,7 @@ from jgraph.program import budget, dtypes, shapes
 from jgraph.program.dtypes import FLOATS, INEXACT, INTEGERS, NUMBERS, REALS, STORED, Array, DType, bool_
 from jgraph.program.primitive import Primitive, Trait, can_hint, hint_of, primitive, with_hint
 from jgraph.program.primitives.checks import common_dtype, require, widened
+from jgraph.program.primitives.combining import combined
 from jgraph.program.values import UNKNOWN, Value, ValueType
 
 _BITS = (*INTEGERS, bool_)
@@ -110,9 +112,9 @@ divide = elementwise("divide", _divide, (*INEXACT, *INTEGERS), traits=Trait.FAIL
 remainder = elementwise("remainder", _remainder, REALS, traits=Trait.FAILS_ON_INTEGERS)
 power = elementwise("power", _power, REALS, traits=Trait.FAILS_ON_INTEGERS)
 atan2 = elementwise("atan2", np.arctan2, FLOATS)
-# NaN wins, here and in minimum.
-maximum = elementwise("maximum", np.maximum, REALS, traits=Trait.IDEMPOTENT)
-minimum = elementwise("minimum", np.minimum, REALS, traits=Trait.IDEMPOTENT)
+# NaN wins, here and in minimum. To both, -0 is less than 0.
+maximum = elementwise("maximum", lambda x, y: combined("maximum", operator.call, x, y), REALS, traits=Trait.IDEMPOTENT)
+minimum = elementwise("minimum", lambda x, y: combined("minimum", operator.call, x, y), REALS, traits=Trait.IDEMPOTENT)
 bit_and = elementwise("bit_and", np.bitwise_and, _BITS, traits=Trait.COMMUTATIVE, identity=-1)
 bit_or = elementwise("bit_or", np.bitwise_or, _BITS, traits=Trait.COMMUTATIVE, identity=0)
 bit_xor = elementwise("bit_xor", np.bitwise_xor, _BITS, traits=Trait.COMMUTATIVE, identity=0)

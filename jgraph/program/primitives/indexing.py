@@ -9,6 +9,7 @@ from jgraph.program import budget, shapes
 from jgraph.program.dtypes import INTEGERS, NUMBERS, REALS, STORED, Array, bool_, int64
 from jgraph.program.primitive import Trait, primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
+from jgraph.program.primitives.combining import combined
 from jgraph.program.shapes import show
 from jgraph.program.values import Value, ValueType, constant
 
@@ -123,7 +124,6 @@ def gather(x: Array, indices: Array, axis: Array, *, batch_dims: int) -> Any:
     return np.take_along_axis(source, picks, 2).reshape(shapes.known(result_type.shape) or ())
 
 
-_COMBINERS = {"add": np.add, "multiply": np.multiply, "maximum": np.maximum, "minimum": np.minimum}
 _COMBINED_TYPES = {"replace": STORED, "add": NUMBERS, "multiply": NUMBERS, "maximum": REALS, "minimum": REALS}
 
 
@@ -140,12 +140,18 @@ def _scatter_type(x: Value, indices: Value, updates: Value, *, combine: str) -> 
 def scatter(x: Array, indices: Array, updates: Array, *, combine: str) -> Array:
     """`x` with each update combined into the row that its index names, in order."""
     _require_in_range(indices, len(x))
-    result = widened(x).copy()
     rows, values = indices.reshape(-1).astype(np.intp), widened(updates).reshape(indices.size, *x.shape[1:])
-    if combine == "replace":
-        result[rows] = values
-    else:
-        _COMBINERS[combine].at(result, rows, values)
+
+    def updated(ufunc: np.ufunc | None, start: Array, changes: Array) -> Array:
+        copy = start.copy()
+        if ufunc is None:
+            copy[rows] = changes
+        else:
+            ufunc.at(copy, rows, changes)
+        return copy
+
+    wide = widened(x)
+    result = updated(None, wide, values) if combine == "replace" else combined(combine, updated, wide, values)
     return result.astype(x.dtype, copy=False)
 
 

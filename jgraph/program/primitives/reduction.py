@@ -9,14 +9,14 @@ from jgraph.program import dtypes, shapes
 from jgraph.program.dtypes import FLOATS, NUMBERS, REALS, Array, DType, bool_, int64
 from jgraph.program.primitive import primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank, widened
+from jgraph.program.primitives.combining import COMBINERS, combined
 from jgraph.program.values import Value, ValueType
 
-_COMBINERS = {"add": np.add, "multiply": np.multiply, "maximum": np.maximum, "minimum": np.minimum}
 _ORDERED = (*REALS, bool_)
 
 
 def _combined_dtype(x: Value, combine: str, ordered: Collection[DType]) -> DType:
-    require(combine in _COMBINERS, f"There is no way {combine!r} to combine elements.")
+    require(combine in COMBINERS, f"There is no way {combine!r} to combine elements.")
     return common_dtype(x, among=NUMBERS if combine in ("add", "multiply") else ordered)
 
 
@@ -51,8 +51,7 @@ def reduce(x: Array, axes: Array, *, combine: str, keep: bool) -> Array:
     wide = np.dtype(np.complex128 if dtype.is_complex else np.float64 if dtype.is_floating else x.dtype)
     along = tuple(axes.reshape(-1).tolist())
     options: dict[str, Any] = {"keepdims": bool(keep), "initial": _neutral(combine, wide)}
-    result = _COMBINERS[combine].reduce(widened(x), along, wide, **options)
-    return np.asarray(result).astype(x.dtype)
+    return combined(combine, lambda ufunc, y: ufunc.reduce(y, along, wide, **options), widened(x)).astype(x.dtype)
 
 
 def _accumulate_type(x: Value, axis: Value, *, combine: str) -> ValueType:
@@ -65,8 +64,7 @@ def _accumulate_type(x: Value, axis: Value, *, combine: str) -> ValueType:
 @primitive(_accumulate_type)
 def accumulate(x: Array, axis: Array, *, combine: str) -> Array:
     """The running result along an axis, each element included."""
-    wide = widened(x)
-    return np.asarray(_COMBINERS[combine].accumulate(wide, axis.item(), wide.dtype)).astype(x.dtype)
+    return combined(combine, lambda ufunc, y: ufunc.accumulate(y, axis.item(), y.dtype), widened(x)).astype(x.dtype)
 
 
 def _extreme_type(x: Value, axis: Value, *, largest: bool) -> ValueType:

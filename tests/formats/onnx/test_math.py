@@ -109,3 +109,10 @@ def test_einsum_broadcasts_an_axis_of_size_one():
 
 def test_bit_cast_needs_equal_widths():
     check_refused("BitCast", X, to=TensorProto.INT8, opset=26, match="widths differ")
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_the_mean_of_nothing_is_zero(dtype):
+    for axes in (Const([1]), Const([-2, 0]), np.array([-2]), None):
+        check("ReduceMean", EMPTY.astype(dtype), axes, opset=18)
+    check("ReduceMean", np.array([[np.nan, 1], [2, 4]], dtype), Const([-1]), opset=18, keepdims=0)

@@ -11,7 +11,7 @@ from jgraph.graph import Output, apply
 from jgraph.ops.gradient_rules import cast_to
 from jgraph.program import dtypes
 
-_SINGLE_OPS = {"ReduceSum": "Sum", "ReduceMean": "Mean", "ReduceProd": "Prod", "ReduceMax": "Max", "ReduceMin": "Min"}
+_SINGLE_OPS = {"ReduceSum": "Sum", "ReduceProd": "Prod", "ReduceMax": "Max", "ReduceMin": "Min"}
 _ON_BOOLEANS = {"ReduceMax": "Any", "ReduceMin": "All"}
 # What each does to the elements, and then to their sum.
 _AROUND_SUM: dict[str, tuple[Callable[[Output], Output] | None, Callable[[Output], Output] | None]] = {
@@ -49,6 +49,19 @@ def _reduce(node: Node) -> Output:
     x = node.input(0)
     op_type = (_ON_BOOLEANS if x.dtype is dtypes.bool_ else _SINGLE_OPS)[node.op_type]
     return apply(op_type, x, _axes(node), keep_dims=bool(node.attr("keepdims")))
+
+
+@translates("ReduceMean")
+def _reduce_mean(node: Node) -> Output:
+    """The mean of nothing is 0, as in ONNX Runtime. That of `Mean` is NaN, unless it is an integer."""
+    x, axes, keeps = node.input(0), _axes(node), bool(node.attr("keepdims"))
+    reduced = constant_items(axes)
+    if x.dtype.is_integer or (x.shape is not None and reduced is not None and all(x.shape[axis] for axis in reduced)):
+        return apply("Mean", x, axes, keep_dims=keeps)
+    wide, sizes = _widened(x, as_float=True), node.shape(x)
+    counted = [sizes[axis] for axis in reduced] if reduced else ops.gather(sizes, long(axes) % rank_of(node, x))
+    count = ops.reduce_prod(counted)
+    return cast_to(ops.reduce_sum(wide, axes, keepdims=keeps) / ops.cast(ops.maximum(count, 1), wide.dtype), x.dtype)
 
 
 @translates(" ".join(_AROUND_SUM))
