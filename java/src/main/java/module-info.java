@@ -1,8 +1,11 @@
 /** Runs compiled models, and builds graphs that are shared with Python. */
 module dev.jgraph {
-  // Both only make the engine faster, and are used if the application resolves them.
+  // It tells whether the processor has fused multiply-add, which the fast kernels need. Since it is
+  // required, jlink puts it in every image.
+  requires jdk.management;
+
+  // It makes the engine faster, and is used if the application resolves it.
   requires static jdk.incubator.vector;
-  requires static jdk.management;
 
   exports dev.jgraph;
   exports dev.jgraph.types;

@@ -26,6 +26,8 @@ public final class Platform {
     } else if (!hasVectorModule()) {
       return "plain Java kernels (start java with --add-modules=jdk.incubator.vector for faster"
           + " ones)";
+    } else if (!hasModule("jdk.management")) {
+      return "plain Java kernels (add the module jdk.management to this runtime for faster ones)";
     }
     return hasOptimizingCompiler()
         ? "plain Java kernels (this processor lacks suitable vectors or fused multiply-add)"
@@ -43,7 +45,11 @@ public final class Platform {
   }
 
   private static boolean hasVectorModule() {
-    return ModuleLayer.boot().findModule("jdk.incubator.vector").isPresent();
+    return hasModule("jdk.incubator.vector");
+  }
+
+  private static boolean hasModule(String name) {
+    return ModuleLayer.boot().findModule(name).isPresent();
   }
 
   private static boolean hasOptimizingCompiler() {

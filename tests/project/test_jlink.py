@@ -1,0 +1,58 @@
+"""Runtime images that hold only the modules which docs/packaging.md names."""
+
+import pytest
+from processes import JAR, run
+
+import jgraph as jg
+from jgraph.jvm.machine import java_home
+
+pytestmark = pytest.mark.slow
+
+BIN = java_home() / "bin"
+# The width of ARM's vectors, which says nothing about fused multiply-add.
+OPTIONS = ["--add-modules=jdk.incubator.vector", "-XX:MaxVectorSize=16"]
+PROBE = """
+import dev.jgraph.*;
+
+public class Probe {
+  public static void main(String[] arguments) {
+    Model model = Model.load(java.nio.file.Path.of("model.jgm"));
+    System.out.println(model.run(java.util.Map.of("x", Tensor.create(3f))).get("y").floatValue());
+    System.out.println(Model.kernels());
+    Module module = Model.class.getModule();
+    String inManifest = Model.class.getPackage().getImplementationVersion();
+    System.out.println(module.isNamed() ? module.getDescriptor().version().get() : inManifest);
+  }
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("jlink")
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [], name="x")
+    jg.compile(graph, feeds={"x": x}, fetches={"y": x * x}).save(folder / "model.jgm")
+    (folder / "Probe.java").write_text(PROBE)
+    run(BIN / "javac", "-cp", JAR, "Probe.java", cwd=folder)
+    return folder
+
+
+def probe(folder, java, *options):
+    return run(java, *OPTIONS, *options, "Probe", cwd=folder).stdout.splitlines()
+
+
+def test_an_image_keeps_the_kernels_and_the_version(folder):
+    run(BIN / "jlink", "-p", JAR, "--add-modules=dev.jgraph,jdk.incubator.vector", "--output", "image", cwd=folder)
+    java = folder / "image" / "bin" / "java"
+    held = {line.partition("@")[0] for line in run(java, "--list-modules").stdout.split()}
+    assert held == {"dev.jgraph", "java.base", "java.management", "jdk.management", "jdk.incubator.vector"}
+    result, kernels, version = probe(folder, BIN / "java", "-cp", f"{JAR}:.")
+    assert (result, version) == ("9.0", jg.__version__)
+    assert probe(folder, java, "--add-modules=dev.jgraph", "-cp", ".") == [result, kernels, version]
+
+
+def test_a_runtime_that_lacks_a_module_names_it(folder):
+    result, kernels, _ = probe(folder, BIN / "java", "--limit-modules=java.base", "-cp", f"{JAR}:.")
+    assert result == "9.0"
+    assert "add the module jdk.management" in kernels
