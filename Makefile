@@ -62,7 +62,7 @@ protos: .venv/.base
 	$(BIN)/pip install --quiet --upgrade --no-deps --target build/protoc grpcio-tools==1.62.3
 	PYTHONPATH=build/protoc $(BIN)/python -m grpc_tools.protoc -Ijgraph/protos=protos --python_out=. --pyi_out=. protos/*.proto
 
-$(JAR): $(shell find java/src/main java/src/generated java/spark/src/main -name '*.java') | .venv/.base
+$(JAR): $(shell find java/src/main java/src/generated java/*/src/main -type f) $(wildcard java/*/build.gradle) | .venv/.base
 	$(BIN)/python scripts/build_jar.py
 
 $(BIN)/pip:

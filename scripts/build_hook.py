@@ -1,4 +1,4 @@
-"""Builds the jar when pip builds the package."""
+"""Builds the jars when pip builds the package."""
 
 import runpy
 from pathlib import Path

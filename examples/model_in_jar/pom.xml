@@ -1,8 +1,8 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!--
   Compiles a model during the build, and packs it in one jar with the program and jgraph.
-  Run `./gradlew publishToMavenLocal` in jgraph's folder first.
 
+  jgraph install-jars
   mvn package
   java -jar target/payment.jar 200000 0.05 25
 -->

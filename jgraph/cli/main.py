@@ -10,7 +10,20 @@ from typing import Annotated, Any
 import typer
 
 from jgraph import files
-from jgraph.cli import bench, compiling, demo, doctor, endpoints, java_main, report, rewriting, running, stages, viewing
+from jgraph.cli import (
+    bench,
+    compiling,
+    demo,
+    doctor,
+    endpoints,
+    java_main,
+    maven,
+    report,
+    rewriting,
+    running,
+    stages,
+    viewing,
+)
 from jgraph.cli.console import FAILED, progress, say, tell
 from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags
 from jgraph.cli.java_records import record_lines
@@ -193,6 +206,10 @@ _add(
 )  # fmt: skip
 _add("bench", bench.bench_model, "Time a model.", "model.jgm --threads 1", "model.pb --shape x=8,224,224,3 --profile")
 _add("classpath", print_classpath, "Print the path of the jar.", "", "--spark")
+_add(
+    "install-jars", maven.install_jars, "Put the jars where Maven and Gradle find them.",
+    "", "spark onnxruntime", "--into libs/",
+)  # fmt: skip
 _add(
     "java", run_java, "Run a Java class that builds Graphs.", "-cp classes com.example.Main",
     ignore_unknown_options=True, allow_interspersed_args=False, help_option_names=["--help"],

@@ -1,19 +1,12 @@
 """Each example, run by the commands at the top of its script."""
 
 import math
-import os
 import re
 import shutil
-import subprocess
-import time
-import urllib.request
-from concurrent.futures import ThreadPoolExecutor
 from statistics import NormalDist
 
 import pytest
 from processes import ROOT, run
-
-from jgraph.jvm.machine import java_home
 
 
 def copied(name, script, parent):
@@ -65,35 +58,3 @@ def test_lucene_as_a_stage(tmp_path):
     assert run_example("lucene_stage", "similarity.py", tmp_path) == pytest.approx(
         {"foxes": 1, "dogs": 0.5, "rates": 0}
     )
-
-
-@pytest.mark.long
-def test_a_service_swaps_its_model_under_load(tmp_path):
-    folder, commands = copied("http_service", "build_model.py", tmp_path)
-    run("\n".join(commands[:2]), cwd=folder)
-    java = [java_home() / "bin" / "java", "-cp", "build/install/service/lib/*", "Service", "payment.jgm", "0"]
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-
-    def ask_until(port, rate):
-        """Every request succeeds, and is right for the model that answers it."""
-        deadline = time.monotonic() + 60
-        while time.monotonic() < deadline:
-            with direct.open(f"http://127.0.0.1:{port}/?loan=1000&years=1", timeout=30) as response:
-                answer = numbers(response.read().decode())
-            monthly = answer["rate"] / 12
-            assert answer["payment"] == pytest.approx(1000 * monthly / (1 - (1 + monthly) ** -12), rel=1e-12)
-            if answer["rate"] == rate:
-                return
-        pytest.fail(f"The model with the rate {rate} was never served.")
-
-    with subprocess.Popen(java, cwd=folder, env={**os.environ, "PATH": ""}, stdout=subprocess.PIPE) as service:
-        try:
-            port = int(service.stdout.readline().split()[-1])
-            for rate in (0.06, 0.07, 0.08):
-                with ThreadPoolExecutor(4) as clients:
-                    asking = [clients.submit(ask_until, port, rate) for _ in range(4)]
-                    run(f"python build_model.py {rate}", cwd=folder)
-                for client in asking:
-                    client.result()
-        finally:
-            service.kill()

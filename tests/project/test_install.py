@@ -26,11 +26,12 @@ def test_from_a_wheel_that_is_built_from_the_sdist(pip, tmp_path):
     package = sources("jgraph/**/*.py") | sources("jgraph/**/*.pyi") | {"jgraph/py.typed"}
     with tarfile.open(sdist) as archive:
         in_sdist = {name.split("/", 1)[1] for name in archive.getnames()}
-    assert in_sdist >= package | sources("java/spark/src/main/**/*.java") | {"LICENSE", "README.md"}
+    assert in_sdist >= package | sources("java/*/src/main/**/*.java") | {"LICENSE", "README.md"}
     assert not [name for name in in_sdist if name.endswith((".jar", ".class", ".pyc"))]
     with zipfile.ZipFile(wheel) as archive:
         in_wheel = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert in_wheel == package | {"jgraph/jvm/jgraph.jar", "jgraph/jvm/jgraph-spark-sources.jar"}
+    modules = {f"jgraph/jvm/jgraph-{path.parent.name}-sources.jar" for path in ROOT.glob("java/*/build.gradle")}
+    assert in_wheel == package | modules | {"jgraph/jvm/jgraph.jar", "jgraph/jvm/jgraph-sources.jar"}
 
     run(pip, "install", wheel)
     assert "yield 5.6687%" in run(pip.with_name("jgraph"), "demo", cwd=tmp_path).stdout

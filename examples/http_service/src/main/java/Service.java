@@ -1,84 +1,72 @@
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import dev.jgraph.Model;
-import dev.jgraph.Tensor;
+import dev.jgraph.Predictor;
+import io.micrometer.core.instrument.Timer;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.File;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.concurrent.Executors;
 
-/**
- * Serves a model of scalar inputs on loopback, with no Python, and swaps it when its file changes.
- */
+/** Serves a model on loopback, with no Python, and swaps it when its file changes. */
 public final class Service {
-  private static volatile Model model;
+  record Terms(double loan, double years) {}
 
-  public static void main(String[] arguments) throws IOException, InterruptedException {
-    Path file = Path.of(arguments[0]);
-    FileTime loaded = Files.getLastModifiedTime(file);
-    model = Model.load(file);
-    HttpServer server =
-        HttpServer.create(
-            new InetSocketAddress(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[1])),
-            0);
-    server.createContext("/", Service::answer);
+  record Quote(double payment, double rate) {}
+
+  static final PrometheusMeterRegistry METERS =
+      new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+  static final Timer LATENCY = METERS.timer("model.predict");
+  static volatile Predictor<Terms, Quote> quotes;
+
+  public static void main(String[] args) throws IOException, InterruptedException {
+    File file = new File(args[0]);
+    long loaded = file.lastModified();
+    load(file);
+    var server = HttpServer.create(new InetSocketAddress("127.0.0.1", Integer.valueOf(args[1])), 0);
+    server.createContext("/payment/", Service::answer);
+    server.createContext("/metrics", exchange -> send(exchange, 200, METERS.scrape()));
     server.setExecutor(Executors.newFixedThreadPool(4));
     server.start();
     System.out.println("Listening on port " + server.getAddress().getPort());
-    while (true) {
-      Thread.sleep(100);
-      loaded = reloadIfChanged(file, loaded);
-    }
-  }
-
-  private static FileTime reloadIfChanged(Path file, FileTime loaded) {
-    FileTime modified = loaded;
-    try {
-      modified = Files.getLastModifiedTime(file);
-      if (!modified.equals(loaded)) {
-        Model next = Model.load(file);
-        next.warmUp();
-        // The old model is not closed: requests may still hold it, and it is only heap memory.
-        model = next;
+    for (; ; Thread.sleep(100)) {
+      if (file.lastModified() != loaded) {
+        loaded = file.lastModified();
+        try {
+          load(file);
+        } catch (RuntimeException failure) {
+          System.err.println("Keeping the old model: " + failure.getMessage());
+        }
       }
-    } catch (IOException | RuntimeException failure) {
-      System.err.println("Keeping the old model: " + failure.getMessage());
     }
-    return modified;
   }
 
-  private static void answer(HttpExchange exchange) throws IOException {
-    Model current = model;
-    int status = 200;
-    String body;
+  /** Requests may still hold the old model, so it is left to the garbage collector. */
+  static void load(File file) {
+    Model model = Model.load(file.toPath());
+    model.warmUp();
+    quotes = model.predictor(Terms.class, Quote.class);
+  }
+
+  static void answer(HttpExchange exchange) throws IOException {
+    String[] path = exchange.getRequestURI().getPath().split("/");
     try {
-      double payment =
-          current.run(inputs(exchange.getRequestURI().getQuery())).get("payment").doubleValue();
-      body = "payment " + payment + "\nrate " + current.metadata().get("rate") + "\n";
-    } catch (IllegalArgumentException badRequest) {
-      status = 400;
-      body = badRequest.getMessage() + "\n";
+      Terms terms = new Terms(Double.parseDouble(path[2]), Double.parseDouble(path[3]));
+      Quote quote = LATENCY.record(() -> quotes.predict(terms));
+      send(exchange, 200, "payment " + quote.payment() + "\nrate " + quote.rate() + "\n");
+    } catch (NumberFormatException | IndexOutOfBoundsException badRequest) {
+      send(exchange, 400, "Ask for /payment/LOAN/YEARS, with two numbers.\n");
     }
-    byte[] bytes = body.getBytes(StandardCharsets.UTF_8);
+  }
+
+  static void send(HttpExchange exchange, int status, String text) throws IOException {
     try (exchange) {
       exchange.getResponseHeaders().set("Content-Type", "text/plain; charset=utf-8");
-      exchange.sendResponseHeaders(status, bytes.length);
-      exchange.getResponseBody().write(bytes);
+      exchange.sendResponseHeaders(status, 0);
+      exchange.getResponseBody().write(text.getBytes(StandardCharsets.UTF_8));
     }
-  }
-
-  private static Map<String, Tensor<?>> inputs(String query) {
-    Map<String, Tensor<?>> inputs = new HashMap<>();
-    for (String pair : query == null ? new String[0] : query.split("&")) {
-      String[] parts = pair.split("=", 2);
-      inputs.put(parts[0], Tensor.create(Double.parseDouble(parts[parts.length - 1])));
-    }
-    return inputs;
   }
 }
