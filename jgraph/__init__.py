@@ -2,6 +2,7 @@
 
 from jgraph import jvm, limits, ops, optimizer, remote, rewrite, spark, train, view
 from jgraph.autodiff.custom import custom_gradient, register_gradient
+from jgraph.autodiff.jacobians import hessian, jacobian
 from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
 from jgraph.bridge.counterparts import from_java, to_java
 from jgraph.converters.pytorch import from_torch
@@ -62,6 +63,8 @@ __all__ = [
     "from_java",
     "from_sklearn",
     "from_torch",
+    "hessian",
+    "jacobian",
     "jvm",
     "limits",
     "load",

@@ -202,6 +202,11 @@ class Output:
     def __getitem__(self, subscript: Any) -> "Output":
         return self.graph.store.add_operator("StridedSlice", [self, subscript])
 
+    @property
+    def T(self) -> "Output":  # noqa: N802 (NumPy's name)
+        """The tensor with its axes in reverse order."""
+        return self.graph.store.add_operator("Transpose", [self])
+
     __add__, __radd__ = _both_ways("AddV2")
     __sub__, __rsub__ = _both_ways("Sub")
     __mul__, __rmul__ = _both_ways("Mul")

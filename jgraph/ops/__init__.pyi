@@ -3,6 +3,7 @@
 from jgraph.ops.arrays.broadcasting import broadcast_dynamic_shape as broadcast_dynamic_shape
 from jgraph.ops.arrays.broadcasting import broadcast_to as broadcast_to
 from jgraph.ops.arrays.broadcasting import tile as tile
+from jgraph.ops.arrays.creation import eye as eye
 from jgraph.ops.arrays.creation import fill as fill
 from jgraph.ops.arrays.creation import linspace as linspace
 from jgraph.ops.arrays.creation import one_hot as one_hot
@@ -324,6 +325,7 @@ __all__ = [
     "expand_dims",
     "expm1",
     "extract_patches",
+    "eye",
     "fft",
     "fill",
     "floor",

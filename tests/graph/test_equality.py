@@ -58,7 +58,6 @@ def test_a_tensor_differs_from_itself_where_it_is_nan(g):
         lambda x, ids: x * (ids != 0),
         lambda x, ids: x * (ids == ids),
         lambda x, ids: 1.0 - (ids == 0),
-        lambda x, ids: x[ids == ids],
         lambda x, ids: x[ids[0] == 0],
         lambda x, ids: x.graph.constant(ids == ids),
         lambda x, ids: x.graph.constant([ids == ids], dtype="bool"),

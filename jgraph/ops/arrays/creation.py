@@ -15,7 +15,7 @@ from jgraph.ops.gradient_rules import cast_to, reshaped_like, sum_all
 from jgraph.program import FLOATS, INTEGERS, REALS, DType, DTypeLike, Value, dtypes, prims as p
 from jgraph.program.primitives.lists import list_zeros
 
-__all__ = ["fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]
+__all__ = ["eye", "fill", "linspace", "one_hot", "ones", "ones_like", "range", "zeros", "zeros_like"]
 
 
 @define("Fill", "dims: index_type, value: T -> output: T", index_type=INDEX)
@@ -118,6 +118,30 @@ def range(
         if dtype is not None:
             operands = [cast_to(x, wanted) for x in operands]
         return apply("Range", *operands, graph=graph, name=name)
+
+
+def eye(
+    num_rows: Operand,
+    num_columns: Operand | None = None,
+    batch_shape: Operand | None = None,
+    dtype: DTypeLike = "float32",
+    *,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
+) -> Output:
+    """An identity matrix, or one for each position of `batch_shape`. It is square unless `num_columns` is given."""
+    sizes = {"num_rows": num_rows, "num_columns": num_rows if num_columns is None else num_columns}
+    with adding_ops(num_rows, num_columns, batch_shape, graph=graph) as target:
+        for argument, size in sizes.items():
+            is_tensor = isinstance(size, Output) and size.dtype.is_integer and not size.shape
+            if not (is_tensor or (isinstance(size, int | np.integer) and size >= 0)):
+                raise InvalidArgumentError(f"{argument} must be one integer of at least 0, but is {size!r:.80}.")
+        rows, columns = (cast_to(as_output(size, target), dtypes.int32) for size in sizes.values())
+        is_diagonal = apply("Equal", range(rows)[:, None], range(columns))
+        if batch_shape is not None:
+            batch = cast_to(as_output(batch_shape, target, dtypes.int32), dtypes.int32)
+            is_diagonal = apply("BroadcastTo", is_diagonal, apply("ConcatV2", [batch, [rows, columns]], 0))
+        return apply("Cast", is_diagonal, DstT=dtypes.as_dtype(dtype), name=name or "eye")
 
 
 def _shared_dtype(operands: list[Any]) -> DType:
