@@ -70,9 +70,9 @@ class _Memory:
 class Channel:
     def __init__(self) -> None:
         self.java = machine.java_class("dev.jgraph.engine.Channel")(machine.signal_check())
-        self.call = self.java.call  # Looking up a Java method costs time on every run.
+        self._call = self.java.call  # Looking up a Java method costs time on every run.
         self._inbound, self._outbound = _Memory(self.java.inbound(0)), _Memory(self.java.outbound())
-        self._inputs: list[Array | _LargeTensor] | None = None
+        self._inputs: list[tuple[Array | _LargeTensor, tuple[int, ...], np.dtype[Any]]] | None = None
         self._outputs: list[Array | _LargeTensor] = []
         self._lent: list[Array] = []  # Alive for as long as Java may read them.
         self._is_small = True
@@ -116,15 +116,36 @@ class Channel:
             start += len(chunk)
         return size
 
+    def run(self, entry: Any, arrays: Sequence[Array], timeout: float | None) -> list[Array]:
+        """Run a Java Executable, and release the channel. A small call has no time for calls of other methods."""
+        try:
+            slots, position = self._inputs, -1
+            if slots is not None and len(slots) == len(arrays):
+                position = 0
+                for array in arrays:
+                    view, shape, dtype = slots[position]
+                    if array.dtype is not dtype or array.shape != shape:
+                        break
+                    view[...] = array
+                    position += 1
+            if position != len(arrays):
+                self.put(arrays)
+            if not self._call(entry, -1.0 if timeout is None else float(timeout)):
+                self._find_outputs()
+            outputs = []
+            for view in self._outputs:
+                outputs.append(view.copy())
+        except Exception:
+            with machine.translated():
+                self.release(has_failed=True)
+                raise
+        if self._is_small and not self._lent and len(_idle) < _MOST_IDLE:
+            _idle.append(self)
+        else:
+            self.release(has_failed=False)
+        return outputs
+
     def put(self, arrays: Sequence[Array]) -> None:
-        views = self._inputs
-        if views is not None and len(views) == len(arrays):
-            for view, array in zip(views, arrays):  # noqa: B905 (strict= costs time, and they are of one length)
-                if view.shape != array.shape or view.dtype != array.dtype:
-                    break
-                view[...] = array
-            else:
-                return
         chunks: list[Chunk] = [_COUNT.pack(len(arrays))]
         for array in arrays:
             is_large = array.nbytes in _LARGE_BYTES and not array.dtype.hasobject
@@ -134,7 +155,8 @@ class Channel:
         for position, frame in enumerate(frames):
             if _is_large(frame):
                 _LargeTensor(self.java, position, frame, self._lent)[...] = arrays[position]
-        self._inputs = None if any(array.dtype.hasobject for array in arrays) else self._views(frames)
+        if not any(array.dtype.hasobject for array in arrays):
+            self._inputs = [(view, x.shape, x.dtype) for view, x in zip(self._views(frames), arrays, strict=True)]
 
     def _views(self, frames: Sequence[tensor_frames.Frame]) -> list[Array | _LargeTensor]:
         """Small tensors of numbers are views of the buffer, and strings are copies."""
@@ -146,10 +168,13 @@ class Channel:
     def take(self, as_before: bool) -> list[Array]:
         """Copies of the arrays that Java has written. Java says whether their types and shapes are `as_before`."""
         if not as_before:
-            self._outbound = _Memory(self.java.outbound())
-            self._outputs = self._views(self._outbound.frames())
-            self._is_small &= len(self._outbound.view) <= _KEPT_BYTES
+            self._find_outputs()
         return [view.copy() for view in self._outputs]
+
+    def _find_outputs(self) -> None:
+        self._outbound = _Memory(self.java.outbound())
+        self._outputs = self._views(self._outbound.frames())
+        self._is_small &= len(self._outbound.view) <= _KEPT_BYTES
 
 
 def _is_large(frame: tensor_frames.Frame) -> bool:
@@ -165,14 +190,5 @@ def borrowed() -> Channel:
 
 
 def run(entry: Any, inputs: Sequence[Array], timeout: float | None) -> list[Array]:
-    """Run a Java Executable. Every small call comes this way, so it does without `with` blocks."""
-    channel = borrowed()
-    try:
-        channel.put(inputs)
-        outputs = channel.take(channel.call(entry, -1.0 if timeout is None else float(timeout)))
-    except Exception:
-        with machine.translated():
-            channel.release(has_failed=True)
-            raise
-    channel.release(has_failed=False)
-    return outputs
+    """Run a Java Executable."""
+    return borrowed().run(entry, inputs, timeout)

@@ -20,9 +20,9 @@ def _feed_check(name: str, parameter: Value) -> Callable[[Any], Array]:
 
     def checked(value: Any) -> Array:
         nonlocal last_shape
-        if type(value) is not np.ndarray or value.shape != last_shape or value.dtype is not dtype or dtype.hasobject:
+        if type(value) is not np.ndarray or value.shape != last_shape or value.dtype is not dtype:
             value = _fed_array(name, value, parameter)
-            last_shape = value.shape
+            last_shape = None if dtype.hasobject else value.shape
         return value  # type: ignore[no-any-return]
 
     return checked

@@ -1,6 +1,5 @@
 """The Session."""
 
-import operator
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
@@ -19,6 +18,7 @@ from jgraph.runtime.engines.engine import Engine, Executable
 
 Fetch = Output | Operation | str
 _ONE_FETCH = (Output, Operation, str)
+_ONE, _LIST, _DICT = "one", "list", "dict"
 Feeds = Mapping[Any, Any]
 _KEPT_PROGRAMS = 256
 
@@ -107,12 +107,20 @@ class Session:
         """
         if timeout is not None:
             check_timeout(timeout)
-        feeds = {} if feeds is None else feeds
-        is_single = isinstance(fetches, _ONE_FETCH)
-        is_dict = not (is_single or type(fetches) is list) and isinstance(fetches, Mapping)  # The last test is slow.
+        if feeds is None:
+            feeds = {}
         try:
-            wanted = (fetches,) if is_single else tuple(fetches.values() if is_dict else fetches)
-            key = (wanted, tuple(feeds.keys()), () if targets == () else tuple(as_items(targets)), check_numerics)
+            # In order of speed: a test for a Mapping takes a tenth of a small run.
+            if type(fetches) is list:
+                form, wanted = _LIST, tuple(fetches)
+            elif isinstance(fetches, _ONE_FETCH):
+                form, wanted = _ONE, (fetches,)
+            elif isinstance(fetches, Mapping):
+                form, wanted = _DICT, tuple(fetches.values())
+            else:
+                form, wanted = _LIST, tuple(fetches)
+            key = (wanted, (*feeds,), () if targets == () else tuple(as_items(targets)), check_numerics)
+            values = feeds.values()
             compiled = self._compiled.get(key)
         except (TypeError, AttributeError):
             raise InvalidArgumentError(
@@ -122,11 +130,15 @@ class Session:
             self.context.require_open()
             compiled = self._compile(*key)
             self._remember(key, compiled)
-        results: list[Any] = compiled.run(list(map(operator.call, compiled.feeds, feeds.values())), timeout)
+        run, checks, is_tensor = compiled
+        arrays: list[Array] = []
+        for value in values:
+            arrays.append(checks[len(arrays)](value))
+        results: list[Any] = run(arrays, timeout)
         if len(results) < len(wanted):
             computed = iter(results)
-            results = [next(computed) if is_tensor else None for is_tensor in compiled.is_tensor]
-        return results[0] if is_single else dict(zip(fetches, results, strict=True)) if is_dict else results
+            results = [next(computed) if has_value else None for has_value in is_tensor]
+        return results if form is _LIST else results[0] if form is _ONE else dict(zip(fetches, results, strict=True))
 
     def close(self) -> None:
         """Drop the variables and compiled programs, for Python and Java."""

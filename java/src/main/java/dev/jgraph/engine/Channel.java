@@ -10,7 +10,6 @@ import dev.jgraph.engine.core.TensorFrames;
 import dev.jgraph.engine.core.TensorFrames.Frame;
 import dev.jgraph.engine.runtime.Executable;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -38,7 +37,12 @@ public final class Channel {
   private ByteBuffer inbound = allocate(FIRST_CAPACITY);
   private ByteBuffer outbound = allocate(FIRST_CAPACITY);
   private RuntimeException watchFailure;
-  private Object[] reused = {};
+
+  /** What the large results lie in, and whose they are, until the last has been copied. */
+  private BufferPool buffers;
+
+  private Executable owner;
+
   private DType[] lastTypes = {};
   private int[][] lastShapes = {};
 
@@ -63,6 +67,8 @@ public final class Channel {
     inbound = outbound = null;
     largeArguments.clear();
     largeResults.clear();
+    buffers = null;
+    owner = null;
   }
 
   private static ByteBuffer allocate(long size) {
@@ -101,6 +107,15 @@ public final class Channel {
   /** Writes the elements of an outbound tensor whose frame has none. */
   public void copyOut(int position, ByteBuffer target) {
     Codec.write(largeResults.remove(position), target);
+    giveBackBuffers();
+  }
+
+  private void giveBackBuffers() {
+    if (owner != null && largeResults.isEmpty()) {
+      owner.giveBack(buffers);
+      owner = null;
+      buffers = null;
+    }
   }
 
   private static boolean isLarge(NdArray tensor) {
@@ -117,65 +132,49 @@ public final class Channel {
 
   /** Runs on the inbound tensors. See {@link #put} for the result. */
   public boolean call(Executable entry, double timeout) {
+    owner = entry;
+    buffers = entry.takeBuffers();
     try {
-      return put(entry.run(take(entry), timeout, watch));
+      boolean asBefore = put(entry.runIn(buffers, take(), timeout, watch));
+      giveBackBuffers();
+      return asBefore;
     } catch (EngineException failure) {
-      throw watchFailure != null ? watchFailure : failure;
+      throw cause(failure);
     }
   }
 
   /** As {@link Executable#profile}, on the inbound tensors. */
   public Map<List<String>, Long> profile(Executable entry) {
     try {
-      return entry.profile(take(entry), watch);
+      return entry.profile(take(), watch);
     } catch (EngineException failure) {
-      throw watchFailure != null ? watchFailure : failure;
+      throw cause(failure);
     }
+  }
+
+  private RuntimeException cause(EngineException failure) {
+    return watchFailure != null ? watchFailure : failure;
   }
 
   public boolean apply(UnaryOperator<NdArray[]> function) {
     return put(function.apply(take()));
   }
 
+  /** During a call, numbers are read into the run's buffers. */
   public NdArray[] take() {
-    return take(null);
-  }
-
-  /** The arguments that an entry only borrows are read into the arrays of the last call. */
-  private NdArray[] take(Executable entry) {
     NdArray[] tensors = new NdArray[(int) inbound.clear().getLong()];
     for (int k = 0; k < tensors.length; k++) {
       Frame frame = TensorFrames.read(inbound);
       if (!frame.bytes().hasRemaining() && Shapes.count(frame.shape()) > 0) {
         frame = new Frame(frame.dtype(), frame.shape(), largeArguments.remove(k));
       }
-      boolean isFloat = frame.dtype() == DType.FLOAT32 || frame.dtype() == DType.FLOAT64;
-      boolean lends = entry != null && isFloat && entry.borrows(k);
-      tensors[k] = lends ? lent(k, frame) : frame.tensor();
+      tensors[k] =
+          owner == null || frame.dtype().storage == DType.Storage.OBJECT
+              ? frame.tensor()
+              : Codec.read(
+                  frame.bytes(), owner.newArgument(buffers, k, frame.dtype(), frame.shape()));
     }
     return tensors;
-  }
-
-  private NdArray lent(int position, Frame frame) {
-    int size = Shapes.size(frame.shape());
-    if (position >= reused.length) {
-      reused = Arrays.copyOf(reused, position + 1);
-    }
-    ByteBuffer bytes = frame.bytes().order(ByteOrder.LITTLE_ENDIAN);
-    if (frame.dtype() == DType.FLOAT32) {
-      float[] array =
-          reused[position] instanceof float[] last && last.length == size ? last : new float[size];
-      bytes.asFloatBuffer().get(array);
-      reused[position] = array;
-    } else {
-      double[] array =
-          reused[position] instanceof double[] last && last.length == size
-              ? last
-              : new double[size];
-      bytes.asDoubleBuffer().get(array);
-      reused[position] = array;
-    }
-    return BufferPool.lent(frame.dtype(), frame.shape(), reused[position]);
   }
 
   /**

@@ -32,6 +32,7 @@ final class DoubleTiles implements Tiles {
       case NARROW -> narrow(tile);
       case ROW -> row(tile);
       case LONG_ROW -> longRow(tile);
+      case LONG_RUN -> longRun(tile);
     }
   }
 
@@ -383,6 +384,40 @@ final class DoubleTiles implements Tiles {
       c5 = x.fma(fromArray(SPECIES, b, p + 2 * gap + LANES), c5);
       c6 = x.fma(fromArray(SPECIES, b, p + 3 * gap), c6);
       c7 = x.fma(fromArray(SPECIES, b, p + 3 * gap + LANES), c7);
+    }
+    double[] out = (double[]) t.out;
+    c0.intoArray(out, t.outAt);
+    c1.intoArray(out, t.outAt + LANES);
+    c2.intoArray(out, t.outAt + 2 * LANES);
+    c3.intoArray(out, t.outAt + 3 * LANES);
+    c4.intoArray(out, t.outAt + 4 * LANES);
+    c5.intoArray(out, t.outAt + 5 * LANES);
+    c6.intoArray(out, t.outAt + 6 * LANES);
+    c7.intoArray(out, t.outAt + 7 * LANES);
+  }
+
+  /** With constant steps, C2 moves the bounds checks out of the loop. */
+  private static void longRun(Tile t) {
+    double[] a = (double[]) t.a.data(), b = (double[]) t.b, sums = (double[]) t.sums;
+    int start = t.a.origin() + t.a.starts()[t.row] + t.a.offsets()[t.k], from = t.sumsAt, gap = t.bGap;
+    DoubleVector c0 = fromArray(SPECIES, sums, from);
+    DoubleVector c1 = fromArray(SPECIES, sums, from + LANES);
+    DoubleVector c2 = fromArray(SPECIES, sums, from + 2 * LANES);
+    DoubleVector c3 = fromArray(SPECIES, sums, from + 3 * LANES);
+    DoubleVector c4 = fromArray(SPECIES, sums, from + 4 * LANES);
+    DoubleVector c5 = fromArray(SPECIES, sums, from + 5 * LANES);
+    DoubleVector c6 = fromArray(SPECIES, sums, from + 6 * LANES);
+    DoubleVector c7 = fromArray(SPECIES, sums, from + 7 * LANES);
+    for (int k = 0, depth = t.depth, p = t.bAt, q = p + gap, r = q + gap, s = r + gap; k < depth; k++, p += WIDTH, q += WIDTH, r += WIDTH, s += WIDTH) {
+      DoubleVector x = broadcast(SPECIES, a[start + k]);
+      c0 = x.fma(fromArray(SPECIES, b, p), c0);
+      c1 = x.fma(fromArray(SPECIES, b, p + LANES), c1);
+      c2 = x.fma(fromArray(SPECIES, b, q), c2);
+      c3 = x.fma(fromArray(SPECIES, b, q + LANES), c3);
+      c4 = x.fma(fromArray(SPECIES, b, r), c4);
+      c5 = x.fma(fromArray(SPECIES, b, r + LANES), c5);
+      c6 = x.fma(fromArray(SPECIES, b, s), c6);
+      c7 = x.fma(fromArray(SPECIES, b, s + LANES), c7);
     }
     double[] out = (double[]) t.out;
     c0.intoArray(out, t.outAt);

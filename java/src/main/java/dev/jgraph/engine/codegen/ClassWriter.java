@@ -85,15 +85,15 @@ final class ClassWriter {
     methodCount++;
   }
 
-  /** The file of a class that implements one interface, and has a public constructor. */
-  byte[] finish(String implemented) {
+  /** The file of a class that extends another, and has a public constructor. */
+  byte[] finish(String parent) {
     MethodWriter constructor = new MethodWriter(this, 1);
     constructor.load(MethodWriter.THIS);
-    constructor.call(MethodWriter.INVOKESPECIAL, "java/lang/Object", "<init>", "()V");
+    constructor.call(MethodWriter.INVOKESPECIAL, parent, "<init>", "()V");
     constructor.op(MethodWriter.RETURN);
     addMethod("<init>", "()V", constructor);
-    Bytes head = new Bytes().u2(PUBLIC | FINAL | SUPER).u2(type(name)).u2(type("java/lang/Object"));
-    head.u2(1).u2(type(implemented)).u2(0).u2(methodCount);
+    Bytes head = new Bytes().u2(PUBLIC | FINAL | SUPER).u2(type(name)).u2(type(parent));
+    head.u2(0).u2(0).u2(methodCount);
     Bytes file = new Bytes().u4(0xCAFEBABE).u2(0).u2(JAVA_17).u2(poolCount).append(pool);
     return file.append(head).append(methods).u2(0).toByteArray();
   }

@@ -1,7 +1,6 @@
 package dev.jgraph.engine.codegen;
 
 import dev.jgraph.engine.core.BoundedCache;
-import java.util.concurrent.atomic.AtomicReferenceArray;
 
 /**
  * The code of one {@link Loop}, which every model in the process shares. It starts as scalar code.
@@ -43,8 +42,10 @@ public final class CompiledLoop {
   /** Scalar code that does whole vectors of columns, and combines them as vector code would. */
   private final LoopBody byLanes;
 
-  /** The vector code that is ready, by the number of vectors in its rows. */
-  private final AtomicReferenceArray<LoopBody> versions;
+  /**
+   * The vector code that is ready, by the vectors in its rows. It has no state, so needs no lock.
+   */
+  private final LoopBody[] versions;
 
   /** The work that each version could have done. Threads may lose each other's counts. */
   private final long[] work;
@@ -68,7 +69,7 @@ public final class CompiledLoop {
             && (loop.combiner == Op.ADD || loop.combiner == Op.MULTIPLY);
     byLanes = orderMatters ? new ScalarEmitter(loop, lanes).instantiate() : scalar;
     work = new long[1 + Math.min(MOST_UNROLLED, MOST_UNROLLED_COST / cost)];
-    versions = new AtomicReferenceArray<>(work.length);
+    versions = new LoopBody[work.length];
   }
 
   public static CompiledLoop of(Loop loop) {
@@ -81,7 +82,7 @@ public final class CompiledLoop {
   }
 
   void use(int vectors, LoopBody vectorCode) {
-    versions.set(vectors, vectorCode);
+    versions[vectors] = vectorCode;
   }
 
   /** Runs at most so many trips of a carried loop, and returns how many it has run. */
@@ -123,7 +124,7 @@ public final class CompiledLoop {
 
   /** Null if it is not ready. It is asked for once it has been wanted for enough work. */
   private LoopBody version(int vectors, int elements) {
-    if (work[vectors] < WORK_BEFORE_VECTORS) {
+    if (versions[vectors] == null && work[vectors] < WORK_BEFORE_VECTORS) {
       work[vectors] += VECTORS_AT_ONCE ? WORK_BEFORE_VECTORS : (long) elements * cost;
       if (VECTORS_AT_ONCE) {
         use(vectors, new VectorEmitter(loop, vectors).instantiate());
@@ -131,6 +132,6 @@ public final class CompiledLoop {
         VectorWarmer.request(this, vectors);
       }
     }
-    return versions.get(vectors);
+    return versions[vectors];
   }
 }

@@ -1,9 +1,11 @@
 package dev.jgraph.engine.codegen;
 
-/** The generated code of a {@link Loop}. */
-public interface LoopBody {
+/** The generated code of a {@link Loop}. A class is quicker to call through than an interface. */
+public abstract class LoopBody {
   /** How many numbers of a layout describe one access. */
-  int LAYOUT_FIELDS = 3;
+  public static final int LAYOUT_FIELDS = 3;
+
+  LoopBody() {}
 
   /**
    * Runs at least one row and one column. Vector code takes only whole vectors of columns.
@@ -14,7 +16,7 @@ public interface LoopBody {
    * @return {@code endColumn} if all is done. Otherwise a carried loop gives the column at which it
    *     exited, and vector code has met a number that scalar code must do again.
    */
-  int run(
+  abstract int run(
       Object[] arrays,
       int[] layout,
       int[] bases,

@@ -124,13 +124,17 @@ abstract class LoopEmitter {
 
   /** Ends a loop. It is tested at its end, so no shape takes a branch that the JIT has not seen. */
   final void repeat(Label head, Local counter, int step, Local end) {
+    advance(counter, step);
+    code.load(counter);
+    code.load(end);
+    code.jump(IF_ICMPLT, head);
+  }
+
+  final void advance(Local counter, int step) {
     code.load(counter);
     code.constant(Type.INT, step);
     code.op(Op.ADD.opcode);
     code.store(counter);
-    code.load(counter);
-    code.load(end);
-    code.jump(IF_ICMPLT, head);
   }
 
   private boolean holdsBytes(int access) {

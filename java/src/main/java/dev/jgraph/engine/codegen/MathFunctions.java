@@ -11,6 +11,8 @@ final class MathFunctions {
   /** Without the hardware, {@code Math.fma} takes microseconds. */
   private static final boolean HAS_FMA = Platform.HAS_FMA;
 
+  private static final int MOST_IN_ONE_CHAIN = 7;
+
   private static final double INFINITY = Double.POSITIVE_INFINITY;
 
   /** For float32, tanh and erf are x p(x²) / q(x²) up to a limit, where they reach 1. */
@@ -110,9 +112,20 @@ final class MathFunctions {
     return fma(x, x.number(y), z);
   }
 
+  /** In one long chain each step waits for the last, so a long one has an even and an odd part. */
   private static Value polynomial(Value x, double[] coefficients) {
-    Value sum = x.number(coefficients[coefficients.length - 1]);
-    for (int k = coefficients.length - 2; k >= 0; k--) {
+    if (coefficients.length <= MOST_IN_ONE_CHAIN) {
+      return horner(x, coefficients, 0, 1);
+    }
+    Value square = x.times(x);
+    return fma(horner(square, coefficients, 1, 2), x, horner(square, coefficients, 0, 2));
+  }
+
+  /** Of the coefficients from the first on that are a step apart. */
+  private static Value horner(Value x, double[] coefficients, int first, int step) {
+    int last = coefficients.length - 1 - (coefficients.length - 1 - first) % step;
+    Value sum = x.number(coefficients[last]);
+    for (int k = last - step; k >= 0; k -= step) {
       sum = fma(sum, x, x.number(coefficients[k]));
     }
     return sum;
@@ -167,7 +180,8 @@ final class MathFunctions {
     Value rounded = roundedExponent(low == null ? x : x.plus(low));
     // Two powers of two, so that the result can be subnormal or infinite.
     Value n = rounded.reinterpret(), half = n.apply(Op.SHIFT_RIGHT_UNSIGNED, 1);
-    Value scaled = reducedExpm1(x, low, rounded).plus(1).times(powerOfTwo(half, 0, format));
+    Value scale = powerOfTwo(half, 0, format);
+    Value scaled = fma(reducedExpm1(x, low, rounded), scale, scale);
     return scaled.times(powerOfTwo(n.minus(half), 0, format));
   }
 

@@ -10,7 +10,13 @@ import java.util.List;
  */
 final class MethodWriter {
   static final int IALOAD = 46, AALOAD = 50, BALOAD = 51, IASTORE = 79, BASTORE = 84;
-  static final int L2I = 136, IFEQ = 153, IF_ICMPLT = 161, IRETURN = 172, RETURN = 177;
+  static final int L2I = 136,
+      IFEQ = 153,
+      IF_ICMPLT = 161,
+      IF_ICMPGE = 162,
+      GOTO = 167,
+      IRETURN = 172,
+      RETURN = 177;
   static final int INVOKEVIRTUAL = 182, INVOKESPECIAL = 183, INVOKESTATIC = 184;
   private static final int LDC_W = 19, LDC2_W = 20, ILOAD = 21, ISTORE = 54, I2L = 133;
   private static final int GETSTATIC = 178, NEWARRAY = 188, CHECKCAST = 192, WIDE = 196;

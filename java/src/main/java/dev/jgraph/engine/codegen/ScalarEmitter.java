@@ -47,9 +47,13 @@ final class ScalarEmitter extends LoopEmitter {
     code.convert(loop.results[0].type, type);
   }
 
+  /** C2 moves bounds checks out of a loop, and unrolls it, only if it is tested at its start. */
   private void emitStores() {
     code.load(firstColumn);
-    Label head = beginColumns();
+    Label head = beginColumns(), exit = code.label();
+    code.load(column);
+    code.load(endColumn);
+    code.jump(IF_ICMPGE, exit);
     emitVarying();
     pushAddress(0, loop.targetOffset);
     if (loop.combiner == null) {
@@ -60,7 +64,9 @@ final class ScalarEmitter extends LoopEmitter {
       combine(loop.storedType());
     }
     storeElement(0);
-    repeat(head, column, 1, endColumn);
+    advance(column, 1);
+    code.jump(GOTO, head);
+    code.bind(exit);
   }
 
   private void emitCopy() {

@@ -53,6 +53,9 @@ public final class TensorOps {
 
   public static Value cast(Value x, DType from, DType to) {
     Type type = Type.of(to);
+    if (from == to) {
+      return x;
+    }
     if (from == DType.BOOL) {
       return x.select(x.expression.integer(type, 1), x.expression.integer(type, 0));
     }

@@ -1,5 +1,7 @@
 package dev.jgraph.engine.core;
 
+import java.lang.ref.SoftReference;
+
 /** The arrays that one run at a time borrows for its intermediate tensors. */
 public final class BufferPool {
   /** An array, and the count of the run's values that lie in it. */
@@ -22,6 +24,15 @@ public final class BufferPool {
   /** A smaller array costs less to allocate than to keep track of. */
   private static final int LEAST_SIZE = 32;
 
+  /** For tensors on arrays that will be used again, but that no pool counts. */
+  private static final Lease UNCOUNTED = new Lease(null, null, 0);
+
+  /** For the tensors that cannot be leased. */
+  public final Arena arena = new Arena();
+
+  /** How it is held between runs, so that the collector may take it. */
+  public final SoftReference<BufferPool> whileIdle = new SoftReference<>(this);
+
   private final Lease beforeIdle = new Lease(null, null, 0);
   private final Scratch[] scratches;
   private Lease taken;
@@ -43,11 +54,9 @@ public final class BufferPool {
     return new NdArray(dtype, shape, lease.data, lease);
   }
 
-  /** A tensor on an array that its owner will use again, and that no run takes for its own. */
+  /** A tensor on an array that will be written again, to pass to a kernel that only borrows it. */
   public static NdArray lent(DType dtype, int[] shape, Object data) {
-    Lease lease = new Lease(data, dtype.storage, 0);
-    lease.holders = Integer.MAX_VALUE / 2;
-    return new NdArray(dtype, shape, data, lease);
+    return new NdArray(dtype, shape, data, UNCOUNTED);
   }
 
   /** The smallest that fits, and of those the last used, which is likeliest to be in cache. */

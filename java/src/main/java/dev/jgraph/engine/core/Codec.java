@@ -67,14 +67,19 @@ public final class Codec {
       in.asDoubleBuffer().get(parts);
       return NdArray.ofDoubles(dtype, shape, parts);
     }
-    NdArray x = NdArray.zeros(dtype, shape);
-    switch (dtype) {
-      case FLOAT32 -> in.asFloatBuffer().get(x.floats());
-      case FLOAT64 -> in.asDoubleBuffer().get((double[]) x.data);
-      case INT32 -> in.asIntBuffer().get((int[]) x.data);
-      case INT64, UINT64, COMPLEX64 -> in.asLongBuffer().get((long[]) x.data);
-      case INT8, UINT8 -> in.get(x.bytes());
-      case BOOL -> readFlags(in, x.bytes());
+    return read(in, NdArray.zeros(dtype, shape));
+  }
+
+  /** Sets the elements of a tensor that is being made, of any type but complex128. */
+  public static NdArray read(ByteBuffer source, NdArray x) {
+    ByteBuffer in = source.order(ByteOrder.LITTLE_ENDIAN);
+    switch (x.dtype) {
+      case FLOAT32 -> in.asFloatBuffer().get(x.floats(), 0, x.size);
+      case FLOAT64 -> in.asDoubleBuffer().get((double[]) x.data, 0, x.size);
+      case INT32 -> in.asIntBuffer().get((int[]) x.data, 0, x.size);
+      case INT64, UINT64, COMPLEX64 -> in.asLongBuffer().get((long[]) x.data, 0, x.size);
+      case INT8, UINT8 -> in.get(x.bytes(), 0, x.size);
+      case BOOL -> readFlags(in, x.bytes(), x.size);
       case STRING -> readStrings(in, x);
       default -> readNarrow(in, x);
     }
@@ -103,9 +108,9 @@ public final class Codec {
   }
 
   /** Any byte but 0 is true. */
-  private static void readFlags(ByteBuffer in, byte[] flags) {
-    in.get(flags);
-    for (int k = 0; k < flags.length; k++) {
+  private static void readFlags(ByteBuffer in, byte[] flags, int count) {
+    in.get(flags, 0, count);
+    for (int k = 0; k < count; k++) {
       flags[k] = (byte) (-(flags[k] & 0xFF) >>> 31);
     }
   }

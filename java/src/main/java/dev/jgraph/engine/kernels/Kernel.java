@@ -36,6 +36,11 @@ public interface Kernel {
     };
   }
 
+  /** Whether it may use an operand after the run has ended, other than through a cell. */
+  default boolean keepsOperands() {
+    return false;
+  }
+
   /** Whether it reads that operand only in packed form, so that a weight needs no other. */
   default boolean packsOperand(int index) {
     return false;

@@ -10,6 +10,9 @@ final class Buffer {
   /** Whether it outlasts the schedule or came before it, and so cannot be shrunk or reused. */
   boolean isKept;
 
+  /** Whether it is an input or a constant. */
+  boolean isGiven;
+
   /** Its array's number among those of a run. Temporary buffers take turns with one. */
   int array = -1;
 

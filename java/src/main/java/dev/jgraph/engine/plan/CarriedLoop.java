@@ -4,20 +4,26 @@ import dev.jgraph.engine.codegen.CompiledLoop;
 import dev.jgraph.engine.codegen.Loop;
 import dev.jgraph.engine.codegen.LoopBody;
 import dev.jgraph.engine.codegen.Value;
+import dev.jgraph.engine.core.BufferPool;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.plan.NestBuilder.Access;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 
 /** A while loop over scalars as one generated method, which keeps its variables in registers. */
-public final class CarriedLoop {
+public final class CarriedLoop implements PlannedLoop {
   /** Each value takes some ten bytes of code, and the JIT leaves a method of 8,000 alone. */
   private static final int MOST_VALUES = 450;
 
+  private static final int MOST_TRIPS = 1 << 12;
+
+  private final Set<Object> origins;
   private final CompiledLoop code;
   private final int[] layout, starts;
 
@@ -30,10 +36,17 @@ public final class CarriedLoop {
   /**
    * Null unless the loop computes only scalars, though it may pick them out of larger inputs.
    *
+   * @param origin the node that profiles give its time to
    * @param variables the first inputs, in order
    * @param conditions checked terms, whose requirements must all be met for a trip to be made
    */
-  public static CarriedLoop of(List<Term> variables, List<Term> conditions, List<Term> next) {
+  public static CarriedLoop of(
+      Object origin, List<Term> variables, List<Term> conditions, List<Term> next) {
+    for (Term variable : variables) {
+      if (variable.size != 1) {
+        return null;
+      }
+    }
     List<Term> roots = new ArrayList<>(variables), sources = new ArrayList<>();
     roots.addAll(conditions);
     roots.addAll(next);
@@ -62,10 +75,11 @@ public final class CarriedLoop {
     }
     return builder.accesses.size() > MOST_VALUES / 8
         ? null
-        : new CarriedLoop(builder, sources, next);
+        : new CarriedLoop(origin, builder, sources, next);
   }
 
-  private CarriedLoop(NestBuilder builder, List<Term> sources, List<Term> next) {
+  private CarriedLoop(Object origin, NestBuilder builder, List<Term> sources, List<Term> next) {
+    origins = Set.of(origin);
     variables = next.size();
     List<Loop.Access> kinds = new ArrayList<>();
     starts = new int[builder.accesses.size()];
@@ -95,11 +109,14 @@ public final class CarriedLoop {
     }
   }
 
-  /**
-   * Makes trips until a condition fails or it has made the most, and returns how many it made. The
-   * first inputs are the variables, which it replaces.
-   */
-  public int run(NdArray[] given, int most) {
+  @Override
+  public int mostTrips() {
+    return MOST_TRIPS;
+  }
+
+  @Override
+  public int run(NdArray[] given, BufferPool pool, Workers workers, Schedule.Profile profile) {
+    long start = profile == null ? 0 : System.nanoTime();
     Object[] arrays = new Object[inputs.length];
     for (int k = 0; k < arrays.length; k++) {
       if (k < variables) {
@@ -107,6 +124,10 @@ public final class CarriedLoop {
       }
       arrays[k] = (inputs[k] < 0 ? constants[k] : given[inputs[k]]).data;
     }
-    return code.runTrips(arrays, layout, starts, most);
+    int trips = code.runTrips(arrays, layout, starts, MOST_TRIPS);
+    if (profile != null) {
+      profile.record(origins, System.nanoTime() - start);
+    }
+    return trips;
   }
 }

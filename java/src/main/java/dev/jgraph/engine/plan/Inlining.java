@@ -128,7 +128,10 @@ final class Inlining {
         its.distinctReads += its.formula == formula ? 0 : reads;
         its.formula = its.readers++ == 0 || its.formula == formula ? formula : operand;
       }
-      its.isStored |= term instanceof Term.Checked || term instanceof Term.Reshape && own.isStored;
+      its.isStored |=
+          term instanceof Term.Checked
+              || term instanceof Term.Call
+              || term instanceof Term.Reshape && own.isStored;
     }
   }
 

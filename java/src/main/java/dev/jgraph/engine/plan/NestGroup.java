@@ -113,17 +113,24 @@ final class NestGroup extends Stage {
   }
 
   @Override
-  void run(Object[] arrays, Workers workers) {
+  long work() {
+    return workPerTile * tiles;
+  }
+
+  @Override
+  boolean run(Frame frame) {
+    Object[] arrays = frame.arrays;
     if (tiles == 1) {
       for (Nest nest : nests) {
         nest.run(arrays);
       }
     } else {
-      workers.forPollingRange(
+      frame.workers.forPollingRange(
           tiles,
           OPERATION_COST * workPerTile,
           (worker, from, to) -> runTiles(arrays, worker, from, to));
     }
+    return true;
   }
 
   private void runTiles(Object[] arrays, int worker, int firstTile, int endTile) {

@@ -24,13 +24,34 @@ public record Requirement(long least, long most, boolean isInside, String messag
 
   /** Throws unless the first so many elements of an array of that type meet it. */
   void check(DType dtype, Object array, int count) {
-    NdArray integers = new NdArray(dtype, new int[] {count}, array);
-    for (int k = 0; k < count; k++) {
-      long value = integers.longAt(k);
-      if ((value >= least & value <= most) != isInside) {
-        throw invalid(message, value);
+    int culprit = firstUnmet(dtype, array, count);
+    if (culprit >= 0) {
+      throw invalid(message, new NdArray(dtype, new int[] {count}, array).longAt(culprit));
+    }
+  }
+
+  /** The position of the first of those elements that does not meet it, or -1. */
+  int firstUnmet(DType dtype, Object array, int count) {
+    int k = 0;
+    if (array instanceof int[] ints) {
+      while (k < count && isMet(ints[k])) {
+        k++;
+      }
+    } else if (array instanceof long[] longs) {
+      while (k < count && isMet(longs[k])) {
+        k++;
+      }
+    } else {
+      int mask = dtype == DType.UINT8 ? 0xFF : -1;
+      while (k < count && isMet(((byte[]) array)[k] & mask)) {
+        k++;
       }
     }
+    return k < count ? k : -1;
+  }
+
+  private boolean isMet(long value) {
+    return (value >= least && value <= most) == isInside;
   }
 
   /** Whether a value meets it, in generated code. */

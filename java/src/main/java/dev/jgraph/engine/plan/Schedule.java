@@ -35,9 +35,9 @@ public final class Schedule {
    */
   record Array(DType dtype, int[] shape, int input, NdArray constant) {}
 
-  private final Array[] arrays;
-  private final Stage[] stages;
-  private final int[] outputArrays;
+  final Array[] arrays;
+  final Stage[] stages;
+  final int[] outputArrays;
   private final int[][] outputShapes;
 
   /** The bytes of the arrays that a run of it makes. */
@@ -69,39 +69,57 @@ public final class Schedule {
   /** The outputs. The profile may be null. */
   public NdArray[] run(
       NdArray[] inputs, boolean[] leasable, BufferPool pool, Workers workers, Profile profile) {
-    Budget.admitTogether(bytes);
-    NdArray[] tensors = new NdArray[arrays.length];
-    Object[] data = new Object[arrays.length];
-    for (int k = 0; k < data.length; k++) {
-      Array array = arrays[k];
-      if (array.input >= 0 || array.constant != null) {
-        tensors[k] = array.input >= 0 ? inputs[array.input] : array.constant;
-      } else {
-        tensors[k] =
-            leasable[k]
-                ? pool.take(array.dtype, array.shape)
-                : NdArray.zeros(array.dtype, array.shape);
-      }
-      data[k] = tensors[k].data;
-    }
-    for (Stage stage : stages) {
-      long start = profile == null ? 0 : System.nanoTime();
-      stage.run(data, workers);
-      if (profile != null) {
-        profile.record(stage.origins, System.nanoTime() - start);
-      }
+    Frame frame = frame(inputs, leasable, pool, workers);
+    Stage.Check failed = runStages(frame, profile);
+    if (failed != null) {
+      failed.report(frame);
     }
     NdArray[] outputs = new NdArray[outputArrays.length];
     for (int k = 0; k < outputs.length; k++) {
-      NdArray whole = tensors[outputArrays[k]];
+      NdArray whole = frame.tensors[outputArrays[k]];
       outputs[k] =
           Arrays.equals(whole.shape, outputShapes[k]) ? whole : whole.reshaped(outputShapes[k]);
     }
     return outputs;
   }
 
+  /** Gives out its arrays. If {@code leasable} is null, all may come from the pool. */
+  Frame frame(NdArray[] inputs, boolean[] leasable, BufferPool pool, Workers workers) {
+    Budget.admitTogether(bytes);
+    Frame frame = new Frame(arrays.length, pool, workers);
+    for (int k = 0; k < arrays.length; k++) {
+      Array array = arrays[k];
+      NdArray tensor = array.input >= 0 ? inputs[array.input] : array.constant;
+      if (tensor == null) {
+        boolean isLeased = leasable == null || leasable[k];
+        tensor =
+            isLeased
+                ? pool.take(array.dtype, array.shape)
+                : pool.arena.take(array.dtype, array.shape);
+      }
+      frame.tensors[k] = tensor;
+      frame.arrays[k] = tensor.data;
+    }
+    return frame;
+  }
+
+  /** Returns the check that stopped it, or null. */
+  Stage.Check runStages(Frame frame, Profile profile) {
+    for (Stage stage : stages) {
+      long start = profile == null ? 0 : System.nanoTime();
+      if (!stage.run(frame)) {
+        return (Stage.Check) stage;
+      }
+      if (profile != null) {
+        profile.record(stage.origins, System.nanoTime() - start);
+      }
+    }
+    return null;
+  }
+
   /** The only output of a schedule that has no inputs. */
   NdArray evaluate() {
-    return run(new NdArray[0], new boolean[arrays.length], null, new Workers(1), null)[0];
+    return run(new NdArray[0], new boolean[arrays.length], new BufferPool(1), new Workers(1), null)[
+        0];
   }
 }

@@ -84,9 +84,16 @@ public final class Scheduler {
     Buffer buffer = new Buffer(term.dtype, term.size);
     if (term.operands.length == 0) {
       int input = term instanceof Term.Input given ? given.number : -1;
+      buffer.isGiven = true;
       return keep(buffer, new Schedule.Array(term.dtype, term.shape, input, term.known()));
     }
-    if (term instanceof Term.Join join) {
+    if (term instanceof Term.Call call) {
+      Buffer[] operands = new Buffer[call.operands.length];
+      for (int k = 0; k < operands.length; k++) {
+        operands[k] = stored.get(call.operands[k]);
+      }
+      stages.add(new Stage.Call(call, operands, buffer));
+    } else if (term instanceof Term.Join join) {
       for (int k = 0; k < join.corners.length; k++) {
         addNest(term, buffer, join.operands[k], join.corners[k], null);
       }
@@ -141,13 +148,17 @@ public final class Scheduler {
     }
     List<Integer> idle = new ArrayList<>();
     for (int k = 0; k < stages.size(); k++) {
-      if (stages.get(k) instanceof NestGroup group) {
+      NestGroup group = stages.get(k) instanceof NestGroup nests ? nests : null;
+      if (group != null) {
         group.chooseTiles();
-        for (Buffer buffer : group.buffers) {
-          if (buffer.array < 0) {
-            buffer.array = temporary(buffer.dtype, group.length(buffer, threads), idle);
-          }
+      }
+      for (Buffer buffer : stages.get(k).buffers) {
+        if (buffer.array < 0) {
+          int length = group == null ? buffer.size : group.length(buffer, threads);
+          buffer.array = temporary(buffer.dtype, length, idle);
         }
+      }
+      if (group != null) {
         group.link(threads);
       }
       for (Buffer buffer : stages.get(k).buffers) {

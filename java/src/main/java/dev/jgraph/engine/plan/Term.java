@@ -35,9 +35,15 @@ public abstract sealed class Term {
     return this instanceof Constant constant ? constant.value : null;
   }
 
-  /** Whether nests over its operands write it, so that no one expression gives an element. */
+  /**
+   * Whether a routine, or nests over its operands, write it, so that no one expression gives an
+   * element.
+   */
   final boolean isWrittenInParts() {
-    return this instanceof Reduce || this instanceof Scatter || this instanceof Join;
+    return this instanceof Reduce
+        || this instanceof Scatter
+        || this instanceof Join
+        || this instanceof Call;
   }
 
   /** Gives an origin to this term and to those behind it that have none. */
@@ -145,6 +151,16 @@ public abstract sealed class Term {
     Join(int[] shape, Term[] pieces, int[][] corners) {
       super(pieces[0].dtype, shape, pieces);
       this.corners = corners;
+    }
+  }
+
+  /** What a routine computes from operands that are stored. */
+  static final class Call extends Term {
+    final Routine routine;
+
+    Call(Routine routine, DType dtype, int[] shape, Term[] operands) {
+      super(dtype, shape, operands);
+      this.routine = routine;
     }
   }
 

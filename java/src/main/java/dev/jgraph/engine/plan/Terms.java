@@ -52,6 +52,15 @@ public final class Terms {
     return x.dtype == dtype ? x : new Term.Elementwise(Op.CONVERT, dtype, x);
   }
 
+  /** The same elements, in an array of their own if they are stored. */
+  static Term copy(Term x) {
+    return new Term.Elementwise(Op.CONVERT, x.dtype, x);
+  }
+
+  public static Term call(Routine routine, DType dtype, int[] shape, Term... operands) {
+    return new Term.Call(routine, dtype, shape, operands);
+  }
+
   public static Term broadcast(Term x, int[] shape) {
     if (Arrays.equals(x.shape, shape)) {
       return x;

@@ -12,7 +12,6 @@ import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.file.Header;
 import dev.jgraph.engine.file.ProgramFile;
 import dev.jgraph.engine.file.Slicer;
-import java.lang.ref.SoftReference;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
@@ -129,13 +128,50 @@ public final class Executable {
     return profile.nanos;
   }
 
-  /** Whether a run lets go of that argument's array by the time that it ends. */
-  public boolean borrows(int input) {
-    return linked.isLeasable[linked.body.parameters[input]];
+  /**
+   * Buffers for a caller that copies its arguments in and its results out. It makes the arguments
+   * with {@link #newArgument}, runs, and gives the buffers back once it has read the results.
+   */
+  public BufferPool takeBuffers() {
+    BufferPool buffers = workspace.idlePools.take(workspace.workers.threads());
+    buffers.arena.begin(!linked.writesState && !linked.callsOut);
+    return buffers;
+  }
+
+  /** Not after a failure, when some are still lent out. */
+  public void giveBack(BufferPool buffers) {
+    workspace.idlePools.give(buffers);
+  }
+
+  /** A tensor for that input, every element of which the caller must set. */
+  public NdArray newArgument(BufferPool buffers, int input, DType dtype, int[] shape) {
+    boolean isLeasable = linked.isLeasable[linked.body.parameters[input]];
+    return isLeasable ? buffers.take(dtype, shape) : buffers.arena.take(dtype, shape);
+  }
+
+  /** The outputs, which last only until the buffers are given back. */
+  public NdArray[] runIn(BufferPool buffers, NdArray[] arguments, double timeout, Runnable watch) {
+    return runIn(buffers, arguments, timeout, watch, null, linked.writesState);
   }
 
   private NdArray[] run(
       NdArray[] arguments, double timeout, Runnable watch, Profile profile, boolean commits) {
+    BufferPool buffers = takeBuffers();
+    NdArray[] results = runIn(buffers, arguments, timeout, watch, profile, commits);
+    for (NdArray result : results) {
+      buffers.arena.giveAway(result);
+    }
+    giveBack(buffers);
+    return results;
+  }
+
+  private NdArray[] runIn(
+      BufferPool buffers,
+      NdArray[] arguments,
+      double timeout,
+      Runnable watch,
+      Profile profile,
+      boolean commits) {
     for (int k = 0; k < inputs.size(); k++) {
       Port port = inputs.get(k);
       if (arguments[k].dtype != port.dtype || !Shapes.matches(port.shape, arguments[k].shape)) {
@@ -143,12 +179,6 @@ public final class Executable {
             "The value fed to '%s' is %s, but must be %s%s.",
             port.name, arguments[k], port.dtype, Shapes.show(port.shape));
       }
-    }
-    SoftReference<BufferPool> spare = workspace.idlePools.take();
-    BufferPool buffers = spare == null ? null : spare.get();
-    if (buffers == null) {
-      buffers = new BufferPool(workspace.workers.threads());
-      spare = new SoftReference<>(buffers);
     }
     Object[] values = linked.constants.clone();
     Budget budget = new Budget(limits, values, linked.constants);
@@ -179,8 +209,6 @@ public final class Executable {
         workspace.remotes.leave();
       }
     }
-    // After a failure, some are still lent out.
-    workspace.idlePools.give(spare);
     return results;
   }
 

@@ -9,30 +9,34 @@ public final class IdleBufferPools {
   /** Places lie a cache line apart, so that callers on different cores do not contend. */
   private static final int SPACING = 16;
 
-  private final int count = Math.max(8, 2 * Runtime.getRuntime().availableProcessors());
+  /** A power of two. */
+  private final int count =
+      Math.max(8, 4 * Integer.highestOneBit(Runtime.getRuntime().availableProcessors()));
+
   private final AtomicReferenceArray<SoftReference<BufferPool>> places =
       new AtomicReferenceArray<>(count * SPACING);
 
   /** Each thread looks first in a place of its own, whose buffers may still be in its cache. */
   private int place(int turn) {
-    return ((Thread.currentThread().hashCode() & 0xFFFF) + turn) % count * SPACING;
+    return (Thread.currentThread().hashCode() + turn & count - 1) * SPACING;
   }
 
-  /** Null if there are none. The collector may have cleared it. */
-  SoftReference<BufferPool> take() {
+  /** An idle one, or else a new one for so many threads. */
+  BufferPool take(int threads) {
     for (int turn = 0; turn < count; turn++) {
       int place = place(turn);
       SoftReference<BufferPool> found = places.get(place);
       if (found != null && places.compareAndSet(place, found, null)) {
-        return found;
+        BufferPool buffers = found.get();
+        return buffers != null ? buffers : new BufferPool(threads);
       }
     }
-    return null;
+    return new BufferPool(threads);
   }
 
-  void give(SoftReference<BufferPool> buffers) {
+  void give(BufferPool buffers) {
     for (int turn = 0; turn < count; turn++) {
-      if (places.compareAndSet(place(turn), null, buffers)) {
+      if (places.compareAndSet(place(turn), null, buffers.whileIdle)) {
         return;
       }
     }

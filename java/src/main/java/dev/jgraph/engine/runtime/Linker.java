@@ -27,6 +27,11 @@ final class Linker {
   /** Whether it may write a cell that other runs can see. */
   final boolean writesState;
 
+  /**
+   * Whether it calls code that is not the engine's, which may keep the tensors that it is given.
+   */
+  boolean callsOut;
+
   /** Whether it has fused nodes. */
   boolean usesRemotes;
 
@@ -156,6 +161,7 @@ final class Linker {
               ? remote(attributes, operands, origin)
               : withConstants(Kernels.create(primitive, attributes), operands, origin);
       noteCells(primitive, operands, results);
+      callsOut |= kernel.keepsOperands();
     }
     Step step = new Step(primitive, kernel, operands, results, blocks, origin);
     boolean follows = kernel instanceof Fusible;

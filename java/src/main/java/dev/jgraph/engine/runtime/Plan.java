@@ -1,7 +1,7 @@
 package dev.jgraph.engine.runtime;
 
 import dev.jgraph.engine.core.NdArray;
-import dev.jgraph.engine.plan.CarriedLoop;
+import dev.jgraph.engine.plan.PlannedLoop;
 import dev.jgraph.engine.plan.Schedule;
 
 /**
@@ -20,9 +20,9 @@ record Plan(
     int[] outputs,
     boolean[] leasable,
     int[] released,
-    CarriedLoop loop) {
+    PlannedLoop loop) {
   /** A plan without a schedule. The loop may be null. */
-  Plan(Guard[] guards, CarriedLoop loop) {
+  Plan(Guard[] guards, PlannedLoop loop) {
     this(guards, 0, null, null, null, null, loop);
   }
 

@@ -7,8 +7,10 @@ import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.kernels.Fusible;
 import dev.jgraph.engine.kernels.OperandTerms;
 import dev.jgraph.engine.plan.CarriedLoop;
+import dev.jgraph.engine.plan.PlannedLoop;
 import dev.jgraph.engine.plan.Requirement;
 import dev.jgraph.engine.plan.Schedule;
+import dev.jgraph.engine.plan.ScheduledLoop;
 import dev.jgraph.engine.plan.Scheduler;
 import dev.jgraph.engine.plan.Term;
 import dev.jgraph.engine.plan.Terms;
@@ -42,8 +44,10 @@ final class Planner implements OperandTerms {
   /** The step that is being lowered. */
   private Step step;
 
-  /** In a loop of scalars, whether a trip reaches the present step. Otherwise null. */
+  /** In a whole loop, whether a trip reaches the present step. Otherwise null. */
   private Term isReached;
+
+  private boolean computesAllBranches;
 
   Planner(Linker linked, Object[] values) {
     this.linked = linked;
@@ -95,11 +99,11 @@ final class Planner implements OperandTerms {
         null);
   }
 
-  /** Plans a whole loop, if it is one of scalars. Its variables are in the slots of its results. */
-  Plan planLoop(Step loop) {
-    CarriedLoop code;
+  /** Plans a whole loop, if its trips are short. Its variables are in the slots of its results. */
+  Plan planLoop(Step loop, int threads) {
+    PlannedLoop code;
     try {
-      code = lowerLoop(loop);
+      code = lowerLoop(loop, threads);
     } catch (RuntimeException misfit) {
       // A trip that meets the fault reports it.
       code = null;
@@ -107,18 +111,19 @@ final class Planner implements OperandTerms {
     return new Plan(guards.toArray(new Guard[0]), code);
   }
 
-  private CarriedLoop lowerLoop(Step loop) {
+  private PlannedLoop lowerLoop(Step loop, int threads) {
     Block condition = loop.blocks[0], body = loop.blocks[1];
     List<Term> variables = new ArrayList<>();
     for (int k = 0; k < loop.results.length; k++) {
       Term variable = termOf(loop.results[k]);
-      if (variable == null || variable.size != 1) {
+      if (variable == null) {
         return null;
       }
       variables.add(variable);
       terms.put(condition.parameters[k], variable);
       terms.put(body.parameters[k], variable);
     }
+    step = loop;
     isReached = Terms.number(DType.BOOL, 1);
     List<Term> goesOn = lower(condition);
     if (goesOn == null || goesOn.get(0).size != 1 || variables.isEmpty()) {
@@ -126,7 +131,13 @@ final class Planner implements OperandTerms {
     }
     checked(goesOn.get(0), TRUE);
     List<Term> next = lower(body);
-    return areAlike(variables, next) ? CarriedLoop.of(variables, checks, next) : null;
+    if (!areAlike(variables, next)) {
+      return null;
+    }
+    CarriedLoop scalars = CarriedLoop.of(loop, variables, checks, next);
+    return scalars != null || computesAllBranches
+        ? scalars
+        : ScheduledLoop.of(checks, next, threads);
   }
 
   private static boolean areAlike(List<Term> these, List<Term> those) {
@@ -211,6 +222,7 @@ final class Planner implements OperandTerms {
   /** Among scalars, it is quickest to compute every branch and select the results of one. */
   private List<Term> lowerAllBranches(Step branching, Term selector) {
     Term index = Terms.cast(Terms.reshape(selector, Shapes.SCALAR), DType.INT64);
+    computesAllBranches = true;
     Term outer = isReached, isUndecided = outer;
     List<Term> results = null;
     for (int k = 0; k < branching.blocks.length; k++) {

@@ -20,8 +20,8 @@ final class Run implements Call {
   /** Reading the clock costs as much as a small step. */
   private static final int STEPS_BETWEEN_POLLS = 16;
 
-  /** Of a loop of scalars: a few milliseconds at the most. */
-  private static final int TRIPS_BETWEEN_POLLS = 1 << 12;
+  /** A loop's variables have mostly found their shapes after so many trips, if they ever do. */
+  private static final int UNSTEADY_TRIPS = 2;
 
   private final Object[] values;
   private final Linker linked;
@@ -75,7 +75,9 @@ final class Run implements Call {
 
   @Override
   public NdArray result(int index, DType dtype, int[] shape) {
-    return isLeasable[targets[index]] ? buffers.take(dtype, shape) : NdArray.zeros(dtype, shape);
+    return isLeasable[targets[index]]
+        ? buffers.take(dtype, shape)
+        : buffers.arena.take(dtype, shape);
   }
 
   @Override
@@ -262,13 +264,19 @@ final class Run implements Call {
     Block condition = step.blocks[0], body = step.blocks[1];
     pass(step.operands, step.results);
     long trip = 0;
+    boolean isPlanned = step.isTraceable;
     try {
       while (true) {
         poll();
-        int trips = step.isTraceable ? runScalarTrips(step) : 0;
-        trip += trips;
-        if (trips == TRIPS_BETWEEN_POLLS) {
-          continue;
+        Plan plan = isPlanned ? loopPlan(step) : null;
+        if (plan != null && plan.loop() != null) {
+          int trips = runTrips(step, plan);
+          trip += trips;
+          if (trips == plan.loop().mostTrips()) {
+            continue;
+          }
+        } else if (trip >= UNSTEADY_TRIPS) {
+          isPlanned = false;
         }
         pass(step.results, condition.parameters);
         execute(condition);
@@ -291,29 +299,31 @@ final class Run implements Call {
     }
   }
 
-  /**
-   * Makes trips in generated code if the loop is one of scalars, and returns how many. That code
-   * stops short of a trip that would fail, which is then made step by step, and so reports its
-   * fault.
-   */
-  private int runScalarTrips(Step step) {
+  private Plan loopPlan(Step step) {
     Plan plan = step.plans.find(values);
-    if (plan == null) {
-      plan = step.plans.add(new Planner(linked, values).planLoop(step));
-    }
-    if (plan.loop() == null) {
-      return 0;
-    }
-    long start = profile == null ? 0 : System.nanoTime();
+    return plan != null
+        ? plan
+        : step.plans.add(new Planner(linked, values).planLoop(step, workers.threads()));
+  }
+
+  /**
+   * Makes trips by a plan of the whole loop, and returns how many. It stops short of a trip that
+   * would fail, which is then made step by step, and so reports its fault.
+   */
+  private int runTrips(Step step, Plan plan) {
     NdArray[] inputs = plan.inputs(values);
-    int trips = plan.loop().run(inputs, TRIPS_BETWEEN_POLLS);
+    int trips;
+    try {
+      trips = plan.loop().run(inputs, buffers, workers, profile);
+    } catch (RuntimeException | OutOfMemoryError failure) {
+      throw at(step, failure);
+    }
     for (int k = 0; k < step.results.length; k++) {
-      buffers.release(values[step.results[k]]);
-      values[step.results[k]] = inputs[k];
+      Object before = values[step.results[k]];
+      keep(step.results[k], inputs[k]);
+      buffers.release(before);
     }
-    if (profile != null) {
-      profile.record(step, System.nanoTime() - start);
-    }
+    buffers.endStep();
     return trips;
   }
 

@@ -31,6 +31,7 @@ final class FloatTiles implements Tiles {
       case NARROW -> narrow(tile);
       case ROW -> row(tile);
       case LONG_ROW -> longRow(tile);
+      case LONG_RUN -> longRun(tile);
     }
   }
 
@@ -382,6 +383,44 @@ final class FloatTiles implements Tiles {
       c5 = x.fma(fromArray(SPECIES, b, p + 2 * gap + LANES), c5);
       c6 = x.fma(fromArray(SPECIES, b, p + 3 * gap), c6);
       c7 = x.fma(fromArray(SPECIES, b, p + 3 * gap + LANES), c7);
+    }
+    float[] out = (float[]) t.out;
+    c0.intoArray(out, t.outAt);
+    c1.intoArray(out, t.outAt + LANES);
+    c2.intoArray(out, t.outAt + 2 * LANES);
+    c3.intoArray(out, t.outAt + 3 * LANES);
+    c4.intoArray(out, t.outAt + 4 * LANES);
+    c5.intoArray(out, t.outAt + 5 * LANES);
+    c6.intoArray(out, t.outAt + 6 * LANES);
+    c7.intoArray(out, t.outAt + 7 * LANES);
+  }
+
+  /** With constant steps, C2 moves the bounds checks out of the loop. */
+  private static void longRun(Tile t) {
+    float[] a = (float[]) t.a.data(), b = (float[]) t.b, sums = (float[]) t.sums;
+    int start = t.a.origin() + t.a.starts()[t.row] + t.a.offsets()[t.k],
+        from = t.sumsAt,
+        gap = t.bGap;
+    FloatVector c0 = fromArray(SPECIES, sums, from);
+    FloatVector c1 = fromArray(SPECIES, sums, from + LANES);
+    FloatVector c2 = fromArray(SPECIES, sums, from + 2 * LANES);
+    FloatVector c3 = fromArray(SPECIES, sums, from + 3 * LANES);
+    FloatVector c4 = fromArray(SPECIES, sums, from + 4 * LANES);
+    FloatVector c5 = fromArray(SPECIES, sums, from + 5 * LANES);
+    FloatVector c6 = fromArray(SPECIES, sums, from + 6 * LANES);
+    FloatVector c7 = fromArray(SPECIES, sums, from + 7 * LANES);
+    for (int k = 0, depth = t.depth, p = t.bAt, q = p + gap, r = q + gap, s = r + gap;
+        k < depth;
+        k++, p += WIDTH, q += WIDTH, r += WIDTH, s += WIDTH) {
+      FloatVector x = broadcast(SPECIES, a[start + k]);
+      c0 = x.fma(fromArray(SPECIES, b, p), c0);
+      c1 = x.fma(fromArray(SPECIES, b, p + LANES), c1);
+      c2 = x.fma(fromArray(SPECIES, b, q), c2);
+      c3 = x.fma(fromArray(SPECIES, b, q + LANES), c3);
+      c4 = x.fma(fromArray(SPECIES, b, r), c4);
+      c5 = x.fma(fromArray(SPECIES, b, r + LANES), c5);
+      c6 = x.fma(fromArray(SPECIES, b, s), c6);
+      c7 = x.fma(fromArray(SPECIES, b, s + LANES), c7);
     }
     float[] out = (float[]) t.out;
     c0.intoArray(out, t.outAt);

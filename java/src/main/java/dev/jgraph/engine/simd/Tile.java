@@ -20,7 +20,9 @@ final class Tile {
     /** One row by one panel. */
     ROW,
     /** One row by four panels. */
-    LONG_ROW
+    LONG_ROW,
+    /** One row of consecutive elements by four packed panels. */
+    LONG_RUN
   }
 
   /** The left side: {@code height} rows from {@code row} on, and {@code depth} terms from k on. */

@@ -198,9 +198,11 @@ final class TiledProduct {
     }
     boolean areFew = to - from < LEAST_TILED_ROWS;
     int most = areFew ? GROUP * width : multiplier.isWide && isByRuns ? 2 * width : width;
-    for (int column = left, count; column < edge; column += count) {
-      count = (column & most - 1) == 0 && column + most <= edge ? most : width;
-      multiplyStrip(from, to, column, count);
+    boolean isBackward = areFew && packed != null && scratch.turnsBack(packed);
+    for (int done = 0, count; done < edge - left; done += count) {
+      int column = isBackward ? edge - done : left + done;
+      count = (column & most - 1) == 0 && done + most <= edge - left ? most : width;
+      multiplyStrip(from, to, isBackward ? column - count : column, count);
     }
     if (bottom == a.depth() && (c.bias() != null || c.clamps())) {
       int together = right - left == c.stride() ? rowsFinishedTogether : 1;
@@ -257,7 +259,8 @@ final class TiledProduct {
         Kind kind;
         if (areFew) {
           t.height = 1;
-          kind = count > width ? Kind.LONG_ROW : Kind.ROW;
+          boolean isRun = t.bStep == width && t.a.run() == a.depth();
+          kind = count <= width ? Kind.ROW : isRun ? Kind.LONG_RUN : Kind.LONG_ROW;
         } else if (!readsRuns) {
           t.height = Math.min(rows, TILE_ROWS);
           kind = isNarrow ? Kind.NARROW : Kind.INDIRECT;

@@ -6,6 +6,7 @@ import dev.jgraph.bridge.HostFunctions;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.kernels.Attributes;
+import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
 import java.util.Arrays;
 import java.util.function.UnaryOperator;
@@ -24,7 +25,18 @@ public final class FunctionKernels {
 
   /** Passes the function that many of the first operands, and checks the types of its results. */
   public static Kernel calling(UnaryOperator<NdArray[]> function, long[] codes, int inputCount) {
-    return call -> {
+    return new FunctionCall(function, codes, inputCount);
+  }
+
+  private record FunctionCall(UnaryOperator<NdArray[]> function, long[] codes, int inputCount)
+      implements Kernel {
+    @Override
+    public boolean keepsOperands() {
+      return true;
+    }
+
+    @Override
+    public Object run(Call call) {
       NdArray[] inputs = new NdArray[Math.min(call.count(), inputCount)];
       Arrays.setAll(inputs, call::tensor);
       NdArray[] results = function.apply(inputs);
@@ -41,6 +53,6 @@ public final class FunctionKernels {
         }
       }
       return results.length == 1 ? results[0] : results;
-    };
+    }
   }
 }

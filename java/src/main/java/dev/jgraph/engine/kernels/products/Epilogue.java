@@ -33,6 +33,10 @@ record Epilogue(NdArray bias, float low, float high) {
       throw EngineException.invalid(
           "The shape of the bias must be [%s], but is %s.", columns, given.shape);
     }
+    return withBias(given);
+  }
+
+  Epilogue withBias(NdArray given) {
     return new Epilogue(given, low, high);
   }
 

@@ -3,6 +3,7 @@ package dev.jgraph.engine.kernels.products;
 import static dev.jgraph.engine.simd.Multiplier.TILE_ROWS;
 
 import dev.jgraph.engine.core.Budget;
+import dev.jgraph.engine.core.BufferPool;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Scratch;
@@ -86,7 +87,7 @@ final class Gemm implements Workers.Range {
   /** A shorter dot product would spend its time on adding up its lanes. */
   private static final int LEAST_DOT = 32;
 
-  private final Call call;
+  private final BufferPool pool;
   private final Plan plan;
   private final Epilogue epilogue;
   private final Multiplier multiplier;
@@ -102,8 +103,9 @@ final class Gemm implements Workers.Range {
   private Panels[] packed;
   private Axis axis;
 
-  private Gemm(Call call, Plan plan, NdArray x, NdArray weights, Epilogue epilogue, Object out) {
-    this.call = call;
+  private Gemm(
+      BufferPool pool, Plan plan, NdArray x, NdArray weights, Epilogue epilogue, Object out) {
+    this.pool = pool;
     this.plan = plan;
     this.epilogue = epilogue;
     this.out = out;
@@ -122,9 +124,21 @@ final class Gemm implements Workers.Range {
     }
     NdArray result = call.result(0, x.dtype, plan.shape);
     if (result.size > 0) {
-      new Gemm(call, plan, x, weights, epilogue, result.data).share();
+      multiply(plan, x, weights, epilogue, result.data, call.buffers(), call.workers());
     }
     return x.dtype == DType.FLOAT64 ? result : result.rounded();
+  }
+
+  /** Writes products that are not empty to an array of floats or of doubles. */
+  static void multiply(
+      Plan plan,
+      NdArray x,
+      NdArray weights,
+      Epilogue epilogue,
+      Object out,
+      BufferPool pool,
+      Workers workers) {
+    new Gemm(pool, plan, x, weights, epilogue, out).share(workers);
   }
 
   /** Of one product. A few rows take as long as reading the right side does. */
@@ -179,24 +193,27 @@ final class Gemm implements Workers.Range {
   }
 
   /** Threads divide the larger side, so that each reads only its part of that one. */
-  private void share() {
-    int products = plan.matrices.length, panels = (columns - 1) / multiplier.panelWidth() + 1;
-    if (products > 1 || method == Method.TINY) {
+  private void share(Workers workers) {
+    int products = plan.matrices.length;
+    if (products > 1 || method == Method.TINY || workers.threads() == 1) {
       axis = Axis.PRODUCTS;
-      call.workers().forRange(products, cost(), this);
-    } else if (height >= columns || panels == 1) {
+      workers.forRange(products, cost(), this);
+      return;
+    }
+    int panels = (columns - 1) / multiplier.panelWidth() + 1;
+    if (height >= columns || panels == 1) {
       axis = Axis.ROWS;
       int tiles = Math.max(height / TILE_ROWS, 1);
-      call.workers().forPollingRange(tiles, cost() / tiles, this);
+      workers.forPollingRange(tiles, cost() / tiles, this);
     } else {
       axis = Axis.COLUMNS;
-      call.workers().forPollingRange(panels, cost() / panels, this);
+      workers.forPollingRange(panels, cost() / panels, this);
     }
   }
 
   @Override
   public void run(int worker, int from, int to) {
-    Scratch scratch = call.buffers().scratch(worker);
+    Scratch scratch = pool.scratch(worker);
     if (axis == Axis.PRODUCTS) {
       for (int product = from; product < to; product++) {
         multiplyPart(product, 0, height, 0, columns, scratch);

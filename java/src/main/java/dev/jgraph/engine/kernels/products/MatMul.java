@@ -2,20 +2,34 @@ package dev.jgraph.engine.kernels.products;
 
 import static dev.jgraph.engine.core.EngineException.invalid;
 
+import dev.jgraph.engine.core.BufferPool;
+import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
-import dev.jgraph.engine.kernels.Kernel;
+import dev.jgraph.engine.kernels.Fusible;
+import dev.jgraph.engine.kernels.OperandTerms;
+import dev.jgraph.engine.plan.Routine;
+import dev.jgraph.engine.plan.Term;
+import dev.jgraph.engine.plan.Terms;
 import java.util.Arrays;
 
 /**
  * The product of the last two axes. The others broadcast. Neither side is ever transposed whole.
  */
-public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
+public final class MatMul extends PlanCache<MatMul.Plan> implements Fusible {
   /** {@code swapped} is null, or gives the same elements as the transposed product of b and a. */
-  record Plan(Gemm.Plan direct, Gemm.Plan swapped) {}
+  record Plan(Gemm.Plan direct, Gemm.Plan swapped) {
+    boolean swaps(NdArray b, Epilogue epilogue) {
+      return swapped != null && b.data != null && epilogue.bias() == null;
+    }
+  }
+
+  /** In multiply-adds. A smaller product is run by a plan, together with its neighbours. */
+  private static final int MOST_PLANNED = 1 << 20;
 
   public final boolean transposesA;
   final boolean transposesB;
@@ -25,11 +39,6 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
     transposesA = attributes.flag("transpose_a");
     transposesB = attributes.flag("transpose_b");
     epilogue = Epilogue.of(attributes);
-  }
-
-  @Override
-  public boolean borrowsOperands() {
-    return true;
   }
 
   @Override
@@ -43,9 +52,44 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Kernel {
     NdArray b = call.tensor(1).requireRank("the right matrix", 2);
     Plan plan = planFor(a.shape, b.shape);
     Epilogue finish = epilogue.forCall(call, plan.direct.right().columns());
-    return plan.swapped != null && b.data != null && finish.bias() == null
+    return plan.swaps(b, finish)
         ? Gemm.multiply(call, plan.swapped, b, a, finish)
         : Gemm.multiply(call, plan.direct, a, b, finish);
+  }
+
+  /** Whatever is unusual is left to {@link #run}, which reports any fault. */
+  @Override
+  public Term lower(OperandTerms operands) {
+    Term[] terms = new Term[operands.count()];
+    Arrays.setAll(terms, operands::term);
+    Term a = terms[0], b = terms[1];
+    boolean isPlain = terms.length == 2 && !clamps();
+    boolean isUsual = a.dtype == DType.FLOAT32 || a.dtype == DType.FLOAT64 && isPlain;
+    int[] shape = a.rank() < 2 || b.rank() < 2 ? null : resultShape(a.shape, b.shape);
+    if (!isUsual || b.dtype != a.dtype || shape == null) {
+      return null;
+    }
+    double size = (double) Shapes.count(shape) * columns(a.shape, transposesA);
+    int[] row = {shape[shape.length - 1]};
+    boolean biasFits =
+        terms.length == 2 || terms[2].dtype == a.dtype && Arrays.equals(terms[2].shape, row);
+    return size == 0 || size > MOST_PLANNED || !biasFits
+        ? null
+        : Terms.call(
+            new Planned(plan(a.shape, b.shape), epilogue, (long) size), a.dtype, shape, terms);
+  }
+
+  private record Planned(Plan plan, Epilogue epilogue, long work) implements Routine {
+    @Override
+    public void run(NdArray[] operands, Object result, BufferPool pool, Workers workers) {
+      NdArray a = operands[0], b = operands[1];
+      Epilogue finish = operands.length > 2 ? epilogue.withBias(operands[2]) : epilogue;
+      if (plan.swaps(b, finish)) {
+        Gemm.multiply(plan.swapped, b, a, finish, result, pool, workers);
+      } else {
+        Gemm.multiply(plan.direct, a, b, finish, result, pool, workers);
+      }
+    }
   }
 
   /** A transposed matrix times a column is that column, as a row, times the matrix as it lies. */
