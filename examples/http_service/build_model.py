@@ -12,7 +12,7 @@ import jgraph as jg
 
 graph = jg.Graph()
 loan, years = (graph.placeholder("float64", [], name=name) for name in ("loan", "years"))
-rate = graph.constant(float(sys.argv[1]), "float64")
+rate = graph.constant(float(sys.argv[1]), dtype="float64")
 payment = loan * (rate / 12.0) / (1.0 - (1.0 + rate / 12.0) ** (-12.0 * years))
 
 model = jg.compile(graph, feeds={"loan": loan, "years": years}, fetches={"payment": payment, "rate": rate})
