@@ -1,6 +1,6 @@
 """jgraph: one graph, shared by Python and Java, and run by a small pure-Java engine."""
 
-from jgraph import jvm, limits, ops, optimizer, remote, rewrite, spark, train, view
+from jgraph import jvm, limits, ops, optimizer, remote, rewrite, spark, text, train, view
 from jgraph.autodiff.custom import custom_gradient, register_gradient
 from jgraph.autodiff.jacobians import hessian, jacobian
 from jgraph.bridge import conversions as _conversions  # noqa: F401 (it installs itself when the JVM starts)
@@ -75,6 +75,7 @@ __all__ = [
     "remote",
     "rewrite",
     "spark",
+    "text",
     "to_java",
     "train",
     "transform",

@@ -6,10 +6,13 @@ import wave
 from differential import samples
 from differential.builder import RUNS, step
 from differential.elementwise_steps import without_nan
+from text.seeded_texts import seeded_texts
+from text.small_tokenizers import small_tokenizers
 
 from jgraph.ops.strings.regex.compiler import compiled
 from jgraph.program.dtypes import FLOATS, INTEGERS, float32, int64, string, uint8
 from jgraph.program.primitives.numerals import PARSED_TYPES
+from jgraph.program.primitives.tokenizing import FIRST, SECOND
 from jgraph.protos.example_pb2 import Example, Feature
 
 _PATTERNS = ["a*", r"(\w+),(\w*)", r"\s+", "^.|.$", "(?i)ss|é", r"[^a-c]{2,3}?", r"\b"]
@@ -82,3 +85,25 @@ def _sound(b):
 @step(1)
 def sound(b):
     b.keep(*b.emit("decode_wav", b.fresh(string, (), samples.among(_sound(b), _sound(b)))))
+
+
+@step(1)
+def tokenizer(b):
+    count = b.choice([1, 2])
+    template = (5, FIRST, 6, SECOND, 7)[: 1 + 2 * count]
+    compiled_tokenizer = b.given([b.choice(small_tokenizers())] * RUNS, may_be_spoiled=False)
+    dims, texts = b.dims(b.randrange(3), 5), samples.among(*(text.encode() for text in seeded_texts(30)))
+    results = b.emit(
+        "tokenize",
+        compiled_tokenizer,
+        *(b.fresh(string, dims, texts) for _ in range(count)),
+        template=template,
+        type_ids=tuple(b.randrange(2) for _ in template),
+        max_length=b.choice([-1, 3, 8, 21]),
+        strategy="longest_first",
+        truncate_left=b.chance(),
+        pad_id=b.randrange(3),
+        pad_type_id=b.randrange(3),
+        pad_left=b.chance(),
+    )
+    b.keep(*results)

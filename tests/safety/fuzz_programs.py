@@ -13,13 +13,18 @@ from jgraph.ops.strings.regex.compiler import compiled
 from jgraph.program import dtypes, ir, tracing, writer
 from jgraph.program.primitives import control
 from jgraph.program.values import PRIMITIVES, Value, constant
-from jgraph.protos import program_pb2 as pb
+from jgraph.protos import program_pb2 as pb, tokenizer_pb2
 
 # These call other code, or are never written.
 LEFT_OUT = {"call_function", "call_pure_function", "remote", "missing"}
 _WORDS = {"primitive": sorted(set(PRIMITIVES) - LEFT_OUT), "": ["", "x", "add", "mean", "replace", "dtype", "low", "e"]}
 _CODES = [dtype.code for dtype in (*dtypes.STORED, dtypes.variant, dtypes.resource)]
 _EXAMPLE = b"\n\x0c\n\n\n\x011\x12\x05\x1a\x03\n\x01\x07"
+_TOKENIZER = tokenizer_pb2.Pipeline(word_piece={"vocabulary": {"tokens": {"data": b"1", "lengths": [1]}, "ids": [3]}})
+_LAYOUT = {
+    "template": (5, -1), "type_ids": (0, 1), "max_length": 4, "strategy": "longest_first", "truncate_left": 0,
+    "pad_id": 0, "pad_type_id": 0, "pad_left": 0,
+}  # fmt: skip
 _WAV = b"RIFF\0\0\0\0WAVEfmt " + struct.pack("<IHHIIHH", 16, 1, 1, 8, 16, 2, 16) + b"data\4\0\0\0abcd"
 
 
@@ -66,6 +71,7 @@ def _calls():
         ("convolve", [image, taps], sweep), ("convolve_depthwise", [image, taps], sweep),
         ("pool", [image], {"window": (2, 2), "combine": "mean", **sweep}), ("patches", [image, half, [2, 2]], sweep),
         ("overlap_add", [np.ones((1, 3, 2, 4, 2), "float32"), [1, 3, 3, 2], [2, 2]], sweep),
+        ("tokenize", [np.frombuffer(_TOKENIZER.SerializeToString(), "uint8"), s], _LAYOUT),
     ]  # fmt: skip
     for name, primitive in PRIMITIVES.items():
         if primitive.compute.__name__ in ("unary", "binary"):

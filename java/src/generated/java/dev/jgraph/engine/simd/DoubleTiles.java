@@ -399,7 +399,9 @@ final class DoubleTiles implements Tiles {
   /** With constant steps, C2 moves the bounds checks out of the loop. */
   private static void longRun(Tile t) {
     double[] a = (double[]) t.a.data(), b = (double[]) t.b, sums = (double[]) t.sums;
-    int start = t.a.origin() + t.a.starts()[t.row] + t.a.offsets()[t.k], from = t.sumsAt, gap = t.bGap;
+    int start = t.a.origin() + t.a.starts()[t.row] + t.a.offsets()[t.k],
+        from = t.sumsAt,
+        gap = t.bGap;
     DoubleVector c0 = fromArray(SPECIES, sums, from);
     DoubleVector c1 = fromArray(SPECIES, sums, from + LANES);
     DoubleVector c2 = fromArray(SPECIES, sums, from + 2 * LANES);
@@ -408,7 +410,9 @@ final class DoubleTiles implements Tiles {
     DoubleVector c5 = fromArray(SPECIES, sums, from + 5 * LANES);
     DoubleVector c6 = fromArray(SPECIES, sums, from + 6 * LANES);
     DoubleVector c7 = fromArray(SPECIES, sums, from + 7 * LANES);
-    for (int k = 0, depth = t.depth, p = t.bAt, q = p + gap, r = q + gap, s = r + gap; k < depth; k++, p += WIDTH, q += WIDTH, r += WIDTH, s += WIDTH) {
+    for (int k = 0, depth = t.depth, p = t.bAt, q = p + gap, r = q + gap, s = r + gap;
+        k < depth;
+        k++, p += WIDTH, q += WIDTH, r += WIDTH, s += WIDTH) {
       DoubleVector x = broadcast(SPECIES, a[start + k]);
       c0 = x.fma(fromArray(SPECIES, b, p), c0);
       c1 = x.fma(fromArray(SPECIES, b, p + LANES), c1);

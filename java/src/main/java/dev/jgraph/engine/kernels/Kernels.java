@@ -20,6 +20,7 @@ import dev.jgraph.engine.kernels.state.ListKernels;
 import dev.jgraph.engine.kernels.state.RandomKernels;
 import dev.jgraph.engine.kernels.text.ParsingKernels;
 import dev.jgraph.engine.kernels.text.TextKernels;
+import dev.jgraph.engine.kernels.tokenizer.Tokenize;
 import dev.jgraph.engine.kernels.trees.TreeEnsemble;
 
 /** Finds the kernel of a primitive. */
@@ -40,6 +41,7 @@ public final class Kernels {
     CELLS,
     CHECKS,
     SPECIAL,
+    TOKENIZER,
     TEXT,
     PARSING,
     SEARCH,
@@ -63,6 +65,7 @@ public final class Kernels {
         case CELLS -> CellKernels.create(name, attributes);
         case CHECKS -> CheckKernels.create(name, attributes);
         case SPECIAL -> SpecialKernels.create(name, attributes);
+        case TOKENIZER -> Tokenize.create(name, attributes);
         case TEXT -> TextKernels.create(name, attributes);
         case PARSING -> ParsingKernels.create(name, attributes);
         case SEARCH -> SearchKernels.create(name, attributes);
