@@ -78,7 +78,7 @@ def find_javac() -> str:
 
 
 def build(*, strict: bool = False) -> None:
-    """With `strict`, any warning fails the build, but for javac's note that a module is incubating."""
+    """With `strict`, any warning fails the build, in Javadoc too, but for javac's note of an incubating module."""
     with tempfile.TemporaryDirectory() as folder:
         classes, listing = Path(folder, "classes"), Path(folder, "sources")
         sources = sorted(path.relative_to(ROOT).as_posix() for each in SOURCES for path in each.rglob("*.java"))
@@ -87,6 +87,8 @@ def build(*, strict: bool = False) -> None:
         compiled = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
         if compiled.returncode or (strict and re.search(r"warning: (?!.*incubating)", compiled.stderr)):
             raise BuildError(f"javac failed:\n{compiled.stdout}{compiled.stderr}")
+        if strict:
+            check_javadoc(classes, Path(folder, "checked"))
         core = meta_files("jgraph", ROOT)
         pack(JAR.with_name("jgraph-sources.jar"), core, *SOURCES)
         for module in MODULES:
@@ -94,6 +96,17 @@ def build(*, strict: bool = False) -> None:
             meta = meta_files(artifact, module, module_name=f"dev.jgraph.{module.name}")
             pack(JAR.with_name(f"{artifact}-sources.jar"), meta, main / "java", main / "resources")
         pack(JAR, core, classes)
+
+
+def check_javadoc(classes: Path, scratch: Path) -> None:
+    """Each public member of the hand-written API must describe its parameters and its result."""
+    packages = re.findall(r"exports (\S+);", (SOURCES[0] / "module-info.java").read_text("utf-8"))
+    sources = [str(path) for name in packages for path in SOURCES[0].joinpath(*name.split(".")).glob("*.java")]
+    options = ["-Xdoclint:all/protected", "-Werror", "-encoding", "UTF-8", "-J-XX:TieredStopAtLevel=1"]
+    command = [find_javac(), *options, "-cp", str(classes), "-d", str(scratch), *sources]
+    checked = subprocess.run(command, capture_output=True, text=True, check=False)
+    if checked.returncode:
+        raise BuildError(f"The Javadoc is incomplete or malformed:\n{checked.stderr}")
 
 
 def meta_files(artifact: str, project: Path, module_name: str | None = None) -> dict[str, str]:

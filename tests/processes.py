@@ -21,7 +21,7 @@ def jdks():
     return sorted({java_home().resolve(), *others})
 
 
-def run(*command, cwd=None, status=0, **environment):
+def run(*command, cwd=None, status=0, seconds=600, **environment):
     """The finished process. One string is a shell script."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     arguments = (
@@ -33,7 +33,7 @@ def run(*command, cwd=None, status=0, **environment):
         env={**os.environ, "PATH": path, **environment},
         capture_output=True,
         text=True,
-        timeout=600,
+        timeout=seconds,
         check=False,
     )
     assert finished.returncode == status, finished.stdout + finished.stderr

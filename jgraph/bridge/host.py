@@ -21,7 +21,7 @@ from jgraph.errors import (
 )
 from jgraph.formats.tensorflow.op_list import op_list
 from jgraph.formats.tensorflow.parsing import parse
-from jgraph.graph import Output, ShapeAttr, add_op
+from jgraph.graph import Output, ShapeAttr, Signature, add_op
 from jgraph.jvm.functions import tracked, unused_names
 from jgraph.ops.functions import add_function
 from jgraph.optimizer.optimizing import optimize
@@ -37,6 +37,7 @@ from jgraph.runtime.session import run_program, session_on
 from jgraph.transforms.pipeline import transform
 
 Reference = Sequence[int]
+NamedTensors = list[tuple[str, str | Reference]]
 _OK, _JAVA_FAILED = 0, -1
 
 _ATTRIBUTE_KINDS: dict[str, Callable[[Any], Any]] = {
@@ -227,14 +228,28 @@ class Host:
     def _on_compile(
         self,
         graph: int,
-        feeds: list[tuple[str, Reference]],
-        fetches: list[tuple[str, Reference]],
+        ends: tuple[NamedTensors, NamedTensors] | None,
+        targets: list[Reference],
+        signatures: list[tuple[str, NamedTensors, NamedTensors]],
+        metadata: list[tuple[str, str]],
         state: list[tuple[str, Array]],
         initialized: list[str],
     ) -> list[Any]:
-        fed, fetched = ({name: self.handles.output(x) for name, x in group} for group in (feeds, fetches))
-        session = session_on(self.handles.graph(graph), NumpyEngine(state, initialized))
-        return _for_java(compile(session, feeds=fed, fetches=fetched).program)
+        source = self.handles.graph(graph)
+
+        def found(tensors: NamedTensors) -> dict[str, Output]:
+            return {name: source.output(x) if isinstance(x, str) else self.handles.output(x) for name, x in tensors}
+
+        feeds, fetches = map(found, ends) if ends else (None, None)
+        model = compile(
+            session_on(source, NumpyEngine(state, initialized)),
+            feeds=feeds,
+            fetches=fetches,
+            targets=[self.handles.operation(target) for target in targets],
+            signatures={key: Signature(found(inputs), found(outputs)) for key, inputs, outputs in signatures} or None,
+            metadata=dict(metadata),
+        )
+        return _for_java(model.program)
 
     def _on_optimize(self, graph: int, feeds: list[str], fetches: list[str], config: bytes) -> int:
         return self.handles.give(optimize(self.handles.graph(graph), feeds=feeds, fetches=fetches, config=config))

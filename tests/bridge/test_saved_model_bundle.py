@@ -8,6 +8,7 @@ from oracle import tf
 from processes import JAR, run
 
 import jgraph as jg
+from jgraph.cli.compiling import compile_model
 from jgraph.jvm.machine import java_class, java_home
 from jgraph.program import writer
 from jgraph.runtime.model import read_program
@@ -31,13 +32,18 @@ def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp
         return finished.stderr if status else finished.stdout
 
     assert ported(sys.executable) == "6.0 5.0 true\n"
-    assert "A Graph lives in Python" in ported("", status=1)
+    assert "has not been compiled. To serve it without Python, run `jgraph compile" in ported("", status=1)
     run("jgraph", "compile", tmp_path)
     assert ported("") == "6.0 5.0 true\n"
+    java = [java_home() / "bin" / "java", "-cp", f"{JAR}{os.pathsep}{classes}"]
+    refusals = run(*java, "BadRequests", tmp_path, PATH="", JGRAPH_PYTHON="").stdout.splitlines()
+    causes = ["needs a value for 'x'"] * 2 + ["was given [y]", "must be float32", "no signature 'other'"]
+    for refusal, cause in zip(refusals, causes + ["no tensor named"] * 4, strict=True):
+        assert cause in refusal
     assert ported(sys.executable, fetch=inputs["x"].name) == "3.0 5.0 true\n"
 
     save(tmp_path, 10.0)
-    assert "A Graph lives in Python" in ported("", status=1)
+    assert "saved_model.jgm is stale" in ported("", status=1)
     assert ported(sys.executable) == "30.0 13.0 true\n"
     assert "TensorFlowException: Could not find SavedModel" in ported("", folder=tmp_path / "assets", status=1)
 
@@ -45,6 +51,30 @@ def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp
 def compiled_bundle(folder):
     run("jgraph", "compile", folder)
     return java_class("dev.jgraph.SavedModelBundle").load(str(folder), "serve")
+
+
+@pytest.mark.parametrize("is_compiled", [True, False])
+def test_signatures_are_functions(tmp_path, is_compiled):
+    module = tf.Module()
+    module.total = tf.Variable(0.0)
+    add = tf.function(lambda x: module.total.assign_add(tf.reduce_sum(x)))
+    module.add = add.get_concrete_function(tf.TensorSpec([None, 2], name="x"))
+    tf.saved_model.save(module, str(tmp_path), {"add": module.add})
+    if is_compiled:
+        compile_model(tmp_path)
+    with java_class("dev.jgraph.SavedModelBundle").load(str(tmp_path)) as bundle:
+        (signature,) = bundle.signatures()
+        x = signature.getInputs()["x"]
+        assert [str(each) for each in (signature.key(), x.dataType, x.shape)] == ["add", "FLOAT", "[?, 2]"]
+        assert signature.getOutputs()["output_0"].shape.numDimensions() == 0
+        function, rows = bundle.function("add"), jg.to_java(np.float32([[1, 2]]))
+        assert not function.warmUp({"x": rows}, java_class("java.time.Duration").ofMillis(20))
+        assert bundle.warmUp()
+        assert bundle.call({"x": rows})["output_0"].floatValue() == 3
+        assert function.call(rows).floatValue() == 6
+        if not is_compiled:
+            model = bundle.session().compile(bundle.signatures(), {})
+            assert model.run("add", {"x": rows})["output_0"].floatValue() == 9
 
 
 def test_links_may_lead_only_to_a_hub_caches_blobs(tmp_path):

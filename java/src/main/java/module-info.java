@@ -6,6 +6,8 @@ module dev.jgraph {
 
   // It makes the engine faster, and is used if the application resolves it.
   requires static jdk.incubator.vector;
+  // For events, if the application resolves it.
+  requires static jdk.jfr;
 
   exports dev.jgraph;
   exports dev.jgraph.types;

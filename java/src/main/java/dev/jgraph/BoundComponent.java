@@ -104,7 +104,7 @@ final class BoundComponent {
     NdArray tensor = NdArray.zeros(port.dtype(), shape);
     try {
       NestedArrays.fill(tensor, first, value);
-    } catch (IllegalArgumentException refused) {
+    } catch (IllegalArgumentException | NullPointerException refused) {
       throw new IllegalArgumentException(name + ": " + refused.getMessage());
     }
     return tensor;

@@ -1,12 +1,10 @@
 package dev.jgraph;
 
 import dev.jgraph.Model.TensorSpec;
-import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.runtime.Executable;
 import dev.jgraph.engine.runtime.LoadedProgram;
 import java.util.Arrays;
-import java.util.BitSet;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -14,27 +12,7 @@ import java.util.Map;
 
 /** A model's entry points, inputs and outputs, by the names that its callers use. */
 final class ByName {
-  private static final String DEFAULT_ENTRY_POINT = "serving_default";
-
   private ByName() {}
-
-  /**
-   * Runs what the outputs at the {@code wanted} positions need, or everything if there are none.
-   */
-  static Map<String, Tensor<?>> run(
-      Executable entry, BitSet wanted, Map<String, ? extends Tensor<?>> inputs, double timeout) {
-    try {
-      Executable part = wanted == null || wanted.isEmpty() ? entry : entry.only(wanted);
-      NdArray[] results = part.run(arguments(entry, part, inputs), timeout, null);
-      Map<String, Tensor<?>> outputs = new LinkedHashMap<>();
-      for (int k = 0; k < results.length; k++) {
-        outputs.put(part.outputs().get(k).name(), new Tensor<>(results[k]));
-      }
-      return outputs;
-    } catch (EngineException failure) {
-      throw Failures.of(failure);
-    }
-  }
 
   /** The inputs that a part of the entry point takes. The entry point's others may be given too. */
   static NdArray[] arguments(
@@ -75,12 +53,13 @@ final class ByName {
     return alike;
   }
 
-  static Executable entry(LoadedProgram program, String name) {
+  static Executable defaultEntry(LoadedProgram program) {
     List<Executable> entries = program.entries();
-    if (name == null && entries.size() == 1) {
-      return entries.get(0);
-    }
-    String wanted = name == null ? DEFAULT_ENTRY_POINT : name;
+    return entries.size() == 1 ? entries.get(0) : entry(program, Signature.DEFAULT_KEY);
+  }
+
+  static Executable entry(LoadedProgram program, String wanted) {
+    List<Executable> entries = program.entries();
     for (Executable entry : entries) {
       if (entry.name().equals(wanted)) {
         return entry;

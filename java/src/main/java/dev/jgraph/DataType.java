@@ -62,12 +62,18 @@ public enum DataType {
     this.byteSize = byteSize;
   }
 
-  /** The size of one element, or -1 if it varies. */
+  /** {@return the size of one element, or -1 if it varies} */
   public int byteSize() {
     return byteSize;
   }
 
-  /** The type for Float, Double, Integer, Long, Boolean, String or UInt8. */
+  /**
+   * The type for Float, Double, Integer, Long, Boolean, String or UInt8.
+   *
+   * @param type one of those classes
+   * @return the matching type
+   * @throws IllegalArgumentException for any other class
+   */
   public static DataType fromClass(Class<?> type) {
     Class<?>[] classes = {
       Float.class, Double.class, Integer.class, UInt8.class, String.class, Long.class, Boolean.class
@@ -82,12 +88,21 @@ public enum DataType {
   }
 
   static DataType of(long code) {
+    DataType type = find(code);
+    if (type == null) {
+      throw new UnsupportedOperationException("Type " + code + " is not supported.");
+    }
+    return type;
+  }
+
+  /** Null if no type has that code. */
+  static DataType find(long code) {
     for (DataType type : ALL) {
       if (type.code == code) {
         return type;
       }
     }
-    throw new UnsupportedOperationException("Type " + code + " is not supported.");
+    return null;
   }
 
   DType ofTensor() {

@@ -3,6 +3,8 @@ package dev.jgraph;
 import dev.jgraph.bridge.Bridge;
 import dev.jgraph.engine.core.EngineException;
 import java.io.IOException;
+import java.io.InterruptedIOException;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;
 import java.time.Duration;
@@ -40,13 +42,17 @@ final class Failures {
 
   static RuntimeException of(String action, IOException failure) {
     int code = EngineException.UNKNOWN;
-    String cause = failure.getMessage();
+    String cause = Objects.requireNonNullElse(failure.getMessage(), failure.toString());
     if (failure instanceof NoSuchFileException) {
       code = EngineException.NOT_FOUND;
       cause = "there is no such file or folder. Check the path";
     } else if (failure instanceof AccessDeniedException) {
       code = EngineException.PERMISSION_DENIED;
       cause = "access is denied. Check its permissions";
+    } else if (failure instanceof ClosedByInterruptException
+        || failure instanceof InterruptedIOException && Thread.currentThread().isInterrupted()) {
+      code = EngineException.CANCELLED;
+      cause = "the thread was interrupted";
     }
     EngineException described = new EngineException(code, "Cannot " + action + ": " + cause + ".");
     described.initCause(failure);

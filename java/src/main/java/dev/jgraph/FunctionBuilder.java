@@ -11,7 +11,18 @@ import java.util.List;
 import java.util.Objects;
 import java.util.function.UnaryOperator;
 
-/** Builds a node that calls Java code. Only a {@link NamedFunction} can be part of a .jgm file. */
+/**
+ * Builds a node that calls Java code. Only a {@link NamedFunction} service can be part of a .jgm
+ * file.
+ *
+ * <pre>{@code
+ * Output<?> upper =
+ *     graph.functionBuilder(in -> List.of(Tensor.create(in.get(0).stringValue().toUpperCase())))
+ *         .addInput(text)
+ *         .addOutput(DataType.STRING, Shape.scalar())
+ *         .build("upper")[0];
+ * }</pre>
+ */
 public final class FunctionBuilder {
   private final Graph graph;
   private final TensorFunction function;
@@ -26,13 +37,24 @@ public final class FunctionBuilder {
     this.function = Objects.requireNonNull(function, "function");
   }
 
-  /** Adds the function's next input. */
+  /**
+   * Adds the function's next input.
+   *
+   * @param input a tensor of the same graph
+   * @return this builder
+   */
   public FunctionBuilder addInput(Operand<?> input) {
     inputs.add(input.asOutput().reference());
     return this;
   }
 
-  /** Declares the function's next output, which every run checks. */
+  /**
+   * Declares the function's next output, which every run checks.
+   *
+   * @param type the type of its elements
+   * @param shape what is known of its shape
+   * @return this builder
+   */
   public FunctionBuilder addOutput(DataType type, Shape shape) {
     types.add(type.code);
     shapes.add(shape.sizes);
@@ -42,22 +64,32 @@ public final class FunctionBuilder {
   /**
    * Makes the node differentiable. The function takes the inputs and then the gradient of each
    * float output, and returns the gradient of each float input.
+   *
+   * @param backward the gradient function
+   * @return this builder
    */
   public FunctionBuilder gradient(TensorFunction backward) {
-    gradient = backward;
+    gradient = Objects.requireNonNull(backward, "backward");
     return this;
   }
 
   /**
    * Declares that the function has no effects, so that equal calls may be merged and unused ones
    * dropped.
+   *
+   * @return this builder
    */
   public FunctionBuilder pure() {
     pure = true;
     return this;
   }
 
-  /** Adds the node under that name, or one like it if that is taken, and returns its outputs. */
+  /**
+   * Adds the node under that name, or one like it if that is taken, and returns its outputs.
+   *
+   * @param name the node's name
+   * @return the outputs, in the order in which they were declared
+   */
   public Output<?>[] build(String name) {
     String backward = gradient == null ? "" : nameOf(gradient);
     return Output.adoptAll(
@@ -70,7 +102,7 @@ public final class FunctionBuilder {
             types,
             shapes,
             pure,
-            name));
+            Objects.requireNonNull(name, "name")));
   }
 
   static String nameOf(TensorFunction function) {

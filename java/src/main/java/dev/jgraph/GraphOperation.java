@@ -4,6 +4,7 @@ import static dev.jgraph.Failures.python;
 
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
 
 /** A handle on a node of a {@link Graph}. It is valid until the graph is closed. */
 public final class GraphOperation implements Operation {
@@ -25,7 +26,8 @@ public final class GraphOperation implements Operation {
     if (operation instanceof GraphOperation own) {
       return own;
     }
-    throw new IllegalArgumentException(operation + " is not an operation of a Graph.");
+    throw new IllegalArgumentException(
+        Objects.requireNonNull(operation, "operation") + " is not an operation of a Graph.");
   }
 
   long[] reference() {
@@ -49,12 +51,14 @@ public final class GraphOperation implements Operation {
 
   @Override
   public int outputListLength(String name) {
-    return ((Long) python("list_length", reference(), name, false)).intValue();
+    return ((Long) python("list_length", reference(), Objects.requireNonNull(name, "name"), false))
+        .intValue();
   }
 
   @Override
   public int inputListLength(String name) {
-    return ((Long) python("list_length", reference(), name, true)).intValue();
+    return ((Long) python("list_length", reference(), Objects.requireNonNull(name, "name"), true))
+        .intValue();
   }
 
   @Override

@@ -6,6 +6,7 @@ import dev.jgraph.engine.core.Shapes;
 import java.lang.reflect.Array;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
+import java.util.Objects;
 
 /** Copies between tensors and Java's scalars and arrays of arrays. */
 final class NestedArrays {
@@ -73,6 +74,15 @@ final class NestedArrays {
     measure(value, shape, 0);
     NdArray tensor = NdArray.zeros(dtype, shape);
     fill(tensor, 0, value);
+    for (int axis = 0; axis < shape.length - 1; axis++) {
+      if (shape[axis] == 0) {
+        throw new IllegalArgumentException(
+            "The array's dimension "
+                + axis
+                + " is empty, so the sizes after it cannot be known."
+                + " Give the shape with Tensor.create(shape, elements).");
+      }
+    }
     return tensor;
   }
 
@@ -123,6 +133,21 @@ final class NestedArrays {
     copyRows(target, tensor, 0, 0, 0, false);
   }
 
+  /** Copies all the elements into a flat array. */
+  static void writeFlat(NdArray tensor, Object target, int offset) {
+    Class<?> type = target.getClass();
+    if (!holds(elementClass(type), tensor.dtype) || rank(type, tensor.dtype) != 1) {
+      throw new IllegalArgumentException(
+          "A " + tensor + " tensor cannot be copied flat to a " + type.getSimpleName() + ".");
+    }
+    Objects.checkFromIndexSize(offset, tensor.size, Array.getLength(target));
+    if (type == tensor.data.getClass()) {
+      System.arraycopy(tensor.data, 0, target, offset, tensor.size);
+    } else {
+      loadRow(tensor, 0, target, offset, tensor.size);
+    }
+  }
+
   /** A new scalar or array of that type, for the axes from {@code axis} on, starting {@code at}. */
   static Object extract(NdArray tensor, int axis, int at, Class<?> type) {
     if (axis == tensor.rank()) {
@@ -149,13 +174,14 @@ final class NestedArrays {
   private static int copyRows(
       Object array, NdArray tensor, int first, int axis, int at, boolean intoTensor) {
     int length = tensor.shape[axis];
-    if (array == null || Array.getLength(array) != length) {
+    if (array == null) {
+      throw new NullPointerException("The array holds null in place of a row.");
+    }
+    if (Array.getLength(array) != length) {
       throw new IllegalArgumentException(
           String.format(
-              "The array %s does not have the shape %s: see its dimension %d.",
-              array == null ? "holds a null, and so" : "is ragged or",
-              Shapes.show(Arrays.copyOfRange(tensor.shape, first, tensor.rank())),
-              axis - first));
+              "The array is ragged or does not have the shape %s: see its dimension %d.",
+              Shapes.show(Arrays.copyOfRange(tensor.shape, first, tensor.rank())), axis - first));
     }
     if (axis < tensor.rank() - 1) {
       for (Object row : (Object[]) array) {
@@ -173,7 +199,7 @@ final class NestedArrays {
     } else if (intoTensor) {
       storeRow(array, tensor, at, length);
     } else {
-      loadRow(tensor, at, array, length);
+      loadRow(tensor, at, array, 0, length);
     }
     return at + length;
   }
@@ -190,21 +216,21 @@ final class NestedArrays {
     }
   }
 
-  private static void loadRow(NdArray tensor, int at, Object row, int length) {
+  private static void loadRow(NdArray tensor, int at, Object row, int offset, int length) {
     for (int k = 0; k < length; k++) {
       if (row instanceof boolean[] flags) {
-        flags[k] = tensor.longAt(at + k) != 0;
+        flags[offset + k] = tensor.longAt(at + k) != 0;
       } else if (row instanceof int[] ints) {
-        ints[k] = (int) tensor.longAt(at + k);
+        ints[offset + k] = (int) tensor.longAt(at + k);
       } else {
-        ((Object[]) row)[k] = element(tensor, at + k, row.getClass().getComponentType());
+        ((Object[]) row)[offset + k] = element(tensor, at + k, row.getClass().getComponentType());
       }
     }
   }
 
   private static void store(Object element, NdArray tensor, int at) {
     if (element == null) {
-      throw new IllegalArgumentException("Element " + at + " is null. A Tensor cannot hold null.");
+      throw new NullPointerException("Element " + at + " is null. A Tensor cannot hold null.");
     } else if (tensor.data instanceof float[] floats) {
       floats[at] = (Float) element;
     } else if (tensor.data instanceof double[] doubles) {

@@ -1,7 +1,11 @@
 package dev.jgraph;
 
-/** Anything that stands for one tensor of a graph. */
+/**
+ * Anything that stands for one tensor of a graph.
+ *
+ * @param <T> the type of the elements
+ */
 public interface Operand<T> {
-  /** The tensor that it stands for. */
+  /** {@return the tensor that it stands for} */
   Output<T> asOutput();
 }

@@ -6,7 +6,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 
-/** A handle on one result of an operation. */
+/**
+ * A handle on one result of an operation.
+ *
+ * @param <T> the type of the elements
+ */
 public final class Output<T> implements Operand<T> {
   private final GraphOperation operation;
   private final int index;
@@ -30,7 +34,7 @@ public final class Output<T> implements Operand<T> {
     List<long[]> references = new ArrayList<>();
     for (Operand<?> output : Objects.requireNonNull(outputs, what)) {
       if (output == null) {
-        throw new IllegalArgumentException(
+        throw new NullPointerException(
             "Element " + references.size() + " of " + what + " is null. Set it to an Output.");
       }
       references.add(output.asOutput().reference());
@@ -42,23 +46,31 @@ public final class Output<T> implements Operand<T> {
     return new long[] {operation.graph.handle, operation.id, index};
   }
 
-  /** The operation that gives it. */
+  /** {@return the operation that gives it} */
   public Operation op() {
     return operation;
   }
 
-  /** Its position among the operation's outputs. */
+  /** {@return its position among the operation's outputs} */
   public int index() {
     return index;
   }
 
-  /** What is known of its shape before a run. */
+  /**
+   * {@return what is known of its shape before a run}
+   *
+   * @throws IndexOutOfBoundsException if the operation has no such output
+   */
   public Shape shape() {
     List<?> sizes = (List<?>) describe("shape");
     return new Shape(sizes == null ? null : sizes.stream().mapToLong(Long.class::cast).toArray());
   }
 
-  /** The type of its elements. */
+  /**
+   * {@return the type of its elements}
+   *
+   * @throws IndexOutOfBoundsException if the operation has no such output
+   */
   public DataType dataType() {
     return DataType.of((Long) describe("dtype"));
   }

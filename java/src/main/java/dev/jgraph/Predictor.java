@@ -113,7 +113,7 @@ public final class Predictor<I, O> {
   public O predict(I input) {
     try {
       NdArray[] arguments = binding.tensors(Objects.requireNonNull(input, "input"));
-      return binding.record(model.run(binding.part, arguments, timeout), 0, 1);
+      return binding.record(Events.run(model.name, binding.part, arguments, timeout), 0, 1);
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
@@ -138,7 +138,7 @@ public final class Predictor<I, O> {
       List<O> answers = new ArrayList<>(Collections.nCopies(rows.size(), null));
       for (List<Integer> batch : batches(rows)) {
         double left = timeout < 0 ? -1 : Math.max(0, timeout - (System.nanoTime() - start) / 1e9);
-        NdArray[] results = model.run(binding.part, joined(rows, batch), left);
+        NdArray[] results = Events.run(model.name, binding.part, joined(rows, batch), left);
         for (int k = 0; k < batch.size(); k++) {
           answers.set(batch.get(k), binding.record(results, k, batch.size()));
         }

@@ -12,18 +12,22 @@ final class Protos {
 
   /** The last value of an integer field, or 0. A null message is empty. */
   static long integer(byte[] message, int field, String kind) {
-    long value = 0;
     try {
-      WireReader in = new WireReader(ByteBuffer.wrap(message == null ? new byte[0] : message));
-      for (int number; (number = in.next()) != 0; ) {
-        if (number == field) {
-          value = in.integer();
-        } else {
-          in.skip();
-        }
-      }
+      return integer(ByteBuffer.wrap(message == null ? new byte[0] : message), field);
     } catch (WireReader.Malformed malformed) {
       throw new IllegalArgumentException("The bytes are not a valid " + kind + ".");
+    }
+  }
+
+  static long integer(ByteBuffer message, int field) {
+    long value = 0;
+    WireReader in = new WireReader(message);
+    for (int number; (number = in.next()) != 0; ) {
+      if (number == field) {
+        value = in.integer();
+      } else {
+        in.skip();
+      }
     }
     return value;
   }

@@ -14,6 +14,10 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /**
  * Calls Python functions that build parts of a graph.
  *
+ * <pre>{@code
+ * Output<?> value = Python.build(graph, "pricing:discounted", amount, years)[0];
+ * }</pre>
+ *
  * <p>If Python started this JVM, they run there. Otherwise the first Graph starts a child Python:
  * the one that the property jgraph.python or the variable JGRAPH_PYTHON names, or else the one on
  * PATH.
@@ -27,7 +31,11 @@ public final class Python {
 
   private Python() {}
 
-  /** Lets Python import modules from a folder, as do those in the property jgraph.python.path. */
+  /**
+   * Lets Python import modules from a folder, as do those in the property jgraph.python.path.
+   *
+   * @param folder a folder of Python modules
+   */
   public static void addModulePath(Path folder) {
     MODULE_PATH.add(folder.toAbsolutePath().toString());
   }
@@ -37,7 +45,10 @@ public final class Python {
    * returns. If it fails, the graph is left as it was, and the exception has Python's message and
    * traceback.
    *
+   * @param graph the graph to add to
    * @param function "module:name"
+   * @param inputs tensors of that graph
+   * @return the function's results
    */
   public static Output<?>[] build(Graph graph, String function, Operand<?>... inputs) {
     return build(graph, function, inputs, Map.of());
@@ -46,6 +57,12 @@ public final class Python {
   /**
    * As {@link #build(Graph, String, Operand...)}, with keyword arguments: null, booleans, primitive
    * numbers, strings, byte arrays, Tensors, Operands, and lists and maps of those.
+   *
+   * @param graph the graph to add to
+   * @param function "module:name"
+   * @param inputs tensors of that graph
+   * @param options the keyword arguments, by name
+   * @return the function's results
    */
   public static Output<?>[] build(
       Graph graph, String function, Operand<?>[] inputs, Map<String, ?> options) {
@@ -62,13 +79,23 @@ public final class Python {
             folders));
   }
 
-  /** As {@link #build(Graph, String, Operand...)}, for a list of inputs. */
+  /**
+   * As {@link #build(Graph, String, Operand...)}, for a list of inputs.
+   *
+   * @param graph the graph to add to
+   * @param function "module:name"
+   * @param inputs tensors of that graph
+   * @return the function's results
+   */
   public static Output<?>[] build(Graph graph, String function, List<? extends Operand<?>> inputs) {
     return build(graph, function, Operands.asOutputs(inputs));
   }
 
   /**
    * A loop's condition or body, built by the Python function {@code function(subgraph, inputs)}.
+   *
+   * @param function "module:name"
+   * @return a builder for {@link Graph#whileLoop}
    */
   public static Graph.WhileSubgraphBuilder builder(String function) {
     return (subgraph, inputs, outputs) -> {

@@ -57,7 +57,7 @@ final class PythonPeers implements Peers {
 
   @Override
   public Object model(LoadedProgram program) {
-    return new Model(program, Model.Options.defaults());
+    return new Model(program, Model.Options.defaults(), ModelLoader.UNNAMED);
   }
 
   @Override

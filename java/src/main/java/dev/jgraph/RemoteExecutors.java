@@ -88,7 +88,7 @@ final class RemoteExecutors {
         throw new IllegalStateException(
             "The subgraph has ops that jgraph cannot run. It needs its own executor.");
       }
-      return Model.loadSubgraph(work.compiled(), work.threads());
+      return ModelLoader.loadSubgraph(work.compiled(), work.threads());
     }
 
     @Override

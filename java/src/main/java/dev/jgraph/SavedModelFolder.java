@@ -1,5 +1,6 @@
 package dev.jgraph;
 
+import dev.jgraph.Signature.TensorDescription;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.WireReader;
 import dev.jgraph.engine.file.RecordedSource;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -20,9 +22,6 @@ import java.util.stream.Stream;
  * What Java reads of a SavedModel by itself: its MetaGraph, its signatures and its compiled form.
  */
 final class SavedModelFolder {
-  /** The tensors that a signature's names stand for. */
-  record Signature(Map<String, String> inputs, Map<String, String> outputs) {}
-
   /** What {@code jgraph compile} writes, which comes before any copy. */
   private static final String DEFAULT_NAME = "saved_model.jgm";
 
@@ -31,6 +30,9 @@ final class SavedModelFolder {
   final ByteBuffer metaGraph;
   final Map<String, Signature> signatures = new TreeMap<>();
   private final boolean isDefaultGraph;
+
+  /** The op type of each node, by its name. Null until it is asked for. */
+  private volatile Map<String, String> opTypes;
 
   SavedModelFolder(Path path, String[] wanted) {
     this.path = path;
@@ -41,8 +43,10 @@ final class SavedModelFolder {
           Set.copyOf(
               !unasked
                   ? Arrays.asList(wanted)
-                  : graphs.size() == 1 ? tagsOf(graphs.get(0)) : List.of("serve"));
-      isDefaultGraph = graphs.size() == 1 || tags.equals(Set.of("serve"));
+                  : graphs.size() == 1
+                      ? tagsOf(graphs.get(0))
+                      : List.of(SavedModelBundle.DEFAULT_TAG));
+      isDefaultGraph = graphs.size() == 1 || tags.equals(Set.of(SavedModelBundle.DEFAULT_TAG));
       metaGraph =
           graphs.stream()
               .filter(graph -> tags.equals(Set.copyOf(tagsOf(graph))))
@@ -58,14 +62,34 @@ final class SavedModelFolder {
                               + graphs.stream().map(SavedModelFolder::tagsOf).toList()
                               + "."));
       for (ByteBuffer entry : Protos.all(metaGraph, 5)) {
-        signatures.put(key(entry), new Signature(tensors(entry, 1), tensors(entry, 2)));
+        signatures.put(key(entry), new Signature(key(entry), tensors(entry, 1), tensors(entry, 2)));
       }
       signatures.keySet().removeIf(name -> name.startsWith("__saved_model_"));
     } catch (WireReader.Malformed malformed) {
-      throw new TensorFlowException(
-          EngineException.DATA_LOSS,
-          path.resolve("saved_model.pb") + " is truncated or damaged. Get the file again.");
+      throw damaged();
     }
+  }
+
+  private TensorFlowException damaged() {
+    return new TensorFlowException(
+        EngineException.DATA_LOSS,
+        path.resolve("saved_model.pb") + " is truncated or damaged. Get the file again.");
+  }
+
+  /** Null if the graph has no such node. */
+  String opType(String node) {
+    if (opTypes == null) {
+      Map<String, String> types = new HashMap<>();
+      try {
+        for (ByteBuffer each : Protos.all(metaGraph, 2, 1)) {
+          types.put(key(each), String.join("", Protos.texts(each, 2)));
+        }
+      } catch (WireReader.Malformed malformed) {
+        throw damaged();
+      }
+      opTypes = types;
+    }
+    return opTypes.get(node);
   }
 
   private byte[] savedModel() {
@@ -97,8 +121,8 @@ final class SavedModelFolder {
     return String.join("", Protos.texts(mapEntry, 1));
   }
 
-  private static Map<String, String> tensors(ByteBuffer signatureEntry, int field) {
-    Map<String, String> tensors = new TreeMap<>();
+  private static Map<String, TensorDescription> tensors(ByteBuffer signatureEntry, int field) {
+    Map<String, TensorDescription> tensors = new TreeMap<>();
     for (ByteBuffer entry : Protos.all(signatureEntry, 2, field)) {
       Protos.all(entry, 2).forEach(info -> addParts(key(entry), info, tensors));
     }
@@ -106,25 +130,51 @@ final class SavedModelFolder {
   }
 
   /** Sparse and ragged tensors are several, named as Python names them. */
-  private static void addParts(String key, ByteBuffer info, Map<String, String> tensors) {
-    Protos.texts(info, 1).forEach(name -> tensors.put(key, name));
+  private static void addParts(
+      String key, ByteBuffer info, Map<String, TensorDescription> tensors) {
+    addDense(key, info, tensors);
     List<String> sparseParts = List.of("values", "indices", "dense_shape");
     for (int k = 0; k < sparseParts.size(); k++) {
-      String part = key + "/" + sparseParts.get(k);
-      Protos.texts(info, 4, k + 1).forEach(name -> tensors.put(part, name));
+      for (String name : Protos.texts(info, 4, k + 1)) {
+        DataType type = k == 0 ? dataType(info) : DataType.INT64;
+        Shape shape = k == 1 ? Shape.make(-1, -1) : Shape.make(-1);
+        tensors.put(key + "/" + sparseParts.get(k), new TensorDescription(name, type, shape, null));
+      }
     }
     List<ByteBuffer> components = Protos.all(info, 5, 2);
     for (int k = 0; k < components.size(); k++) {
-      String part = key + "/" + k;
-      Protos.texts(components.get(k), 1).forEach(name -> tensors.put(part, name));
+      addDense(key + "/" + k, components.get(k), tensors);
     }
+  }
+
+  private static void addDense(
+      String key, ByteBuffer info, Map<String, TensorDescription> tensors) {
+    for (String name : Protos.texts(info, 1)) {
+      tensors.put(key, new TensorDescription(name, dataType(info), shape(info), null));
+    }
+  }
+
+  private static DataType dataType(ByteBuffer info) {
+    // A reference to a TensorFlow 1 variable has its type's code plus 100.
+    return DataType.find(Protos.integer(info, 2) % 100);
+  }
+
+  private static Shape shape(ByteBuffer info) {
+    List<ByteBuffer> shapes = Protos.all(info, 3);
+    if (shapes.isEmpty() || Protos.integer(shapes.get(0), 3) != 0) {
+      return Shape.unknown();
+    }
+    return new Shape(
+        Protos.all(shapes.get(0), 2).stream().mapToLong(size -> Protos.integer(size, 1)).toArray());
   }
 
   /**
    * A .jgm in the folder that was compiled from these very files and tags, or null. No other is
    * loaded.
+   *
+   * @param faults gains a sentence for each file that was meant for this model, but cannot serve it
    */
-  Model compiled(Model.Options options) {
+  Model compiled(Model.Options options, List<String> faults) {
     SourceChecksum checksum = new SourceChecksum(path);
     try (Stream<Path> files = Files.list(path)) {
       List<Path> candidates =
@@ -135,13 +185,19 @@ final class SavedModelFolder {
                       .thenComparing(file -> file))
               .toList();
       for (Path file : candidates) {
-        Map<String, String> source = sourceOf(file);
-        if (hasTheseTags(source) && checksum.matches(source)) {
-          try {
-            return Model.load(file, options);
-          } catch (UnsupportedOperationException newer) {
-            // A later release made it, with primitives that this one lacks.
-          }
+        Map<String, String> source = sourceOf(file, faults);
+        if (!source.containsKey("sha256") || !hasTheseTags(source)) {
+          continue;
+        }
+        if (!checksum.matches(source)) {
+          faults.add(
+              file + " is stale: the SavedModel's files have changed since it was compiled.");
+          continue;
+        }
+        try {
+          return Model.load(file, options);
+        } catch (UnsupportedOperationException newer) {
+          faults.add(newer.getMessage());
         }
       }
       return null;
@@ -153,10 +209,17 @@ final class SavedModelFolder {
   }
 
   /** Empty for a file that is unreadable, damaged, of a newer format or no model at all. */
-  private static Map<String, String> sourceOf(Path file) {
+  private static Map<String, String> sourceOf(Path file, List<String> faults) {
     try {
       return ModelFiles.read(file, RecordedSource::of);
-    } catch (EngineException | TensorFlowException | SecurityException unrelated) {
+    } catch (EngineException | TensorFlowException | SecurityException failure) {
+      if (Failures.codeOf(failure) == EngineException.CANCELLED) {
+        throw failure;
+      }
+      // A file of any other name may have nothing to do with this model.
+      if (file.endsWith(DEFAULT_NAME)) {
+        faults.add(file + " cannot be used. " + failure.getMessage());
+      }
       return Map.of();
     }
   }

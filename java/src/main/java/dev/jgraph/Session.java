@@ -17,9 +17,16 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * Runs a graph, and holds the values of its variables and tables. Threads may share one.
+ *
+ * <pre>{@code
+ * try (Session session = new Session(graph)) {
+ *   float y = session.runner().feed("x", Tensor.create(3f)).fetch("y").run().get(0).floatValue();
+ * }
+ * }</pre>
  *
  * <p>Python compiles each set of feeds, fetches and targets once, and the last 256 are kept. Their
  * runs never wait for it.
@@ -34,9 +41,25 @@ public final class Session implements AutoCloseable {
     }
   }
 
-  /** A compiled request. A negative timeout is none. */
-  interface Plan {
-    NdArray[] run(NdArray[] arguments, double timeout);
+  /**
+   * A compiled request.
+   *
+   * @param model what events call it
+   * @param feeds for each of the entry point's inputs, its position among the request's feeds
+   * @param fetches for each of the request's fetches, its position among the entry point's outputs
+   */
+  record Plan(String model, Executable entry, int[] feeds, int[] fetches) {
+    NdArray[] run(NdArray[] arguments, double timeout) {
+      return picked(Events.run(model, entry, picked(arguments, feeds), timeout), fetches);
+    }
+
+    private static NdArray[] picked(NdArray[] tensors, int[] positions) {
+      NdArray[] chosen = new NdArray[positions.length];
+      for (int k = 0; k < chosen.length; k++) {
+        chosen[k] = tensors[positions[k]];
+      }
+      return chosen;
+    }
   }
 
   /** What jgraph takes from a ConfigProto. */
@@ -72,7 +95,12 @@ public final class Session implements AutoCloseable {
   private final BoundedCache<Request, Plan> plans = new BoundedCache<>(KEPT_PLANS);
   private final BoundedCache<Request, Plan> precompiledPlans = new BoundedCache<>(KEPT_PLANS);
 
-  /** A session whose variables and tables start at their initial values. */
+  /**
+   * A session whose variables and tables start at their initial values.
+   *
+   * @param graph the graph to run
+   * @throws IllegalStateException if the graph is closed
+   */
   public Session(Graph graph) {
     this(graph, Config.DEFAULT);
   }
@@ -80,6 +108,10 @@ public final class Session implements AutoCloseable {
   /**
    * A session with a serialized ConfigProto, of which intra_op_parallelism_threads and
    * operation_timeout_in_ms apply.
+   *
+   * @param graph the graph to run
+   * @param config the ConfigProto, or null for the defaults
+   * @throws IllegalStateException if the graph is closed
    */
   public Session(Graph graph, byte[] config) {
     this(graph, Config.parse(config));
@@ -114,23 +146,77 @@ public final class Session implements AutoCloseable {
     precompiledPlans.clear();
   }
 
-  /** Starts to describe a run. */
+  /**
+   * Starts to describe a run.
+   *
+   * @return a new runner
+   */
   public Runner runner() {
     return new Runner();
   }
 
-  /** As {@link Graph#compile}, with the present values of this session's variables and tables. */
+  /**
+   * As {@link Graph#compile(Map, Map)}, with the present values of this session's variables and
+   * tables.
+   *
+   * @param feeds the inputs, under the names that the model gives them
+   * @param fetches the outputs, likewise
+   * @return a model with one entry point
+   */
   public Model compile(
       Map<String, ? extends Operand<?>> feeds, Map<String, ? extends Operand<?>> fetches) {
+    return compile(feeds, fetches, List.of(), Map.of());
+  }
+
+  /**
+   * As {@link Graph#compile(Map, Map, List, Map)}, with the present values of this session's
+   * variables and tables.
+   *
+   * @param feeds the inputs, under the names that the model gives them
+   * @param fetches the outputs, likewise
+   * @param targets operations that each run also runs, for their effects
+   * @param metadata text to store with the model
+   * @return a model with one entry point
+   */
+  public Model compile(
+      Map<String, ? extends Operand<?>> feeds,
+      Map<String, ? extends Operand<?>> fetches,
+      List<? extends Operation> targets,
+      Map<String, String> metadata) {
+    return Compilation.of(feeds, fetches, targets, metadata).run(graph.get(), state());
+  }
+
+  /**
+   * As {@link Graph#compile(Signature...)}, with the present values of this session's variables and
+   * tables.
+   *
+   * @param signatures the entry points, or none for all that the graph was loaded with
+   * @return a model with an entry point for each signature
+   */
+  public Model compile(Signature... signatures) {
+    return compile(List.of(signatures), Map.of());
+  }
+
+  /**
+   * As {@link #compile(Signature...)}, with metadata.
+   *
+   * @param signatures the entry points, or none for all that the graph was loaded with
+   * @param metadata text to store with the model
+   * @return a model with an entry point for each signature
+   */
+  public Model compile(List<Signature> signatures, Map<String, String> metadata) {
+    return Compilation.of(signatures, metadata).run(graph.get(), state());
+  }
+
+  private State state() {
     try {
-      State state = workspace.state();
-      return graph.get().compile(feeds, fetches, state.tensors(), state.initialized());
+      return workspace.state();
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
   }
 
-  private Plan plan(Request request) {
+  Plan plan(Request request) {
     Plan plan = plans.get(request);
     // Precompiled plans hold the variables as saved, so they end once this session has its own.
     if (plan == null && precompiled != null && workspace.state().initialized().isEmpty()) {
@@ -168,7 +254,11 @@ public final class Session implements AutoCloseable {
     workspace.remotes().request(Graph.texts(compiled.get(1)));
     Pieces program = Pieces.of((byte[]) compiled.get(0));
     Executable entry = workspace.load(program, held, Limits.configured()).entries().get(0);
-    return (arguments, timeout) -> entry.run(arguments, timeout, null);
+    return new Plan(
+        "session",
+        entry,
+        IntStream.range(0, entry.inputs().size()).toArray(),
+        IntStream.range(0, entry.outputs().size()).toArray());
   }
 
   private static List<Object> references(List<Object> items) {
@@ -194,17 +284,36 @@ public final class Session implements AutoCloseable {
 
     private Runner() {}
 
-    /** Uses the value in place of a tensor, which may be any that is outside a loop. */
+    /**
+     * Uses the value in place of a tensor, which may be any that is outside a loop.
+     *
+     * @param name the tensor's name
+     * @param value the value to use
+     * @return this runner
+     */
     public Runner feed(String name, Tensor<?> value) {
       return feedAny(name, value);
     }
 
-    /** Uses the value in place of an operation's output. */
+    /**
+     * Uses the value in place of an operation's output.
+     *
+     * @param operation the operation's name
+     * @param index the position of the output, from 0
+     * @param value the value to use
+     * @return this runner
+     */
     public Runner feed(String operation, int index, Tensor<?> value) {
       return feedAny(operation + ":" + index, value);
     }
 
-    /** Uses the value in place of the operand. */
+    /**
+     * Uses the value in place of the operand.
+     *
+     * @param operand a tensor of the graph
+     * @param value the value to use
+     * @return this runner
+     */
     public Runner feed(Operand<?> operand, Tensor<?> value) {
       return feedAny(operand.asOutput(), value);
     }
@@ -221,64 +330,116 @@ public final class Session implements AutoCloseable {
       return this;
     }
 
-    /** Asks for a tensor as the next result. */
+    /**
+     * Asks for a tensor as the next result.
+     *
+     * @param name the tensor's name
+     * @return this runner
+     */
     public Runner fetch(String name) {
       fetches.add(Objects.requireNonNull(name, "name"));
       return this;
     }
 
-    /** Asks for an operation's output as the next result. */
+    /**
+     * Asks for an operation's output as the next result.
+     *
+     * @param operation the operation's name
+     * @param index the position of the output, from 0
+     * @return this runner
+     */
     public Runner fetch(String operation, int index) {
       return fetch(operation + ":" + index);
     }
 
-    /** Asks for the operand as the next result. */
+    /**
+     * Asks for the operand as the next result.
+     *
+     * @param operand a tensor of the graph
+     * @return this runner
+     */
     public Runner fetch(Operand<?> operand) {
       fetches.add(operand.asOutput());
       return this;
     }
 
-    /** Runs the named operation for its effect. */
+    /**
+     * Runs the named operation for its effect.
+     *
+     * @param operation the operation's name
+     * @return this runner
+     */
     public Runner addTarget(String operation) {
       targets.add(Objects.requireNonNull(operation, "operation"));
       return this;
     }
 
-    /** Runs an operation for its effect. */
+    /**
+     * Runs an operation for its effect.
+     *
+     * @param operation an operation of the graph
+     * @return this runner
+     */
     public Runner addTarget(Operation operation) {
       targets.add(GraphOperation.of(operation));
       return this;
     }
 
-    /** Runs the operand's operation for its effect. */
+    /**
+     * Runs the operand's operation for its effect.
+     *
+     * @param operand a tensor of the graph
+     * @return this runner
+     */
     public Runner addTarget(Operand<?> operand) {
       return addTarget(operand.asOutput().op());
     }
 
-    /** A serialized RunOptions, of which timeout_in_ms applies. */
+    /**
+     * A serialized RunOptions, of which timeout_in_ms applies.
+     *
+     * @param options the RunOptions, or null for none
+     * @return this runner
+     */
     public Runner setOptions(byte[] options) {
       timeout = seconds(Protos.integer(options, 2, "RunOptions"), timeout);
       return this;
     }
 
-    /** Ends the run with a TensorFlowException if it takes longer. So does Thread.interrupt. */
+    /**
+     * Ends the run with a TensorFlowException if it takes longer. So does Thread.interrupt.
+     *
+     * @param limit the longest that the run may take
+     * @return this runner
+     * @throws IllegalArgumentException if the limit is not positive
+     */
     public Runner timeout(Duration limit) {
       timeout = Failures.seconds(limit);
       return this;
     }
 
-    /** Makes the first NaN an IllegalArgumentException that names the node which made it. */
+    /**
+     * Makes the first NaN an IllegalArgumentException that names the node which made it.
+     *
+     * @param check whether to look for NaN, which makes the run slower
+     * @return this runner
+     */
     public Runner checkNumerics(boolean check) {
       checkNumerics = check;
       return this;
     }
 
-    /** The fetched tensors, in order. */
+    /**
+     * The fetched tensors, in order.
+     *
+     * @return a tensor for each call of {@code fetch}
+     * @throws IllegalArgumentException if a name is unknown, a feed is missing or does not fit, or
+     *     a node refuses its operands
+     * @throws IllegalStateException if the session is closed
+     * @throws TensorFlowException if the run times out or is interrupted
+     */
     public List<Tensor<?>> run() {
-      NdArray[] arguments = new NdArray[values.size()];
-      for (int k = 0; k < arguments.length; k++) {
-        arguments[k] = values.get(k).array();
-      }
+      NdArray[] arguments = arguments();
       try {
         List<Tensor<?>> results = new ArrayList<>(fetches.size());
         for (NdArray result :
@@ -291,7 +452,30 @@ public final class Session implements AutoCloseable {
       }
     }
 
-    /** As {@link #run}, with empty metadata. */
+    boolean warmUp(Duration limit) {
+      WarmUp warmUp = new WarmUp(limit);
+      try {
+        Plan plan = plan(new Request(feeds, fetches, targets, checkNumerics));
+        return warmUp.repeat(
+            plan.entry, dryRun -> dryRun.apply(Plan.picked(arguments(), plan.feeds)));
+      } catch (EngineException failure) {
+        throw Failures.of(failure);
+      }
+    }
+
+    private NdArray[] arguments() {
+      NdArray[] arguments = new NdArray[values.size()];
+      for (int k = 0; k < arguments.length; k++) {
+        arguments[k] = values.get(k).array();
+      }
+      return arguments;
+    }
+
+    /**
+     * As {@link #run}, with empty metadata.
+     *
+     * @return the outputs and the metadata
+     */
     public Run runAndFetchMetadata() {
       Run result = new Run();
       result.outputs = run();

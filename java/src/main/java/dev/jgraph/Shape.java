@@ -12,17 +12,23 @@ public final class Shape {
     this.sizes = sizes;
   }
 
-  /** A shape of unknown rank. */
+  /** {@return a shape of unknown rank} */
   public static Shape unknown() {
     return new Shape(null);
   }
 
-  /** The shape of rank 0. */
+  /** {@return the shape of rank 0} */
   public static Shape scalar() {
     return new Shape(new long[0]);
   }
 
-  /** A shape with those sizes, of which -1 is an unknown one. */
+  /**
+   * A shape with those sizes, of which -1 is an unknown one.
+   *
+   * @param firstDimensionSize the size of dimension 0
+   * @param otherDimensionSizes the sizes that follow it
+   * @return the shape
+   */
   public static Shape make(long firstDimensionSize, long... otherDimensionSizes) {
     long[] sizes = new long[otherDimensionSizes.length + 1];
     sizes[0] = firstDimensionSize;
@@ -30,12 +36,18 @@ public final class Shape {
     return new Shape(sizes);
   }
 
-  /** The rank, or -1 if it is unknown. */
+  /** {@return the rank, or -1 if it is unknown} */
   public int numDimensions() {
     return sizes == null ? -1 : sizes.length;
   }
 
-  /** The size of a dimension, or -1 if it is unknown. */
+  /**
+   * The size of a dimension, or -1 if it is unknown.
+   *
+   * @param dimension its position, from 0
+   * @return the size
+   * @throws ArrayIndexOutOfBoundsException if the rank is known, and has no such dimension
+   */
   public long size(int dimension) {
     return sizes == null ? -1 : sizes[dimension];
   }

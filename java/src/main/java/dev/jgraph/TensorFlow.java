@@ -6,12 +6,16 @@ import dev.jgraph.bridge.Version;
 public final class TensorFlow {
   private TensorFlow() {}
 
-  /** The version of jgraph. */
+  /** {@return the version of jgraph} */
   public static String version() {
     return Version.NUMBER;
   }
 
-  /** A serialized OpList of the op types that jgraph has. It needs Python. */
+  /**
+   * A serialized OpList of the op types that jgraph has. It needs Python.
+   *
+   * @return the bytes of the OpList
+   */
   public static byte[] registeredOpList() {
     return (byte[]) Failures.anyPython("op_list");
   }

@@ -6,6 +6,11 @@ import dev.jgraph.engine.runtime.Executable;
 import dev.jgraph.engine.simd.JitGate;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
@@ -41,8 +46,16 @@ final class WarmUp {
     this.limit = Failures.seconds(limit);
   }
 
-  /** False also if the entry point refuses zeros. */
-  boolean onZeros(Executable entry) {
+  /** False also if an entry point refuses zeros. */
+  boolean onZeros(List<Executable> entries) {
+    boolean isWarm = true;
+    for (Executable entry : entries) {
+      isWarm &= onZeros(entry);
+    }
+    return isWarm;
+  }
+
+  private boolean onZeros(Executable entry) {
     boolean mayLoop = entry.entry().subgraphs.size() > 1;
     try {
       NdArray[] zeros = entry.inputs().stream().map(WarmUp::smallestInput).toArray(NdArray[]::new);
@@ -98,7 +111,7 @@ final class WarmUp {
         best = times[0];
         workAtGain = work;
       }
-      if (JitGate.awaitAll()) {
+      if (awaitVectorLoops()) {
         workAtGain = work;
       }
       if (work - workAtGain > Math.max(STEADY_SECONDS, workAtGain / 2)
@@ -107,6 +120,25 @@ final class WarmUp {
       }
     }
     return false;
+  }
+
+  /** Returns whether any were about to take over. It leaves the core to the JIT meanwhile. */
+  private boolean awaitVectorLoops() {
+    // On a thread of its own, so that the wait can end at the limit.
+    FutureTask<Boolean> waiting = new FutureTask<>(JitGate::awaitAll);
+    new Thread(waiting, "jgraph-warm-up-wait").start();
+    try {
+      return waiting.get((long) ((limit - elapsed()) * 1e9), TimeUnit.NANOSECONDS);
+    } catch (TimeoutException late) {
+      return true;
+    } catch (InterruptedException interrupted) {
+      Thread.currentThread().interrupt();
+      throw new EngineException(EngineException.CANCELLED, "Warming up was interrupted.");
+    } catch (ExecutionException impossible) {
+      throw new AssertionError(impossible);
+    } finally {
+      waiting.cancel(true);
+    }
   }
 
   /** Returns the number of calls, whose seconds it leaves in {@code times} in rising order. */

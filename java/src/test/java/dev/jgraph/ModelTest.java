@@ -3,6 +3,7 @@ package dev.jgraph;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -16,13 +17,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Runs tests/fixtures/format_1.jgm, whose source is beside it. */
@@ -66,7 +70,7 @@ class ModelTest {
 
   @Test
   void stateBelongsToTheInstanceAndLosesNoUpdate() {
-    model.warmUp(ROWS);
+    model.warmUp("greet", Map.of("name", Tensor.create("x")), Duration.ofMillis(50));
     IntStream.range(0, 1000).parallel().forEach(k -> calls(model));
     assertEquals(1011, calls(model));
     assertEquals(11, calls(Model.load(content, Model.Options.defaults().withThreads(1))));
@@ -74,8 +78,100 @@ class ModelTest {
 
   @Test
   void warmingUpChangesNothingEvenWhenZerosLoopForever() {
-    model.warmUp();
+    assertFalse(model.warmUp());
     assertEquals(11, calls(model));
+  }
+
+  @Test
+  void warmingUpSaysWhetherItFinished() {
+    assertFalse(model.warmUp(ROWS, Duration.ofMillis(1)));
+    assertFalse(model.warmUp("count", Map.of("step", Tensor.create(0)), Duration.ofMillis(20)));
+    assertTrue(model.warmUp("count", Map.of("step", Tensor.create(1))));
+    assertThrows(IllegalArgumentException.class, () -> model.warmUp("greet", ROWS));
+  }
+
+  @Test
+  void resultsComeByNameWithATimeout() {
+    Duration patient = Duration.ofMinutes(1);
+    assertArrayEquals(DENSE, model.run(ROWS, patient).get("dense").copyTo(new float[2][3]));
+    Model.Runner runner =
+        model.runner().feed("x", ROWS.get("x")).fetch("running:0").timeout(patient);
+    assertEquals(Set.of("running"), runner.runByName().keySet());
+    Map<String, Tensor<?>> endless = Map.of("step", Tensor.create(0));
+    assertEquals(
+        TensorFlowException.DEADLINE_EXCEEDED,
+        assertThrows(
+                TensorFlowException.class, () -> model.run("count", endless, Duration.ofMillis(5)))
+            .code());
+  }
+
+  @Test
+  void aProfileNamesTheNodesThatRanWithTheSlowestFirst() {
+    List<Model.NodeTime> profile = model.runner().feed("x", ROWS.get("x")).fetch("dense").profile();
+    assertTrue(profile.stream().anyMatch(line -> line.opType().contains("MatMul")), "" + profile);
+    List<Model.NodeTime> whole = model.runner().feed("x", ROWS.get("x")).profile();
+    assertTrue(whole.size() > profile.size());
+    List<Duration> times = whole.stream().map(Model.NodeTime::time).toList();
+    assertEquals(times.stream().sorted(Comparator.reverseOrder()).toList(), times);
+  }
+
+  @Test
+  void optionsCanBeReadAndOutlastSerializing() throws Exception {
+    Model.Options given =
+        Model.Options.defaults()
+            .withThreads(3)
+            .withName("n")
+            .withExecutor("e")
+            .withExecutorOption("k", "v")
+            .withFallback();
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    try (ObjectOutputStream out = new ObjectOutputStream(bytes)) {
+      out.writeObject(Model.load(content, given));
+    }
+    Model.Options read = ((Model) deserialized(bytes.toByteArray())).options();
+    assertEquals(
+        List.of(3, "n", Set.of("e"), Map.of("k", "v"), true, Map.of()),
+        List.of(
+            read.threads(),
+            read.name(),
+            read.executors(),
+            read.executorOptions(),
+            read.hasFallback(),
+            read.functions()));
+  }
+
+  @Test
+  void anInterruptedLoadSaysSo(@TempDir Path folder) throws IOException {
+    Path file = Files.write(folder.resolve("m.jgm"), content);
+    Thread.currentThread().interrupt();
+    try {
+      TensorFlowException failure = assertThrows(TensorFlowException.class, () -> Model.load(file));
+      assertEquals(TensorFlowException.CANCELLED, failure.code());
+      assertEquals("Cannot read " + file + ": the thread was interrupted.", failure.getMessage());
+    } finally {
+      assertTrue(Thread.interrupted());
+    }
+  }
+
+  @Test
+  void nullArgumentsAreRefused() {
+    for (Executable call :
+        List.<Executable>of(
+            () -> Model.load((InputStream) null),
+            () -> Model.load((Path) null),
+            () -> Model.load(content, null),
+            () -> model.run(null),
+            () -> model.run(null, ROWS),
+            () -> model.run(ROWS, null),
+            () -> model.runner(null),
+            () -> model.runner().feed("x", null),
+            () -> model.runner().fetch(null),
+            () -> model.predictor(null, null),
+            () -> Model.Options.defaults().withExecutor(null),
+            () -> Model.Options.defaults().withExecutorOption(null, ""),
+            () -> Model.Options.defaults().withFunction(null, inputs -> inputs))) {
+      assertThrows(NullPointerException.class, call);
+    }
   }
 
   @Test

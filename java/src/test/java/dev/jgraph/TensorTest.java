@@ -39,7 +39,7 @@ class TensorTest {
     assertThrows(IllegalArgumentException.class, () -> tensor.expect(Double.class));
     boolean[][] flags = {{true}, {false}};
     assertArrayEquals(flags, Tensor.create(flags).copyTo(new boolean[2][1]));
-    assertArrayEquals(new long[] {0, 0}, Tensor.create(new int[0][]).shape());
+    assertArrayEquals(new long[] {3, 0}, Tensor.create(new int[3][0]).shape());
   }
 
   @Test
@@ -52,13 +52,63 @@ class TensorTest {
   }
 
   @Test
-  void raggedBoxedAndNullElementsAreRefused() {
+  void raggedBoxedAndUnmeasurableArraysAreRefused() {
     for (Object bad :
         new Object[] {
-          new int[][] {{1}, {1, 2}}, new Integer[] {1}, new int[2][], new String[1], 'c'
+          new int[][] {{1}, {1, 2}}, new Integer[] {1}, 'c', new int[3][0][1], new String[0][]
         }) {
       assertThrows(IllegalArgumentException.class, () -> Tensor.create(bad));
     }
+  }
+
+  @Test
+  void nullIsRefusedAtAnyDepth() {
+    for (Object bad :
+        new Object[] {null, new int[2][], new int[][] {{1}, null}, new String[1], new byte[1][]}) {
+      assertThrows(NullPointerException.class, () -> Tensor.create(bad));
+    }
+  }
+
+  @Test
+  void stringsAndBooleansGoInAndOutFlat() {
+    String[] words = {"a", "", "größe", "😀"};
+    Tensor<String> tensor = Tensor.create(new long[] {2, 2}, words);
+    assertArrayEquals(new long[] {2, 2}, tensor.shape());
+    assertArrayEquals(words, tensor.toStringArray());
+    assertEquals("é", Tensor.create("é").stringValue());
+    assertThrows(IllegalArgumentException.class, () -> Tensor.create(new long[] {3}, words));
+    assertThrows(IllegalArgumentException.class, () -> Tensor.create(1f).toStringArray());
+    boolean[] flags = {true, false};
+    assertArrayEquals(flags, Tensor.create(new long[] {2, 1}, flags).toBooleanArray());
+  }
+
+  @Test
+  void halfPrecisionGoesInAndOutAsFloats() {
+    long[] shape = {2};
+    float[] values = {0.1f, -2};
+    assertArrayEquals(
+        new float[] {0.099975586f, -2}, Tensor.create(DataType.HALF, shape, values).toFloatArray());
+    FloatBuffer buffer = FloatBuffer.allocate(2);
+    Tensor.create(DataType.BFLOAT16, shape, values).writeTo(buffer);
+    assertArrayEquals(new float[] {0.100097656f, -2}, buffer.array());
+    assertEquals(0.1f, values[0]);
+    assertEquals(1.5f, Tensor.create(DataType.HALF, new long[0], new float[] {1.5f}).floatValue());
+    assertThrows(
+        IllegalArgumentException.class,
+        () -> Tensor.create(DataType.HALF, shape, new float[] {0, 1e6f}));
+    assertThrows(
+        IllegalArgumentException.class, () -> Tensor.create(DataType.INT32, shape, values));
+  }
+
+  @Test
+  void elementsGoIntoTheCallersArray() {
+    Tensor<?> tensor = Tensor.create(new float[][] {{1}, {2}});
+    assertArrayEquals(new float[] {9, 1, 2, 9}, tensor.copyTo(new float[] {9, 9, 9, 9}, 1));
+    assertThrows(IndexOutOfBoundsException.class, () -> tensor.copyTo(new float[4], 3));
+    assertThrows(IllegalArgumentException.class, () -> tensor.copyTo(new double[4], 0));
+    assertThrows(IllegalArgumentException.class, () -> tensor.copyTo(new float[2][1], 0));
+    Tensor<?> unsigned = Tensor.create(new byte[] {-1}, UInt8.class);
+    assertArrayEquals(new int[] {0, 255}, unsigned.copyTo(new int[2], 1));
   }
 
   @Test

@@ -12,11 +12,13 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 
 /**
  * Finds the code behind a function node. Its name is "python:" and a handle, "java:" and a token
- * for an object that a graph was given, or else that of a service on the class path.
+ * for an object that a graph was given, or else that of one in a model's options or of a service on
+ * the class path.
  */
 public final class HostFunctions {
   private static final String PYTHON = "python:";
@@ -26,7 +28,23 @@ public final class HostFunctions {
 
   private static final AtomicLong LOOK_UPS = new AtomicLong();
 
+  /** The functions of the model that this thread is linking. Kernels are made far from it. */
+  private static final ThreadLocal<Map<String, UnaryOperator<NdArray[]>>> PREFERRED =
+      new ThreadLocal<>();
+
   private HostFunctions() {}
+
+  /** Links a program, whose nodes find those functions before any others. */
+  public static <T> T preferring(
+      Map<String, UnaryOperator<NdArray[]>> functions, Supplier<T> linking) {
+    Map<String, UnaryOperator<NdArray[]>> outer = PREFERRED.get();
+    PREFERRED.set(functions);
+    try {
+      return linking.get();
+    } finally {
+      PREFERRED.set(outer);
+    }
+  }
 
   /**
    * Counts the functions and executors that were sought. Loading a program seeks all that it calls.
@@ -56,6 +74,10 @@ public final class HostFunctions {
   /** The function of a node whose outputs have those dtype codes. */
   public static UnaryOperator<NdArray[]> find(String name, long[] dtypes) {
     LOOK_UPS.incrementAndGet();
+    Map<String, UnaryOperator<NdArray[]>> preferred = PREFERRED.get();
+    if (preferred != null && preferred.containsKey(name)) {
+      return preferred.get(name);
+    }
     if (name.matches(PYTHON + "\\d{1,19}:.*")) {
       Transport python = Bridge.pythonOf(Long.parseUnsignedLong(name.split(":")[1]));
       return inputs ->
@@ -85,7 +107,7 @@ public final class HostFunctions {
           "There is no Java function named '"
               + name
               + "'. Put a jar on the class path that provides it as a"
-              + " dev.jgraph.NamedFunction service.");
+              + " dev.jgraph.NamedFunction service, or pass it to Model.Options.withFunction.");
     }
     return function;
   }

@@ -32,6 +32,10 @@ public final class Workspace {
   public final Workers workers;
   public final Remotes remotes;
   public final IdleBufferPools idlePools = new IdleBufferPools();
+
+  /** The code that the caller gave for function nodes, by name. It comes before any service. */
+  public final Map<String, UnaryOperator<NdArray[]>> functions;
+
   private final ReentrantLock writing = new ReentrantLock();
 
   /** By their digests. A weight goes with the last program that has it. */
@@ -42,6 +46,11 @@ public final class Workspace {
 
   /** At most that many threads work on one run. Zero means one for each core. */
   public Workspace(int threads) {
+    this(threads, Map.of());
+  }
+
+  public Workspace(int threads, Map<String, UnaryOperator<NdArray[]>> functions) {
+    this.functions = functions;
     workers = new Workers(threads);
     remotes = new Remotes(workers.threads());
   }

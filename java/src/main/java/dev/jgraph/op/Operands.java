@@ -9,7 +9,12 @@ import java.util.List;
 public final class Operands {
   private Operands() {}
 
-  /** The output that each operand stands for. */
+  /**
+   * The output that each operand stands for.
+   *
+   * @param inputs the operands
+   * @return the outputs, in the same order
+   */
   public static Output<?>[] asOutputs(Iterable<? extends Operand<?>> inputs) {
     List<Output<?>> outputs = new ArrayList<>();
     inputs.forEach(input -> outputs.add(input.asOutput()));

@@ -7,12 +7,16 @@ public abstract class PrimitiveOp implements Op {
   /** The operation. */
   protected final Operation operation;
 
-  /** Wraps an operation. */
+  /**
+   * Wraps an operation.
+   *
+   * @param operation the operation
+   */
   protected PrimitiveOp(Operation operation) {
     this.operation = operation;
   }
 
-  /** The operation, as a target or a control input. */
+  /** {@return the operation, as a target or a control input} */
   public Operation op() {
     return operation;
   }

@@ -7,6 +7,7 @@ import dev.jgraph.OperationBuilder;
 import dev.jgraph.Output;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** Where ops are added, what they are named, and what they must follow. */
@@ -21,9 +22,13 @@ public final class Scope {
   /** How often each name has been asked for. Scopes with one prefix share it, and lock it. */
   private final Map<String, Integer> uses;
 
-  /** The outermost scope. */
+  /**
+   * The outermost scope.
+   *
+   * @param env the graph to add to
+   */
   public Scope(ExecutionEnvironment env) {
-    this(env, "", null, new Output<?>[0], new HashMap<>());
+    this(Objects.requireNonNull(env, "env"), "", null, new Output<?>[0], new HashMap<>());
   }
 
   private Scope(
@@ -39,27 +44,50 @@ public final class Scope {
     this.uses = uses;
   }
 
-  /** The graph that ops are added to. */
+  /** {@return the graph that ops are added to} */
   public ExecutionEnvironment env() {
     return env;
   }
 
-  /** A scope whose ops are named under that name, made unique. */
+  /**
+   * A scope whose ops are named under that name, made unique.
+   *
+   * @param childScopeName a name without slashes
+   * @return a new scope
+   * @throws IllegalArgumentException if the name is null or not valid
+   */
   public Scope withSubScope(String childScopeName) {
     return new Scope(env, makeOpName(childScopeName) + "/", null, controls, new HashMap<>());
   }
 
-  /** A scope whose ops have that name, made unique, in place of their default one. */
+  /**
+   * A scope whose ops have that name, made unique, in place of their default one.
+   *
+   * @param opName a name without slashes
+   * @return a new scope
+   * @throws IllegalArgumentException if the name is null or not valid
+   */
   public Scope withName(String opName) {
     return new Scope(env, prefix, checked(opName), controls, uses);
   }
 
-  /** A scope whose ops run after the given ones. */
+  /**
+   * A scope whose ops run after the given ones.
+   *
+   * @param dependencies tensors whose operations run first
+   * @return a new scope
+   */
   public Scope withControlDependencies(Iterable<Operand<?>> dependencies) {
     return new Scope(env, prefix, nextName, Operands.asOutputs(dependencies), uses);
   }
 
-  /** A full name that this scope has not given before, and that no operation of the graph has. */
+  /**
+   * A full name that this scope has not given before, and that no operation of the graph has.
+   *
+   * @param defaultName the name to start from, unless {@link #withName} gave one
+   * @return the full name
+   * @throws IllegalArgumentException if the name is null or not valid
+   */
   public String makeOpName(String defaultName) {
     String base = nextName != null ? nextName : checked(defaultName);
     while (true) {
@@ -74,7 +102,12 @@ public final class Scope {
     }
   }
 
-  /** Adds this scope's control dependencies to the builder, and returns it. */
+  /**
+   * Adds this scope's control dependencies to the builder, and returns it.
+   *
+   * @param builder the builder of an operation
+   * @return the builder
+   */
   public OperationBuilder applyControlDependencies(OperationBuilder builder) {
     for (Output<?> control : controls) {
       builder.addControlInput(control.op());

@@ -234,8 +234,7 @@ class GraphTest {
             ArithmeticException.class,
             () -> g.whileLoop(start, (c, in, out) -> out[0] = in[0], failing, "loop")));
     assertThrows(
-        IllegalArgumentException.class,
-        () -> g.whileLoop(start, (c, in, out) -> {}, failing, "loop"));
+        NullPointerException.class, () -> g.whileLoop(start, (c, in, out) -> {}, failing, "loop"));
     assertEquals(before, names(g));
   }
 

@@ -1,5 +1,6 @@
 package dev.jgraph.engine.runtime;
 
+import dev.jgraph.bridge.HostFunctions;
 import dev.jgraph.engine.Workspace;
 import dev.jgraph.engine.core.BoundedCache;
 import dev.jgraph.engine.core.Budget;
@@ -35,7 +36,11 @@ public final class Executable {
   private final Linker linked;
 
   public Executable(Workspace workspace, Header.Entry entry, ProgramFile file, Limits limits) {
-    linked = new Linker(entry, file, workspace.remotes, limits);
+    linked =
+        workspace.functions.isEmpty()
+            ? new Linker(entry, file, workspace.remotes, limits)
+            : HostFunctions.preferring(
+                workspace.functions, () -> new Linker(entry, file, workspace.remotes, limits));
     this.limits = limits;
     this.workspace = workspace;
     this.entry = entry;
@@ -123,8 +128,12 @@ public final class Executable {
    * that were fused make one entry, in which plus signs join their names and their types.
    */
   public Map<List<String>, Long> profile(NdArray[] arguments, Runnable watch) {
+    return profile(arguments, -1, watch);
+  }
+
+  public Map<List<String>, Long> profile(NdArray[] arguments, double timeout, Runnable watch) {
     Profile profile = new Profile();
-    run(arguments, -1, watch, profile, linked.writesState);
+    run(arguments, timeout, watch, profile, linked.writesState);
     return profile.nanos;
   }
 

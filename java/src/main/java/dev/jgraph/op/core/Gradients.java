@@ -17,7 +17,12 @@ public final class Gradients implements Op, Iterable<Operand<?>> {
 
     private Options() {}
 
-    /** A weight for each y. */
+    /**
+     * A weight for each y.
+     *
+     * @param weights tensors of the same shapes as y
+     * @return the options
+     */
     public Options dx(Iterable<? extends Operand<?>> weights) {
       dx = weights;
       return this;
@@ -30,7 +35,15 @@ public final class Gradients implements Op, Iterable<Operand<?>> {
     this.dy = dy;
   }
 
-  /** Adds the derivatives of the sum of all {@code y} by each of {@code x}. */
+  /**
+   * Adds the derivatives of the sum of all {@code y} by each of {@code x}.
+   *
+   * @param scope where to add the operations
+   * @param y what to differentiate
+   * @param x the tensors to differentiate by
+   * @param options the optional weights
+   * @return the new op
+   */
   public static Gradients create(
       Scope scope,
       Iterable<? extends Operand<?>> y,
@@ -47,23 +60,42 @@ public final class Gradients implements Op, Iterable<Operand<?>> {
                 scope.makeOpName("Gradients"), Operands.asOutputs(y), Operands.asOutputs(x), dx)));
   }
 
-  /** Adds the derivatives of the sum of {@code y} by each of {@code x}. */
+  /**
+   * Adds the derivatives of the sum of {@code y} by each of {@code x}.
+   *
+   * @param scope where to add the operations
+   * @param y what to differentiate
+   * @param x the tensors to differentiate by
+   * @param options the optional weights
+   * @return the new op
+   */
   public static Gradients create(
       Scope scope, Operand<?> y, Iterable<? extends Operand<?>> x, Options... options) {
     return create(scope, List.<Operand<?>>of(y), x, options);
   }
 
-  /** A weight for each y. */
+  /**
+   * A weight for each y.
+   *
+   * @param dx tensors of the same shapes as y
+   * @return the options
+   */
   public static Options dx(Iterable<? extends Operand<?>> dx) {
     return new Options().dx(dx);
   }
 
-  /** The derivatives, in the order of x. */
+  /** {@return the derivatives, in the order of x} */
   public List<Output<?>> dy() {
     return dy;
   }
 
-  /** The derivative by one x. */
+  /**
+   * The derivative by one x.
+   *
+   * @param <T> the type of the elements, which is not checked
+   * @param index the position of that x
+   * @return the derivative
+   */
   @SuppressWarnings("unchecked")
   public <T> Output<T> dy(int index) {
     return (Output<T>) dy.get(index);

@@ -7,7 +7,11 @@ import dev.jgraph.op.Op;
 import dev.jgraph.op.Scope;
 import java.nio.ByteBuffer;
 
-/** A tensor of zeros. */
+/**
+ * A tensor of zeros.
+ *
+ * @param <T> the type of the elements
+ */
 public final class Zeros<T> implements Op, Operand<T> {
   private final Output<T> output;
 
@@ -15,7 +19,17 @@ public final class Zeros<T> implements Op, Operand<T> {
     this.output = output;
   }
 
-  /** Adds zeros of that shape and type, which cannot be String. */
+  /**
+   * Adds zeros of that shape and type, which cannot be String.
+   *
+   * @param <T> the type of the elements
+   * @param <U> the type of the sizes
+   * @param scope where to add the operations
+   * @param dims a vector with the size of each dimension
+   * @param type the type of the elements
+   * @return the new op
+   * @throws IllegalArgumentException if the type is String
+   */
   public static <T, U extends Number> Zeros<T> create(Scope scope, Operand<U> dims, Class<T> type) {
     int size = DataType.fromClass(type).byteSize();
     if (size < 0) {
