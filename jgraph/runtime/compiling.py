@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from jgraph.compiler.entries import Request, lower_request, optimize_entry, require_complete
 from jgraph.compiler.passes.paths import remove_paths
+from jgraph.compiler.quantizing import quantize_weights
 from jgraph.compiler.state import assigning, used_state, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError
 from jgraph.graph import Operation, Output, Signature, listed, require_type
@@ -25,16 +26,19 @@ def compile(
     targets: Iterable[Operation | Output | str] = (),
     signatures: Iterable[str] | Mapping[str, Signature] | None = None,
     metadata: Mapping[str, str] | None = None,
+    quantize: bool = False,
 ) -> Model:
     """A Model of one entry point, from `feeds` to `fetches`, or of one for each signature.
 
     Lists keep the tensors' names, and dicts give them new ones. `signatures` names some of the graph's,
     or gives new ones; with no other argument, all of the graph's are compiled. Variables start from the
     Session's values, or the graph's initial ones; those that are only read become constants.
+    With `quantize`, large constant weights are rounded to 8 bits, which changes the results a little.
     """
     session = source if isinstance(source, Session) else Session(source, engine="numpy")
     requests = entry_requests(session.graph, feeds, fetches, targets, signatures)
     require_type(metadata, Mapping | None, "a dict as the metadata")
+    require_type(quantize, bool, "True or False as `quantize`")
     notes = session.graph.metadata | dict(metadata or {})
     if not all(isinstance(text, str) for item in notes.items() for text in item):
         raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
@@ -50,6 +54,8 @@ def compile(
     used = used_state(entries)
     initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
     program = Program([optimize_entry(entry) for entry in entries], assigning(initial), notes)
+    if quantize:
+        quantize_weights(program.entries)
     remove_paths(program)
     return Model(program)
 

@@ -5,7 +5,7 @@ from differential.builder import ONE, fixed, step
 from differential.comparison import ulps
 from differential.shaping_steps import SOME_AXES
 
-from jgraph.program.dtypes import FLOATS, NUMBERS, REALS, bool_, float32, string
+from jgraph.program.dtypes import FLOATS, NUMBERS, REALS, bool_, float32, int8, string
 
 
 def _terms(b, dtype, dims):
@@ -63,6 +63,33 @@ def convolve(b):
     filters = _terms(b, x.dtype, (*window, tuple(size // groups for size in channels), columns))
     for _ in range(b.choice([1, 1, 2])):
         _product(b, "convolve", x, filters, columns, **geometry)
+
+
+def _quantized_product(b, name, x, weights, columns, **attrs):
+    scales = b.fresh(float32, columns, samples.among(1, -1, 2))
+    attrs |= b.choice([{}, {"low": 0.0}, {"low": -20.5, "high": 31.0}])
+    b.keep_number(b.emit(name, x, weights, _terms(b, float32, columns[-1:]), scales, **attrs))
+
+
+@step(2)
+def quantized_matmul(b):
+    flip_a, flip_b, depth, columns = b.chance(0.25), b.chance(0.3), b.dim(129, 1), b.dim(129, 1)
+    batch, rows = b.dims(b.randrange(2), 3), b.dim(33)
+    x = b.fresh(float32, (*batch, *((depth, rows) if flip_a else (rows, depth))), samples.among(-2, -1, 0, 1, 3))
+    stack = b.choice([(), (b.dim(3, 1), *[ONE] * len(batch))])
+    weights = b.fresh(int8, (*stack, *((columns, depth) if flip_b else (depth, columns))))
+    _quantized_product(b, "quantized_matmul", x, weights, (*stack, columns), transpose_a=flip_a, transpose_b=flip_b)
+    if b.chance(0.15):
+        b.keep(weights)
+
+
+@step(2)
+def quantized_convolve(b):
+    groups, depth = b.choice([1, 1, 2, 3]), b.dim(17, 1)
+    channels, columns = (tuple(groups * size for size in dim) for dim in (depth, b.dim(65, 1)))
+    x = b.fresh(float32, (b.dim(3), b.dim(17), b.dim(17), channels), samples.among(-2, -1, 0, 1, 3))
+    window, geometry = _window(b, x)
+    _quantized_product(b, "quantized_convolve", x, b.fresh(int8, (*window, depth, columns)), (columns,), **geometry)
 
 
 @step(2)

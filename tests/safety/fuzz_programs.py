@@ -61,6 +61,8 @@ def _calls():
         ("parse_features", [np.array([_EXAMPLE], object), s[:1]], {"types": (9,)}),
         ("matmul", [m, m, m[0]], {"transpose_a": 0, "transpose_b": 1, "low": 0.0, "high": 6.0}),
         ("integer_matmul", [q, q, q[:, :1], q[0]], {"dtype": f32}),
+        ("quantized_matmul", [m, m.astype("int8"), m[0], m[1]], {"transpose_a": 0, "transpose_b": 1, "low": 0.0}),
+        ("quantized_convolve", [image, taps.astype("int8"), m[0, :1], m[1, :1]], sweep),
         ("tree_ensemble", [m, k, k, m[0], np.int32([[1, -1], [-2, -1]]), i > 0, np.int32([0, 0, 2]), m[1], k, m],
          {"columns": 3, "combine": "add"}),
         ("philox", [u[:1], u, i], {}), ("entropy", [], {}), ("reduce", [m, [0]], {"combine": "add", "keep": 0}),

@@ -61,8 +61,14 @@ final class Rules {
       case "matmul" ->
           product(in, in.attributes().flag("transpose_a"), in.attributes().flag("transpose_b"));
       case "integer_matmul" -> product(in, false, false);
+      case "quantized_matmul" -> {
+        in.requireSharedFrom(1);
+        require(in.facts().size() > 2);
+        yield apply("matmul", new Operands(in.facts().subList(0, 2), in.attributes()));
+      }
       case "tree_ensemble" -> treeEnsemble(in);
-      case "convolve", "convolve_depthwise", "pool" -> windows(in, in.data(0).rank());
+      case "convolve", "quantized_convolve", "convolve_depthwise", "pool" ->
+          windows(in, in.data(0).rank());
       case "patches" -> windows(in, in.data(0).rank() + 1);
       case "overlap_add" -> overlapAdd(in);
       case "find_keys" -> lookUp(in);

@@ -13,6 +13,8 @@ import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Kernel;
 import dev.jgraph.engine.kernels.products.Packings;
 import dev.jgraph.engine.kernels.products.ProductKernels;
+import dev.jgraph.engine.kernels.products.QuantizedProduct;
+import dev.jgraph.engine.kernels.products.QuantizedWeights;
 import dev.jgraph.engine.simd.Storage;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
@@ -58,18 +60,29 @@ public final class ProgramFile {
         }
         NdArray tensor = read(weight, file, limits);
         limits.requireFit(tensor, weight.size);
-        boolean isOnlyPacked = !readPlainly.get(k) && tensor.dtype == DType.FLOAT32;
-        weights[k] = isOnlyPacked ? Packings.packedOnly(tensor, storage) : tensor;
+        weights[k] = readPlainly.get(k) ? tensor : packedOnly(tensor, storage);
         end = weight.offset + weight.size;
       }
     }
     file.verify();
   }
 
+  private static NdArray packedOnly(NdArray tensor, Storage storage) {
+    if (tensor.dtype == DType.INT8) {
+      return QuantizedWeights.packedOnly(tensor);
+    }
+    return tensor.dtype == DType.FLOAT32 ? Packings.packedOnly(tensor, storage) : tensor;
+  }
+
+  private boolean isBytes(int weight) {
+    return header.weights.get(weight).dtype == DType.INT8.code;
+  }
+
   private long packedElements(BitSet readPlainly) {
     long bytes = 0;
     for (int k = 0; k < weights.length; k++) {
-      bytes += readPlainly.get(k) || header.weights.get(k).held ? 0 : header.weights.get(k).size;
+      boolean takesRoom = !readPlainly.get(k) && !header.weights.get(k).held && !isBytes(k);
+      bytes += takesRoom ? header.weights.get(k).size : 0;
     }
     return bytes / Float.BYTES;
   }
@@ -97,8 +110,11 @@ public final class ProgramFile {
   private void mark(Header.Entry entry, int[] slots, Kernel reader, BitSet found) {
     for (int k = 0; k < slots.length; k++) {
       Long weight = slots[k] < entry.values.size() ? entry.values.get(slots[k]).weight : null;
+      if (weight == null || weight < 0 || weight >= weights.length) {
+        continue;
+      }
       boolean isPacked = reader != null && reader.packsOperand(k);
-      if (!isPacked && weight != null && weight >= 0 && weight < weights.length) {
+      if (!isPacked || isBytes(weight.intValue()) != reader instanceof QuantizedProduct) {
         found.set(weight.intValue());
       }
     }

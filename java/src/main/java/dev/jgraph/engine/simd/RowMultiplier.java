@@ -135,7 +135,7 @@ final class RowMultiplier extends Multiplier {
       }
       for (int k = 0; k < a.depth(); k += BLOCK_TERMS) {
         int depth = Math.min(BLOCK_TERMS, a.depth() - k);
-        Object[] b = terms(k, depth, column, width, scratch);
+        Object[] b = terms(k, depth, column, width, c, scratch);
         for (int i = 0; i < height; i += NEAR_SUMS) {
           int count = Math.min(NEAR_SUMS, height - i);
           loops.addRows(a, row + i, count, k, depth, b, panels == null ? 0 : k, sums, i, width);
@@ -160,7 +160,7 @@ final class RowMultiplier extends Multiplier {
         }
         for (int k = 0; k < a.depth(); k += BLOCK_TERMS) {
           int depth = Math.min(BLOCK_TERMS, a.depth() - k), top = panels == null ? 0 : k;
-          Object[] b = terms(k, depth, column, width, scratch);
+          Object[] b = terms(k, depth, column, width, c, scratch);
           loops.packColumns(a, row, height, k, depth, columns);
           for (int j = 0; j < count; j += NEAR_SUMS) {
             int near = Math.min(NEAR_SUMS, count - j);
@@ -176,15 +176,19 @@ final class RowMultiplier extends Multiplier {
     }
 
     /** The whole of a packed panel, or else a copy of just those rows. */
-    private Object[] terms(int k, int depth, int column, int width, Scratch scratch) {
+    private Object[] terms(int k, int depth, int column, int width, Output c, Scratch scratch) {
       if (k % (BLOCK_TERMS << 6) == BLOCK_TERMS << 5) {
         Workers.poll();
       }
       if (panels != null) {
         return panels[column / ROW_LENGTH];
       }
-      Object[] rows = scratch.rows(Use.TERMS, matrix.data(), depth, ROW_LENGTH);
-      loops.packRows(matrix, k, depth, column, width, rows);
+      Object[] rows = scratch.rows(Use.TERMS, c.data(), depth, ROW_LENGTH);
+      if (matrix.data() instanceof BytePanels.Scaled quantized) {
+        quantized.widenRows(k, depth, column, width, rows);
+      } else {
+        loops.packRows(matrix, k, depth, column, width, rows);
+      }
       return rows;
     }
 

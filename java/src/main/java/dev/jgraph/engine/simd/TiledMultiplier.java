@@ -82,7 +82,11 @@ final class TiledMultiplier extends Multiplier {
     if (count < width) {
       tiles.packPanel(zeros, 0, 0, depth, target, to);
     }
-    loops.pack(b, k, depth, column, count, target, to, width);
+    if (b.data() instanceof BytePanels.Scaled quantized) {
+      quantized.widenPanel(k, depth, column, count, (float[]) target, to, width);
+    } else {
+      loops.pack(b, k, depth, column, count, target, to, width);
+    }
   }
 
   /** Whether tiles can read it unpacked. They read a last panel whole, and ignore the excess. */

@@ -1,7 +1,5 @@
 package dev.jgraph.engine.simd;
 
-import java.util.List;
-
 /** Turns blocks of quantized bytes into floats. This class has the plain loop. */
 public class Widener {
   /**
@@ -32,10 +30,25 @@ public class Widener {
     }
   }
 
+  /**
+   * Widens up to so many rows of a {@link BytePanels} panel, from the word at {@code from} on, into
+   * rows of {@code count} floats side by side. It returns how many it did, and leaves the rest to
+   * the caller's plain loop.
+   */
+  int widenWords(
+      int[] words,
+      int from,
+      int rows,
+      int count,
+      float[] scales,
+      int first,
+      float[] target,
+      int to) {
+    return 0;
+  }
+
   private static final class Gate extends JitGate<Widener> {
     static final Gate ONLY = new Gate();
-
-    private static final int SIDE = 64;
 
     @Override
     Widener plain() {
@@ -44,13 +57,8 @@ public class Widener {
 
     @Override
     Candidate<Widener> vectorized() {
-      if (!VectorWidener.isAvailable()) {
-        return new Candidate<>(plain(), List.of());
-      }
-      Widener widener = new VectorWidener();
-      Block sample = new Block(new byte[SIDE], 0, 0, (byte) 0, new float[SIDE], 0);
-      float[] target = new float[SIDE * SIDE];
-      return new Candidate<>(widener, List.of(() -> widener.widen(sample, SIDE, SIDE, target, 0)));
+      VectorWidener widener = new VectorWidener();
+      return new Candidate<>(widener, widener.trials());
     }
   }
 }

@@ -113,8 +113,26 @@ final class Gemm implements Workers.Range {
     height = plan.left.starts.length;
     columns = plan.right.columns;
     multiplier = Multiplier.of(out, cost() * plan.matrices.length);
-    method = methodFor(weights.data == null);
-    read(weights);
+    method = weights == null ? Method.PANELS : methodFor(weights.data == null);
+    if (weights != null) {
+      read(weights);
+    }
+  }
+
+  /**
+   * The float32 products by right matrices that are read only as panels, such as quantized ones.
+   */
+  static NdArray multiply(Call call, Plan plan, NdArray x, Matrix[] right, Epilogue epilogue) {
+    NdArray result = call.result(0, x.dtype, plan.shape);
+    if (result.size > 0) {
+      Gemm gemm = new Gemm(call.buffers(), plan, x, null, epilogue, result.data);
+      gemm.packed = new Panels[right.length];
+      for (int m = 0; m < right.length; m++) {
+        gemm.packed[m] = gemm.multiplier.view(right[m]);
+      }
+      gemm.share(call.workers());
+    }
+    return result;
   }
 
   /** The products, as the call's first result. */

@@ -58,9 +58,14 @@ public final class Packings {
 
   /** The tensor with its data, whether or not it is packed only. */
   public static NdArray withElements(NdArray tensor) {
-    return tensor.data != null
-        ? tensor
-        : new NdArray(tensor.dtype, tensor.shape, of(tensor).borrowElements());
+    if (tensor.data != null) {
+      return tensor;
+    }
+    Object elements =
+        tensor.derived instanceof QuantizedWeights quantized
+            ? quantized.borrowElements()
+            : of(tensor).borrowElements();
+    return new NdArray(tensor.dtype, tensor.shape, elements);
   }
 
   /** The array of a tensor that may be packed only. It is kept from now on. */

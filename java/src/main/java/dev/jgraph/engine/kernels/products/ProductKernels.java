@@ -11,6 +11,8 @@ public final class ProductKernels {
     return switch (name) {
       case "matmul" -> new MatMul(attributes);
       case "integer_matmul" -> new IntegerMatMul(attributes);
+      case "quantized_matmul" -> QuantizedProduct.matmul(attributes);
+      case "quantized_convolve" -> QuantizedProduct.convolution(attributes);
       case "convolve" -> new Convolution(attributes);
       case "convolve_depthwise" -> new Depthwise(attributes);
       default -> null;
