@@ -129,7 +129,8 @@ public final class Loop {
 
   private boolean fitsLanes(Value value, Type lane, boolean[] varies) {
     Type type = value.op.isComparison() ? value.operands[0].type : value.type;
-    if (!value.op.hasVectorForm(type) || type != lane && type != Type.BOOL) {
+    if (!(value.op.hasVectorForm(type) || value.isFromBoolean())
+        || type != lane && type != Type.BOOL) {
       return false;
     }
     if (value.op == Op.LOAD) {
@@ -152,6 +153,10 @@ public final class Loop {
       }
       Value copy =
           value.op.isFunction() ? MathFunctions.expand(value.op, operands, forVectors) : null;
+      // Scalar code converts, because the JIT may make a branch of a select.
+      if (forVectors && value.isFromBoolean()) {
+        copy = operands[0].select(body.integer(value.type, 1), body.integer(value.type, 0));
+      }
       copies[value.id] =
           copy != null ? copy : body.add(value.op, value.type, value.immediate, operands);
     }

@@ -7,6 +7,7 @@ import dev.jgraph.engine.codegen.MethodWriter.Local;
 import dev.jgraph.engine.core.DType;
 import java.lang.invoke.MethodHandles;
 import java.util.Locale;
+import java.util.function.IntConsumer;
 
 /**
  * What scalar and vector code share: the loop over rows, with the values that are computed once for
@@ -40,7 +41,7 @@ abstract class LoopEmitter {
     starts = new Local[arrays.length];
     columnStrides = new Local[arrays.length];
     file = new ClassWriter(PACKAGE + className);
-    code = new MethodWriter(file, 16 + 2 * loop.results.length);
+    code = new MethodWriter(file, 20 + 2 * loop.results.length);
     arrayList = code.parameter("[Ljava/lang/Object;");
     layout = code.parameter("[I");
     bases = code.parameter("[I");
@@ -108,12 +109,6 @@ abstract class LoopEmitter {
     code.op(IRETURN);
     file.addMethod("run", "([Ljava/lang/Object;[I[IIIII)I", code);
     return file.finish(PACKAGE + "LoopBody");
-  }
-
-  private void pushElement(Local ints, int index) {
-    code.load(ints);
-    code.constant(Type.INT, index);
-    code.op(IALOAD);
   }
 
   /** Starts a loop over columns at the int on the stack. */
@@ -195,6 +190,43 @@ abstract class LoopEmitter {
   /** Combines the two numbers on the stack. */
   final void combine(Type type) {
     apply(loop.combiner, type, type.descriptor + type.descriptor);
+  }
+
+  /** Declares an array with room for a partial result of each lane. */
+  final Local newPartials(int lanes) {
+    code.constant(Type.INT, lanes);
+    code.newArray(loop.results[0].type);
+    return code.define("[" + loop.results[0].type.descriptor);
+  }
+
+  /**
+   * Combines a row's partial results, one for each lane, into its element. They are combined in
+   * pairs, so that few steps wait for each other.
+   */
+  final void combineLanes(int lanes, IntConsumer pushLane) {
+    pushAddress(0);
+    loadElement(0);
+    pushCombined(lanes, pushLane, 0, 1);
+    code.convert(loop.results[0].type, loop.storedType());
+    combine(loop.storedType());
+    storeElement(0);
+  }
+
+  /** Of the lanes from the first on that are a step apart. */
+  private void pushCombined(int lanes, IntConsumer pushLane, int first, int step) {
+    if (step == lanes) {
+      pushLane.accept(first);
+    } else {
+      pushCombined(lanes, pushLane, first, 2 * step);
+      pushCombined(lanes, pushLane, first + step, 2 * step);
+      combine(loop.results[0].type);
+    }
+  }
+
+  final void pushElement(Local array, int index) {
+    code.load(array);
+    code.constant(Type.INT, index);
+    code.op(IALOAD + "IJFD".indexOf(array.descriptor().charAt(1)));
   }
 
   final void emitScalar(Value value) {

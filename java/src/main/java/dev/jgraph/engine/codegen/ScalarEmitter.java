@@ -9,6 +9,7 @@ import dev.jgraph.engine.codegen.MethodWriter.Local;
 final class ScalarEmitter extends LoopEmitter {
   private final int lanes;
   private Local outcome = endColumn;
+  private Local partials;
 
   /** It combines a row's columns in the order of vector code with so many lanes. */
   ScalarEmitter(Loop loop, int lanes) {
@@ -17,11 +18,20 @@ final class ScalarEmitter extends LoopEmitter {
   }
 
   @Override
+  void emitPrologue() {
+    if (lanes > 1) {
+      partials = newPartials(lanes);
+    }
+  }
+
+  @Override
   void emitColumns() {
     if (loop.isCarried()) {
       emitTrips();
     } else if (loop.copiesRows()) {
       emitCopy();
+    } else if (lanes > 1) {
+      emitReductionByLanes();
     } else if (loop.reducesColumns()) {
       emitReduction();
     } else {
@@ -84,32 +94,34 @@ final class ScalarEmitter extends LoopEmitter {
   }
 
   private void emitReduction() {
-    Type stored = loop.storedType(), lane = loop.results[0].type;
     loadElement(0);
-    Local total = code.define(stored.descriptor);
-    if (lanes == 1) {
-      accumulate(total, stored, firstColumn);
-    } else {
-      code.load(firstColumn);
-      code.constant(Type.INT, lanes);
-      code.op(Op.ADD.opcode);
-      Local end = code.define("I");
-      code.load(firstColumn);
-      Local first = code.define("I");
-      Label eachLane = code.here();
-      pushNeutral(lane);
-      Local partial = code.define(lane.descriptor);
-      accumulate(partial, lane, first);
-      code.load(total);
-      code.load(partial);
-      code.convert(lane, stored);
-      combine(stored);
-      code.store(total);
-      repeat(eachLane, first, 1, end);
-    }
+    Local total = code.define(loop.storedType().descriptor);
+    accumulate(total, loop.storedType(), firstColumn);
     pushAddress(0);
     code.load(total);
     storeElement(0);
+  }
+
+  private void emitReductionByLanes() {
+    Type lane = loop.results[0].type;
+    code.constant(Type.INT, lanes);
+    Local count = code.define("I");
+    code.constant(Type.INT, 0);
+    Local k = code.define("I");
+    Label eachLane = code.here();
+    code.load(firstColumn);
+    code.load(k);
+    code.op(Op.ADD.opcode);
+    Local first = code.define("I");
+    pushNeutral(lane);
+    Local partial = code.define(lane.descriptor);
+    accumulate(partial, lane, first);
+    code.load(partials);
+    code.load(k);
+    code.load(partial);
+    code.op(IASTORE + lane.opcodeOffset);
+    repeat(eachLane, k, 1, count);
+    combineLanes(lanes, each -> pushElement(partials, each));
   }
 
   /** Combines the columns of one lane into a local. */

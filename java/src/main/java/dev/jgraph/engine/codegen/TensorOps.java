@@ -24,6 +24,9 @@ public final class TensorOps {
               op == Op.NOT && dtype != DType.BOOL ? x.apply(Op.XOR, -1) : x.apply(op), dtype);
     }
     Value y = operands[1];
+    if (op == Op.FMA) {
+      return narrowed(x.apply(op, y, operands[2]), dtype);
+    }
     if (op.isShift()) {
       Value count = binary(Op.MINIMUM, dtype, y, y.number(Byte.SIZE * dtype.bytes - 1));
       y = count.apply(Op.MAXIMUM, 0);
@@ -57,7 +60,7 @@ public final class TensorOps {
       return x;
     }
     if (from == DType.BOOL) {
-      return x.select(x.expression.integer(type, 1), x.expression.integer(type, 0));
+      return x.convert(type);
     }
     if (to == DType.BOOL) {
       return x.apply(Op.EQUAL, x.number(0)).apply(Op.NOT);

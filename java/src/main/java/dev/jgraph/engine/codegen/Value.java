@@ -47,6 +47,11 @@ public final class Value {
     return result == type ? this : to(result, Op.CONVERT);
   }
 
+  /** Whether it is a boolean as a number. */
+  boolean isFromBoolean() {
+    return op == Op.CONVERT && operands[0].type == Type.BOOL;
+  }
+
   /** Of a condition. */
   public Value select(Value ifTrue, Value ifFalse) {
     requireType(Type.BOOL);

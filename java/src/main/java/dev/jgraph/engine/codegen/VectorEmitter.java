@@ -48,9 +48,7 @@ final class VectorEmitter extends LoopEmitter {
     code.constant(Type.INT, 0);
     needsFallback = code.define("I");
     if (loop.reducesColumns() && lane.lanes() > MOST_EXTRACTED_LANES) {
-      code.constant(Type.INT, lane.lanes());
-      code.newArray(lane);
-      partials = code.define("[" + lane.descriptor);
+      partials = newPartials(lane.lanes());
     }
   }
 
@@ -115,7 +113,7 @@ final class VectorEmitter extends LoopEmitter {
     }
   }
 
-  /** One by one, because reduceLanes changes its order of additions once it is compiled. */
+  /** Not by reduceLanes, which changes its order of additions once it is compiled. */
   private void combineLanes(Local accumulator) {
     if (partials != null) {
       code.load(accumulator);
@@ -123,20 +121,17 @@ final class VectorEmitter extends LoopEmitter {
       code.constant(Type.INT, 0);
       intoArray();
     }
-    pushAddress(0);
-    loadElement(0);
-    for (int k = 0; k < lane.lanes(); k++) {
-      code.load(partials == null ? accumulator : partials);
+    combineLanes(lane.lanes(), k -> pushLane(accumulator, k));
+  }
+
+  private void pushLane(Local accumulator, int k) {
+    if (partials != null) {
+      pushElement(partials, k);
+    } else {
+      code.load(accumulator);
       code.constant(Type.INT, k);
-      if (partials == null) {
-        code.call(INVOKEVIRTUAL, owner(lane), "lane", "(I)" + lane.descriptor);
-      } else {
-        code.op(IALOAD + lane.opcodeOffset);
-      }
-      code.convert(lane, loop.storedType());
-      combine(loop.storedType());
+      code.call(INVOKEVIRTUAL, owner(lane), "lane", "(I)" + lane.descriptor);
     }
-    storeElement(0);
   }
 
   /** A scalar is broadcast where it is used, and C2 hoists that. JDK 17 boxes one that we hoist. */

@@ -72,8 +72,7 @@ final class Nest {
     elementsPerUnit = Shapes.count(source.space) / units;
 
     List<Axis> axes = mergedAxes();
-    columns =
-        axes.remove(columnAxis(axes, combiner != null ? result.type.lanes() : Integer.MAX_VALUE));
+    columns = axes.remove(columnAxis(axes, combiner != null, result.type.lanes()));
     rows = axes.remove(rowAxis(axes));
     outer = axes.toArray(new Axis[0]);
 
@@ -154,11 +153,20 @@ final class Nest {
     return continues;
   }
 
-  /** A reduction keeps a whole vector of columns, so that its order is the same for any rows. */
-  private static int columnAxis(List<Axis> axes, int lanes) {
+  /**
+   * The innermost axis, unless that is short and a long one lies near it. A reduction keeps a whole
+   * vector of columns, so that its order is the same for any rows.
+   */
+  private static int columnAxis(List<Axis> axes, boolean combines, int lanes) {
     int last = axes.size() - 1, size = axes.get(last).size;
-    boolean areFew = size <= FEW_COLUMNS && size < lanes && axes.get(last - 1).size > 2 * size;
-    return areFew ? last - 1 : last;
+    if (size > FEW_COLUMNS || combines && size >= lanes) {
+      return last;
+    }
+    int axis = last - 1;
+    if (!combines && axis > 0 && axes.get(axis).size <= FEW_COLUMNS) {
+      axis--;
+    }
+    return axes.get(axis).size > 2 * size ? axis : last;
   }
 
   /** In a transpose, the axis along which the source is consecutive. Otherwise a long inner one. */

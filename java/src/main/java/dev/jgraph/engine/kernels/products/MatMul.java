@@ -2,6 +2,7 @@ package dev.jgraph.engine.kernels.products;
 
 import static dev.jgraph.engine.core.EngineException.invalid;
 
+import dev.jgraph.engine.codegen.Op;
 import dev.jgraph.engine.core.BufferPool;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
@@ -15,6 +16,7 @@ import dev.jgraph.engine.kernels.OperandTerms;
 import dev.jgraph.engine.plan.Routine;
 import dev.jgraph.engine.plan.Term;
 import dev.jgraph.engine.plan.Terms;
+import dev.jgraph.engine.simd.Platform;
 import java.util.Arrays;
 
 /**
@@ -30,6 +32,9 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Fusible {
 
   /** In multiply-adds. A smaller product is run by a plan, together with its neighbours. */
   private static final int MOST_PLANNED = 1 << 20;
+
+  /** The most rows and columns of a tiny matrix. */
+  private static final int MOST_TINY = 4;
 
   public final boolean transposesA;
   final boolean transposesB;
@@ -73,10 +78,54 @@ public final class MatMul extends PlanCache<MatMul.Plan> implements Fusible {
     int[] row = {shape[shape.length - 1]};
     boolean biasFits =
         terms.length == 2 || terms[2].dtype == a.dtype && Arrays.equals(terms[2].shape, row);
-    return size == 0 || size > MOST_PLANNED || !biasFits
+    if (size == 0 || !biasFits) {
+      return null;
+    }
+    // A constant may be packed only.
+    if (isPlain
+        && b.known() == null
+        && Shapes.count(batch(b.shape)) > 1
+        && areTiny(a.shape, b.shape)) {
+      return termByTerm(a, b);
+    }
+    return size > MOST_PLANNED
         ? null
         : Terms.call(
             new Planned(plan(a.shape, b.shape), epilogue, (long) size), a.dtype, shape, terms);
+  }
+
+  private boolean areTiny(int[] a, int[] b) {
+    return Math.max(Math.max(rows(a, false), columns(a, false)), columns(b, transposesB))
+        <= MOST_TINY;
+  }
+
+  /** Tiny matrices are best multiplied by loops along their batch. Sums round as in any product. */
+  private Term termByTerm(Term a, Term b) {
+    Term sum = Terms.number(a.dtype, 0);
+    for (int k = 0; k < columns(a.shape, transposesA); k++) {
+      Term x = line(a, transposesA, 1, k), y = line(b, transposesB, 0, k);
+      sum =
+          Platform.HAS_FMA
+              ? Terms.apply(Op.FMA, x, y, sum)
+              : Terms.apply(Op.ADD, Terms.apply(Op.MULTIPLY, x, y), sum);
+    }
+    return sum;
+  }
+
+  /** Of each matrix in a stack, row k if the axis is 0, or column k if it is 1. */
+  private static Term line(Term x, boolean isTransposed, int axis, int k) {
+    int first = x.rank() - 2;
+    int[] shape =
+        Shapes.concat(batch(x.shape), rows(x.shape, isTransposed), columns(x.shape, isTransposed));
+    int[] corner = new int[x.rank()], axes = Gemm.multiples(x.rank(), 1), steps = new int[x.rank()];
+    Arrays.fill(steps, 1);
+    if (isTransposed) {
+      axes[first]++;
+      axes[first + 1]--;
+    }
+    shape[first + axis] = 1;
+    corner[axes[first + axis]] = k;
+    return Terms.view(x, shape, corner, axes, steps);
   }
 
   private record Planned(Plan plan, Epilogue epilogue, long work) implements Routine {

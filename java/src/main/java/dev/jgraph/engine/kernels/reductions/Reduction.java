@@ -130,7 +130,11 @@ final class Reduction implements Fusible {
   }
 
   private static boolean sumsColumns(Term x, int[] kept) {
-    return x.size > Shapes.count(kept) && kept[kept.length - 1] >= LEAST_COLUMNS;
+    long columns = 1;
+    for (int axis = kept.length - 1; axis >= 0 && kept[axis] == x.shape[axis]; axis--) {
+      columns *= kept[axis];
+    }
+    return x.size > Shapes.count(kept) && columns >= LEAST_COLUMNS;
   }
 
   /** Vector code adds only floats to floats, so it sums a few rows before they join a double. */
