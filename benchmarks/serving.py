@@ -39,7 +39,7 @@ from jgraph.jvm import machine
 Row = dict[str, Any]
 _PROGRAMS = ("Startup", "Serving", "Swapping", "NewShapes")
 _NEW_SHAPES = 300
-_STARTS = 5
+_STARTS = 10
 _EARLY, _STEADY_SECONDS = (5, 6), 2
 _OUT_OF_MEMORY = 3  # the exit status of -XX:+ExitOnOutOfMemoryError
 _HEAP_PRECISION = 0.04

@@ -30,9 +30,7 @@ public final class BufferPool {
   /** For the tensors that cannot be leased. */
   public final Arena arena = new Arena();
 
-  /** How it is held between runs, so that the collector may take it. */
-  public final SoftReference<BufferPool> whileIdle = new SoftReference<>(this);
-
+  private SoftReference<BufferPool> whileIdle;
   private final Lease beforeIdle = new Lease(null, null, 0);
   private final Scratch[] scratches;
   private Lease taken;
@@ -116,6 +114,11 @@ public final class BufferPool {
       taken = lease.nextTaken;
       lease.nextTaken = null;
     }
+  }
+
+  /** How it is held between runs, so that the collector may take it. */
+  public SoftReference<BufferPool> whileIdle() {
+    return whileIdle = whileIdle == null ? new SoftReference<>(this) : whileIdle;
   }
 
   /** The working arrays of one worker. */

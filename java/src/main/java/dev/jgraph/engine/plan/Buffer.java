@@ -19,6 +19,9 @@ final class Buffer {
   /** The groups of nests that use it first and last. */
   int firstGroup = -1, lastGroup = -1;
 
+  /** The last groups that have written it, and that have used it across their units. */
+  NestGroup writtenIn, crossedIn;
+
   Buffer(DType dtype, int size) {
     this.dtype = dtype;
     this.size = size;

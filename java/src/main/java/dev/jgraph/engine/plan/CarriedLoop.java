@@ -11,10 +11,7 @@ import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.plan.NestBuilder.Access;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 
 /** A while loop over scalars as one generated method, which keeps its variables in registers. */
 public final class CarriedLoop implements PlannedLoop {
@@ -23,7 +20,7 @@ public final class CarriedLoop implements PlannedLoop {
 
   private static final int MOST_TRIPS = 1 << 12;
 
-  private final Set<Object> origins;
+  private final List<Object> origins;
   private final CompiledLoop code;
   private final int[] layout, starts;
 
@@ -50,13 +47,14 @@ public final class CarriedLoop implements PlannedLoop {
     List<Term> roots = new ArrayList<>(variables), sources = new ArrayList<>();
     roots.addAll(conditions);
     roots.addAll(next);
-    Map<Term, Buffer> stored = new IdentityHashMap<>();
+    List<Term> order = Inlining.inOrder(roots);
+    Buffer[] stored = new Buffer[order.size()];
     NestBuilder builder = new NestBuilder(Shapes.SCALAR, stored);
-    for (Term term : Inlining.inOrder(roots)) {
+    for (Term term : order) {
       if (term.operands.length == 0) {
         Buffer buffer = new Buffer(term.dtype, term.size);
         buffer.array = sources.size();
-        stored.put(term, buffer);
+        stored[term.place] = buffer;
         sources.add(term);
       } else if (term.size != 1 || term.isWrittenInParts()) {
         return null;
@@ -64,9 +62,9 @@ public final class CarriedLoop implements PlannedLoop {
         return null;
       }
       if (term instanceof Term.Checked checked) {
-        Value value = builder.scalars.get(term.operands[0]);
+        Value value = builder.scalars.get(term.operands[0].place);
         builder.body.exitUnless(checked.requirement.isMet(builder.body, value));
-        builder.scalars.put(term, value);
+        builder.scalars.put(term.place, value);
       } else if (term.size == 1) {
         Index[] index = new Index[term.rank()];
         Arrays.fill(index, Index.constant(0, 0));
@@ -79,7 +77,7 @@ public final class CarriedLoop implements PlannedLoop {
   }
 
   private CarriedLoop(Object origin, NestBuilder builder, List<Term> sources, List<Term> next) {
-    origins = Set.of(origin);
+    origins = List.of(origin);
     variables = next.size();
     List<Loop.Access> kinds = new ArrayList<>();
     starts = new int[builder.accesses.size()];
@@ -98,7 +96,7 @@ public final class CarriedLoop implements PlannedLoop {
     }
     Value[] results = new Value[variables];
     for (int k = 0; k < variables; k++) {
-      results[k] = builder.scalars.get(next.get(k));
+      results[k] = builder.scalars.get(next.get(k).place);
     }
     code = CompiledLoop.of(new Loop(builder.body, kinds, null, results));
     inputs = new int[sources.size()];

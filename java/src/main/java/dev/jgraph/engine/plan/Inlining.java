@@ -2,11 +2,9 @@ package dev.jgraph.engine.plan;
 
 import dev.jgraph.engine.codegen.Type;
 import dev.jgraph.engine.core.DType;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Decides which terms are stored in arrays. Every other term is inlined into the nests that read
@@ -59,15 +57,16 @@ final class Inlining {
   /** Every term that the roots need, each after its operands. */
   final List<Term> order;
 
-  private final Map<Term, Facts> facts = new IdentityHashMap<>();
+  private final Facts[] facts;
 
   Inlining(List<Term> roots) {
     order = inOrder(roots);
-    for (Term term : order) {
-      facts.put(term, new Facts());
+    facts = new Facts[order.size()];
+    for (int k = 0; k < facts.length; k++) {
+      facts[k] = new Facts();
     }
     for (Term root : roots) {
-      facts.get(root).isStored = true;
+      facts[root.place].isStored = true;
     }
     for (int k = order.size() - 1; k >= 0; k--) {
       countReads(order.get(k));
@@ -77,31 +76,40 @@ final class Inlining {
     }
   }
 
-  /** A walk in post-order, without recursion. */
+  /** A walk in post-order, without recursion. It gives each term its place. */
   static List<Term> inOrder(List<Term> roots) {
     List<Term> order = new ArrayList<>();
-    Map<Term, Integer> nextOperands = new IdentityHashMap<>();
-    ArrayDeque<Term> path = new ArrayDeque<>();
+    Term[] path = new Term[16];
+    int[] nextOperands = new int[path.length];
     for (Term root : roots) {
-      if (nextOperands.putIfAbsent(root, 0) == null) {
-        path.push(root);
-      }
-      while (!path.isEmpty()) {
-        Term term = path.peek();
-        int next = nextOperands.get(term);
-        nextOperands.put(term, next + 1);
+      path[0] = root;
+      nextOperands[0] = 0;
+      for (int depth = isIn(order, root) ? -1 : 0; depth >= 0; ) {
+        Term term = path[depth];
+        int next = nextOperands[depth]++;
         if (next == term.operands.length) {
-          order.add(path.pop());
-        } else if (nextOperands.putIfAbsent(term.operands[next], 0) == null) {
-          path.push(term.operands[next]);
+          term.place = order.size();
+          order.add(term);
+          depth--;
+        } else if (!isIn(order, term.operands[next])) {
+          if (++depth == path.length) {
+            path = Arrays.copyOf(path, 2 * depth);
+            nextOperands = Arrays.copyOf(nextOperands, 2 * depth);
+          }
+          path[depth] = term.operands[next];
+          nextOperands[depth] = 0;
         }
       }
     }
     return order;
   }
 
+  private static boolean isIn(List<Term> order, Term term) {
+    return term.place < order.size() && order.get(term.place) == term;
+  }
+
   boolean isStored(Term term) {
-    return facts.get(term).isStored;
+    return facts[term.place].isStored;
   }
 
   private static boolean isInlinable(Term term) {
@@ -113,14 +121,14 @@ final class Inlining {
 
   /** Passes a term's needs on to its operands, once all of its readers have done so. */
   private void countReads(Term term) {
-    Facts own = facts.get(term);
+    Facts own = facts[term.place];
 
     own.isStored |= !isInlinable(term);
     Term formula = term instanceof Term.Elementwise && !own.isStored ? own.formula : term;
     boolean isView = term instanceof Term.View || term instanceof Term.Reshape;
     for (int k = 0; k < term.operands.length; k++) {
       Term operand = term.operands[k];
-      Facts its = facts.get(operand);
+      Facts its = facts[operand.place];
       if (k == 0 || operand != term.operands[k - 1]) {
         boolean readsAll = term.isWrittenInParts();
         long reads = readsAll ? operand.size : isView && !own.isStored ? own.reads : term.size;
@@ -136,13 +144,13 @@ final class Inlining {
   }
 
   private void decide(Term term) {
-    Facts own = facts.get(term);
+    Facts own = facts[term.place];
     if (term instanceof Term.Reshape && isStored(term.operands[0])) {
       own.isStored = true;
     }
     if (term instanceof Term.Reduce || term instanceof Term.Scatter) {
       // Vector code may hand a function's rows to scalar code, which would add them in again.
-      Facts source = facts.get(term.operands[0]);
+      Facts source = facts[term.operands[0].place];
       if (source.hasFunction) {
         store(term.operands[0]);
       }
@@ -170,7 +178,7 @@ final class Inlining {
     if (term instanceof Term.Reshape && !isStored(term.operands[0])) {
       store(term.operands[0]);
     }
-    Facts own = facts.get(term);
+    Facts own = facts[term.place];
     own.isStored = true;
     own.cost = own.mostCost = 1;
     own.depth = 0;
@@ -190,10 +198,10 @@ final class Inlining {
   private void separateFunctions(Term term) {
     boolean isIrregular = isIrregular(term);
     for (Term operand : term.operands) {
-      isIrregular |= facts.get(operand).isIrregular;
+      isIrregular |= facts[operand.place].isIrregular;
     }
     for (Term operand : term.operands) {
-      Facts its = facts.get(operand);
+      Facts its = facts[operand.place];
       if (isIrregular && (its.hasFunction || isFunction(term) && its.isIrregular)) {
         store(operand);
       }
@@ -231,7 +239,7 @@ final class Inlining {
     own.hasFunction = isFunction(term);
     own.isIrregular = isIrregular(term);
     for (int k = 0; k < term.operands.length; k++) {
-      Facts its = facts.get(term.operands[k]);
+      Facts its = facts[term.operands[k].place];
       if (k == 0 || term.operands[k] != term.operands[k - 1]) {
         // The readers in one formula share the value, and so its cost.
         int sharers = isCheap(its) && its.formula != term.operands[k] ? its.readers : 1;
@@ -249,7 +257,8 @@ final class Inlining {
   private boolean storeCostliestOperand(Term term) {
     Term costliest = null;
     for (Term operand : term.operands) {
-      if (facts.get(operand).mostCost > (costliest == null ? 1 : facts.get(costliest).mostCost)) {
+      if (facts[operand.place].mostCost
+          > (costliest == null ? 1 : facts[costliest.place].mostCost)) {
         costliest = operand;
       }
     }

@@ -11,7 +11,6 @@ import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.plan.NestBuilder.Access;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 
 /**
  * A loop nest with its sizes and strides. Its two innermost loops are generated code, and this
@@ -38,7 +37,7 @@ final class Nest {
   private record Axis(int size, int[] strides) {}
 
   final List<Access> accesses;
-  final Set<Object> origins;
+  final List<Object> origins;
 
   /** The size of the tiled axis, and each access's stride along it. */
   final int units;

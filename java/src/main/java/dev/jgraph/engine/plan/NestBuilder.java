@@ -8,11 +8,9 @@ import dev.jgraph.engine.codegen.Value;
 import dev.jgraph.engine.core.Shapes;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.IdentityHashMap;
-import java.util.LinkedHashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Builds the body of one nest, by composing the values and indices of the terms that it inlines.
@@ -29,20 +27,25 @@ final class NestBuilder {
   /** The buffers that it reads or writes at computed positions. */
   final List<Buffer> gatheredFrom = new ArrayList<>();
 
-  /** The nodes whose work it does. */
-  final Set<Object> origins = new LinkedHashSet<>();
+  /** The nodes whose work it does, some more than once. */
+  final List<Object> origins = new ArrayList<>();
 
-  /** The values of terms that have one element, which need not be composed twice. */
-  final Map<Term, Value> scalars = new IdentityHashMap<>();
+  /** By place, the values of terms that have one element, which need not be composed twice. */
+  final Map<Integer, Value> scalars = new HashMap<>();
 
   /** Empty, or for a scatter the one value that is added to the position of its result. */
   Value[] targetOffset = {};
 
-  private final Map<Term, Buffer> stored;
+  /** By the place of their terms. */
+  private final Buffer[] stored;
 
-  NestBuilder(int[] space, Map<Term, Buffer> stored) {
+  private final int[] noStrides;
+  private Object lastOrigin;
+
+  NestBuilder(int[] space, Buffer[] stored) {
     this.space = space;
     this.stored = stored;
+    noStrides = new int[space.length];
   }
 
   /** Adds the access that a result is written to, at that index of a tensor of that shape. */
@@ -61,12 +64,12 @@ final class NestBuilder {
 
   /** The term's element at an index, loaded if the term is stored and else computed. */
   Value element(Term term, Index[] index) {
-    Value value = scalars.get(term);
+    Value value = term.size == 1 ? scalars.get(term.place) : null;
     if (value == null) {
-      Buffer buffer = stored.get(term);
+      Buffer buffer = stored[term.place];
       value = buffer != null ? load(term, buffer, index) : compute(term, index);
       if (term.size == 1) {
-        scalars.put(term, value);
+        scalars.put(term.place, value);
       }
     }
     return value;
@@ -82,7 +85,9 @@ final class NestBuilder {
       Term.View view = term instanceof Term.Reshape reshape ? reshape.asView : (Term.View) term;
       value = element(view.operands[0], viewed(view, index));
     }
-    origins.add(term.origin);
+    if (term.origin != lastOrigin) {
+      origins.add(lastOrigin = term.origin);
+    }
     return value;
   }
 
@@ -100,7 +105,7 @@ final class NestBuilder {
   private Index[] viewed(Term.View view, Index[] index) {
     Index[] source = new Index[view.corner.length];
     for (int axis = 0; axis < source.length; axis++) {
-      source[axis] = Index.constant(view.corner[axis], space.length);
+      source[axis] = new Index(view.corner[axis], noStrides, null);
     }
     for (int k = 0; k < index.length; k++) {
       if (view.axes[k] >= 0 && view.shape[k] > 1) {
@@ -117,7 +122,7 @@ final class NestBuilder {
         ofSource = Arrays.copyOf(index, x.rank());
     System.arraycopy(index, axis, ofIndices, gather.batchAxes, picks);
     Value picked = element(indices, ofIndices).convert(Type.INT);
-    ofSource[axis] = new Index(0, new int[space.length], picked);
+    ofSource[axis] = new Index(0, noStrides, picked);
     System.arraycopy(index, axis + picks, ofSource, axis + 1, x.rank() - axis - 1);
     return element(x, ofSource);
   }
@@ -145,7 +150,7 @@ final class NestBuilder {
 
   /** The position in a row-major array. */
   private Index position(int[] shape, Index[] index) {
-    Index position = Index.constant(0, space.length);
+    Index position = new Index(0, noStrides, null);
     int[] strides = Shapes.strides(shape);
     for (int axis = 0; axis < shape.length; axis++) {
       position = shape[axis] == 1 ? position : sum(position, index[axis], strides[axis]);

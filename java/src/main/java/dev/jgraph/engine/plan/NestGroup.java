@@ -2,9 +2,7 @@ package dev.jgraph.engine.plan;
 
 import dev.jgraph.engine.core.Workers;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 
 /**
  * Nests that run together, one tile of their leading axis at a time, as those of a softmax or of a
@@ -26,11 +24,6 @@ final class NestGroup extends Stage {
   private static final int WORK_PER_POLL = 1 << 24;
 
   private final List<Nest> members = new ArrayList<>();
-  private final Set<Buffer> written = new HashSet<>();
-
-  /** The buffers that some nest uses across units. */
-  private final Set<Buffer> crossed = new HashSet<>();
-
   private Nest[] nests;
   private boolean[][] shrunk;
   private int units, unitsPerTile, tiles;
@@ -44,7 +37,7 @@ final class NestGroup extends Stage {
       }
       for (int k = 0; units > 1 && k < nest.accesses.size(); k++) {
         Buffer buffer = nest.accesses.get(k).buffer();
-        if (written.contains(buffer) && (crossed.contains(buffer) || !nest.staysInUnit(k))) {
+        if (buffer.writtenIn == this && (buffer.crossedIn == this || !nest.staysInUnit(k))) {
           return false;
         }
       }
@@ -53,11 +46,11 @@ final class NestGroup extends Stage {
       Buffer buffer = nest.accesses.get(k).buffer();
       buffers.add(buffer);
       if (!nest.staysInUnit(k)) {
-        crossed.add(buffer);
+        buffer.crossedIn = this;
       }
     }
     units = nest.units;
-    written.add(nest.accesses.get(0).buffer());
+    nest.accesses.get(0).buffer().writtenIn = this;
     origins.addAll(nest.origins);
     members.add(nest);
     return true;
@@ -65,7 +58,7 @@ final class NestGroup extends Stage {
 
   /** Whether nothing outside this group uses the buffer, so that a tile of it is enough. */
   private boolean isPrivate(Buffer buffer) {
-    return !buffer.isKept && buffer.firstGroup == buffer.lastGroup && !crossed.contains(buffer);
+    return !buffer.isKept && buffer.firstGroup == buffer.lastGroup && buffer.crossedIn != this;
   }
 
   /** Chooses the size of a tile. Every buffer's first and last groups must be known. */
@@ -79,7 +72,7 @@ final class NestGroup extends Stage {
                   TILE_ELEMENTS / nest.elementsPerUnit, nest.tilesOutermost() ? 1 : ALIGNMENT));
       workPerUnit += nest.workPerUnit;
     }
-    for (Buffer buffer : written) {
+    for (Buffer buffer : buffers) {
       if (isPrivate(buffer)) {
         most = Math.min(most, TILE_BYTES / ((long) buffer.size / units * buffer.dtype.heapBytes()));
       }

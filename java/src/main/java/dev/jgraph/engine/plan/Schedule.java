@@ -9,13 +9,12 @@ import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Workers;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Set;
 
 /** Fused nests, ready to run on inputs of the shapes that they were made for. Threads share one. */
 public final class Schedule {
   /** Is told how long each stage took, and which nodes it did the work of. */
   public interface Profile {
-    void record(Set<Object> origins, long nanos);
+    void record(List<Object> origins, long nanos);
   }
 
   /** A requirement was not met. The cause says which, and the origin whose it was. */

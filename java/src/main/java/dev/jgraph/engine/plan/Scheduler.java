@@ -5,15 +5,15 @@ import dev.jgraph.engine.codegen.Value;
 import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Turns terms into a {@link Schedule}: it builds their nests, groups those, and gives out arrays.
  */
 public final class Scheduler {
-  private final Map<Term, Buffer> stored = new IdentityHashMap<>();
+  /** By the place of their terms. Null for a term that is inlined. */
+  private Buffer[] stored;
+
   private final List<Stage> stages = new ArrayList<>();
 
   /** By array number. */
@@ -45,16 +45,17 @@ public final class Scheduler {
     List<Term> roots = new ArrayList<>(checks);
     roots.addAll(outputs);
     Inlining inlining = new Inlining(roots);
+    stored = new Buffer[inlining.order.size()];
     for (Term term : inlining.order) {
       if (inlining.isStored(term)) {
-        stored.put(term, store(term));
+        stored[term.place] = store(term);
       }
     }
     int[] outputArrays = new int[outputs.size()];
     int[][] outputShapes = new int[outputs.size()][];
     for (int k = 0; k < outputArrays.length; k++) {
       Term output = outputs.get(k);
-      Buffer buffer = stored.get(output);
+      Buffer buffer = stored[output.place];
       if (buffer.array < 0) {
         keep(buffer, new Schedule.Array(output.dtype, output.shape, -1, null));
       }
@@ -75,7 +76,7 @@ public final class Scheduler {
   /** Adds the stages that put a term in a buffer. */
   private Buffer store(Term term) {
     if (term instanceof Term.Reshape || term instanceof Term.Checked) {
-      Buffer shared = stored.get(term.operands[0]);
+      Buffer shared = stored[term.operands[0].place];
       if (term instanceof Term.Checked checked && term.size > 0) {
         stages.add(new Stage.Check(checked, shared));
       }
@@ -90,7 +91,7 @@ public final class Scheduler {
     if (term instanceof Term.Call call) {
       Buffer[] operands = new Buffer[call.operands.length];
       for (int k = 0; k < operands.length; k++) {
-        operands[k] = stored.get(call.operands[k]);
+        operands[k] = stored[call.operands[k].place];
       }
       stages.add(new Stage.Call(call, operands, buffer));
     } else if (term instanceof Term.Join join) {

@@ -5,14 +5,12 @@ import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Set;
 
 /** One part of a {@link Schedule}. */
 abstract class Stage {
-  /** The nodes whose work it does. */
-  final Set<Object> origins = new LinkedHashSet<>();
+  /** The nodes whose work it does, some more than once. */
+  final List<Object> origins = new ArrayList<>();
 
   /** The buffers that it reads or writes. */
   final List<Buffer> buffers = new ArrayList<>();

@@ -19,6 +19,9 @@ public abstract sealed class Term {
   /** The node that it came from, for errors and profiles. Null until {@link #attribute}. */
   Object origin;
 
+  /** Its place in the order that it was last put in. Arrays by place are quicker than maps. */
+  int place;
+
   private Term(DType dtype, int[] shape, Term... operands) {
     this.dtype = dtype;
     this.shape = shape;

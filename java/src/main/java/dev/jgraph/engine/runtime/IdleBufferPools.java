@@ -36,7 +36,7 @@ public final class IdleBufferPools {
 
   void give(BufferPool buffers) {
     for (int turn = 0; turn < count; turn++) {
-      if (places.compareAndSet(place(turn), null, buffers.whileIdle)) {
+      if (places.compareAndSet(place(turn), null, buffers.whileIdle())) {
         return;
       }
     }

@@ -17,11 +17,10 @@ import dev.jgraph.engine.plan.Terms;
 import dev.jgraph.engine.runtime.Block.Step;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /**
  * Makes one plan, by lowering steps to terms for the types and shapes that a run has reached them
@@ -71,19 +70,23 @@ final class Planner implements OperandTerms {
     if (end == start) {
       return new Plan(assumed, null);
     }
-    Set<Integer> live = new LinkedHashSet<>();
-    List<Integer> released = new ArrayList<>();
+    BitSet live = new BitSet();
+    List<Integer> released = new ArrayList<>(), kept = new ArrayList<>();
     for (int k = start; k < end; k++) {
       for (int slot : block.steps[k].results) {
-        live.add(slot);
+        live.set(slot);
       }
       for (int slot : block.steps[k].released) {
-        if (!live.remove(slot)) {
+        if (!live.get(slot)) {
           released.add(slot);
         }
+        live.clear(slot);
       }
     }
-    int[] outputs = Liveness.toArray(live);
+    for (int slot = live.nextSetBit(0); slot >= 0; slot = live.nextSetBit(slot + 1)) {
+      kept.add(slot);
+    }
+    int[] outputs = Liveness.toArray(kept);
     boolean[] leasable = new boolean[outputs.length];
     for (int k = 0; k < outputs.length; k++) {
       leasable[k] = linked.isLeasable[outputs[k]];

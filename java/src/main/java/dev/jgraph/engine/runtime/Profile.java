@@ -7,7 +7,6 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** The time that one run spends on each node, or on each set of nodes that were fused. */
 final class Profile implements Schedule.Profile {
@@ -18,11 +17,11 @@ final class Profile implements Schedule.Profile {
   final Map<List<String>, Long> nanos = new HashMap<>();
 
   void record(Step step, long spent) {
-    record(new LinkedHashSet<>(step.parts.isEmpty() ? List.of(step) : step.parts), spent);
+    record(List.copyOf(step.parts.isEmpty() ? List.of(step) : step.parts), spent);
   }
 
   @Override
-  public void record(Set<Object> steps, long spent) {
+  public void record(List<Object> steps, long spent) {
     Map<String, String> types = new LinkedHashMap<>();
     String last = "";
     for (Object each : steps) {
