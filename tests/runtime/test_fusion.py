@@ -186,3 +186,20 @@ def test_faults_come_in_the_order_of_the_program_and_name_their_nodes():
         session.run(y, feeds | {at: [0, 4]})
     with pytest.raises(jg.InvalidArgumentError, match=r"'misfit'.*\[2\] and \[3\]"):
         session.run(y, feeds | {at: [0, 3]})
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("flips", [(False, False), (True, False), (False, True), (True, True)])
+@pytest.mark.parametrize("sizes", [(3, 3, 3), (1, 4, 2), (4, 1, 3), (2, 3, 1)])
+def test_a_batch_of_tiny_products_is_fused_and_rounds_like_one_product(dtype, flips, sizes):
+    def product(a, b):
+        return ops.matmul(a * 2.0, b, transpose_a=flips[0], transpose_b=flips[1])
+
+    a, b = normal([5, 1, *sizes[:2]], dtype), normal([40, *sizes[1:]], dtype)
+    a, b = (x.swapaxes(-1, -2) if flip else x for x, flip in zip((a, b), flips, strict=True))
+    (only,) = stages(product, a, b)
+    assert "Mul" in only
+    graph = jg.Graph()
+    x, y = (graph.placeholder(dtype, [None] * rank) for rank in (4, 3))
+    session, z = jg.Session(graph, engine="jvm"), product(x, y)
+    np.testing.assert_array_equal(session.run(z, {x: a, y: b})[:, 7:8], session.run(z, {x: a, y: b[7:8]}))
