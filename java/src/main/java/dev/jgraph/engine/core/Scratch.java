@@ -27,19 +27,6 @@ public final class Scratch {
   private final Object[] arrays = new Object[2 * USES];
   private final Object[][] rows = new Object[2 * USES][];
 
-  private int lastRead;
-
-  /**
-   * Whether to read some data from its end. When a loop reads the same data again and again, every
-   * other pass does so, and starts with what is still in the nearest cache.
-   */
-  public boolean turnsBack(Object data) {
-    int identity = System.identityHashCode(data);
-    boolean isAgain = identity == lastRead;
-    lastRead = isAgain ? 0 : identity;
-    return isAgain;
-  }
-
   /** A float or double array, as {@code like} is, of at least that length. */
   public Object array(Use use, Object like, long length) {
     int slot = slot(use, like);

@@ -198,11 +198,9 @@ final class TiledProduct {
     }
     boolean areFew = to - from < LEAST_TILED_ROWS;
     int most = areFew ? GROUP * width : multiplier.isWide && isByRuns ? 2 * width : width;
-    boolean isBackward = areFew && packed != null && scratch.turnsBack(packed);
-    for (int done = 0, count; done < edge - left; done += count) {
-      int column = isBackward ? edge - done : left + done;
-      count = (column & most - 1) == 0 && done + most <= edge - left ? most : width;
-      multiplyStrip(from, to, isBackward ? column - count : column, count);
+    for (int column = left, count; column < edge; column += count) {
+      count = (column & most - 1) == 0 && column + most <= edge ? most : width;
+      multiplyStrip(from, to, column, count);
     }
     if (bottom == a.depth() && (c.bias() != null || c.clamps())) {
       int together = right - left == c.stride() ? rowsFinishedTogether : 1;
