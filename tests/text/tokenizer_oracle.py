@@ -74,9 +74,9 @@ def byte_pairs(**options):
     return {"type": "BPE", "vocab": {token: k for k, token in enumerate(vocab)}, "merges": merges, **options}
 
 
-def spelling():
-    """A model whose ids show every byte of every word, and where each word starts."""
-    vocab = {chr(code): None for code in range(0x80)} | dict.fromkeys("".join(seeded_texts(300)) + "▁")
+def spelling(texts):
+    """A model whose ids show every character of these texts, and where each word starts."""
+    vocab = dict.fromkeys("".join(texts) + "▁")
     tokens = dict.fromkeys(["[UNK]", *vocab, *("##" + character for character in vocab)])
     return word_piece(vocab={token: k for k, token in enumerate(tokens)}, max_input_chars_per_word=10**6)
 
