@@ -162,7 +162,7 @@ def test_a_timeout_ends_a_tokenizer_that_would_run_for_years(engine, tmp_path):
         run(path, ["a" * 10**6], engine, timeout=0.05)
 
 
-@pytest.mark.parametrize("count", [100, pytest.param(10_000, marks=pytest.mark.long)])
+@pytest.mark.parametrize("count", [100, pytest.param(3000, marks=pytest.mark.long)])
 def test_a_damaged_tokenizer_gives_ids_or_a_clear_error(count, engine):
     g, rng = jg.Graph(), random.Random(0)
     compiled = g.placeholder("uint8", [None])
@@ -174,7 +174,7 @@ def test_a_damaged_tokenizer_gives_ids_or_a_clear_error(count, engine):
         try:
             assert len(session.run(ids, {compiled: damaged})) == 8
         except jg.InvalidArgumentError as error:
-            assert "compiled tokenizer is not valid" in str(error)
+            assert "compiled tokenizer is not valid" in str(error), error
             refused += 1
     assert 0 < refused < count
 

@@ -25,8 +25,14 @@ class Ids {
       out.writeObject(Model.load(Path.of("model.jgm")));
     }
     Model model = (Model) new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
-    Tensor<?> ids = model.run(Map.of("text", new String[] {Files.readString(Path.of("text.txt"))})).get("ids");
+    String[] texts = {Files.readString(Path.of("text.txt"))};
+    Tensor<?> ids = model.run(Map.of("text", Tensor.create(texts))).get("ids");
     System.out.println(Arrays.toString(ids.copyTo(new long[1][(int) ids.shape()[1]])[0]));
+    try {
+      Tensor.create(new String[] {"whole \\ud83d\\ude42", "cut \\ud83d"});
+    } catch (IllegalArgumentException refused) {
+      System.out.println(refused.getMessage());
+    }
   }
 }
 """
@@ -51,16 +57,18 @@ def test_a_graph_def_and_the_optimizer(built, engine):
 
 def test_a_compiled_file(built, engine, tmp_path):
     g, expected = built
-    jg.compile(g, inputs=["text"], outputs=["ids"]).save(tmp_path / "model.jgm")
+    jg.compile(g, feeds=["text"], fetches=["ids"]).save(tmp_path / "model.jgm")
     model = jg.Model.load(tmp_path / "model.jgm", engine=engine)
     for each in (model, pickle.loads(pickle.dumps(model))):
         assert each.run({"text": strings([TEXT])})["ids"].tolist() == [expected]
 
 
 @pytest.mark.slow
-def test_java_serialization(built, tmp_path):
+def test_java_serializes_the_model_and_refuses_a_lone_surrogate(built, tmp_path):
     g, expected = built
-    jg.compile(g, inputs=["text"], outputs=["ids"]).save(tmp_path / "model.jgm")
+    jg.compile(g, feeds=["text"], fetches=["ids"]).save(tmp_path / "model.jgm")
     (tmp_path / "text.txt").write_bytes(TEXT.encode())
     (tmp_path / "Ids.java").write_text(JAVA)
-    assert run("java", "-cp", JAR, "Ids.java", cwd=tmp_path).stdout.strip() == str(expected)
+    ids, refusal = run("java", "-cp", JAR, "Ids.java", cwd=tmp_path).stdout.splitlines()
+    assert ids == str(expected)
+    assert "String 1 has a lone surrogate at index 4" in refusal

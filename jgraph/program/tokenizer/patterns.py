@@ -11,7 +11,7 @@ START = 1
 MOST_CLASSES = 255
 # A search may read far ahead, fail, and read the same text again. It may do so only this often.
 _MOST_READINGS = 16
-_SPARE_STEPS = 4096
+_SPARE_STEPS = 1 << 16
 
 
 def _any_of(classes: Iterable[int]) -> bytes:

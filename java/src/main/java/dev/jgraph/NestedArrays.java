@@ -240,16 +240,27 @@ final class NestedArrays {
     } else if (tensor.data instanceof long[] longs) {
       longs[at] = (Long) element;
     } else if (tensor.data instanceof Object[] strings) {
-      strings[at] =
-          element instanceof String text
-              ? text.getBytes(StandardCharsets.UTF_8)
-              : ((byte[]) element).clone();
+      strings[at] = element instanceof String text ? utf8(text, at) : ((byte[]) element).clone();
     } else if (element instanceof Boolean flag) {
       tensor.bytes()[at] = (byte) (flag ? 1 : 0);
     } else {
       tensor.bytes()[at] =
           element instanceof Byte bits ? bits : (byte) inRange((Integer) element, tensor.dtype);
     }
+  }
+
+  /** {@code getBytes} alone would silently turn a lone surrogate into a question mark. */
+  private static byte[] utf8(String text, int at) {
+    for (int k = 0, code; k < text.length(); k += Character.charCount(code)) {
+      code = text.codePointAt(k);
+      if (code >= Character.MIN_SURROGATE && code <= Character.MAX_SURROGATE) {
+        throw new IllegalArgumentException(
+            "String %s has a lone surrogate at index %s, which UTF-8 cannot encode."
+                    .formatted(at, k)
+                + " Remove it, or cut the string between whole characters.");
+      }
+    }
+    return text.getBytes(StandardCharsets.UTF_8);
   }
 
   private static Object element(NdArray tensor, int at, Class<?> type) {

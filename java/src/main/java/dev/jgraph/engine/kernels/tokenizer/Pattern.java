@@ -15,7 +15,7 @@ final class Pattern {
    */
   private static final int MOST_READINGS = 16;
 
-  private static final int SPARE_STEPS = 4096;
+  private static final int SPARE_STEPS = 1 << 16;
 
   private final CharacterTable classes;
   private final int endClass;
