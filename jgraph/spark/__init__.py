@@ -1,5 +1,5 @@
 """Scores Spark DataFrames inside the executors' JVMs."""
 
-from jgraph.spark.scoring import predict
+from jgraph.spark.scoring import predict, register
 
-__all__ = ["predict"]
+__all__ = ["predict", "register"]

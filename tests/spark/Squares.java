@@ -1,6 +1,6 @@
 import dev.jgraph.Model;
+import dev.jgraph.spark.ModelFunction;
 import dev.jgraph.spark.SparkModels;
-import java.nio.file.Path;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -11,10 +11,13 @@ public class Squares {
     SparkSession spark =
         SparkSession.builder().master("local[1]").config("spark.ui.enabled", false).getOrCreate();
     Dataset<Row> scored;
-    try (Model model = Model.load(Path.of("square.jgm"))) {
+    try (Model model = SparkModels.load(spark, "square.jgm", Model.Options.defaults())) {
       scored = SparkModels.predict(spark.range(3), model, Map.of("x", "id"), Map.of("y", "square"));
+      ModelFunction square = SparkModels.register(spark, "from_model", model);
+      scored = scored.withColumn("fourth", square.apply(scored.col("square")));
     }
-    System.out.println(scored.collectAsList());
+    SparkModels.register(spark, "from_path", "square.jgm");
+    System.out.println(scored.selectExpr("*", "from_path(id)").collectAsList());
     spark.stop();
   }
 }

@@ -16,7 +16,7 @@ from processes import ROOT, run
 
 import jgraph as jg
 from jgraph import ops
-from jgraph.spark import predict
+from jgraph.spark import predict, register
 
 pyspark = library("pyspark")
 F = library("pyspark.sql.functions")
@@ -103,13 +103,19 @@ def test_columns_of_each_kind(spark, tmp_path):
     assert column(scored.where("sum > 100"), "kept") == [decimal.Decimal("1.50")]
 
 
-def test_the_manuals_example(spark, tmp_path, monkeypatch):
+def test_the_manuals_examples(spark, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     model_of(lambda x: {"y": x + 1.0}, x=("float32", [None])).save("model.jgm")
-    (code,) = re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/spark.md").read_text(), re.DOTALL | re.MULTILINE)
-    names = {"df": spark.range(2).toDF("features")}
-    exec(code, names)
-    assert column(names["scored"], "score") == [1, 2]
+    model = model_of(
+        lambda age, city: {"label": city, "risk": age * 2.0}, age=("float32", [None]), city=("string", [None])
+    )
+    model.save("risk.jgm")
+    names = {"spark": spark, "df": table(spark, "(0, 30, 'Oslo') AS t(features, years, town)")}
+    names["df"].createOrReplaceTempView("customers")
+    for code in re.findall(r"^```py\n(.*?)^```", (ROOT / "docs/spark.md").read_text(), re.DOTALL | re.MULTILINE):
+        exec(code, names)
+    assert [column(names[frame], "score") for frame in ("selected", "queried", "scored")] == [[1]] * 3
+    assert names["assessed"].collect() == [("Oslo", 60)]
 
 
 def test_spark_knows_what_the_result_reads(spark):
@@ -437,6 +443,123 @@ def test_a_result_can_be_joined_united_and_scored_again(spark):
     assert spark.sql("SELECT id FROM scored WHERE y = (SELECT max(y) FROM scored)").collect() == [(3,)]
 
 
+@pytest.fixture(scope="module")
+def square(spark):
+    """It takes only the numbers below 128, so a query fails if it scores rows that it should not."""
+    model = model_of(lambda x: {"y": ops.square(ops.cast(x, "int64"))}, x=("int8", [None]))
+    spark.sql("CREATE TEMPORARY VIEW few AS SELECT id FROM range(0, 100, 1, 1)")
+    spark.sql("CREATE TEMPORARY VIEW many AS SELECT id FROM range(0, 300, 1, 1)")
+    return register(spark, "square", model)
+
+
+@pytest.mark.parametrize(
+    ("query", "batched"),
+    [
+        ("SELECT square(id), square(id) + 1, square(id + 1), square(square(id % 11)), square(3) FROM few", 4),
+        ("SELECT id FROM many WHERE square(id) % 7 = 2 AND id < 128", 1),
+        ("SELECT square(id) FROM many LIMIT 3", 1),
+        ("SELECT sum(square(id)), max(square(id)) FROM few", 1),
+        ("SELECT square(id % 3), square(count(*)) FROM few GROUP BY square(id % 3)", 1),
+        ("SELECT id, square(id), sum(square(id)) FROM few GROUP BY id", 1),
+        ("SELECT square(IF(id % 2 = 0, id, NULL)), square(monotonically_increasing_id()) FROM few", 2),
+        ("SELECT IF(id < 128, square(id), 0), id > 127 OR square(id) > 9 FROM many", 0),
+        ("SELECT sum(square(id)) FILTER (WHERE id < 128) FROM many", 0),
+        ("SELECT transform(array(id, 2), x -> square(x)) FROM few", 0),
+        ("SELECT * FROM few a JOIN few b ON square(a.id) = b.id", 0),
+        ("SELECT id, (SELECT sum(square(b.id)) FROM few b WHERE b.id % 5 = a.id) FROM few a", 1),
+    ],
+)
+def test_a_function_gives_what_sparks_own_arithmetic_does(spark, square, query, batched):
+    scored = spark.sql(query)
+    assert plan_of(scored).count("jgraph.predict") == batched
+    assert sorted(scored.collect(), key=str) == sorted(spark.sql(by_arithmetic(query)).collect(), key=str)
+
+
+def by_arithmetic(query):
+    """The query with `CAST(pow(X, 2) AS long)` for each `square(X)`."""
+    while (start := query.rfind("square(")) >= 0:
+        end = next(
+            k for k in range(start + 8, len(query) + 1) if query.count("(", start, k) == query.count(")", start, k)
+        )
+        query = f"{query[:start]}CAST(pow({query[start + 7 : end - 1]}, 2) AS long){query[end:]}"
+    return query
+
+
+def test_a_function_of_several_inputs_and_outputs_is_the_same_batched_or_not(spark):
+    def build(x, text):
+        return {"twice": x * 2.0, "shout": text + "!", "running": ops.cumsum(x)}
+
+    model = model_of(build, x=("float32", [None, None]), text=("string", [None]))
+    both = register(spark, "both_of", model, inputs=["text", "x"], outputs=["shout", "twice"])
+    df = table(spark, "(array(1.5, 2), 'é'), (null, 'b'), (array(3), 'c') AS t(x, text)").repartition(1)
+    expected = [("é!", [3, 4]), (None, None), ("c!", [6])]
+    assert column(df.select(both("text", "x").alias("y")), "y") == expected
+    assert column(df.select(F.when(df.text != "", both(df.text, df.x)).alias("y")), "y") == expected
+    assert "jgraph.predict[twice]" in plan_of(df.select(both("text", "x").twice))
+
+
+def test_a_function_never_lets_rows_affect_each_other(spark):
+    def registered(build, **options):
+        return register(spark, "mixing", model_of(lambda x: {"y": build(x)}, x=("float32", [None])), **options)("id")
+
+    df = spark.range(4300, 4400, 1, 1)
+    for build, message in ((ops.cumsum, "rows affect each other"), (noise, "changes its state")):
+        with pytest.raises(pyspark.errors.IllegalArgumentException, match=message):
+            df.select(registered(build))
+    for alone in (
+        lambda: registered(ops.cumsum, batch_size=1),
+        lambda: registered(lambda x: ops.where(ops.equal(x, 4321.0), ops.reduce_mean(x), x)),
+    ):
+        assert column(df.select(alone().alias("y")), "y") == list(range(4300, 4400))
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "message"),
+    [
+        ({"inputs": None}, jg.InvalidArgumentError, r"inputs \[a, b\]. List them in the order"),
+        ({"inputs": "a"}, jg.InvalidArgumentError, r"a column for each of \[b\]"),
+        ({"inputs": {"a": "b"}}, jg.InvalidArgumentError, "a list of them"),
+        ({"outputs": "z"}, jg.InvalidArgumentError, "no output 'z'"),
+        ({"name": "a.b"}, jg.InvalidArgumentError, "cannot name a function"),
+        ({"model": "absent.jgm"}, jg.NotFoundError, "absent.jgm: Spark finds no such file"),
+        ({"model": "nosuch:/m.jgm"}, jg.InvalidArgumentError, "nosuch:/m.jgm: Spark cannot read it"),
+        ({"model": Path(__file__).as_uri()}, jg.InvalidArgumentError, "test_spark.py: "),
+        ({"model": Path(__file__).parent.as_uri()}, jg.InvalidArgumentError, "is a folder"),
+    ],
+)
+def test_a_refused_model_leaves_the_old_function(spark, square, options, error, message):
+    model = model_of(lambda a, b: {"y": a - b}, a=("int64", [None]), b=("int64", [None]))
+    with pytest.raises(error, match=message):
+        register(spark, **{"name": "square", "model": model, "inputs": ["a", "b"], **options})
+    assert spark.sql("SELECT square(3)").first() == (9,)
+
+
+def test_wrong_arguments_are_refused_before_any_task(spark, square):
+    for arguments, message in ((["id", "id"], "but is given 2"), ([F.lit("a")], "does not fit the input 'x'")):
+        with pytest.raises(pyspark.errors.IllegalArgumentException, match=message):
+            spark.range(1).select(square(*arguments))
+
+
+def test_a_model_is_read_from_the_sessions_file_systems(spark, tmp_path):
+    model_of(lambda x: {"y": x + 1}, x=("int64", [None])).save(tmp_path / "my model.jgm")
+    spark.conf.set("fs.viewfs.mounttable.store.link./models", tmp_path.as_uri())
+    path = "viewfs://store/models/my model.jgm"
+    scored, function = scores(spark.range(2), path), register(spark, "next_of", path)
+    (tmp_path / "my model.jgm").unlink()
+    assert scored.select("y", function("y")).collect() == [(1, 2), (2, 3)]
+
+
+def test_a_stream_is_scored_in_batches(spark, square, tmp_path):
+    for k in range(2):
+        (tmp_path / f"{k}.csv").write_text("".join(f"{k * 50 + row}\n" for row in range(50)))
+    stream = spark.readStream.schema("id long").option("maxFilesPerTrigger", 1).csv(str(tmp_path))
+    writer = squared(stream).select("id", "y", square("id")).writeStream.format("memory").queryName("streamed")
+    query = writer.trigger(availableNow=True).start()
+    assert query.awaitTermination(120)
+    assert sorted(spark.table("streamed").collect()) == [(k, k * k, k * k) for k in range(100)]
+    assert query._jsq.explainInternal(False).count("jgraph.predict") == 2
+
+
 def executors(spark):
     """The processes that this session's JVM has started."""
     children = spark._jvm.java.lang.ProcessHandle.current().pid()
@@ -490,4 +613,4 @@ def test_from_java_with_the_jars_that_the_command_prints(spark, tmp_path):
     model_of(lambda x: {"y": x * x}, x=("int64", [None])).save(tmp_path / "square.jgm")
     classpath = os.pathsep.join([*jars, str(Path(pyspark.__file__).with_name("jars") / "*")])
     source, opened = Path(__file__).with_name("Squares.java"), "--add-exports=java.base/sun.nio.ch=ALL-UNNAMED"
-    assert "[0,0], [1,1], [2,4]" in run("java", opened, "-cp", classpath, source, cwd=tmp_path).stdout
+    assert "[0,0,0,0], [1,1,1,1], [2,4,16,4]" in run("java", opened, "-cp", classpath, source, cwd=tmp_path).stdout

@@ -26,8 +26,7 @@ record InputColumn(
     Conversion conversion,
     int depth,
     boolean isVector,
-    long[] pattern,
-    boolean takesOneRow)
+    long[] pattern)
     implements Serializable {
 
   /** An ML vector is stored as a struct of these. */
@@ -72,9 +71,7 @@ record InputColumn(
       throw new IllegalArgumentException(
           misfit + "each row needs values of shape " + Arrays.toString(pattern) + ". Use arrays.");
     }
-    boolean takesOneRow = rank > 0 && shape.size(0) == 1;
-    return new InputColumn(
-        port, field.name(), position, conversion, depth, isVector, pattern, takesOneRow);
+    return new InputColumn(port, field.name(), position, conversion, depth, isVector, pattern);
   }
 
   /** A flat array fits any shape that it decides, and a single value one of ones. */

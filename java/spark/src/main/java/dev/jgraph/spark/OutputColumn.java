@@ -6,6 +6,8 @@ import java.io.Serializable;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import org.apache.spark.sql.catalyst.expressions.Attribute;
+import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.catalyst.util.ArrayData;
 import org.apache.spark.sql.catalyst.util.GenericArrayData;
 import org.apache.spark.sql.types.DataType;
@@ -66,6 +68,11 @@ record OutputColumn(String port, String column, Element element, int depth)
       type = DataTypes.createArrayType(type, false);
     }
     return type;
+  }
+
+  /** A new attribute of a query's plan. */
+  Attribute attribute(String name) {
+    return DataTypeUtils.toAttribute(DataTypes.createStructField(name, sparkType(), true));
   }
 
   void requireRows(Tensor<?> tensor, int rows) {

@@ -9,17 +9,16 @@ import org.apache.spark.sql.ExperimentalMethods;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Attribute;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.types.DataTypeUtils;
+import org.apache.spark.sql.catalyst.rules.Rule;
 import org.apache.spark.sql.execution.PlanLater;
 import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.execution.SparkStrategy;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 
 /** Puts a {@link Predict} into a Dataset's plan, and teaches its session to plan that node. */
 final class Planning extends SparkStrategy {
   private static final Planning STRATEGY = new Planning();
-  private static final PushDown RULE = new PushDown();
+  private static final List<Rule<LogicalPlan>> RULES = List.of(new Batching(), new PushDown());
 
   private Planning() {}
 
@@ -42,17 +41,17 @@ final class Planning extends SparkStrategy {
   private static Attribute attribute(Scoring scoring, OutputColumn output) {
     String name =
         "jgraph_%d_%d".formatted(scoring.model().content().id(), scoring.outputs().indexOf(output));
-    return DataTypeUtils.toAttribute(DataTypes.createStructField(name, output.sparkType(), true));
+    return output.attribute(name);
   }
 
-  private static synchronized void install(ExperimentalMethods session) {
+  static synchronized void install(ExperimentalMethods session) {
     if (!session.extraStrategies().contains(STRATEGY)) {
       session.extraStrategies_$eq(
           Lists.joined(session.extraStrategies(), Lists.toScala(List.of(STRATEGY))));
     }
-    if (!session.extraOptimizations().contains(RULE)) {
+    if (!session.extraOptimizations().contains(RULES.get(0))) {
       session.extraOptimizations_$eq(
-          Lists.joined(session.extraOptimizations(), Lists.toScala(List.of(RULE))));
+          Lists.joined(session.extraOptimizations(), Lists.toScala(RULES)));
     }
   }
 

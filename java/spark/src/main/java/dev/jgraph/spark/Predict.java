@@ -11,12 +11,9 @@ import scala.collection.Seq;
 /**
  * Internal: the node of a logical plan that adds a model's outputs to its child's rows. Since the
  * data stays in the query's own plan, so do its metrics, hints, ordering and hidden columns.
- *
- * <p>Spark copies a node as it would a Scala case class: it passes the node's product elements to
- * its public constructor.
  */
-@SuppressWarnings({"unchecked", "rawtypes"})
-public final class Predict extends LogicalPlan implements UnaryNode {
+@SuppressWarnings({"unchecked", "rawtypes", "overrides"})
+public final class Predict extends LogicalPlan implements UnaryNode, CaseClass {
   final Scoring scoring;
 
   /** The columns for {@code scoring}'s inputs and outputs, in its order. */
@@ -77,32 +74,13 @@ public final class Predict extends LogicalPlan implements UnaryNode {
     return withNewChildInternal(others.head());
   }
 
-  private List<Object> elements() {
+  @Override
+  public List<Object> elements() {
     return List.of(scoring, fed, fetched, child);
   }
 
   @Override
-  public Object productElement(int k) {
-    return elements().get(k);
-  }
-
-  @Override
-  public int productArity() {
-    return elements().size();
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof Predict;
-  }
-
-  @Override
   public boolean equals(Object other) {
-    return other instanceof Predict node && elements().equals(node.elements());
-  }
-
-  @Override
-  public int hashCode() {
-    return elements().hashCode();
+    return hasSameElements(other);
   }
 }

@@ -12,9 +12,9 @@ import org.apache.spark.sql.execution.SparkPlan;
 import org.apache.spark.sql.types.StructType;
 import scala.collection.Seq;
 
-/** Internal: the node of a physical plan that carries out a {@link Predict}, and is built alike. */
-@SuppressWarnings({"unchecked", "rawtypes", "serial"})
-public final class PredictExec extends SparkPlan {
+/** Internal: the node of a physical plan that carries out a {@link Predict}. */
+@SuppressWarnings({"unchecked", "rawtypes", "serial", "overrides"})
+public final class PredictExec extends SparkPlan implements CaseClass {
   private final Scoring scoring;
   private final Seq<Attribute> fed, fetched;
   private final SparkPlan child;
@@ -77,32 +77,13 @@ public final class PredictExec extends SparkPlan {
     return new PredictExec(scoring, fed, fetched, others.head());
   }
 
-  private List<Object> elements() {
+  @Override
+  public List<Object> elements() {
     return List.of(scoring, fed, fetched, child);
   }
 
   @Override
-  public Object productElement(int k) {
-    return elements().get(k);
-  }
-
-  @Override
-  public int productArity() {
-    return elements().size();
-  }
-
-  @Override
-  public boolean canEqual(Object other) {
-    return other instanceof PredictExec;
-  }
-
-  @Override
   public boolean equals(Object other) {
-    return other instanceof PredictExec node && elements().equals(node.elements());
-  }
-
-  @Override
-  public int hashCode() {
-    return elements().hashCode();
+    return hasSameElements(other);
   }
 }

@@ -86,7 +86,7 @@ final class PushDown extends Rule<LogicalPlan> {
     return isEarly.get(true).isEmpty() ? filter : filtered(scored, isEarly.get(false));
   }
 
-  private static Stream<Expression> conjuncts(Expression condition) {
+  static Stream<Expression> conjuncts(Expression condition) {
     return condition instanceof And both
         ? Stream.concat(conjuncts(both.left()), conjuncts(both.right()))
         : Stream.of(condition);

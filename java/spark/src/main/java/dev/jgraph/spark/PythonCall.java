@@ -1,46 +1,43 @@
 package dev.jgraph.spark;
 
 import dev.jgraph.Model;
-import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
 
 /**
- * Internal: one call of jgraph.spark.predict. It is an object, because py4j cannot name a class of
- * a jar that was added to a running session.
+ * Internal: what jgraph.spark calls in a classic session. It is an object, because py4j cannot name
+ * a class of a jar that was added to a running session.
  */
 public final class PythonCall {
-  private final Map<String, String> inputs = new LinkedHashMap<>();
-  private final Map<String, String> outputs = new LinkedHashMap<>();
-  private Model.Options options = Model.Options.defaults();
-
   public PythonCall() {}
 
-  public void input(String port, String column) {
-    inputs.put(port, column);
+  public void register(SparkSession spark, String name, String json) {
+    FunctionBuilder.register(spark, name, Request.fromJson(json));
   }
 
-  public void output(String port, String column) {
-    outputs.put(port, column);
-  }
-
-  public void executor(String name) {
-    options = options.withExecutor(name);
-  }
-
-  public void executorOption(String key, String value) {
-    options = options.withExecutorOption(key, value);
-  }
-
-  public void fallback() {
-    options = options.withFallback();
-  }
-
-  public Dataset<Row> predict(Dataset<?> data, String file, String entryPoint, int batchSize) {
-    try (Model model = Model.load(Path.of(file), options)) {
-      return SparkModels.predict(data, model, inputs, outputs, entryPoint, batchSize);
+  /** The columns are those for the request's inputs and outputs, in its order. */
+  public Dataset<Row> predict(Dataset<?> data, String json, List<String> fed, List<String> added) {
+    Request request = Request.fromJson(json);
+    try (Model model = HadoopFiles.load(data.sparkSession(), request.path(), request.options())) {
+      return SparkModels.predict(
+          data,
+          model,
+          paired(request.inputs(), fed),
+          paired(request.outputs(), added),
+          request.entryPoint(),
+          request.batchSize());
     }
+  }
+
+  private static Map<String, String> paired(List<String> ports, List<String> columns) {
+    Map<String, String> pairs = new LinkedHashMap<>();
+    for (int k = 0; k < ports.size(); k++) {
+      pairs.put(ports.get(k), columns.get(k));
+    }
+    return pairs;
   }
 }

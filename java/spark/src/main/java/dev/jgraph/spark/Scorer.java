@@ -1,7 +1,6 @@
 package dev.jgraph.spark;
 
 import dev.jgraph.Model;
-import dev.jgraph.Tensor;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -86,7 +85,7 @@ final class Scorer implements Iterator<InternalRow> {
       Pending pending = new Pending(row, new GenericInternalRow(scoring.outputs().size()), reached);
       ready.add(pending);
       bytes += row instanceof UnsafeRow packed ? packed.getSizeInBytes() : 0;
-      long[][] shapes = shapes(row);
+      long[][] shapes = scoring.shapes(row, ordinals);
       if (shapes != null) {
         groups.computeIfAbsent(shapes, any -> new ArrayList<>()).add(pending);
         for (long[] shape : shapes) {
@@ -97,29 +96,14 @@ final class Scorer implements Iterator<InternalRow> {
     groups.forEach(this::score);
   }
 
-  /** Null if an input is or holds null. */
-  private long[][] shapes(InternalRow row) {
-    long[][] shapes = new long[ordinals.length][];
-    for (int k = 0; k < shapes.length; k++) {
-      if ((shapes[k] = scoring.inputs().get(k).shapeIn(row, ordinals[k])) == null) {
-        return null;
-      }
-    }
-    return shapes;
-  }
-
   private void score(long[][] shapes, List<Pending> group) {
     if (model == null) {
       model = scoring.model().shared();
     }
     List<InternalRow> members = group.stream().map(Pending::row).toList();
-    List<Tensor<?>> inputs = new ArrayList<>();
-    for (int k = 0; k < shapes.length; k++) {
-      inputs.add(scoring.inputs().get(k).tensor(members, ordinals[k], shapes[k]));
-    }
-    List<Tensor<?>> results = scoring.withRows(scoring.runner(model, inputs).run(), group.size());
+    List<Object[]> results = scoring.score(model, members, ordinals, shapes);
     for (int k = 0; k < results.size(); k++) {
-      Object[] values = scoring.outputs().get(k).values(results.get(k));
+      Object[] values = results.get(k);
       for (int row = 0; row < values.length; row++) {
         group.get(row).outputs.update(k, values[row]);
       }

@@ -2,6 +2,7 @@ package dev.jgraph.spark;
 
 import dev.jgraph.DataType;
 import dev.jgraph.Model;
+import dev.jgraph.RowDependence;
 import dev.jgraph.Tensor;
 import dev.jgraph.TensorFlowException;
 import java.nio.ByteBuffer;
@@ -11,9 +12,11 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.function.IntToDoubleFunction;
+import org.slf4j.LoggerFactory;
 
 /**
- * Tries a model on made-up rows. If they evidently affect each other, the model was not meant to
+ * Decides whether a model's rows may share a run. If they are not proved to be independent, it
+ * tries the model on made-up rows. If those evidently affect each other, the model was not meant to
  * score each row alone, so it is refused.
  */
 final class Trial {
@@ -24,8 +27,30 @@ final class Trial {
 
   private Trial() {}
 
-  /** Throws IllegalArgumentException if the model is refused. */
-  static void run(Scoring scoring, Model model) {
+  /**
+   * The batch size that was asked for if rows are proved not to affect each other, and else 1.
+   *
+   * @throws IllegalArgumentException if the model is refused
+   */
+  static int safeBatchSize(Scoring scoring, Model model) {
+    RowDependence dependence = scoring.runner(model, example(scoring)).rowDependence();
+    if (dependence == RowDependence.STATE) {
+      throw new IllegalArgumentException(
+          "The model changes its state or draws random numbers when it runs, so a row has no fixed"
+              + " score. Export it for inference, without assignments, table inserts or random"
+              + " draws.");
+    } else if (dependence == RowDependence.NONE) {
+      return scoring.batchSize();
+    }
+    tryMadeUpRows(scoring, model);
+    if (scoring.batchSize() > 1) {
+      LoggerFactory.getLogger(SparkModels.class)
+          .warn("Scoring each row alone, because the rows of a batch might affect each other.");
+    }
+    return 1;
+  }
+
+  private static void tryMadeUpRows(Scoring scoring, Model model) {
     RowCheck check = new RowCheck(scoring, model);
     Random random = new Random(0);
     int count = scoring.batchSize() == 1 ? 1 : ROWS;
@@ -58,7 +83,7 @@ final class Trial {
   }
 
   /** A row for each input, with the rank that real ones will have. */
-  static List<Tensor<?>> example(Scoring scoring) {
+  private static List<Tensor<?>> example(Scoring scoring) {
     return scoring.inputs().stream()
         .<Tensor<?>>map(input -> madeUp(input, 1, row -> 0).tensor())
         .toList();
