@@ -5,6 +5,7 @@ import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Scratch;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.simd.Line;
 import dev.jgraph.engine.simd.WindowLoops;
@@ -22,6 +23,9 @@ final class Lines {
   }
 
   private static final int PADDING = -1, NOTHING = -2;
+
+  /** Under a millisecond once the loops are compiled. */
+  private static final long COST_BETWEEN_POLLS = 1 << 24;
 
   final Sweep sweep;
   private final int channels;
@@ -83,6 +87,7 @@ final class Lines {
       return result;
     }
     long cost = 8L * filterRows.length * resultSize;
+    int linesBetweenPolls = (int) Math.max(1, COST_BETWEEN_POLLS / cost);
     boolean is3x3 = height == 3 && along.length == 3 && along[1] == channels;
     WindowLoops loops = WindowLoops.current(lines * cost);
     call.workers()
@@ -97,6 +102,9 @@ final class Lines {
               Line line = new Line(ring, count, step, taps, filterRows, channels, is3x3);
               WindowLoops.LineLoop loop = operation.loop(loops, line, scratch);
               for (int k = from; k < to; k++) {
+                if (k % linesBetweenPolls == 0) {
+                  Workers.poll();
+                }
                 load(x.floats(), k * height, fill, line, held);
                 loop.run(result.floats(), k * resultSize);
               }

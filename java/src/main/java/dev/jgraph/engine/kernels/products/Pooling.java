@@ -5,6 +5,7 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
@@ -109,6 +110,7 @@ final class Pooling extends PlanCache<Pooling.Plan> implements Kernel {
     Object out = Arithmetic.zeros(x.dtype, Shapes.size(shape));
     Arithmetic.Loop loop = Arithmetic.loop(operation, x.dtype);
     for (int corner : sweep.corners()) {
+      Workers.poll();
       System.arraycopy(values, corner, out, at, channels);
       for (int tap = 1; tap < taps.length; tap++) {
         loop.run(out, at, 1, values, corner + taps[tap], 1, out, at, 1, channels);
