@@ -23,12 +23,12 @@ from jgraph.errors import (
 )
 from jgraph.graph.core import Operation, Output, Signature, Variable
 from jgraph.graph.op_builder import OperationBuilder
+from jgraph.loading import load
 from jgraph.optimizer.optimizing import optimize
 from jgraph.program.dtypes import DType
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 from jgraph.transforms.pipeline import transform

@@ -23,6 +23,7 @@ from jgraph.formats.tensorflow.op_list import op_list
 from jgraph.formats.tensorflow.parsing import parse
 from jgraph.graph import Output, ShapeAttr, Signature, add_op
 from jgraph.jvm.functions import tracked, unused_names
+from jgraph.loading import load
 from jgraph.ops.functions import add_function
 from jgraph.optimizer.optimizing import optimize
 from jgraph.program import Array, Program, dtypes, shapes, writer
@@ -32,7 +33,6 @@ from jgraph.public_graph import Graph
 from jgraph.runtime.binding import executors_fused_here
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
-from jgraph.runtime.loading import load
 from jgraph.runtime.session import run_program, session_on
 from jgraph.transforms.pipeline import transform
 

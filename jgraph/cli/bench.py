@@ -14,14 +14,14 @@ import typer
 from jgraph.cli import endpoints, feeds
 from jgraph.cli.console import progress, tell
 from jgraph.cli.feeds import Feed
-from jgraph.cli.flags import AsJson, EngineName, Executors, Feeds, Fetches, ModelPath, OneSignature, Tags
+from jgraph.cli.flags import AsJson, EngineName, Executors, Feeds, Fetches, ModelPath, OneSignature, Tags, Task
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
+from jgraph.loading import load
 from jgraph.program import Array, Program, dtypes, shapes
 from jgraph.runtime import compiling
 from jgraph.runtime.arguments import port_named
 from jgraph.runtime.binding import Binding
-from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, TensorSpec, is_compiled, read_program
 
 _PERCENTILES = {"min": 0, "p50": 50, "p90": 90, "p99": 99, "max": 100}
@@ -37,6 +37,7 @@ def bench_model(
     fetch: Fetches = None,
     signature: OneSignature = None,
     tags: Tags = None,
+    task: Task = None,
     engine: EngineName = "auto",
     executor: Executors = None,
     threads: Annotated[int | None, typer.Option(help="The most that work on one run. Default: all cores.")] = None,
@@ -54,7 +55,7 @@ def bench_model(
         raise InvalidArgumentError("--seconds must be a positive number, and --warm-up zero or more.")
     fed, sizes = feeds.read(feed or []), dict(map(_named_sizes, shape or []))
     with progress(f"Compiling {model}") as step:
-        program, given = _program(model, fed, list(sizes), fetch or [], signature, tags)
+        program, given = _program(model, fed, list(sizes), fetch or [], signature, tags, task)
         binding = Binding(executor or [], threads=threads)
         with Model(program, engine=engine, threads=threads, binding=binding) as compiled:
             entry = endpoints.entry_of(compiled, signature)
@@ -102,14 +103,20 @@ def _named_sizes(flag: str) -> tuple[str, tuple[int, ...]]:
 
 
 def _program(
-    path: Path, fed: list[Feed], sized: list[str], fetches: list[str], signature: str | None, tags: str | None
+    path: Path,
+    fed: list[Feed],
+    sized: list[str],
+    fetches: list[str],
+    signature: str | None,
+    tags: str | None,
+    task: str | None,
 ) -> tuple[Program, list[Feed]]:
     """The program to time, and its feeds. Compiling a graph needs the names of the feeds, so they are filled in."""
     if is_compiled(path):
         if fetches:
             raise InvalidArgumentError("A .jgm computes all its outputs. Drop --fetch, or compile with just those.")
         return read_program(path), fed
-    graph = load(path, tags)
+    graph = load(path, tags, task=task)
 
     def unsized_inputs(names: list[str]) -> list[str]:
         return [x for x in endpoints.chosen(graph, names + sized, fetches, signature).inputs if x not in sized]

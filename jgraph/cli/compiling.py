@@ -8,13 +8,13 @@ import typer
 from jgraph import files
 from jgraph.cli import endpoints
 from jgraph.cli.console import progress, tell, written, wrote_line
-from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Signatures, Tags, pairs, path_option
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Signatures, Tags, Task, pairs, path_option
 from jgraph.cli.report import ports
 from jgraph.formats.tensorflow.locating import locate
 from jgraph.formats.tensorflow.source import SAVED_MODEL_NAMES, source_record
+from jgraph.loading import HUB_PREFIX, is_text_model, load
 from jgraph.remote.offloading import offload, remote_share
 from jgraph.runtime import compiling
-from jgraph.runtime.loading import load
 
 
 def compile_model(
@@ -29,17 +29,21 @@ def compile_model(
     fetch: Fetches = None,
     signature: Signatures = None,
     tags: Tags = None,
+    task: Task = None,
     metadata: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Text to store. Repeatable.")] = None,
     executor: Annotated[str | None, typer.Option(help="Hand the heavy parts to it, such as onnxruntime.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Compile a model to a .jgm file, which Java runs with no Python."""
     notes = pairs("--metadata", metadata)
-    file, _ = locate(model)
-    folder = file.parent if file.name in SAVED_MODEL_NAMES else None
-    out = out or (folder / "saved_model.jgm" if folder else Path(f"{model.resolve().stem}.jgm"))
+    if is_text_model(model, task):
+        folder, name = None, model.resolve().name.removeprefix(HUB_PREFIX)  # A dot in it does not start a suffix.
+    else:
+        file, _ = locate(model)
+        folder, name = file.parent if file.name in SAVED_MODEL_NAMES else None, model.resolve().stem
+    out = out or (folder / "saved_model.jgm" if folder else Path(f"{name}.jgm"))
     with progress(f"Loading {model}") as step:
-        graph = load(model, tags)
+        graph = load(model, tags, task=task)
         # Java serves a SavedModel's signatures from the file, if it holds just those of this very model.
         source = source_record(folder, tags, files.inputs()) if folder and not (feed or fetch) else {}
         entries = endpoints.entries(graph, feed, fetch, signature)

@@ -21,11 +21,16 @@ def path_option(*flags: str, help: str) -> Any:
 ModelPath = Annotated[
     Path,
     typer.Argument(
-        parser=_expanded, metavar="MODEL", help="A .onnx, .pb, .pbtxt, .meta or .jgm file, or a SavedModel folder."
+        parser=_expanded,
+        metavar="MODEL",
+        help="A .onnx, .pb, .pbtxt, .meta or .jgm file, a SavedModel or Hugging Face folder, or hf:OWNER/NAME.",
     ),
 ]
 Tags = Annotated[
     str | None, typer.Option("--tags", metavar="TAG,TAG", help="The tags of a SavedModel's graph, with commas.")
+]
+Task = Annotated[
+    str | None, typer.Option("--task", metavar="NAME", help="For a Hugging Face model: embedding, rerank or classify.")
 ]
 Inputs = Annotated[list[str] | None, typer.Option("--feed", metavar="[NAME=]TENSOR", help="An input. Repeatable.")]
 Fetches = Annotated[list[str] | None, typer.Option("--fetch", metavar="[NAME=]TENSOR", help="An output. Repeatable.")]

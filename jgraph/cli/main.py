@@ -25,16 +25,16 @@ from jgraph.cli import (
     viewing,
 )
 from jgraph.cli.console import FAILED, progress, say, tell
-from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags, Task
 from jgraph.cli.java_records import record_lines
 from jgraph.cli.stages import Stage
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Signature
 from jgraph.jvm import machine
+from jgraph.loading import load
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
-from jgraph.runtime.loading import load
 from jgraph.runtime.model import is_compiled, read_program
 from jgraph.spark.jars import spark_jars
 
@@ -81,6 +81,7 @@ def inspect_model(
     feed: Inputs = None,
     fetch: Fetches = None,
     tags: Tags = None,
+    task: Task = None,
     stage: Annotated[
         Stage | None, typer.Option("--stage", help="Print the model as text, at this stage of compiling.")
     ] = None,
@@ -94,14 +95,14 @@ def inspect_model(
         raise InvalidArgumentError("--stage and --java print different things. Give one of them.")
     if stage:
         with progress(f"Loading {model}"):
-            lines = list(_stage_lines(model, feed, fetch, tags, stage))
+            lines = list(_stage_lines(model, feed, fetch, tags, task, stage))
         tell({"stage": stage, "lines": lines}, lines, as_json=as_json)
         return
     with progress(f"Loading {model}") as step:
         if is_compiled(model):
             found = report.model_report(model)
         else:
-            graph = load(model, tags)
+            graph = load(model, tags, task=task)
             step("Checking")
             entries = _inspected_entries(graph, feed, fetch) or {"": Signature({}, {})}
             if fetch or feed:
@@ -124,7 +125,7 @@ def _inspected_entries(graph: Graph, feed: list[str] | None, fetch: list[str] | 
 
 
 def _stage_lines(
-    model: Path, feed: list[str] | None, fetch: list[str] | None, tags: str | None, stage: Stage
+    model: Path, feed: list[str] | None, fetch: list[str] | None, tags: str | None, task: str | None, stage: Stage
 ) -> Iterator[str]:
     if is_compiled(model):
         if stage is not Stage.OPTIMIZED:
@@ -132,7 +133,7 @@ def _stage_lines(
                 f"{model} is compiled, and has only the last stage. Use --stage optimized, or inspect its source."
             )
         return stages.program_lines(read_program(model))
-    graph = load(model, tags)
+    graph = load(model, tags, task=task)
     if stage is Stage.GRAPH:
         return stages.graph_lines(graph)
     if not (entries := _inspected_entries(graph, feed, fetch)):

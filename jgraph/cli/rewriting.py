@@ -14,12 +14,12 @@ from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Signatures, Tag
 from jgraph.cli.report import Report, ports
 from jgraph.formats.tensorflow.exporting import export_message
 from jgraph.graph import Trait
+from jgraph.loading import load
 from jgraph.optimizer.config import settings_of
 from jgraph.optimizer.endpoints import endpoints_of
 from jgraph.optimizer.optimizing import optimized
 from jgraph.public_graph import Graph
 from jgraph.runtime.freezing import freeze
-from jgraph.runtime.loading import load
 from jgraph.transforms.pipeline import run_pipeline
 
 Out = Annotated[Path, path_option("--out", "-o", help="The GraphDef to write: as text if it ends in .pbtxt.")]

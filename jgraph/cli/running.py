@@ -19,14 +19,15 @@ from jgraph.cli.flags import (
     ModelPath,
     OneSignature,
     Tags,
+    Task,
     pairs,
     path_option,
 )
 from jgraph.errors import InvalidArgumentError
+from jgraph.loading import load
 from jgraph.program import shapes
 from jgraph.program.dtypes import Array, dtype_of
 from jgraph.runtime.arguments import port_named
-from jgraph.runtime.loading import load
 from jgraph.runtime.model import Model, is_compiled
 from jgraph.runtime.session import Session
 
@@ -40,6 +41,7 @@ def run_model(
     ] = None,
     signature: OneSignature = None,
     tags: Tags = None,
+    task: Task = None,
     engine: EngineName = "auto",
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", help="Stop a run that takes longer.")] = None,
     check_numerics: Annotated[
@@ -76,7 +78,7 @@ def run_model(
             step("Running")
             results = endpoints.picked(compiled.run(values, entry_point=entry, timeout=timeout), fetch or [])
         else:
-            graph = load(model, tags)
+            graph = load(model, tags, task=task)
             named = feeds.by_name(given, lambda names: endpoints.chosen(graph, names, fetch or [], signature).inputs)
             inputs, outputs = endpoints.chosen(graph, list(named), fetch or [], signature)
             if missing := [name for name in inputs if name not in named]:

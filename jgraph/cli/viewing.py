@@ -9,7 +9,7 @@ from jgraph.cli import endpoints
 from jgraph.cli.console import progress, tell, written, wrote_line
 from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, OneSignature, Tags, path_option
 from jgraph.errors import InvalidArgumentError
-from jgraph.runtime.loading import load
+from jgraph.loading import load
 from jgraph.runtime.model import Model, is_compiled, read_program
 from jgraph.view.pictures import checked_suffix, draw, graph_picture
 

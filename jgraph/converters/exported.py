@@ -30,6 +30,11 @@ def checked_graph(model: Any, inputs: Sequence[Array], expected: Sequence[Array]
 
     graph = Graph()
     import_model(graph, model, None)
+    require_agreement(graph, inputs, expected, remedy)
+    return graph
+
+
+def require_agreement(graph: Graph, inputs: Sequence[Array], expected: Sequence[Array], remedy: str) -> None:
     feeds, fetches = graph.signatures[DEFAULT_ENTRY]
     if len(feeds) != len(inputs) or len(fetches) < len(expected):
         raise FailedPreconditionError(
@@ -43,7 +48,6 @@ def checked_graph(model: Any, inputs: Sequence[Array], expected: Sequence[Array]
             raise FailedPreconditionError(
                 f"On the example, the graph's output {name!r} disagrees with the original: {difference}. {remedy}"
             )
-    return graph
 
 
 def _difference(got: Array, want: Array) -> str | None:

@@ -276,6 +276,16 @@ class MainScope(_InnerScope):
                     self._values[name] = OptionalValue(self.graph.constant(True), inputs[name])
         return inputs
 
+    def call(self, graph: onnx.GraphProto, inputs: Mapping[str, Output], output: str) -> Output:
+        """Add the whole graph as a part of a larger one, on these inputs. Its tensors get no names of their own."""
+        inner = _InnerScope(self._shared, self._opsets, ChainMap[str, OnnxValue | None](dict(inputs)))
+        inner.add_initializers(graph, {})
+        inner.add_nodes(graph.node, [*graph.value_info, *graph.output])
+        result = inner.named(output)
+        if not isinstance(result, Output):
+            raise UnimplementedError(f"The model's output {output!r} is not a tensor. Export the model again.")
+        return result
+
     def fetchable(self, name: str) -> Output:
         value = self.named(name)
         if isinstance(value, Output):
