@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from jgraph.errors import errors_within
+from jgraph.formats.tensorflow.anonymous_tables import name_anonymous_tables
 from jgraph.formats.tensorflow.checkpoint import Checkpoint
 from jgraph.formats.tensorflow.importing import import_message
 from jgraph.formats.tensorflow.object_graph import object_nodes
@@ -23,6 +24,7 @@ _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer
 def import_meta_graph(graph: BaseGraph, meta: MetaGraphDef, weights: Checkpoint | None) -> None:
     """Add its nodes and signatures. Nothing is restored yet."""
     _name_assets(meta)
+    name_anonymous_tables(meta)
     nodes = object_nodes(meta, weights)
     mark_not_trainable(meta, nodes)
     attach_saved_gradients(meta, nodes)
