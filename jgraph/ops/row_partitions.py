@@ -3,6 +3,7 @@
 All are int64 vectors. The last functions convert between coordinates and flat positions.
 """
 
+from jgraph.ops import variant_vectors
 from jgraph.program import Value, prims as p
 from jgraph.program.dtypes import int64
 
@@ -33,7 +34,7 @@ def places_of(lengths: Value) -> tuple[Value, Value]:
 
 def row_shape(x: Value) -> Value:
     """The sizes of every axis but the first."""
-    return p.cut(p.shape(x), 1, None)
+    return p.cut(variant_vectors.shape(x), 1, None)
 
 
 def longest(lengths: Value) -> Value:

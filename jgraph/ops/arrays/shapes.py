@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from jgraph.graph import INDEX, Attr, Operand, Operation, Output, Trait, apply, apply_all, define, gradient
+from jgraph.ops import variant_vectors
 from jgraph.ops.gradient_rules import reshaped_like
 from jgraph.program import DType, DTypeLike, Value, dtypes, prims as p
 
@@ -11,7 +12,7 @@ __all__ = ["bitcast", "expand_dims", "rank", "reshape", "shape", "shape_n", "siz
 
 @define("Shape", "input: T -> output: out_type", out_type=INDEX, traits=Trait.CANNOT_FAIL)
 def _shape(x: Value, *, out_type: DType) -> Value:
-    return p.cast(p.shape(x), out_type)
+    return p.cast(variant_vectors.shape(x), out_type)
 
 
 def shape(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = None) -> Output:
@@ -39,7 +40,7 @@ def rank(input: Operand, *, name: str | None = None) -> Output:
 
 @define("Size", "input: T -> output: out_type", out_type=INDEX, traits=Trait.CANNOT_FAIL)
 def _size(x: Value, *, out_type: DType) -> Value:
-    return p.cast(p.size(x), out_type)
+    return p.cast(p.reduce_prod(variant_vectors.shape(x)), out_type)
 
 
 def size(input: Operand, out_type: DTypeLike = "int32", *, name: str | None = None) -> Output:

@@ -1,6 +1,7 @@
 """Ops that move many items between a list and a tensor."""
 
 from jgraph.graph import Operation, Output, ShapeAttr, apply, apply_all, define, gradient
+from jgraph.ops import variant_vectors
 from jgraph.ops.gradient_rules import Lazy
 from jgraph.ops.lists.elements import (
     ANY_SHAPE,
@@ -13,19 +14,27 @@ from jgraph.ops.lists.elements import (
     tensor_dtype,
     unset_like,
 )
-from jgraph.program import INDICES, DType, Shape, Value, dtypes, prims as p
+from jgraph.program import INDICES, DType, Shape, Value, dtypes, prims as p, tracing
 from jgraph.program.primitives import lists
+from jgraph.program.primitives.checks import require
 
-define(
+
+@define(
     "TensorListFromTensor", "tensor: element_dtype, element_shape: shape_type -> output_handle: variant",
     shape_type=INDICES,
-)(lists.list_unstack)  # fmt: skip
+)  # fmt: skip
+def _unstack(x: Value, element_shape: Value) -> Value:
+    if x.dtype is not dtypes.variant:
+        return lists.list_unstack(x, element_shape)
+    require(x.rank or not tracing.compiling(), "The tensor must have rows, but is a scalar.")
+    return variant_vectors.as_list(x, element_shape)
 
 
 @gradient("TensorListFromTensor")
 def _unstack_gradient(op: Operation, grad: Output) -> list[Output]:
     x = op.inputs[0]
-    return [apply("TensorListStack", grad, row_shape_of(x), element_dtype=x.dtype)]
+    element_shape = ANY_SHAPE if x.dtype is dtypes.variant else row_shape_of(x)
+    return [apply("TensorListStack", grad, element_shape, element_dtype=x.dtype)]
 
 
 @define("TensorListStack", "input_handle: variant, element_shape: int32 -> tensor: element_dtype", num_elements=-1)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Output, apply
+from jgraph.ops import variant_vectors
 from jgraph.ops.basic import with_shape
 from jgraph.ops.gradient_rules import shape_of
 from jgraph.program import DType, Shape, Value, dtypes, prims as p
@@ -24,9 +25,20 @@ def tensor_dtype(dtype: DType) -> DType:
     return dtypes.plain(dtype)
 
 
+def stacked_items(items: Value, indices: Value, element_shape: Value | int | list[int], dtype: DType) -> Value:
+    if dtype is not dtypes.variant:
+        return list_gather(items, indices, element_shape, dtype=tensor_dtype(dtype))
+    if items.type.element and items.type.element.shape == variant_vectors.SHAPE:
+        raise UnimplementedError("Vectors of variants cannot be stacked. Read them one by one.")
+    indices = p.expect_rank(indices, 1, "the indices")
+    return variant_vectors.built(p.size(indices), lambda k: variant_vectors.item(items, p.gather(indices, k)))
+
+
 def gathered(items: Value, indices: Value, element_shape: Value, dtype: DType) -> Value:
     """The chosen items, stacked, with all that is known of their shape."""
-    stacked = list_gather(items, indices, element_shape, dtype=tensor_dtype(dtype))
+    stacked = stacked_items(items, indices, element_shape, dtype)
+    if dtype is dtypes.variant:
+        return stacked
     row = items.type.element and items.type.element.shape
     count = indices.shape[0] if indices.shape else None
     return with_shape(stacked, None if row is None else (count, *row), "the items")
@@ -34,7 +46,7 @@ def gathered(items: Value, indices: Value, element_shape: Value, dtype: DType) -
 
 def _row_count(x: Value) -> Value:
     p.require(p.rank(x) > 0, "The tensor must have rows, but is a scalar.")
-    return p.dim(x, 0)
+    return p.item(variant_vectors.shape(x), 0)
 
 
 def for_each_row(
@@ -44,7 +56,8 @@ def for_each_row(
     indices = p.long(p.expect_rank(indices, 1, "the indices"))
     count, rows = p.size(indices), _row_count(x)
     p.require(p.equal(count, rows), "There are {} indices for {} rows.", count, rows)
-    return p.repeat(count, lambda k, *values: step(p.gather(indices, k), p.gather(x, k), *values), initial)
+    row = variant_vectors.item if x.dtype is dtypes.variant else p.gather
+    return p.repeat(count, lambda k, *values: step(p.gather(indices, k), row(x, k), *values), initial)
 
 
 def for_each_piece(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.errors import InvalidArgumentError
-from jgraph.ops.lists.elements import ANY_SHAPE, shape_operand, tensor_dtype
+from jgraph.ops.lists.elements import ANY_SHAPE, shape_operand, stacked_items, tensor_dtype
 from jgraph.program import DType, Shape, Value, ValueType, dtypes, prims as p, shapes
 from jgraph.program.primitives import cells, lists
 
@@ -110,7 +110,7 @@ class TensorArray:
     def gather(self, indices: Value, dtype: DType, element_shape: Shape) -> Value:
         p.repeat(p.size(indices), lambda k: self._mark_read(p.gather(indices, k)), [])
         wanted = shape_operand(self._shape(element_shape))
-        return lists.list_gather(self.field("items"), indices, wanted, dtype=tensor_dtype(dtype))
+        return stacked_items(self.field("items"), indices, wanted, dtype)
 
     def concat(self, dtype: DType, row_shape: Shape) -> Sequence[Value]:
         limit = self.field("concat_count")
