@@ -9,7 +9,7 @@ from jgraph.ops.gradient_rules import Lazy, unbroadcast
 from jgraph.ops.math import real_math
 from jgraph.ops.math.elementwise import in_float64, no_derivative, scalar_or_like, unbroadcast_input, unless_zero
 from jgraph.ops.math.gamma_functions import lower_digamma
-from jgraph.program import FLOATS, Value, prims as p
+from jgraph.program import FLOATS, Value, dtypes, prims as p
 from jgraph.program.primitives.special import log_gamma
 
 __all__ = ["betainc", "igamma", "igammac"]
@@ -49,8 +49,8 @@ def _continued_fraction(first: Value, terms: Callable[[Value], list[tuple[Value,
     return total
 
 
-def _gamma_tail(a: Value, x: Value, *, slope: bool = False) -> tuple[Value, Value]:
-    """Whether x lies above the mean, and the integral on its far side or, with `slope`, the derivative of that by a."""
+def _scaled_gamma_tail(a: Value, x: Value, *, slope: bool) -> tuple[Value, Value]:
+    """The results of `_gamma_tail`, with the second in units of `x**a * exp(-x) / gamma(a + 1)`."""
     above = (x >= 1) & (x >= a)
     wanted = (a > 0) & (x > 0) & real_math.is_finite(a + x)
     s, z = (p.complex_(a, _STEP), p.complex_(x, 0)) if slope else (a, x)
@@ -66,8 +66,13 @@ def _gamma_tail(a: Value, x: Value, *, slope: bool = False) -> tuple[Value, Valu
     factor = p.select(above, s / fraction, fraction / (fraction - z))
     if slope:
         factor = p.imag(factor) / _STEP + p.real(factor) * (p.log(x) - lower_digamma(a + 1))
-    tail = p.exp(a * p.log(x) - x - log_gamma(a + 1)) * factor
-    return above, p.select((a > 0) & (x >= 0), p.select(wanted, tail, 0), math.nan)
+    return above, p.select((a > 0) & (x >= 0), p.select(wanted, factor, 0), math.nan)
+
+
+def _gamma_tail(a: Value, x: Value, *, slope: bool = False) -> tuple[Value, Value]:
+    """Whether x lies above the mean, and the integral on its far side or, with `slope`, the derivative of that by a."""
+    above, factor = _scaled_gamma_tail(a, x, slope=slope)
+    return above, unless_zero(factor, p.exp(a * p.log(x) - x - log_gamma(a + 1)) * factor)
 
 
 @define("Igamma", _INCOMPLETE_GAMMA, T=FLOATS)
@@ -118,6 +123,14 @@ def _igamma_grad_a_gradient(op: Operation, grad: Output) -> list[Lazy]:
     return unbroadcast(
         a, x, no_derivative("a"), lambda: grad * _gamma_density(a, x) * (apply("Log", x) - apply("Digamma", a))
     )
+
+
+@define("RandomGammaGrad", "alpha: T, sample: T -> output: T", T=(dtypes.float32, dtypes.float64))
+@in_float64
+def _gamma_sample_slope(a: Value, x: Value) -> Value:
+    """How fast a gamma variable at x moves with a, if its quantile stays. The density, which may underflow, cancels."""
+    above, slope = _scaled_gamma_tail(a, x, slope=True)
+    return unless_zero(x, unless_zero(slope, p.select(above, slope, -slope) * (x / a)))
 
 
 @define("Betainc", "a: T, b: T, x: T -> z: T", T=FLOATS)

@@ -24,7 +24,7 @@ def _computed_in(dtype: DType) -> DType:
     return float64 if dtype is float64 else float32
 
 
-def _fractions(words: Value, dtype: DType) -> Value:
+def fractions(words: Value, dtype: DType) -> Value:
     """Floats from 0 up to 1, whose mantissas are the low bits of the words."""
     digits = MANTISSA_BITS[dtype]
     if dtype is float64:
@@ -33,12 +33,12 @@ def _fractions(words: Value, dtype: DType) -> Value:
 
 
 def uniform(stream: Stream, count: Value, dtype: DType) -> Value:
-    return _fractions(stream.words(count * _width(dtype)), dtype)
+    return fractions(stream.words(count * _width(dtype)), dtype)
 
 
-def _gaussians(blocks: Value, dtype: DType) -> Value:
+def gaussians(blocks: Value, dtype: DType) -> Value:
     """The Box-Muller transform of each pair of fractions."""
-    pairs = p.reshape(_fractions(p.reshape(blocks, [-1]), dtype), [-1, 2])
+    pairs = p.reshape(fractions(p.reshape(blocks, [-1]), dtype), [-1, 2])
     first, second = p.split(pairs, [1, 1], 1, 2)
     radius = p.sqrt(-2.0 * p.log(p.maximum(first, _LEAST_UNIFORM)))
     angle = p.cast(p.cast(second, float64) * math.tau, dtype)
@@ -47,7 +47,7 @@ def _gaussians(blocks: Value, dtype: DType) -> Value:
 
 def normal(stream: Stream, count: Value, dtype: DType) -> Value:
     blocks = stream.blocks(p.iota(blocks_for(count * _width(dtype))))
-    return p.cast(p.cut(_gaussians(blocks, _computed_in(dtype)), None, count), dtype)
+    return p.cast(p.cut(gaussians(blocks, _computed_in(dtype)), None, count), dtype)
 
 
 def truncated_normal(stream: Stream, count: Value, dtype: DType) -> Value:
@@ -63,7 +63,7 @@ def truncated_normal(stream: Stream, count: Value, dtype: DType) -> Value:
         return p.reduce_max(p.reduce_sum(p.cast(accepted(candidates), int32), 1) < group_size)
 
     def more(length: Value, candidates: Value) -> list[Value]:
-        drawn = _gaussians(stream.blocks(starts + p.iota(length)), wide)
+        drawn = gaussians(stream.blocks(starts + p.iota(length)), wide)
         return [length * 2, p.reshape(drawn, p.vector(groups, length * group_size))]
 
     _, candidates = p.while_loop(too_few, more, [p.long(3), p.zeros(p.vector(groups, 0), wide)])

@@ -7,6 +7,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import ml_dtypes
+
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Operand, Output, adding_ops, apply, as_output
 from jgraph.program import DType, DTypeLike, dtypes
@@ -14,10 +16,14 @@ from jgraph.program import DType, DTypeLike, dtypes
 __all__ = [
     "categorical",
     "dropout",
+    "random_gamma",
     "random_normal",
+    "random_poisson",
     "random_shuffle",
     "random_uniform",
+    "stateless_random_gamma",
     "stateless_random_normal",
+    "stateless_random_poisson",
     "stateless_random_uniform",
     "truncated_normal",
 ]
@@ -142,6 +148,88 @@ def truncated_normal(
     with adding_ops(shape, mean, stddev, graph=graph) as target:
         standard = apply("TruncatedNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
         return _rescaled(standard, stddev, mean, name)
+
+
+def _gamma(
+    graph: BaseGraph,
+    draw: Callable[[Output], Output],
+    alpha: Operand,
+    beta: Operand,
+    dtype: DTypeLike,
+    name: str | None,
+) -> Output:
+    """`draw(alpha)` adds the op that draws with a rate of 1."""
+    kind = dtypes.as_dtype(dtype)
+    shapes, rates = (as_output(parameter, graph, kind) for parameter in (alpha, beta))
+    if not (kind.is_floating and shapes.dtype is rates.dtype is kind):
+        raise InvalidArgumentError(
+            f"alpha, beta and dtype must be of one float type, but are {shapes.dtype}, {rates.dtype} and {kind}."
+        )
+    sizes = apply("BroadcastArgs", apply("Shape", shapes), apply("Shape", rates))
+    scaled = draw(apply("BroadcastTo", shapes, sizes)) / rates
+    least = float(ml_dtypes.finfo(kind.dtype).tiny)  # type: ignore[no-untyped-call]
+    return apply("Maximum", scaled, least, name=name)
+
+
+def random_gamma(
+    shape: Operand,
+    alpha: Operand,
+    beta: Operand = 1.0,
+    dtype: DTypeLike = "float32",
+    *,
+    seed: int | None = None,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
+) -> Output:
+    """Gamma-distributed values of concentration `alpha` and rate `beta`, differentiable in both, and never 0.
+
+    The result's shape is `shape` followed by the broadcast shape of the parameters. Each run draws anew.
+    """
+    with adding_ops(shape, alpha, beta, graph=graph) as target:
+        return _gamma(target, lambda a: apply("RandomGamma", shape, a, **_seeds(seed)), alpha, beta, dtype, name)
+
+
+def stateless_random_gamma(
+    shape: Operand,
+    seed: Operand,
+    alpha: Operand,
+    beta: Operand = 1.0,
+    dtype: DTypeLike = "float32",
+    *,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
+) -> Output:
+    """As `random_gamma`, but always the same for the same seed. `shape` is the whole result's."""
+    with adding_ops(shape, seed, alpha, beta, graph=graph) as target:
+        return _gamma(target, lambda a: apply("StatelessRandomGammaV2", shape, seed, a), alpha, beta, dtype, name)
+
+
+def random_poisson(
+    shape: Operand,
+    lam: Operand,
+    dtype: DTypeLike = "float32",
+    *,
+    seed: int | None = None,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
+) -> Output:
+    """Poisson-distributed counts of mean `lam`, whose shape follows `shape` in the result. Each run draws anew."""
+    with adding_ops(shape, lam, graph=graph) as target:
+        return apply("RandomPoissonV2", shape, as_output(lam, target), name=name, dtype=dtype, **_seeds(seed))
+
+
+def stateless_random_poisson(
+    shape: Operand,
+    seed: Operand,
+    lam: Operand,
+    dtype: DTypeLike = "int32",
+    *,
+    graph: BaseGraph | None = None,
+    name: str | None = None,
+) -> Output:
+    """As `random_poisson`, but always the same for the same seed. `shape` is the whole result's."""
+    with adding_ops(shape, seed, lam, graph=graph) as target:
+        return apply("StatelessRandomPoisson", shape, seed, as_output(lam, target), name=name, dtype=dtype)
 
 
 def random_shuffle(value: Operand, *, seed: int | None = None, name: str | None = None) -> Output:

@@ -2,24 +2,31 @@
 
 from collections.abc import Callable
 
-from jgraph.graph import INDEX, define, types
-from jgraph.ops.random import distributions, streams
+from jgraph.graph import INDEX, Operation, Output, apply, define, gradient, types, zero_gradient
+from jgraph.ops.gradient_rules import cast_to, shape_of, summed_to
+from jgraph.ops.random import distributions, rejection, streams
 from jgraph.ops.random.distributions import RESERVE
 from jgraph.ops.random.streams import Stream
 from jgraph.program import FLOATS, INDICES, REALS, DType, Value, prims as p
-from jgraph.program.dtypes import float32, int32, int64, uint32, uint64
+from jgraph.program.dtypes import HALVES, float32, float64, int32, int64, uint32, uint64
 from jgraph.program.primitives.shaping import described
 
 _LONG = types(INDICES, int64)
 _FLOAT = types(FLOATS, float32)
+_RATES = (*FLOATS, *INDICES)
 _KEYED = "shape: Tshape, key: uint64, counter: uint64, alg: int32"
+
+
+def _sizes(shape: Value) -> Value:
+    sizes = p.long(p.expect_rank(shape, 1, "the shape"))
+    described(sizes)
+    p.require(sizes >= 0, "Sizes cannot be negative, but the shape is {}.", sizes)
+    return sizes
 
 
 def _filled(shape: Value, draw: Callable[[Value], Value]) -> Value:
     """A tensor of that shape, from a function that draws a given number of elements."""
-    sizes = p.long(p.expect_rank(shape, 1, "the shape"))
-    described(sizes)
-    p.require(sizes >= 0, "Sizes cannot be negative, but the shape is {}.", sizes)
+    sizes = _sizes(shape)
     return p.reshape(draw(p.reduce_prod(sizes)), sizes)
 
 
@@ -126,3 +133,82 @@ def _shuffle(x: Value, *, seed: int, seed2: int) -> Value:
         return [p.reshape(p.gather(x, order), p.shape(x))]
 
     return x if x.rank == 0 else p.cond(p.size(x) > 1, shuffled, lambda: [x])[0]
+
+
+_Sampler = Callable[[Stream, Value, DType], Value]
+
+
+def _for_each_parameter(sampler: _Sampler, stream: Stream, sizes: Value, parameters: Value, dtype: DType) -> Value:
+    """A tensor whose last axes are those of the parameters. One parameter's draws are neighbours in the stream."""
+    count = p.size(parameters)
+    each = p.reduce_prod(sizes) / p.maximum(count, 1)
+    repeated = p.broadcast_to(p.reshape(p.cast(parameters, float64), p.vector(count, 1)), p.vector(count, each))
+    drawn = p.reshape(sampler(stream, p.flat(repeated), dtype), p.vector(count, each))
+    return p.reshape(p.transpose(drawn, [1, 0]), sizes)
+
+
+def _from_node(sampler: _Sampler, shape: Value, parameters: Value, seed: int, seed2: int, dtype: DType) -> Value:
+    sizes = p.vector(_sizes(shape), p.shape(parameters))
+    stream = streams.of_node(seed, seed2, p.reduce_prod(sizes) * RESERVE)
+    return _for_each_parameter(sampler, stream, sizes, parameters, dtype)
+
+
+def _from_stream(sampler: _Sampler, stream: Stream, shape: Value, parameters: Value, dtype: DType) -> Value:
+    sizes, own = _sizes(shape), p.shape(parameters)
+    message = "The shape {} must end with that of the parameters, {}."
+    p.require(p.size(sizes) >= p.size(own), message, sizes, own)
+    p.require(p.equal(p.cut(sizes, p.size(sizes) - p.size(own), None), own), message, sizes, own)
+    return _for_each_parameter(sampler, stream, sizes, parameters, dtype)
+
+
+@define("RandomGamma", "shape: S, alpha: T -> output: T", seed=0, seed2=0, S=INDICES, T=FLOATS, stateful=True)
+def _gamma(shape: Value, alpha: Value, *, seed: int, seed2: int) -> Value:
+    return _from_node(rejection.gamma, shape, alpha, seed, seed2, alpha.dtype)
+
+
+@define(
+    "StatelessRandomGammaV2", "shape: T, seed: Tseed, alpha: dtype -> output: dtype", dtype=FLOATS, T=INDICES,
+    Tseed=_LONG,
+)  # fmt: skip
+def _gamma_from_seed(shape: Value, seed: Value, alpha: Value) -> Value:
+    return _from_stream(rejection.gamma, streams.of_seed(seed), shape, alpha, alpha.dtype)
+
+
+@define(
+    "StatelessRandomGammaV3",
+    "shape: shape_dtype, key: uint64, counter: uint64, alg: int32, alpha: dtype -> output: dtype",
+    dtype=FLOATS, shape_dtype=INDEX,
+)  # fmt: skip
+def _gamma_from_key(shape: Value, key: Value, counter: Value, algorithm: Value, alpha: Value) -> Value:
+    return _from_stream(rejection.gamma, streams.of_key(key, counter, algorithm), shape, alpha, alpha.dtype)
+
+
+@gradient("RandomGamma StatelessRandomGammaV2 StatelessRandomGammaV3")
+def _gamma_gradient(op: Operation, grad: Output) -> list[Output | None]:
+    alpha = op.inputs[-1]
+    wide = float32 if alpha.dtype in HALVES else alpha.dtype
+    slope = cast_to(apply("RandomGammaGrad", cast_to(alpha, wide), cast_to(op.output(), wide)), alpha.dtype)
+    return [*[None] * (len(op.inputs) - 1), summed_to(shape_of(alpha), grad * slope)]
+
+
+@define(
+    "RandomPoisson", "shape: S, rate: dtype -> output: dtype", seed=0, seed2=0, S=INDICES, dtype=FLOATS, stateful=True,
+    removed_in=25,
+)  # fmt: skip
+@define(
+    "RandomPoissonV2", "shape: S, rate: R -> output: dtype", seed=0, seed2=0, S=INDICES, R=types(_RATES, float64),
+    dtype=types(_RATES, int64), stateful=True,
+)  # fmt: skip
+def _poisson(shape: Value, rate: Value, *, seed: int, seed2: int, dtype: DType) -> Value:
+    return _from_node(rejection.poisson, shape, rate, seed, seed2, dtype)
+
+
+@define(
+    "StatelessRandomPoisson", "shape: T, seed: Tseed, lam: Rtype -> output: dtype", Rtype=_RATES, dtype=_RATES,
+    T=INDICES, Tseed=_LONG,
+)  # fmt: skip
+def _poisson_from_seed(shape: Value, seed: Value, rate: Value, *, dtype: DType) -> Value:
+    return _from_stream(rejection.poisson, streams.of_seed(seed), shape, rate, dtype)
+
+
+zero_gradient("RandomPoisson RandomPoissonV2 StatelessRandomPoisson")
