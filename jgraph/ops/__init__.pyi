@@ -183,6 +183,8 @@ from jgraph.ops.nn.convolution_functions import conv2d as conv2d
 from jgraph.ops.nn.convolution_functions import conv2d_transpose as conv2d_transpose
 from jgraph.ops.nn.convolution_functions import conv3d as conv3d
 from jgraph.ops.nn.convolution_functions import depthwise_conv2d as depthwise_conv2d
+from jgraph.ops.nn.ctc import ctc_beam_search_decoder as ctc_beam_search_decoder
+from jgraph.ops.nn.ctc_loss import ctc_loss as ctc_loss
 from jgraph.ops.nn.image_patches import extract_patches as extract_patches
 from jgraph.ops.nn.max_pools import max_pool as max_pool
 from jgraph.ops.nn.max_pools import max_pool2d as max_pool2d
@@ -202,12 +204,17 @@ from jgraph.ops.nn.sorting import sort as sort
 from jgraph.ops.nn.sorting import top_k as top_k
 from jgraph.ops.random.functions import categorical as categorical
 from jgraph.ops.random.functions import dropout as dropout
+from jgraph.ops.random.functions import random_gamma as random_gamma
 from jgraph.ops.random.functions import random_normal as random_normal
+from jgraph.ops.random.functions import random_poisson as random_poisson
 from jgraph.ops.random.functions import random_shuffle as random_shuffle
 from jgraph.ops.random.functions import random_uniform as random_uniform
+from jgraph.ops.random.functions import stateless_random_gamma as stateless_random_gamma
 from jgraph.ops.random.functions import stateless_random_normal as stateless_random_normal
+from jgraph.ops.random.functions import stateless_random_poisson as stateless_random_poisson
 from jgraph.ops.random.functions import stateless_random_uniform as stateless_random_uniform
 from jgraph.ops.random.functions import truncated_normal as truncated_normal
+from jgraph.ops.random.sobol import sobol_sample as sobol_sample
 from jgraph.ops.reductions.cumulative import cumprod as cumprod
 from jgraph.ops.reductions.cumulative import cumsum as cumsum
 from jgraph.ops.reductions.functions import argmax as argmax
@@ -236,12 +243,14 @@ from jgraph.ops.signal.fourier import fft as fft
 from jgraph.ops.signal.fourier import ifft as ifft
 from jgraph.ops.signal.fourier import irfft as irfft
 from jgraph.ops.signal.fourier import rfft as rfft
+from jgraph.ops.sparse.distances import edit_distance as edit_distance
 from jgraph.ops.sparse.products import sparse_segment_mean as sparse_segment_mean
 from jgraph.ops.sparse.products import sparse_segment_sqrt_n as sparse_segment_sqrt_n
 from jgraph.ops.sparse.products import sparse_segment_sum as sparse_segment_sum
 from jgraph.ops.strings.characters import string_length as string_length
 from jgraph.ops.strings.characters import string_lower as string_lower
 from jgraph.ops.strings.characters import substr as substr
+from jgraph.ops.strings.csv_records import decode_csv as decode_csv
 from jgraph.ops.strings.hashing import string_to_hash_bucket_fast as string_to_hash_bucket_fast
 from jgraph.ops.strings.joining import reduce_join as reduce_join
 from jgraph.ops.strings.joining import string_join as string_join
@@ -249,7 +258,7 @@ from jgraph.ops.strings.matching import regex_replace as regex_replace
 from jgraph.ops.strings.number_conversion import as_string as as_string
 from jgraph.ops.strings.number_conversion import string_to_number as string_to_number
 from jgraph.ops.strings.splitting import string_split as string_split
-from jgraph.ops.tables import lookup as lookup
+from jgraph.ops.tables.access import lookup as lookup
 
 __all__ = [
     "abs",
@@ -301,8 +310,11 @@ __all__ = [
     "cosh",
     "crop_and_resize",
     "cross",
+    "ctc_beam_search_decoder",
+    "ctc_loss",
     "cumprod",
     "cumsum",
+    "decode_csv",
     "depth_to_space",
     "depthwise_conv2d",
     "det",
@@ -314,6 +326,7 @@ __all__ = [
     "dropout",
     "dynamic_partition",
     "dynamic_stitch",
+    "edit_distance",
     "einsum",
     "elu",
     "ensure_shape",
@@ -392,7 +405,9 @@ __all__ = [
     "polygamma",
     "pow",
     "py_function",
+    "random_gamma",
     "random_normal",
+    "random_poisson",
     "random_shuffle",
     "random_uniform",
     "range",
@@ -442,6 +457,7 @@ __all__ = [
     "size",
     "slice",
     "slogdet",
+    "sobol_sample",
     "softmax",
     "softmax_cross_entropy_with_logits",
     "softplus",
@@ -460,7 +476,9 @@ __all__ = [
     "squared_difference",
     "squeeze",
     "stack",
+    "stateless_random_gamma",
     "stateless_random_normal",
+    "stateless_random_poisson",
     "stateless_random_uniform",
     "stop_gradient",
     "strided_slice",

@@ -14,7 +14,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjgraph/protos/example.proto\x12\x0ejgraph.example\"5\n\x07\x45xample\x12*\n\x08\x66\x65\x61tures\x18\x01 \x01(\x0b\x32\x18.jgraph.example.Features\"b\n\x08\x46\x65\x61tures\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.jgraph.example.Features.Entry\x1a%\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0f\n\x07\x66\x65\x61ture\x18\x02 \x01(\x0c\"\xfe\x01\n\x07\x46\x65\x61ture\x12\x32\n\x07strings\x18\x01 \x01(\x0b\x32\x1f.jgraph.example.Feature.StringsH\x00\x12\x30\n\x06\x66loats\x18\x02 \x01(\x0b\x32\x1e.jgraph.example.Feature.FloatsH\x00\x12\x34\n\x08integers\x18\x03 \x01(\x0b\x32 .jgraph.example.Feature.IntegersH\x00\x1a\x19\n\x07Strings\x12\x0e\n\x06values\x18\x01 \x03(\x0c\x1a\x18\n\x06\x46loats\x12\x0e\n\x06values\x18\x01 \x03(\x02\x1a\x1a\n\x08Integers\x12\x0e\n\x06values\x18\x01 \x03(\x03\x42\x06\n\x04kindb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1bjgraph/protos/example.proto\x12\x0ejgraph.example\"5\n\x07\x45xample\x12*\n\x08\x66\x65\x61tures\x18\x01 \x01(\x0b\x32\x18.jgraph.example.Features\"B\n\x0fSequenceExample\x12/\n\rfeature_lists\x18\x02 \x01(\x0b\x32\x18.jgraph.example.Features\"\x1f\n\x0b\x46\x65\x61tureList\x12\x10\n\x08\x66\x65\x61tures\x18\x01 \x03(\x0c\"b\n\x08\x46\x65\x61tures\x12/\n\x07\x65ntries\x18\x01 \x03(\x0b\x32\x1e.jgraph.example.Features.Entry\x1a%\n\x05\x45ntry\x12\x0b\n\x03key\x18\x01 \x01(\x0c\x12\x0f\n\x07\x66\x65\x61ture\x18\x02 \x01(\x0c\"\xfe\x01\n\x07\x46\x65\x61ture\x12\x32\n\x07strings\x18\x01 \x01(\x0b\x32\x1f.jgraph.example.Feature.StringsH\x00\x12\x30\n\x06\x66loats\x18\x02 \x01(\x0b\x32\x1e.jgraph.example.Feature.FloatsH\x00\x12\x34\n\x08integers\x18\x03 \x01(\x0b\x32 .jgraph.example.Feature.IntegersH\x00\x1a\x19\n\x07Strings\x12\x0e\n\x06values\x18\x01 \x03(\x0c\x1a\x18\n\x06\x46loats\x12\x0e\n\x06values\x18\x01 \x03(\x02\x1a\x1a\n\x08Integers\x12\x0e\n\x06values\x18\x01 \x03(\x03\x42\x06\n\x04kindb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -23,16 +23,20 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
   _globals['_EXAMPLE']._serialized_start=47
   _globals['_EXAMPLE']._serialized_end=100
-  _globals['_FEATURES']._serialized_start=102
-  _globals['_FEATURES']._serialized_end=200
-  _globals['_FEATURES_ENTRY']._serialized_start=163
-  _globals['_FEATURES_ENTRY']._serialized_end=200
-  _globals['_FEATURE']._serialized_start=203
-  _globals['_FEATURE']._serialized_end=457
-  _globals['_FEATURE_STRINGS']._serialized_start=370
-  _globals['_FEATURE_STRINGS']._serialized_end=395
-  _globals['_FEATURE_FLOATS']._serialized_start=397
-  _globals['_FEATURE_FLOATS']._serialized_end=421
-  _globals['_FEATURE_INTEGERS']._serialized_start=423
-  _globals['_FEATURE_INTEGERS']._serialized_end=449
+  _globals['_SEQUENCEEXAMPLE']._serialized_start=102
+  _globals['_SEQUENCEEXAMPLE']._serialized_end=168
+  _globals['_FEATURELIST']._serialized_start=170
+  _globals['_FEATURELIST']._serialized_end=201
+  _globals['_FEATURES']._serialized_start=203
+  _globals['_FEATURES']._serialized_end=301
+  _globals['_FEATURES_ENTRY']._serialized_start=264
+  _globals['_FEATURES_ENTRY']._serialized_end=301
+  _globals['_FEATURE']._serialized_start=304
+  _globals['_FEATURE']._serialized_end=558
+  _globals['_FEATURE_STRINGS']._serialized_start=471
+  _globals['_FEATURE_STRINGS']._serialized_end=496
+  _globals['_FEATURE_FLOATS']._serialized_start=498
+  _globals['_FEATURE_FLOATS']._serialized_end=522
+  _globals['_FEATURE_INTEGERS']._serialized_start=524
+  _globals['_FEATURE_INTEGERS']._serialized_end=550
 # @@protoc_insertion_point(module_scope)

@@ -11,6 +11,18 @@ class Example(_message.Message):
     features: Features
     def __init__(self, features: _Optional[_Union[Features, _Mapping]] = ...) -> None: ...
 
+class SequenceExample(_message.Message):
+    __slots__ = ("feature_lists",)
+    FEATURE_LISTS_FIELD_NUMBER: _ClassVar[int]
+    feature_lists: Features
+    def __init__(self, feature_lists: _Optional[_Union[Features, _Mapping]] = ...) -> None: ...
+
+class FeatureList(_message.Message):
+    __slots__ = ("features",)
+    FEATURES_FIELD_NUMBER: _ClassVar[int]
+    features: _containers.RepeatedScalarFieldContainer[bytes]
+    def __init__(self, features: _Optional[_Iterable[bytes]] = ...) -> None: ...
+
 class Features(_message.Message):
     __slots__ = ("entries",)
     class Entry(_message.Message):

@@ -10,6 +10,7 @@ from differential import (  # noqa: F401 (they declare the steps)
     numeric_steps,
     product_steps,
     scalar_steps,
+    sequence_steps,
     shaping_steps,
     state_steps,
     text_steps,

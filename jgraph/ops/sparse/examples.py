@@ -32,13 +32,27 @@ class _Column(NamedTuple):
         return p.maximum(self.counts, 0)
 
 
-def _columns(serialized: Value, keys: Value, types: Sequence[DType]) -> list[_Column]:
+def as_batch(serialized: Value) -> Value:
     require_rank(serialized, "the serialized examples", 0, 1)
     p.require(
         p.rank(serialized) <= 1, "The examples must be a scalar or a vector, but have shape {}.", p.shape(serialized)
     )
-    examples = serialized if serialized.rank == 1 else p.reshape(serialized, [-1])
-    parsed = parse_features(examples, keys, types=tuple(dtype.code for dtype in types))
+    return p.flat(serialized)
+
+
+def joined_keys(keys: Sequence[Value], types: Sequence[Sequence[DType]]) -> Value:
+    """One vector of the keys of the sparse, the dense and any ragged features, each checked to fit its types."""
+    kinds = zip(("sparse", "dense", "ragged"), keys, types, strict=False)
+    return p.concat([p.expect_shape(p.flat(x), [len(each)], f"the {kind} keys") for kind, x, each in kinds], 0)
+
+
+def batch_splits(lengths: Value, serialized: Value, dtype: DType) -> Value:
+    """The splits of a ragged feature into examples. A single example has none."""
+    return p.cast(p.cut(splits_of(lengths), None, (p.size(serialized) + 1) * p.rank(serialized)), dtype)
+
+
+def _columns(serialized: Value, keys: Value, types: Sequence[DType]) -> list[_Column]:
+    parsed = parse_features(as_batch(serialized), keys, types=tuple(dtype.code for dtype in types))
     return [_Column(p.item(keys, k), parsed[2 * k], parsed[2 * k + 1], p.shape(serialized)) for k in range(len(types))]
 
 
@@ -91,21 +105,25 @@ def _dense(column: _Column, default: Value, shape: Shape) -> Value:
     raise InvalidArgumentError(f"Only a feature's first size may be unknown, but its shape is {shapes.show(shape)}.")
 
 
-def _parsed(
+def features(
     serialized: Value, keys: Sequence[Value], defaults: Sequence[Value], sparse_types: Sequence[DType],
-    dense_shapes: Sequence[Shape], ragged_types: Sequence[DType] = (),
-) -> tuple[list[Sequence[Value]], list[_Column]]:  # fmt: skip
-    """The sparse and dense results, and the ragged features. `keys` has a vector for each kind of feature."""
+    dense_shapes: Sequence[Shape], ragged_types: Sequence[DType] = (), split_types: Sequence[DType] = (),
+) -> list[Sequence[Value]]:  # fmt: skip
+    """The sparse, dense and ragged results, in the ops' order. `keys` has a vector for each kind of feature."""
     require(len(dense_shapes) == len(defaults), "Each dense feature must have one shape and one default.")
-    kinds = {"sparse": sparse_types, "dense": [default.dtype for default in defaults], "ragged": ragged_types}
-    keys = [p.expect_shape(x, [len(kinds[kind])], f"the {kind} keys") for kind, x in zip(kinds, keys, strict=False)]
-    columns = iter(_columns(serialized, p.concat(keys, 0), [dtype for types in kinds.values() for dtype in types]))
+    require(len(ragged_types) == len(split_types), "Each ragged feature must have one type of splits.")
+    kinds = [sparse_types, [default.dtype for default in defaults], ragged_types]
+    columns = iter(_columns(serialized, joined_keys(keys, kinds), [dtype for types in kinds for dtype in types]))
     sparse = [_sparse(next(columns)) for _ in sparse_types]
     dense = [_dense(next(columns), default, shape) for default, shape in zip(defaults, dense_shapes, strict=True)]
-    return [*zip(*sparse, strict=True), dense], list(columns)
+    ragged = [
+        (x.values, batch_splits(x.lengths, serialized, dtype)) for x, dtype in zip(columns, split_types, strict=True)
+    ]
+    return [*zip(*sparse, strict=True), dense, *zip(*ragged, strict=True)]
 
 
-def _named(serialized: Value, names: Value) -> Value:
+def named(serialized: Value, names: Value) -> Value:
+    """The examples, checked against the names that TensorFlow shows in its errors."""
     p.require(
         p.equal(p.size(names), 0) | p.equal(p.size(names), p.size(serialized)),
         "There must be no names, or one for each example.",
@@ -113,7 +131,11 @@ def _named(serialized: Value, names: Value) -> Value:
     return serialized
 
 
-def _key_vector(keys: Sequence[Value]) -> Value:
+def constant_keys(keys: Sequence[str]) -> Value:
+    return p.constant(np.array(list(map(as_bytes, keys)), object))
+
+
+def key_vector(keys: Sequence[Value]) -> Value:
     scalars = [p.expect_rank(key, 0, "a feature's key") for key in keys]
     return p.stack(scalars) if scalars else p.zeros([0], dtypes.string)
 
@@ -128,9 +150,9 @@ def _parse_example(
     serialized: Value, names: Value, sparse_keys: list[Value], dense_keys: list[Value], defaults: list[Value], *,
     sparse_types: Sequence[DType], dense_shapes: Sequence[Shape],
 ) -> list[Sequence[Value]]:  # fmt: skip
-    serialized = _named(p.expect_rank(serialized, 1, "the serialized examples"), names)
-    keys = [_key_vector(sparse_keys), _key_vector(dense_keys)]
-    return _parsed(serialized, keys, defaults, sparse_types, dense_shapes)[0]
+    serialized = named(p.expect_rank(serialized, 1, "the serialized examples"), names)
+    keys = [key_vector(sparse_keys), key_vector(dense_keys)]
+    return features(serialized, keys, defaults, sparse_types, dense_shapes)
 
 
 @define(
@@ -147,16 +169,8 @@ def _parse_example_v2(
     *, sparse_types: Sequence[DType], dense_shapes: Sequence[Shape], ragged_value_types: Sequence[DType],
     ragged_split_types: Sequence[DType],
 ) -> list[Sequence[Value]]:  # fmt: skip
-    require(len(ragged_value_types) == len(ragged_split_types), "Each ragged feature must have one type of splits.")
-    keys = [p.reshape(keys, [-1]) for keys in (sparse_keys, dense_keys, ragged_keys)]
-    results, ragged = _parsed(_named(serialized, names), keys, defaults, sparse_types, dense_shapes, ragged_value_types)
-    # A single example has no rows to split.
-    count = (p.size(serialized) + 1) * p.rank(serialized)
-    splits = [
-        p.cast(p.cut(splits_of(column.lengths), None, count), dtype)
-        for column, dtype in zip(ragged, ragged_split_types, strict=True)
-    ]
-    return [*results, [column.values for column in ragged], splits]
+    keys, serialized = [sparse_keys, dense_keys, ragged_keys], named(serialized, names)
+    return features(serialized, keys, defaults, sparse_types, dense_shapes, ragged_value_types, ragged_split_types)
 
 
 @define(
@@ -167,6 +181,6 @@ def _parse_single_example(
     serialized: Value, defaults: list[Value], *, sparse_keys: Sequence[str], dense_keys: Sequence[str],
     sparse_types: Sequence[DType], dense_shapes: Sequence[Shape],
 ) -> list[Sequence[Value]]:  # fmt: skip
-    keys = [p.constant(np.array(list(map(as_bytes, keys)), object)) for keys in (sparse_keys, dense_keys)]
+    keys = [constant_keys(sparse_keys), constant_keys(dense_keys)]
     serialized = p.expect_rank(serialized, 0, "the serialized example")
-    return _parsed(serialized, keys, defaults, sparse_types, dense_shapes)[0]
+    return features(serialized, keys, defaults, sparse_types, dense_shapes)

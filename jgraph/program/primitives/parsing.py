@@ -1,4 +1,4 @@
-"""Reads features from serialized Example messages."""
+"""Reads features from serialized Example and SequenceExample messages."""
 
 from typing import Any
 
@@ -11,7 +11,7 @@ from jgraph.program.dtypes import Array, DType, float32, int64, string
 from jgraph.program.primitive import primitive
 from jgraph.program.primitives.checks import common_dtype, require, require_rank
 from jgraph.program.values import Value, ValueType
-from jgraph.protos.example_pb2 import Example, Feature
+from jgraph.protos.example_pb2 import Example, Feature, FeatureList, SequenceExample
 
 _KINDS = {"strings": string, "floats": float32, "integers": int64}
 FEATURE_TYPES = tuple(_KINDS.values())
@@ -57,3 +57,37 @@ def parse_features(examples: Array, keys: Array, *, types: tuple[int, ...]) -> l
         except DecodeError:
             raise InvalidArgumentError(f"Input {index} is not a serialized tf.train.Example.") from None
     return [part for k, (_, dtype) in enumerate(wanted) for part in (np.array(elements[k], dtype.dtype), counts[k])]
+
+
+def _lists_type(examples: Value, keys: Value, *, types: tuple[int, ...]) -> list[ValueType]:
+    pairs = _features_type(examples, keys, types=types)
+    counts = ValueType(int64, (None,))
+    return [each for elements, steps in zip(pairs[::2], pairs[1::2], strict=True) for each in (elements, counts, steps)]
+
+
+@primitive(_lists_type)
+def parse_feature_lists(examples: Array, keys: Array, *, types: tuple[int, ...]) -> list[Array]:
+    """Three results for each key and its type's code: its elements, how many each step has, and each example's steps.
+
+    An example without the feature list has -1 steps, and a step without a list has -1 elements.
+    """
+    wanted = list(zip(keys.tolist(), map(dtypes.from_code, types), strict=True))
+    elements: list[list[Any]] = [[] for _ in wanted]
+    counts: list[list[int]] = [[] for _ in wanted]
+    steps = np.full((len(wanted), len(examples)), ABSENT, np.int64)
+    for index, serialized in enumerate(examples.tolist()):
+        try:
+            lists = {entry.key: entry.feature for entry in SequenceExample.FromString(serialized).feature_lists.entries}
+            for k, (key, dtype) in enumerate(wanted):
+                if key in lists:
+                    found = [_elements(step, key, dtype, index) for step in FeatureList.FromString(lists[key]).features]
+                    elements[k] += [element for step in found for element in step or ()]
+                    counts[k] += [ABSENT if step is None else len(step) for step in found]
+                    steps[k, index] = len(found)
+        except DecodeError:
+            raise InvalidArgumentError(f"Input {index} is not a serialized tf.train.SequenceExample.") from None
+    return [
+        part
+        for k, (_, dtype) in enumerate(wanted)
+        for part in (np.array(elements[k], dtype.dtype), np.array(counts[k], np.int64), steps[k])
+    ]

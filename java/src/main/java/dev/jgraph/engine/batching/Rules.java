@@ -72,6 +72,7 @@ final class Rules {
       case "patches" -> windows(in, in.data(0).rank() + 1);
       case "overlap_add" -> overlapAdd(in);
       case "find_keys" -> lookUp(in);
+      case "split_csv" -> splitCsv(in);
       case "search_sorted" -> searchSorted(in);
       case "regex_replace" -> {
         in.requireSharedFrom(1);
@@ -194,6 +195,12 @@ final class Rules {
   private static Tensor lookUp(Operands in) {
     require(in.get(0).isShared());
     return Tensor.of(in.data(1).sizes());
+  }
+
+  private static Tensor splitCsv(Operands in) {
+    List<Size> shape = new ArrayList<>(in.data(0).sizes());
+    shape.add(Size.of(in.attributes().integer("count")));
+    return Tensor.of(shape);
   }
 
   private static Tensor searchSorted(Operands in) {

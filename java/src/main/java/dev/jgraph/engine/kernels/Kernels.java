@@ -13,6 +13,7 @@ import dev.jgraph.engine.kernels.products.ProductKernels;
 import dev.jgraph.engine.kernels.products.WindowKernels;
 import dev.jgraph.engine.kernels.reductions.ReductionKernels;
 import dev.jgraph.engine.kernels.reductions.SearchKernels;
+import dev.jgraph.engine.kernels.sequences.BeamSearch;
 import dev.jgraph.engine.kernels.shaping.IndexingKernels;
 import dev.jgraph.engine.kernels.shaping.ShapingKernels;
 import dev.jgraph.engine.kernels.state.CellKernels;
@@ -50,6 +51,7 @@ public final class Kernels {
     LINALG,
     RANDOM,
     TREES,
+    SEQUENCES,
     FUNCTIONS;
 
     Kernel create(String name, Attributes attributes) {
@@ -73,6 +75,7 @@ public final class Kernels {
         case SIGNAL -> SignalKernels.create(name, attributes);
         case LINALG -> LinalgKernels.create(name, attributes);
         case TREES -> TreeEnsemble.create(name, attributes);
+        case SEQUENCES -> BeamSearch.create(name, attributes);
         case FUNCTIONS -> FunctionKernels.create(name, attributes);
         case RANDOM -> RandomKernels.create(name, attributes);
       };

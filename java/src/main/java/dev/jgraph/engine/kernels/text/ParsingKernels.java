@@ -10,6 +10,7 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.WireReader;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Kernel;
 import java.nio.ByteBuffer;
@@ -20,27 +21,36 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.LongStream;
 
-/** Reads features from serialized Example messages, which protos/example.proto describes. */
+/** Reads records: lines of CSV, and the serialized messages that protos/example.proto describes. */
 public final class ParsingKernels {
   /** The type of each field of a Feature, from field 1 on. */
   private static final List<DType> KINDS = List.of(DType.STRING, DType.FLOAT32, DType.INT64);
 
   private static final ByteBuffer EMPTY = ByteBuffer.allocate(0);
   private static final int ABSENT = -1;
+  private static final int FEATURE_LISTS_FIELD = 2;
 
   private ParsingKernels() {}
 
   public static Kernel create(String name, Attributes attributes) {
-    if (!name.equals("parse_features")) {
-      return null;
-    }
-    List<DType> types = Arrays.stream(attributes.longs("types")).mapToObj(DType::of).toList();
-    require(KINDS.containsAll(types), "A feature must be of type string, float32 or int64.");
-    return call -> parse(call.tensor(0), call.tensor(1), types);
+    return switch (name) {
+      case "parse_features" -> parser(attributes, false);
+      case "parse_feature_lists" -> parser(attributes, true);
+      case "split_csv" -> new CsvSplitter(attributes);
+      default -> null;
+    };
   }
 
-  private static Object[] parse(NdArray examples, NdArray keys, List<DType> types) {
+  private static Kernel parser(Attributes attributes, boolean ofLists) {
+    List<DType> types = Arrays.stream(attributes.longs("types")).mapToObj(DType::of).toList();
+    require(KINDS.containsAll(types), "A feature must be of type string, float32 or int64.");
+    return call -> parse(call.tensor(0), call.tensor(1), types, ofLists);
+  }
+
+  private static Object[] parse(
+      NdArray examples, NdArray keys, List<DType> types, boolean ofLists) {
     require(
         examples.dtype == DType.STRING && keys.dtype == DType.STRING,
         "Examples and their keys must be strings.");
@@ -50,29 +60,43 @@ public final class ParsingKernels {
     Arrays.setAll(columns, k -> new Column(keys.stringAt(k), types.get(k), examples.size));
     Map<ByteBuffer, ByteBuffer> features = new HashMap<>();
     for (int index = 0; index < examples.size; index++) {
+      Workers.poll();
       features.clear();
       try {
-        WireReader example = new WireReader(ByteBuffer.wrap(examples.stringAt(index)));
-        eachMessage(example, map -> eachMessage(map, entry -> readEntry(entry, features)));
+        eachMessage(
+            new WireReader(ByteBuffer.wrap(examples.stringAt(index))),
+            ofLists ? FEATURE_LISTS_FIELD : 1,
+            map -> eachMessage(map, 1, entry -> readEntry(entry, features)));
         for (Column column : columns) {
-          column.read(new WireReader(features.getOrDefault(column.key, EMPTY)), index);
+          ByteBuffer found = features.get(column.key);
+          if (found == null) {
+            column.counts[index] = ABSENT;
+          } else {
+            WireReader in = new WireReader(found);
+            column.counts[index] = ofLists ? column.readSteps(in, index) : column.read(in, index);
+          }
         }
       } catch (WireReader.Malformed malformed) {
-        throw invalid("Input %s is not a serialized tf.train.Example.", index);
+        String message = ofLists ? "SequenceExample" : "Example";
+        throw invalid("Input %s is not a serialized tf.train.%s.", index, message);
       }
     }
-    Object[] results = new Object[2 * columns.length];
-    for (int k = 0; k < columns.length; k++) {
-      results[2 * k] = columns[k].elements();
-      results[2 * k + 1] = new NdArray(DType.INT64, examples.shape, columns[k].counts);
+    List<NdArray> results = new ArrayList<>();
+    for (Column column : columns) {
+      results.add(column.elements());
+      if (ofLists) {
+        long[] stepCounts = column.stepCounts.build().toArray();
+        results.add(new NdArray(DType.INT64, new int[] {stepCounts.length}, stepCounts));
+      }
+      results.add(new NdArray(DType.INT64, examples.shape, column.counts));
     }
-    return results;
+    return results.toArray();
   }
 
-  /** Visits each message in field 1. */
-  private static void eachMessage(WireReader in, Consumer<WireReader> visit) {
+  /** Visits each message in the field of that number. */
+  private static void eachMessage(WireReader in, int number, Consumer<WireReader> visit) {
     for (int field = in.next(); field != 0; field = in.next()) {
-      if (field == 1 && in.wireType() == DELIMITED) {
+      if (field == number && in.wireType() == DELIMITED) {
         visit.accept(in.message());
       } else {
         in.skip();
@@ -95,7 +119,13 @@ public final class ParsingKernels {
   /** One feature's elements, from all the examples read so far. */
   private static final class Column {
     final ByteBuffer key;
+
+    /** For each example, its elements; or for a feature list, its steps. */
     final long[] counts;
+
+    /** For each step of a feature list, its elements. */
+    final LongStream.Builder stepCounts = LongStream.builder();
+
     private final DType dtype;
     private final List<byte[]> strings = new ArrayList<>();
 
@@ -110,7 +140,21 @@ public final class ParsingKernels {
       this.counts = new long[examples];
     }
 
-    void read(WireReader feature, int index) {
+    /** Returns the number of steps. */
+    int readSteps(WireReader featureList, int index) {
+      int[] steps = {0};
+      eachMessage(
+          featureList,
+          1,
+          feature -> {
+            stepCounts.add(read(feature, index));
+            steps[0]++;
+          });
+      return steps[0];
+    }
+
+    /** Returns the number of elements, or ABSENT. */
+    int read(WireReader feature, int index) {
       int start = size;
       DType found = null;
       for (int field = feature.next(); field != 0; field = feature.next()) {
@@ -130,7 +174,7 @@ public final class ParsingKernels {
         throw invalid(
             "The feature '%s' must be %s, but is %s in example %s.", name, dtype, found, index);
       }
-      counts[index] = found == null ? ABSENT : size - start;
+      return found == null ? ABSENT : size - start;
     }
 
     private void readList(WireReader in) {

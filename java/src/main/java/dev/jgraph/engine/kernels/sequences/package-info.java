@@ -1,0 +1,2 @@
+/** Kernels that decode sequences. */
+package dev.jgraph.engine.kernels.sequences;
