@@ -81,10 +81,14 @@ def read_standard_input() -> bytes:
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[BinaryIO]:
-    """A stream whose content replaces the file once it is complete, or not at all. The file keeps its permissions."""
+def replacing(path: PathLike, *, like: PathLike | None = None) -> Iterator[BinaryIO]:
+    """A stream whose content replaces the file once it is complete, or not at all.
+
+    The file keeps its permissions, or takes those of the file `like`.
+    """
     with _translated("write", path):
         old = _replaceable(path)
+        old = old if like is None else os.stat(like)
         target = Path(os.path.realpath(path))
         partial = target.parent / f".jgraph-{secrets.token_hex(6)}.partial"
         mode = old.st_mode & 0o600 if old else 0o666
@@ -93,7 +97,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
                 yield stream
                 stream.flush()
                 if old:
-                    _copy_access(target, old, stream.fileno())
+                    _copy_access(Path(like or target), old, stream.fileno())
                 os.fsync(stream.fileno())
             partial.replace(target)
         finally:

@@ -5,10 +5,13 @@ from typing import Any, Self, final
 
 from jgraph.autodiff.gradients import add_gradients
 from jgraph.control_flow import builders
+from jgraph.control_flow.opening import explain_absence, node_around
+from jgraph.errors import NotFoundError
 from jgraph.formats.tensorflow.exporting import export_graph_def
 from jgraph.formats.tensorflow.importing import import_graph_def
-from jgraph.graph import BaseGraph, Operand, Output, ShapeAttr, Variable, require_type
+from jgraph.graph import BaseGraph, Operand, Operation, Output, ShapeAttr, Variable, require_type
 from jgraph.graph.building import add_constant, apply
+from jgraph.graph.names import spellings
 from jgraph.graph.op_builder import OperationBuilder
 from jgraph.graph.store import GraphStore
 from jgraph.ops.variables import add_variable
@@ -43,6 +46,19 @@ class Graph(BaseGraph):
 
     def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
         return notebook_bundle(self)
+
+    def operation(self, name: str) -> Operation | None:
+        """The op of that name, if there is one. One inside a function call is named "call/op"."""
+        op = super().operation(name) or node_around(self, name)
+        return op if op is None or op.name in spellings(name) else None
+
+    def output(self, name: str) -> Output:
+        """The tensor named "op:index". A bare op name means its first output, and ONNX's names work as they are."""
+        try:
+            return super().output(name)
+        except NotFoundError:
+            explain_absence(self, name.partition(":")[0])
+            raise
 
     def op_builder(self, op_type: str, name: str) -> OperationBuilder:
         self.store.require_open()

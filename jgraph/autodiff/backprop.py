@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jgraph.autodiff.dependence import dependence, is_differentiable, sources
-from jgraph.control_flow.call_graph import is_call
-from jgraph.control_flow.substitution import chosen_substitutes, is_raised
+from jgraph.control_flow.op_types import is_call
+from jgraph.control_flow.substitution import chosen_substitutes, stand_ins
 from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, BaseGraph, Operation, Output, apply, as_output, inference, reachable, upstream
 from jgraph.graph.gradient_marks import GRADIENT_FUNCTION, override_of
@@ -87,7 +87,7 @@ def _described(op: Operation) -> str:
 def _input_gradients(
     graph: BaseGraph, op: Operation, grads: Gradients, wanted: Sequence[bool]
 ) -> list[tuple[Output, Output]]:
-    if is_raised(op) or op.type == ARGUMENT:
+    if stand_ins(op) is not None or op.type == ARGUMENT:
         items: Sequence[Any] = grads
     elif rule := _rule(op):
         items = rule(op, grads, wanted)

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from jgraph.autodiff.backprop import Gradients, backpropagate, zeros_for
 from jgraph.autodiff.forward_copy import BackwardBody, ForwardCopy
 from jgraph.control_flow.builders import add_branches, dummy_result
-from jgraph.control_flow.call_graph import branches_of, is_call
-from jgraph.control_flow.op_types import IF_OPS
+from jgraph.control_flow.op_types import IF_OPS, branches_of, is_call
 from jgraph.control_flow.substitution import add_twin, latest_twin
 from jgraph.graph import BaseGraph, Function, Operation, Output, building_graph
 from jgraph.graph.body import shared_captures

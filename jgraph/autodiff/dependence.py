@@ -5,10 +5,9 @@ A set of inputs is a bit mask, in which bit k stands for input k. So -1 means al
 
 from collections.abc import Callable, Sequence
 
-from jgraph.control_flow.call_graph import branches_of, is_call
-from jgraph.control_flow.op_types import WHILE_OPS
+from jgraph.control_flow.op_types import WHILE_OPS, branches_of, is_call
 from jgraph.control_flow.planning import function_plan
-from jgraph.control_flow.substitution import is_raised
+from jgraph.control_flow.substitution import stand_ins
 from jgraph.errors import UnimplementedError
 from jgraph.graph import ARGUMENT, Body, Function, Operation, Output, has_custom_gradient
 from jgraph.graph.definition import stops_gradient
@@ -29,10 +28,10 @@ def passes_gradient(op: Operation) -> bool:
 def sources(op: Operation) -> Sequence[Output]:
     """The tensors that a gradient flows back to: usually the op's inputs.
 
-    For a raised op they are its substitute's outputs, and for a body's argument the outer tensor that it captures.
+    For a raised op or an opened call they are its stand-ins, and for a body's argument the tensor that it captures.
     """
-    if is_raised(op):
-        return op.graph.store.substitutes[op].outputs
+    if (others := stand_ins(op)) is not None:
+        return others
     if op.type == ARGUMENT and isinstance(op.graph.store, Body):
         return [outer for outer, argument in op.graph.store.captures.items() if argument.op is op]
     return op.inputs
@@ -41,13 +40,15 @@ def sources(op: Operation) -> Sequence[Output]:
 def dependence(op: Operation) -> list[int]:
     """For each output, the sources that it depends on differentiably."""
     outputs = op.outputs
-    if has_custom_gradient(op) and not is_raised(op):
+    if stand_ins(op) is not None:
+        masks = [1 << k for k in range(len(outputs))]
+    elif has_custom_gradient(op):
         masks = [-1] * len(outputs)
     elif op.type in WHILE_OPS:
         masks = loop_dependence(op.get_attr("body"))
     elif branches_of(op):
         masks = _through_branches(op, dependence)
-    elif is_raised(op) or op.type == "IdentityN":
+    elif op.type == "IdentityN":
         masks = [1 << k for k in range(len(outputs))]
     elif op.type.startswith("StackPop"):
         # What it gives was pushed by a node that is not among its inputs, so a gradient would miss a term.
@@ -71,6 +72,8 @@ def union(masks: Sequence[int], chosen: int) -> int:
 
 def influence(op: Operation) -> list[int]:
     """For each output, the sources that can change it at all, even if only through a predicate."""
+    if op in op.graph.store.openings:
+        return [1 << k for k in range(len(op.outputs))]
     if op.type in WHILE_OPS:
         (deciding,) = _through_function(op.get_attr("cond"), influence)
         return _transitive_closure([mask | deciding for mask in _through_function(op.get_attr("body"), influence)])

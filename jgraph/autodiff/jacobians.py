@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 from jgraph.autodiff.dependence import sources
 from jgraph.autodiff.gradients import add_gradients
-from jgraph.control_flow.call_graph import callees
 from jgraph.control_flow.frame_substitutes import substitute_frames
+from jgraph.control_flow.op_types import callees
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.graph import BaseGraph, Operation, Output, adding_ops, apply, as_output, check_name, edge, reachable
 from jgraph.ops.arrays.creation import one_hot

@@ -10,7 +10,7 @@ import numpy as np
 from jgraph import files
 from jgraph.bridge import messages, user_code
 from jgraph.bridge.handles import Handles
-from jgraph.compiler.state import Initializers
+from jgraph.compiler.state import Initializers, initializing
 from jgraph.errors import (
     CancelledError,
     Error,
@@ -31,6 +31,7 @@ from jgraph.program.primitives.functions import call_python
 from jgraph.protos.saved_model_pb2 import SavedModel
 from jgraph.public_graph import Graph
 from jgraph.runtime.binding import executors_fused_here
+from jgraph.runtime.checkpoints import SavedState
 from jgraph.runtime.compiling import compile
 from jgraph.runtime.engines.numpy_engine import NumpyEngine
 from jgraph.runtime.session import run_program, session_on
@@ -284,6 +285,30 @@ class Host:
         initializers = Initializers(handles.graph(graph))
         program = run_program(initializers, set(initialized), fed, fetched, effects, bool(check_numerics))
         return _for_java(program, held_weights)
+
+    def _saved_state(self, graph: int, variables: list[Reference] | None) -> SavedState:
+        return SavedState(self.handles.graph(graph), None if variables is None else self.handles.outputs(variables))
+
+    def _on_before_saving(self, graph: int, variables: list[Reference] | None, initialized: list[str]) -> list[Any]:
+        owners = self._saved_state(graph, variables).owners()
+        return _for_java(initializing(Initializers(self.handles.graph(graph)).needed(owners, set(initialized))))
+
+    def _on_save(
+        self, graph: int, variables: list[Reference] | None, prefix: str, cells: list[tuple[str, Array]]
+    ) -> None:
+        self._saved_state(graph, variables).write(prefix, dict(cells))
+
+    def _on_restore(
+        self, graph: int, variables: list[Reference] | None, prefix: str, initialized: list[str]
+    ) -> list[Any]:
+        initializers = Initializers(self.handles.graph(graph))
+        restored = self._saved_state(graph, variables).read(prefix, initializers)
+        program = initializing(initializers.needed(restored.owners(), set(initialized)))
+        return [
+            _for_java(program),
+            list(restored.values.items()),
+            None if restored.kept is None else list(restored.kept),
+        ]
 
 
 def _for_java(program: Program, held_weights: Sequence[str] = ()) -> list[Any]:

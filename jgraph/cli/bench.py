@@ -60,8 +60,9 @@ def bench_model(
         with Model(program, engine=engine, threads=threads, binding=binding) as compiled:
             entry = endpoints.entry_of(compiled, signature)
             specs = compiled.entry_points[entry].inputs
-            named = feeds.by_name(given, lambda names: [x for x in specs if x not in sizes])
-            inputs, made_up = _inputs(specs, named, sizes)
+            optional = compiled.defaults(entry)
+            named = feeds.by_name(given, lambda names: [x for x in specs if x not in sizes and x not in optional])
+            inputs, made_up = _inputs(specs, optional, named, sizes)
             run = partial(compiled.run, inputs, entry_point=entry)
             compiled.context.load()
             try:
@@ -119,7 +120,11 @@ def _program(
     graph = load(path, tags, task=task)
 
     def unsized_inputs(names: list[str]) -> list[str]:
-        return [x for x in endpoints.chosen(graph, names + sized, fetches, signature).inputs if x not in sized]
+        return [
+            x
+            for x in endpoints.required(endpoints.chosen(graph, names + sized, fetches, signature).inputs)
+            if x not in sized
+        ]
 
     named = feeds.by_name(fed, unsized_inputs)
     entry = endpoints.chosen(graph, [*named, *sized], fetches, signature)
@@ -127,7 +132,10 @@ def _program(
 
 
 def _inputs(
-    specs: Mapping[str, TensorSpec], given: Mapping[str, Feed], sizes: Mapping[str, tuple[int, ...]]
+    specs: Mapping[str, TensorSpec],
+    defaults: Mapping[str, Array],
+    given: Mapping[str, Feed],
+    sizes: Mapping[str, tuple[int, ...]],
 ) -> tuple[dict[str, Array], list[str]]:
     """A value for each input, and the names of those that are made up."""
     names = [port_named(list(specs), name, "input") for name in [*given, *sizes]]
@@ -135,6 +143,7 @@ def _inputs(
         raise InvalidArgumentError(f"{twice[0]!r} is named twice. Give it one --feed or one --shape.")
     values = {name: x.as_array(specs[name].dtype) for name, x in zip(names, given.values(), strict=False)}
     wanted = dict(zip(names[len(given) :], sizes.values(), strict=True))
+    values = {name: x for name, x in defaults.items() if name not in wanted} | values
     made_up = {name: _made_up(name, spec, wanted.get(name)) for name, spec in specs.items() if name not in values}
     return values | made_up, list(made_up)
 

@@ -53,7 +53,9 @@ def compile_model(
         compiled.program.source = source if graph.signatures else {}
         step(f"Writing {out}")
         compiled.save(out)
-    report = written(out) | {"signatures": {name: ports(*entry) for name, entry in compiled.entry_points.items()}}
+    report = written(out) | {
+        "signatures": {name: ports(*entry, compiled.defaults(name)) for name, entry in compiled.entry_points.items()}
+    }
     lines = [wrote_line(report)]
     lines += [f"  {name}({', '.join(e.inputs)}) -> {', '.join(e.outputs)}" for name, e in compiled.entry_points.items()]
     if executor:

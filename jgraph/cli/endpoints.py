@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Output, Signature, Trait
-from jgraph.graph.lookup import default_signature, signature_named
+from jgraph.graph.lookup import default_signature, signature_named, signatures_with_outputs
 from jgraph.program import DEFAULT_ENTRY, Array
 from jgraph.public_graph import Graph
 from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.arguments import port_named
+from jgraph.runtime.defaults import default_value, has_default
 from jgraph.runtime.model import Model
 
 _SHOWN = 8
@@ -28,8 +29,8 @@ def entries(
     """The entry points that the flags describe."""
     if not (feeds or fetches):
         require_signatures(names or [], graph.signatures)
-        if graph.signatures:
-            return {name: signature_named(graph, name) for name in names or graph.signatures}
+        if usable := names or signatures_with_outputs(graph):
+            return {name: signature_named(graph, name) for name in usable}
     if names and len(names) > 1:
         raise InvalidArgumentError(
             "--feed and --fetch describe one entry point. Give at most one --signature with them."
@@ -46,9 +47,17 @@ def chosen(graph: Graph, feeds: Sequence[str], fetches: Sequence[str], signature
     outputs = _named(graph, fetches, known_outputs) or dict(known_outputs if known else _only_output(graph))
     inputs = _named(graph, feeds, known_inputs) if feeds or fetches else dict(known_inputs)
     names = {x: name for name, x in known_inputs.items()}
+    for x in Endpoints(list(inputs.values()), list(outputs.values())).unfed_placeholders(Trait.PLACEHOLDER):
+        if x in names and default_value(x) is not None:
+            inputs[names[x]] = x
     for x in placeholders(list(outputs.values()), list(inputs.values())):
         inputs[names.get(x, x.name)] = x
     return Signature(inputs, outputs)
+
+
+def required(inputs: Mapping[str, Output]) -> list[str]:
+    """The names of the inputs that have no default."""
+    return [name for name, x in inputs.items() if not has_default(x)]
 
 
 def _named(graph: Graph, flags: Sequence[str], aliases: Mapping[str, Output]) -> dict[str, Output]:
@@ -72,9 +81,9 @@ def _tensor(graph: Graph, name: str, aliases: Mapping[str, Output]) -> Output:
 
 
 def _only_output(graph: Graph) -> dict[str, Output]:
-    if graph.signatures:
+    if usable := signatures_with_outputs(graph):
         raise InvalidArgumentError(
-            f"The model has several signatures: {', '.join(graph.signatures)}. Choose one with --signature."
+            f"The model has several signatures: {', '.join(usable)}. Choose one with --signature."
         )
     outputs = likely_outputs(graph)
     if len(outputs) != 1:

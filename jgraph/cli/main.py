@@ -31,6 +31,7 @@ from jgraph.cli.stages import Stage
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.formats.tensorflow.guessing import likely_outputs
 from jgraph.graph import Signature
+from jgraph.graph.lookup import signatures_with_outputs
 from jgraph.jvm import machine
 from jgraph.loading import load
 from jgraph.program.ir import DEFAULT_ENTRY
@@ -119,9 +120,10 @@ def inspect_model(
 
 def _inspected_entries(graph: Graph, feed: list[str] | None, fetch: list[str] | None) -> dict[str, Signature]:
     """Unlike other commands, this one takes every likely output if it is not told which."""
-    if not (fetch or graph.signatures):
+    has_signatures = bool(signatures_with_outputs(graph))
+    if not (fetch or has_signatures):
         fetch = [x.name for x in likely_outputs(graph)]
-    return endpoints.entries(graph, feed, fetch, None) if fetch or graph.signatures else {}
+    return endpoints.entries(graph, feed, fetch, None) if fetch or has_signatures else {}
 
 
 def _stage_lines(

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from jgraph.graph.library import library_nodes
 from jgraph.program import dtypes, shapes
 from jgraph.public_graph import Graph
 from jgraph.runtime.compiling import require_values
+from jgraph.runtime.defaults import has_default
 from jgraph.runtime.model import Model, TensorSpec, read_program
 
 _SHOWN_CHARACTERS = 200
@@ -42,11 +43,12 @@ def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signat
 def model_report(path: Path) -> Report:
     model, problems = Model(read_program(path)), _load_problems(path)
     program, entries = model.program, model.entry_points
+    signatures = {name: ports(*entry, model.defaults(name)) for name, entry in entries.items()}
     steps = [step for entry in program.entries for step in entry.body.walk()]
     operands = {id(x.constant): x for step in program.walk() for x in step.operands}
     return {
-        **ports(*entries.get("serving_default", next(iter(entries.values())))),
-        "signatures": {name: ports(*entry) for name, entry in entries.items()},
+        **signatures.get("serving_default", next(iter(signatures.values()))),
+        "signatures": signatures,
         "metadata": model.metadata,
         "nodes": len(steps),
         "parameters": sum(
@@ -68,8 +70,15 @@ def _load_problems(path: Path) -> list[str]:
     return []
 
 
-def ports(inputs: Mapping[str, Output | TensorSpec], outputs: Mapping[str, Output | TensorSpec]) -> Report:
-    return {"inputs": [_port(*item) for item in inputs.items()], "outputs": [_port(*item) for item in outputs.items()]}
+def ports(
+    inputs: Mapping[str, Output | TensorSpec], outputs: Mapping[str, Output | TensorSpec], defaults: Container[str] = ()
+) -> Report:
+    """`defaults` names the optional inputs of a compiled model. A graph's are known by their ops."""
+    optional = [name for name, x in inputs.items() if name in defaults or (isinstance(x, Output) and has_default(x))]
+    return {
+        "inputs": [_port(name, x) | ({"optional": True} if name in optional else {}) for name, x in inputs.items()],
+        "outputs": [_port(*item) for item in outputs.items()],
+    }
 
 
 def _port(name: str, tensor: Output | TensorSpec) -> Report:
@@ -116,6 +125,7 @@ def lines(report: Report) -> Iterator[str]:
             yield f"{indent}{key.capitalize()}:" + " none" * (not group[key])
             for port in group[key]:
                 alias = f"  ({port['tensor']})" if port["tensor"] != port["name"] else ""
+                alias += "  optional" * port.get("optional", False)
                 yield f"{indent}  {port['name']}  {port['dtype'] or '?'}{shapes.show(port['shape'])}{alias}"
     for key, value in report.get("metadata", {}).items():
         shown = value.partition("\n")[0][:_SHOWN_CHARACTERS]

@@ -64,27 +64,26 @@ def run_model(
     options["executor_options"] = pairs("--executor-option", executor_option)
     with progress(f"Loading {model}") as step:
         if is_compiled(model):
-            if check_numerics:
-                raise InvalidArgumentError(
-                    "--check-numerics needs the graph. Run the model that this one was compiled from."
-                )
             compiled = Model.load(model, engine=engine, **options)
             entry = endpoints.entry_of(compiled, signature)
             specs = compiled.entry_points[entry].inputs
-            named = feeds.by_name(given, lambda names: specs)
+            named = feeds.by_name(given, lambda names: [x for x in specs if x not in compiled.defaults(entry)])
             values = {
                 name: x.as_array(specs[port_named(list(specs), name, "input")].dtype) for name, x in named.items()
             }
             step("Running")
-            results = endpoints.picked(compiled.run(values, entry_point=entry, timeout=timeout), fetch or [])
+            results = compiled.run(values, entry_point=entry, timeout=timeout, check_numerics=check_numerics)
+            results = endpoints.picked(results, fetch or [])
         else:
             graph = load(model, tags, task=task)
-            named = feeds.by_name(given, lambda names: endpoints.chosen(graph, names, fetch or [], signature).inputs)
+            named = feeds.by_name(
+                given, lambda names: endpoints.required(endpoints.chosen(graph, names, fetch or [], signature).inputs)
+            )
             inputs, outputs = endpoints.chosen(graph, list(named), fetch or [], signature)
-            if missing := [name for name in inputs if name not in named]:
+            if missing := [name for name in endpoints.required(inputs) if name not in named]:
                 raise InvalidArgumentError(f"The model needs a value for: {', '.join(missing)}. Add --feed NAME=VALUE.")
-            fed = {x: named[name].as_array(x.dtype) for name, x in inputs.items()}
-            if len(fed) < len(inputs):
+            fed = {x: named[name].as_array(x.dtype) for name, x in inputs.items() if name in named}
+            if len(fed) < len(named):
                 raise InvalidArgumentError(f"Two of the feeds {', '.join(inputs)} name the same tensor. Feed it once.")
             step("Compiling and running")
             session = Session(graph, engine=engine, **options)

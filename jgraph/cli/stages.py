@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from jgraph.compiler.entries import lower_request
-from jgraph.control_flow.call_graph import callees, require_within_limits
+from jgraph.control_flow.call_graph import require_within_limits
+from jgraph.control_flow.op_types import callees
 from jgraph.control_flow.planning import Plan, function_plan, plan
 from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation, Output, Signature, edge

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from jgraph.compiler.entries import Request, lower_request, optimize_entry
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Operation
-from jgraph.program import Array, Entry, Instruction, Origin, Value, constant, tracing
+from jgraph.program import Array, Entry, Instruction, Origin, Program, Subgraph, Value, constant, tracing
 from jgraph.program.primitives import cells
 
 
@@ -35,6 +35,11 @@ def assigning(values: Mapping[str, Array]) -> list[Entry]:
         return [Entry("state", [], [], tracing.subgraph(assign))] if values else []
 
 
+def initializing(initializers: list[Entry]) -> Program:
+    """A program that does nothing but run these as it is loaded."""
+    return Program([Entry("nothing", [], [], Subgraph([], [], []))], initializers)
+
+
 def _optimized(initializer: Entry) -> Entry:
     try:
         return optimize_entry(initializer)
@@ -54,13 +59,24 @@ class Initializers:
         if not state:
             return []
         ops = [op for op in list(self.graph.store.initializers) if op.name not in done]
-        lowered = {op: self._lowered(op) for op in ops if op not in self._touched}
-        self._touched.update((op, used_state([entry])) for op, entry in lowered.items())
+        lowered = self._examine(ops)
         wanted, chosen = set(state), set[Operation]()
         while more := [op for op in ops if op not in chosen and not wanted.isdisjoint(self._touched[op])]:
             chosen.update(more)
             wanted.update(*(self._touched[op] for op in more))
         return [_optimized(lowered.get(op) or self._lowered(op)) for op in ops if op in chosen]
+
+    def state(self) -> set[str]:
+        """The names of all the variables and tables that init ops use."""
+        ops = list(self.graph.store.initializers)
+        self._examine(ops)
+        return {name for op in ops for name in self._touched[op]}
+
+    def _examine(self, ops: Iterable[Operation]) -> dict[Operation, Entry]:
+        """Note the state that each op touches. Returns the entries that had to be lowered for that."""
+        lowered = {op: self._lowered(op) for op in ops if op not in self._touched}
+        self._touched.update((op, used_state([entry])) for op, entry in lowered.items())
+        return lowered
 
     @staticmethod
     def _lowered(op: Operation) -> Entry:

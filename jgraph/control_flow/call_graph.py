@@ -1,10 +1,10 @@
 """Measures how large and how deep functions would be with every call inlined, without inlining any."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from jgraph import limits
-from jgraph.control_flow.op_types import CALL_OPS, FUNCTION_CALLERS, WHILE_OPS, branch_functions
+from jgraph.control_flow.op_types import callees
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error, ResourceExhaustedError
 from jgraph.graph import Function, Operation
@@ -14,29 +14,6 @@ class Extent(NamedTuple):
     nodes: int
     depth: int
     is_readable: bool  # whether it, and all that it calls, can be parsed. If not, it fails only when it is lowered.
-
-
-def called_by_type(op: Operation) -> Function | None:
-    """The function that a node calls by having its name as a type."""
-    function = op.definition and op.definition.function
-    return function if isinstance(function, Function) else None
-
-
-def is_call(op: Operation) -> bool:
-    return op.type in CALL_OPS or called_by_type(op) is not None
-
-
-def branches_of(op: Operation) -> list[Function]:
-    """The functions of an If, a Case or a call of either form. Any other op has none."""
-    if function := called_by_type(op):
-        return [function]
-    return branch_functions(op) if op.type in FUNCTION_CALLERS and op.type not in WHILE_OPS else []
-
-
-def callees(op: Operation) -> Iterator[Function]:
-    yield from op.functions()
-    if function := called_by_type(op):
-        yield function
 
 
 def checked_extent(function: Function) -> Extent:

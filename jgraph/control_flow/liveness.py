@@ -12,9 +12,9 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from jgraph.control_flow.call_graph import branches_of, is_call
-from jgraph.control_flow.op_types import FUNCTION_CALLERS, WHILE_OPS
+from jgraph.control_flow.op_types import FUNCTION_CALLERS, WHILE_OPS, branches_of, is_call
 from jgraph.control_flow.planning import Plan, function_plan
+from jgraph.control_flow.substitution import OPENED_CALL
 from jgraph.errors import Error
 from jgraph.graph import Function, Operation, Output
 from jgraph.program import Instruction
@@ -55,6 +55,10 @@ class Liveness:
     def is_live(self, op: Operation) -> bool:
         return bool(self.needed_by[op])
 
+    def leaves_out(self, op: Operation, index: int) -> bool:
+        """Whether that is a result of a call, a branch or a loop which is not computed, since nothing needs it."""
+        return op in self.demands and not self.needed_by[op.output_at(index)]
+
     def record_effects(self, source: Operation | Output, instructions: Iterable[Instruction]) -> None:
         """Mark the effects among the instructions of an op, or among those that prepare a fed tensor."""
         if isinstance(source, Operation) and source in self.demands and is_call(source):
@@ -71,6 +75,8 @@ class Liveness:
 
     def _through_functions(self, op: Operation) -> list[int] | None:
         """The set for each input of a call, a branch or a loop. None for another op, or for one that is malformed."""
+        if op.type == "IdentityN" and OPENED_CALL in op.stored_attrs and len(op.inputs) == len(op.outputs):
+            return [self.needed_by[x] for x in op.outputs]
         if not (is_call(op) or op.type in FUNCTION_CALLERS):
             return None
         outputs = self.needed_by[op]

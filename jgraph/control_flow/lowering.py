@@ -12,6 +12,7 @@ from jgraph.errors import Error, InvalidArgumentError, UnimplementedError
 from jgraph.graph import ARGUMENT, Function, Operation, Output, inference
 from jgraph.program import NOTHING, Value, dtypes, prims as p, tracing
 from jgraph.program.primitives.control import MISSING
+from jgraph.program.signatures import VALUE_TYPES
 
 
 class _Place(NamedTuple):
@@ -86,15 +87,14 @@ def lower_plan(
             else:
                 results = _lowered(op, operands)
         except UnimplementedError as error:
-            feed = op.name_to_feed()
-            attrs = {"reason": str(error), "awaited": op in awaited, "feed": feed and place.prefix + feed}
+            attrs = {"reason": str(error), "awaited": op in awaited, "node": place.prefix + op.name}
             lacking[op] = MISSING.emit([x for x in operands if x.type is not NOTHING], attrs, [NOTHING])[0]
             continue
         except Error as error:
             raise error if str(error).startswith("Node ") else error.within(str(trace.origin)) from None
         for index, result in enumerate(results):
             values.setdefault(op.output_at(index), result)
-            if place.check_numerics and result not in operands:
+            if place.check_numerics and result not in operands and not (liveness and liveness.leaves_out(op, index)):
                 require_no_nan(result, f"Its output {index}")
         if liveness and trace.depth == 0:
             liveness.record_effects(op, trace.instructions[start:])
@@ -104,7 +104,14 @@ def lower_plan(
 def _lowered(op: Operation, operands: Sequence[Value]) -> list[Value]:
     if op.definition is None or op.definition.lower is None:
         raise UnimplementedError("")
-    return inference.lowered(op, operands)
+    try:
+        return inference.lowered(op, operands)
+    except InvalidArgumentError:
+        types = [*(x.dtype for x in operands), *op.output_dtypes()]
+        foreign = next((dtype for dtype in types if dtypes.plain(dtype) not in (*VALUE_TYPES, NOTHING.dtype)), None)
+        if foreign is None or op.definition.runs_functions:
+            raise
+        raise UnimplementedError(f"jgraph cannot compute with {foreign}.") from None
 
 
 def _left_out(output: Output) -> Value:

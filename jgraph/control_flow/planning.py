@@ -7,15 +7,16 @@ from jgraph.control_flow.substitution import Merged, chosen_substitutes
 from jgraph.control_flow.tf1.raising import Raiser
 from jgraph.control_flow.tf1.references import stale_reads
 from jgraph.control_flow.tf1.scopes import FRAME_OPS, Branch, Frame, Scopes, loop_depth
+from jgraph.control_flow.wiring import Wiring
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import ARGUMENT, Function, Operation, Output, apply, apply_op, reachable, upstream
+from jgraph.graph import ARGUMENT, Function, Operation, Output, apply, apply_op, upstream
 from jgraph.graph.copying import argument_for
 from jgraph.graph.core import BUILT_IN
 from jgraph.graph.names import unescaped
 
 
 class Plan(NamedTuple):
-    """Structured ops in running order. They are a copy if the graph had TF1 frames, stale reads or substitutes."""
+    """Structured ops in running order. They are a copy if any had to be raised, merged or wired anew."""
 
     ops: list[Operation]
     inputs: Sequence[Output]
@@ -27,18 +28,20 @@ def plan(inputs: Sequence[Output], outputs: Sequence[Output], targets: Sequence[
     """What the outputs and targets need, when the graph is cut at the inputs."""
     fed = set(inputs)
     roots = [*(x.op for x in outputs if x not in fed), *targets]
-    needs = reachable(roots, lambda op: op.dependencies(fed))
+    wiring = Wiring(roots, fed)
+    needs = wiring.needs
     for op in needs:
         if op.type == ARGUMENT and op.record is not None and op.output_at(0) not in fed:
             raise InvalidArgumentError(f"{op.origin()}: The run needs a value for it. Feed '{op.name}:0'.")
     chosen = chosen_substitutes(needs)
-    if not chosen and not any(op.type in FRAME_OPS for op in needs) and not stale_reads(needs, fed):
+    must_merge = chosen or not wiring.is_as_built
+    if not must_merge and not any(op.type in FRAME_OPS for op in needs) and not stale_reads(needs, fed):
         return Plan(upstream(roots, needs.__getitem__), inputs, outputs, targets)
     copy = type(roots[0].graph)()
     supplied = {x: argument_for(x, copy) for x in inputs}
     arguments = [supplied[x] for x in inputs]
-    if chosen:
-        merged = Merged(copy, roots, chosen, supplied)
+    if must_merge:
+        merged = Merged(copy, roots, chosen, supplied, wiring)
         return plan(arguments, [merged.output(x) for x in outputs], [merged.operation(op) for op in targets])
     scopes = Scopes(roots, fed)
     for op in roots:

@@ -1,6 +1,7 @@
 """`from_sklearn`."""
 
 import copy
+import json
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from jgraph.converters.exported import checked_graph, required
 from jgraph.errors import InvalidArgumentError, UnimplementedError
 from jgraph.program import Array
 from jgraph.public_graph import Graph
+from jgraph.runtime.columns import COLUMNS_SUFFIX
 
 _OPSETS = {"": 18, "ai.onnx.ml": 3}
 _BOOSTING_CONVERTERS = {"xgboost": "XGBoost", "lightgbm": "LightGbm"}
@@ -42,7 +44,10 @@ def from_sklearn(estimator: Any, example_rows: Any, **options: Any) -> Graph:
         model = skl2onnx.convert_sklearn(converted, initial_types=declared, **options)
     except Exception as error:
         raise UnimplementedError(f"skl2onnx cannot convert the estimator: {error}") from error
-    return checked_graph(model, list(inputs.values()), expected, _REMEDY)
+    graph = checked_graph(model, list(inputs.values()), expected, _REMEDY)
+    if hasattr(example_rows, "columns") and not _picks_columns(estimator):
+        graph.metadata["X" + COLUMNS_SUFFIX] = json.dumps(list(map(str, example_rows.columns)))
+    return graph
 
 
 def _parts(estimator: Any) -> list[Any]:
@@ -61,11 +66,15 @@ def _parts(estimator: Any) -> list[Any]:
     return [part for part in parts.values() if hasattr(part, "get_params")]
 
 
-def _inputs(estimator: Any, rows: Any) -> dict[str, Array]:
-    """One input named "X" or, if the estimator picks a DataFrame's columns, one input for each column."""
+def _picks_columns(estimator: Any) -> bool:
     from sklearn.compose import ColumnTransformer
 
-    if hasattr(rows, "columns") and any(isinstance(part, ColumnTransformer) for part in _parts(estimator)):
+    return any(isinstance(part, ColumnTransformer) for part in _parts(estimator))
+
+
+def _inputs(estimator: Any, rows: Any) -> dict[str, Array]:
+    """One input named "X" or, if the estimator picks a DataFrame's columns, one input for each column."""
+    if hasattr(rows, "columns") and _picks_columns(estimator):
         return {str(name): _tensor(rows[name]).reshape(-1, 1) for name in rows.columns}
     return {"X": _tensor(rows)}
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph import attrs as attributes, inference
+from jgraph.graph.calls import current_call
 from jgraph.graph.core import BaseGraph, Context, Operation, Output, Variable, edge
 from jgraph.graph.definition import DEFINITIONS, Arg, OpDefinition
 from jgraph.graph.names import check_name
@@ -163,7 +164,8 @@ def add_op(
             with graph.store.transaction():
                 _complete(op, definition, operands, attrs, ordering, context, exact_name)
     except Error as error:
-        raise error.within(str(op.origin())) from None
+        call = current_call()
+        raise type(error)(f"{op.origin()}: {error}{call and f' It was being added by {call}.'}") from None
     return op
 
 

@@ -18,7 +18,7 @@ from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError, 
 from jgraph.graph.arguments import listed, require_type
 from jgraph.graph.attrs import FunctionAttr, unwrapped
 from jgraph.graph.definition import DEFINITIONS, Trait
-from jgraph.graph.names import Names, check_name, spellings
+from jgraph.graph.names import Names, check_name, spellings, unescaped
 from jgraph.graph.source import Source
 from jgraph.graph.threads import PerThread, Transaction, UndoLog
 from jgraph.handles import new_handle
@@ -118,13 +118,6 @@ class Operation:
         if self.definition is None or self.definition.stateful:
             return True
         return self.definition.keeps_references and any(function.has_effects for function in self.functions())
-
-    def name_to_feed(self) -> str:
-        """What to tell users to feed in order to skip the op, or nothing if they cannot."""
-        match self.stored_attrs.get(STANDS_FOR):
-            case (_, _, tensor):
-                return str(tensor)
-        return f"{self.name}:0" if self.outputs_by_index else ""
 
     def origin(self, prefix: str = "") -> Origin:
         """The op's name, type and source line, as error messages show them."""
@@ -280,6 +273,14 @@ def edge(output: Output) -> Output:
     return output if type(output) is Output else output.op.output_at(0)
 
 
+def name_to_feed(output: Output) -> str:
+    """The name that users know a tensor by, or nothing if it stands for one that they cannot feed."""
+    match output.op.stored_attrs.get(STANDS_FOR):
+        case (_, _, tensor):
+            return str(tensor)
+    return (output.index == 0 and unescaped(output.op.name)) or output.name
+
+
 def control_ops(controls: Any) -> tuple[Operation, ...]:
     """The ops behind the control dependencies that a user gave, which may be Operations or Outputs."""
     items = listed(controls, Operation | Output, "an Operation or an Output to run first")
@@ -369,6 +370,14 @@ class Substitute(NamedTuple):
     is_twin: bool  # True for a gradient's extended copy of the node, False for the structured form of a TF1 node
 
 
+class Opening(NamedTuple):
+    """The nodes of a call's function, as nodes of the graph. See `control_flow.opening`."""
+
+    nodes: Mapping[str, Operation]  # by their full names
+    results: tuple[Output, ...]  # one for each output of the call
+    controls: tuple[Operation, ...]  # what must have run when the call is done
+
+
 class NodeStore(ABC):
     """A graph's ops, by name and by number. A top-level graph has a `GraphStore`, and a loop or a branch a `Body`."""
 
@@ -393,6 +402,8 @@ class NodeStore(ABC):
         self.substitutes: dict[Operation, Substitute] = {}
         self.originals: dict[Operation, Operation] = {}  # for each twin, the op that the user built
         self.superseded: set[Operation] = set()  # the insides of TF1 loops and conds that have substitutes
+        self.openings: dict[Operation, Opening] = {}
+        self.callers: dict[Operation, Operation] = {}  # for each node of an opening, its call
         self.inferred_types: dict[Hashable, list[ValueType] | None] = {}  # a cache for `inference.check`
         self._first_consumers: dict[Output, Operation] = {}  # a cache that covers the first `_scanned` ops
         self._scanned = 0
@@ -459,6 +470,13 @@ class NodeStore(ABC):
                 self.by_name[op.name] = op
                 self.by_id.append(op)
         self.undo.on_failure(lambda: self._remove(ops))
+
+    def add_inside(self, call: Operation, ops: Iterable[Operation]) -> None:
+        """Add the nodes of an opening. They have numbers, but are not listed. The caller holds the lock."""
+        self.require_open()
+        for op in ops:
+            op.id, self.callers[op] = len(self.by_id), call
+            self.by_id.append(op)
 
     def rename_last(self, name: str) -> None:
         """Rename the op that was added last. Only an importer may, while nothing else has the graph."""

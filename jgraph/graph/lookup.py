@@ -35,9 +35,14 @@ def signature_named(graph: BaseGraph, name: str) -> Signature:
     return graph.signatures[name]
 
 
+def signatures_with_outputs(graph: BaseGraph) -> list[str]:
+    """A SavedModel may have others, which name nothing to run."""
+    return [name for name, signature in graph.signatures.items() if signature.outputs]
+
+
 def default_signature(graph: BaseGraph, name: str | None) -> Signature | None:
-    if name is None and len(graph.signatures) == 1:
-        return next(iter(graph.signatures.values()))
+    if name is None and len(usable := signatures_with_outputs(graph)) == 1:
+        return graph.signatures[usable[0]]
     return graph.signatures.get(DEFAULT_ENTRY) if name is None else signature_named(graph, name)
 
 

@@ -103,6 +103,10 @@ NUMBERS = (*REALS, *COMPLEX)
 QUANTIZED = (qint8, quint8, qint16, quint16, qint32)
 STORED = (*NUMBERS, bool_, string)
 
+_NAMED_ONLY = {
+    24: "float8_e5m2", 25: "float8_e4m3fn", 26: "float8_e4m3fnuz", 27: "float8_e4m3b11fnuz", 28: "float8_e5m2fnuz",
+    29: "int4", 30: "uint4", 31: "int2", 32: "uint2", 33: "float4_e2m1fn",
+}  # fmt: skip
 _REFERENCE_OFFSET = 100
 _FLAT = (str, bytes, bytearray, memoryview, range)
 _EXACT_IN_FLOAT64 = 2**53  # Larger integers may round.
@@ -123,9 +127,9 @@ def _of_numpy(numpy: np.dtype[Any]) -> DType | None:
 
 
 def from_code(code: int) -> DType:
-    """The type with TensorFlow's number. One that jgraph cannot compute with is kept by its number."""
+    """The type with TensorFlow's number. jgraph can name some that it cannot compute with, and numbers the rest."""
     code %= _REFERENCE_OFFSET
-    return _BY_CODE.get(code) or DType(f"type{code}", code, "other")
+    return _BY_CODE.get(code) or DType(_NAMED_ONLY.get(code, f"type{code}"), code, "other")
 
 
 def plain(dtype: DType) -> DType:
@@ -137,6 +141,8 @@ def as_dtype(value: DTypeLike) -> DType:
     if isinstance(value, DType):
         return value
     name = value.__name__ if value in (float, int, str, bytes) and isinstance(value, type) else value
+    if isinstance(name, str) and name in _NAMED_ONLY.values():
+        raise UnimplementedError(f"jgraph cannot compute with {name}. Use a wider type.")
     if isinstance(name, str) and (named := _BY_NAME.get(name) or _ALIASES.get(name)):
         return named
     try:

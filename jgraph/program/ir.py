@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jgraph.errors import NotFoundError
+from jgraph.program.dtypes import Array
 from jgraph.program.values import Value
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Entry:
     outputs: list[str]
     body: Subgraph
     records_effects: bool = False  # whether the instructions of its body have `needed_by`
+    defaults: dict[str, Array] = field(default_factory=dict)  # the values of the inputs that a run may leave out
 
 
 @dataclass(slots=True, eq=False)

@@ -13,6 +13,7 @@ from jgraph.program.primitive import Primitive
 from jgraph.program.primitives.control import CASE, MISSING, WHILE
 from jgraph.program.primitives.parsing import FEATURE_TYPES
 from jgraph.program.primitives.remote import BLOBS, REMOTE
+from jgraph.program.shapes import compatible
 from jgraph.program.signatures import VALUE_TYPES, signature
 from jgraph.program.values import PRIMITIVES, Value, ValueType, constant
 from jgraph.program.writer import MAX_SIZE
@@ -95,7 +96,18 @@ class _EntryReader:
         named = (len(message.inputs), len(message.outputs)) == (len(body.parameters), len(body.results))
         verify(named, "an entry's names do not match its values")
         verify(all(v.dtype in dtypes.STORED for v in body.parameters + body.results), "an entry has a non-tensor")
-        return Entry(message.name, list(message.inputs), list(message.outputs), body, message.records_effects)
+        defaults = {
+            name: self._default(self._values[number], message.values[number].default_value)
+            for name, number in zip(message.inputs, message.subgraphs[0].parameters, strict=True)
+            if message.values[number].HasField("default_value")
+        }
+        return Entry(message.name, list(message.inputs), list(message.outputs), body, message.records_effects, defaults)
+
+    def _default(self, parameter: Value, number: int) -> Array:
+        value = _at(self._values, number, "value")
+        if value.constant is None or value.dtype is not parameter.dtype or not compatible(value.shape, parameter.shape):
+            raise damaged("a default does not fit its input")
+        return value.constant
 
     def _subgraph(self, index: int, depth: int) -> Subgraph:
         verify(index not in self._used_subgraphs, f"subgraph {index} is used twice")

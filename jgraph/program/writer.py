@@ -11,7 +11,7 @@ from jgraph.errors import ResourceExhaustedError
 from jgraph.program import budget, encoding
 from jgraph.program.dtypes import Array, DType, dtype_of
 from jgraph.program.ir import Entry, Origin, Program, Subgraph
-from jgraph.program.values import Value
+from jgraph.program.values import Value, constant
 from jgraph.protos import program_pb2 as pb
 
 MAGIC = b"\x89JGM\r\n\x1a\n"
@@ -86,6 +86,9 @@ class _Writer:
                 )
                 subgraphs += instruction.subgraphs
             written.results.extend(map(number, subgraph.results))
+        for name, parameter in zip(entry.inputs, entry.body.parameters, strict=False):
+            if name in entry.defaults:
+                message.values[number(parameter)].default_value = number(constant(entry.defaults[name]))
 
     def _origin(self, origin: Origin) -> int:
         if origin not in self._origins:

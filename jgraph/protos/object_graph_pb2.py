@@ -14,13 +14,15 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n jgraph/protos/object_graph.proto\x12\x06jgraph\"6\n\x0fObjectReference\x12\x0f\n\x07node_id\x18\x01 \x01(\x05\x12\x12\n\nlocal_name\x18\x02 \x01(\t\"\"\n\rSavedVariable\x12\x11\n\ttrainable\x18\x03 \x01(\x08\"\"\n\rSavedConstant\x12\x11\n\toperation\x18\x01 \x01(\t\"9\n\x0e\x43\x61pturedTensor\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x19\n\x11\x63oncrete_function\x18\x02 \x01(\t\"\xc9\x01\n\x0bSavedObject\x12)\n\x08\x63hildren\x18\x01 \x03(\x0b\x32\x17.jgraph.ObjectReference\x12)\n\x08variable\x18\x07 \x01(\x0b\x32\x15.jgraph.SavedVariableH\x00\x12)\n\x08\x63onstant\x18\t \x01(\x0b\x32\x15.jgraph.SavedConstantH\x00\x12\x31\n\x0f\x63\x61ptured_tensor\x18\x0c \x01(\x0b\x32\x16.jgraph.CapturedTensorH\x00\x42\x06\n\x04kind\"\x08\n\x06Unread\"9\n\x0eStructuredList\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.jgraph.StructuredValue\"\xa5\x03\n\x08TypeSpec\x12\x37\n\x0ftype_spec_class\x18\x01 \x01(\x0e\x32\x1e.jgraph.TypeSpec.TypeSpecClass\x12+\n\ntype_state\x18\x02 \x01(\x0b\x32\x17.jgraph.StructuredValue\"\xb2\x02\n\rTypeSpecClass\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x16\n\x12SPARSE_TENSOR_SPEC\x10\x01\x12\x17\n\x13INDEXED_SLICES_SPEC\x10\x02\x12\x16\n\x12RAGGED_TENSOR_SPEC\x10\x03\x12\x15\n\x11TENSOR_ARRAY_SPEC\x10\x04\x12\x15\n\x11\x44\x41TA_DATASET_SPEC\x10\x05\x12\x16\n\x12\x44\x41TA_ITERATOR_SPEC\x10\x06\x12\x11\n\rOPTIONAL_SPEC\x10\x07\x12\x14\n\x10PER_REPLICA_SPEC\x10\x08\x12\x11\n\rVARIABLE_SPEC\x10\t\x12\x16\n\x12ROW_PARTITION_SPEC\x10\n\x12\x18\n\x14REGISTERED_TYPE_SPEC\x10\x0c\x12\x17\n\x13\x45XTENSION_TYPE_SPEC\x10\r\"\xf6\x01\n\x0fStructuredValue\x12$\n\nnone_value\x18\x01 \x01(\x0b\x32\x0e.jgraph.UnreadH\x00\x12+\n\x11tensor_spec_value\x18! \x01(\x0b\x32\x0e.jgraph.UnreadH\x00\x12+\n\x0ftype_spec_value\x18\" \x01(\x0b\x32\x10.jgraph.TypeSpecH\x00\x12,\n\nlist_value\x18\x33 \x01(\x0b\x32\x16.jgraph.StructuredListH\x00\x12-\n\x0btuple_value\x18\x34 \x01(\x0b\x32\x16.jgraph.StructuredListH\x00\x42\x06\n\x04kind\"`\n\x15SavedConcreteFunction\x12\x14\n\x0c\x62ound_inputs\x18\x02 \x03(\x05\x12\x31\n\x10output_signature\x18\x04 \x01(\x0b\x32\x17.jgraph.StructuredValue\"\xdc\x01\n\x10SavedObjectGraph\x12\"\n\x05nodes\x18\x01 \x03(\x0b\x32\x13.jgraph.SavedObject\x12K\n\x12\x63oncrete_functions\x18\x02 \x03(\x0b\x32/.jgraph.SavedObjectGraph.ConcreteFunctionsEntry\x1aW\n\x16\x43oncreteFunctionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.jgraph.SavedConcreteFunction:\x02\x38\x01\"*\n\x10SerializedTensor\x12\x16\n\x0e\x63heckpoint_key\x18\x03 \x01(\t\"?\n\x0fTrackableObject\x12,\n\nattributes\x18\x02 \x03(\x0b\x32\x18.jgraph.SerializedTensor\">\n\x14TrackableObjectGraph\x12&\n\x05nodes\x18\x01 \x03(\x0b\x32\x17.jgraph.TrackableObject\"=\n\x11\x43ollectedVariable\x12\x15\n\rvariable_name\x18\x01 \x01(\t\x12\x11\n\ttrainable\x18\x07 \x01(\x08\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n jgraph/protos/object_graph.proto\x12\x06jgraph\"6\n\x0fObjectReference\x12\x0f\n\x07node_id\x18\x01 \x01(\x05\x12\x12\n\nlocal_name\x18\x02 \x01(\t\"\"\n\rSavedVariable\x12\x11\n\ttrainable\x18\x03 \x01(\x08\"\"\n\rSavedConstant\x12\x11\n\toperation\x18\x01 \x01(\t\"9\n\x0e\x43\x61pturedTensor\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x19\n\x11\x63oncrete_function\x18\x02 \x01(\t\"O\n\x0c\x46unctionSpec\x12,\n\x0b\x66ullargspec\x18\x01 \x01(\x0b\x32\x17.jgraph.StructuredValue\x12\x11\n\tis_method\x18\x02 \x01(\x08\"X\n\rSavedFunction\x12\x1a\n\x12\x63oncrete_functions\x18\x01 \x03(\t\x12+\n\rfunction_spec\x18\x02 \x01(\x0b\x32\x14.jgraph.FunctionSpec\"\xf4\x01\n\x0bSavedObject\x12)\n\x08\x63hildren\x18\x01 \x03(\x0b\x32\x17.jgraph.ObjectReference\x12)\n\x08\x66unction\x18\x06 \x01(\x0b\x32\x15.jgraph.SavedFunctionH\x00\x12)\n\x08variable\x18\x07 \x01(\x0b\x32\x15.jgraph.SavedVariableH\x00\x12)\n\x08\x63onstant\x18\t \x01(\x0b\x32\x15.jgraph.SavedConstantH\x00\x12\x31\n\x0f\x63\x61ptured_tensor\x18\x0c \x01(\x0b\x32\x16.jgraph.CapturedTensorH\x00\x42\x06\n\x04kind\"\x08\n\x06Unread\"9\n\x0eStructuredList\x12\'\n\x06values\x18\x01 \x03(\x0b\x32\x17.jgraph.StructuredValue\"\x8c\x01\n\x0eStructuredDict\x12\x32\n\x06\x66ields\x18\x01 \x03(\x0b\x32\".jgraph.StructuredDict.FieldsEntry\x1a\x46\n\x0b\x46ieldsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.jgraph.StructuredValue:\x02\x38\x01\"A\n\nNamedValue\x12\x0b\n\x03key\x18\x01 \x01(\t\x12&\n\x05value\x18\x02 \x01(\x0b\x32\x17.jgraph.StructuredValue\":\n\x14StructuredNamedTuple\x12\"\n\x06values\x18\x02 \x03(\x0b\x32\x12.jgraph.NamedValue\"\x1a\n\nTensorSpec\x12\x0c\n\x04name\x18\x01 \x01(\t\"\xa5\x03\n\x08TypeSpec\x12\x37\n\x0ftype_spec_class\x18\x01 \x01(\x0e\x32\x1e.jgraph.TypeSpec.TypeSpecClass\x12+\n\ntype_state\x18\x02 \x01(\x0b\x32\x17.jgraph.StructuredValue\"\xb2\x02\n\rTypeSpecClass\x12\x0b\n\x07UNKNOWN\x10\x00\x12\x16\n\x12SPARSE_TENSOR_SPEC\x10\x01\x12\x17\n\x13INDEXED_SLICES_SPEC\x10\x02\x12\x16\n\x12RAGGED_TENSOR_SPEC\x10\x03\x12\x15\n\x11TENSOR_ARRAY_SPEC\x10\x04\x12\x15\n\x11\x44\x41TA_DATASET_SPEC\x10\x05\x12\x16\n\x12\x44\x41TA_ITERATOR_SPEC\x10\x06\x12\x11\n\rOPTIONAL_SPEC\x10\x07\x12\x14\n\x10PER_REPLICA_SPEC\x10\x08\x12\x11\n\rVARIABLE_SPEC\x10\t\x12\x16\n\x12ROW_PARTITION_SPEC\x10\n\x12\x18\n\x14REGISTERED_TYPE_SPEC\x10\x0c\x12\x17\n\x13\x45XTENSION_TYPE_SPEC\x10\r\"\xc1\x03\n\x0fStructuredValue\x12$\n\nnone_value\x18\x01 \x01(\x0b\x32\x0e.jgraph.UnreadH\x00\x12\x17\n\rfloat64_value\x18\x0b \x01(\x01H\x00\x12\x15\n\x0bint64_value\x18\x0c \x01(\x12H\x00\x12\x16\n\x0cstring_value\x18\r \x01(\tH\x00\x12\x14\n\nbool_value\x18\x0e \x01(\x08H\x00\x12/\n\x11tensor_spec_value\x18! \x01(\x0b\x32\x12.jgraph.TensorSpecH\x00\x12+\n\x0ftype_spec_value\x18\" \x01(\x0b\x32\x10.jgraph.TypeSpecH\x00\x12,\n\nlist_value\x18\x33 \x01(\x0b\x32\x16.jgraph.StructuredListH\x00\x12-\n\x0btuple_value\x18\x34 \x01(\x0b\x32\x16.jgraph.StructuredListH\x00\x12,\n\ndict_value\x18\x35 \x01(\x0b\x32\x16.jgraph.StructuredDictH\x00\x12\x39\n\x11named_tuple_value\x18\x36 \x01(\x0b\x32\x1c.jgraph.StructuredNamedTupleH\x00\x42\x06\n\x04kind\"\xa0\x01\n\x15SavedConcreteFunction\x12\x14\n\x0c\x62ound_inputs\x18\x02 \x03(\x05\x12>\n\x1d\x63\x61nonicalized_input_signature\x18\x03 \x01(\x0b\x32\x17.jgraph.StructuredValue\x12\x31\n\x10output_signature\x18\x04 \x01(\x0b\x32\x17.jgraph.StructuredValue\"\xdc\x01\n\x10SavedObjectGraph\x12\"\n\x05nodes\x18\x01 \x03(\x0b\x32\x13.jgraph.SavedObject\x12K\n\x12\x63oncrete_functions\x18\x02 \x03(\x0b\x32/.jgraph.SavedObjectGraph.ConcreteFunctionsEntry\x1aW\n\x16\x43oncreteFunctionsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12,\n\x05value\x18\x02 \x01(\x0b\x32\x1d.jgraph.SavedConcreteFunction:\x02\x38\x01\"*\n\x10SerializedTensor\x12\x16\n\x0e\x63heckpoint_key\x18\x03 \x01(\t\"?\n\x0fTrackableObject\x12,\n\nattributes\x18\x02 \x03(\x0b\x32\x18.jgraph.SerializedTensor\">\n\x14TrackableObjectGraph\x12&\n\x05nodes\x18\x01 \x03(\x0b\x32\x17.jgraph.TrackableObject\"=\n\x11\x43ollectedVariable\x12\x15\n\rvariable_name\x18\x01 \x01(\t\x12\x11\n\ttrainable\x18\x07 \x01(\x08\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'jgraph.protos.object_graph_pb2', _globals)
 if _descriptor._USE_C_DESCRIPTORS == False:
   DESCRIPTOR._options = None
+  _globals['_STRUCTUREDDICT_FIELDSENTRY']._options = None
+  _globals['_STRUCTUREDDICT_FIELDSENTRY']._serialized_options = b'8\001'
   _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._options = None
   _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._serialized_options = b'8\001'
   _globals['_OBJECTREFERENCE']._serialized_start=44
@@ -31,30 +33,44 @@ if _descriptor._USE_C_DESCRIPTORS == False:
   _globals['_SAVEDCONSTANT']._serialized_end=170
   _globals['_CAPTUREDTENSOR']._serialized_start=172
   _globals['_CAPTUREDTENSOR']._serialized_end=229
-  _globals['_SAVEDOBJECT']._serialized_start=232
-  _globals['_SAVEDOBJECT']._serialized_end=433
-  _globals['_UNREAD']._serialized_start=435
-  _globals['_UNREAD']._serialized_end=443
-  _globals['_STRUCTUREDLIST']._serialized_start=445
-  _globals['_STRUCTUREDLIST']._serialized_end=502
-  _globals['_TYPESPEC']._serialized_start=505
-  _globals['_TYPESPEC']._serialized_end=926
-  _globals['_TYPESPEC_TYPESPECCLASS']._serialized_start=620
-  _globals['_TYPESPEC_TYPESPECCLASS']._serialized_end=926
-  _globals['_STRUCTUREDVALUE']._serialized_start=929
-  _globals['_STRUCTUREDVALUE']._serialized_end=1175
-  _globals['_SAVEDCONCRETEFUNCTION']._serialized_start=1177
-  _globals['_SAVEDCONCRETEFUNCTION']._serialized_end=1273
-  _globals['_SAVEDOBJECTGRAPH']._serialized_start=1276
-  _globals['_SAVEDOBJECTGRAPH']._serialized_end=1496
-  _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._serialized_start=1409
-  _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._serialized_end=1496
-  _globals['_SERIALIZEDTENSOR']._serialized_start=1498
-  _globals['_SERIALIZEDTENSOR']._serialized_end=1540
-  _globals['_TRACKABLEOBJECT']._serialized_start=1542
-  _globals['_TRACKABLEOBJECT']._serialized_end=1605
-  _globals['_TRACKABLEOBJECTGRAPH']._serialized_start=1607
-  _globals['_TRACKABLEOBJECTGRAPH']._serialized_end=1669
-  _globals['_COLLECTEDVARIABLE']._serialized_start=1671
-  _globals['_COLLECTEDVARIABLE']._serialized_end=1732
+  _globals['_FUNCTIONSPEC']._serialized_start=231
+  _globals['_FUNCTIONSPEC']._serialized_end=310
+  _globals['_SAVEDFUNCTION']._serialized_start=312
+  _globals['_SAVEDFUNCTION']._serialized_end=400
+  _globals['_SAVEDOBJECT']._serialized_start=403
+  _globals['_SAVEDOBJECT']._serialized_end=647
+  _globals['_UNREAD']._serialized_start=649
+  _globals['_UNREAD']._serialized_end=657
+  _globals['_STRUCTUREDLIST']._serialized_start=659
+  _globals['_STRUCTUREDLIST']._serialized_end=716
+  _globals['_STRUCTUREDDICT']._serialized_start=719
+  _globals['_STRUCTUREDDICT']._serialized_end=859
+  _globals['_STRUCTUREDDICT_FIELDSENTRY']._serialized_start=789
+  _globals['_STRUCTUREDDICT_FIELDSENTRY']._serialized_end=859
+  _globals['_NAMEDVALUE']._serialized_start=861
+  _globals['_NAMEDVALUE']._serialized_end=926
+  _globals['_STRUCTUREDNAMEDTUPLE']._serialized_start=928
+  _globals['_STRUCTUREDNAMEDTUPLE']._serialized_end=986
+  _globals['_TENSORSPEC']._serialized_start=988
+  _globals['_TENSORSPEC']._serialized_end=1014
+  _globals['_TYPESPEC']._serialized_start=1017
+  _globals['_TYPESPEC']._serialized_end=1438
+  _globals['_TYPESPEC_TYPESPECCLASS']._serialized_start=1132
+  _globals['_TYPESPEC_TYPESPECCLASS']._serialized_end=1438
+  _globals['_STRUCTUREDVALUE']._serialized_start=1441
+  _globals['_STRUCTUREDVALUE']._serialized_end=1890
+  _globals['_SAVEDCONCRETEFUNCTION']._serialized_start=1893
+  _globals['_SAVEDCONCRETEFUNCTION']._serialized_end=2053
+  _globals['_SAVEDOBJECTGRAPH']._serialized_start=2056
+  _globals['_SAVEDOBJECTGRAPH']._serialized_end=2276
+  _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._serialized_start=2189
+  _globals['_SAVEDOBJECTGRAPH_CONCRETEFUNCTIONSENTRY']._serialized_end=2276
+  _globals['_SERIALIZEDTENSOR']._serialized_start=2278
+  _globals['_SERIALIZEDTENSOR']._serialized_end=2320
+  _globals['_TRACKABLEOBJECT']._serialized_start=2322
+  _globals['_TRACKABLEOBJECT']._serialized_end=2385
+  _globals['_TRACKABLEOBJECTGRAPH']._serialized_start=2387
+  _globals['_TRACKABLEOBJECTGRAPH']._serialized_end=2449
+  _globals['_COLLECTEDVARIABLE']._serialized_start=2451
+  _globals['_COLLECTEDVARIABLE']._serialized_end=2512
 # @@protoc_insertion_point(module_scope)

@@ -34,17 +34,35 @@ class CapturedTensor(_message.Message):
     concrete_function: str
     def __init__(self, name: _Optional[str] = ..., concrete_function: _Optional[str] = ...) -> None: ...
 
+class FunctionSpec(_message.Message):
+    __slots__ = ("fullargspec", "is_method")
+    FULLARGSPEC_FIELD_NUMBER: _ClassVar[int]
+    IS_METHOD_FIELD_NUMBER: _ClassVar[int]
+    fullargspec: StructuredValue
+    is_method: bool
+    def __init__(self, fullargspec: _Optional[_Union[StructuredValue, _Mapping]] = ..., is_method: bool = ...) -> None: ...
+
+class SavedFunction(_message.Message):
+    __slots__ = ("concrete_functions", "function_spec")
+    CONCRETE_FUNCTIONS_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_SPEC_FIELD_NUMBER: _ClassVar[int]
+    concrete_functions: _containers.RepeatedScalarFieldContainer[str]
+    function_spec: FunctionSpec
+    def __init__(self, concrete_functions: _Optional[_Iterable[str]] = ..., function_spec: _Optional[_Union[FunctionSpec, _Mapping]] = ...) -> None: ...
+
 class SavedObject(_message.Message):
-    __slots__ = ("children", "variable", "constant", "captured_tensor")
+    __slots__ = ("children", "function", "variable", "constant", "captured_tensor")
     CHILDREN_FIELD_NUMBER: _ClassVar[int]
+    FUNCTION_FIELD_NUMBER: _ClassVar[int]
     VARIABLE_FIELD_NUMBER: _ClassVar[int]
     CONSTANT_FIELD_NUMBER: _ClassVar[int]
     CAPTURED_TENSOR_FIELD_NUMBER: _ClassVar[int]
     children: _containers.RepeatedCompositeFieldContainer[ObjectReference]
+    function: SavedFunction
     variable: SavedVariable
     constant: SavedConstant
     captured_tensor: CapturedTensor
-    def __init__(self, children: _Optional[_Iterable[_Union[ObjectReference, _Mapping]]] = ..., variable: _Optional[_Union[SavedVariable, _Mapping]] = ..., constant: _Optional[_Union[SavedConstant, _Mapping]] = ..., captured_tensor: _Optional[_Union[CapturedTensor, _Mapping]] = ...) -> None: ...
+    def __init__(self, children: _Optional[_Iterable[_Union[ObjectReference, _Mapping]]] = ..., function: _Optional[_Union[SavedFunction, _Mapping]] = ..., variable: _Optional[_Union[SavedVariable, _Mapping]] = ..., constant: _Optional[_Union[SavedConstant, _Mapping]] = ..., captured_tensor: _Optional[_Union[CapturedTensor, _Mapping]] = ...) -> None: ...
 
 class Unread(_message.Message):
     __slots__ = ()
@@ -55,6 +73,39 @@ class StructuredList(_message.Message):
     VALUES_FIELD_NUMBER: _ClassVar[int]
     values: _containers.RepeatedCompositeFieldContainer[StructuredValue]
     def __init__(self, values: _Optional[_Iterable[_Union[StructuredValue, _Mapping]]] = ...) -> None: ...
+
+class StructuredDict(_message.Message):
+    __slots__ = ("fields",)
+    class FieldsEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: StructuredValue
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[StructuredValue, _Mapping]] = ...) -> None: ...
+    FIELDS_FIELD_NUMBER: _ClassVar[int]
+    fields: _containers.MessageMap[str, StructuredValue]
+    def __init__(self, fields: _Optional[_Mapping[str, StructuredValue]] = ...) -> None: ...
+
+class NamedValue(_message.Message):
+    __slots__ = ("key", "value")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    value: StructuredValue
+    def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[StructuredValue, _Mapping]] = ...) -> None: ...
+
+class StructuredNamedTuple(_message.Message):
+    __slots__ = ("values",)
+    VALUES_FIELD_NUMBER: _ClassVar[int]
+    values: _containers.RepeatedCompositeFieldContainer[NamedValue]
+    def __init__(self, values: _Optional[_Iterable[_Union[NamedValue, _Mapping]]] = ...) -> None: ...
+
+class TensorSpec(_message.Message):
+    __slots__ = ("name",)
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    def __init__(self, name: _Optional[str] = ...) -> None: ...
 
 class TypeSpec(_message.Message):
     __slots__ = ("type_spec_class", "type_state")
@@ -93,26 +144,40 @@ class TypeSpec(_message.Message):
     def __init__(self, type_spec_class: _Optional[_Union[TypeSpec.TypeSpecClass, str]] = ..., type_state: _Optional[_Union[StructuredValue, _Mapping]] = ...) -> None: ...
 
 class StructuredValue(_message.Message):
-    __slots__ = ("none_value", "tensor_spec_value", "type_spec_value", "list_value", "tuple_value")
+    __slots__ = ("none_value", "float64_value", "int64_value", "string_value", "bool_value", "tensor_spec_value", "type_spec_value", "list_value", "tuple_value", "dict_value", "named_tuple_value")
     NONE_VALUE_FIELD_NUMBER: _ClassVar[int]
+    FLOAT64_VALUE_FIELD_NUMBER: _ClassVar[int]
+    INT64_VALUE_FIELD_NUMBER: _ClassVar[int]
+    STRING_VALUE_FIELD_NUMBER: _ClassVar[int]
+    BOOL_VALUE_FIELD_NUMBER: _ClassVar[int]
     TENSOR_SPEC_VALUE_FIELD_NUMBER: _ClassVar[int]
     TYPE_SPEC_VALUE_FIELD_NUMBER: _ClassVar[int]
     LIST_VALUE_FIELD_NUMBER: _ClassVar[int]
     TUPLE_VALUE_FIELD_NUMBER: _ClassVar[int]
+    DICT_VALUE_FIELD_NUMBER: _ClassVar[int]
+    NAMED_TUPLE_VALUE_FIELD_NUMBER: _ClassVar[int]
     none_value: Unread
-    tensor_spec_value: Unread
+    float64_value: float
+    int64_value: int
+    string_value: str
+    bool_value: bool
+    tensor_spec_value: TensorSpec
     type_spec_value: TypeSpec
     list_value: StructuredList
     tuple_value: StructuredList
-    def __init__(self, none_value: _Optional[_Union[Unread, _Mapping]] = ..., tensor_spec_value: _Optional[_Union[Unread, _Mapping]] = ..., type_spec_value: _Optional[_Union[TypeSpec, _Mapping]] = ..., list_value: _Optional[_Union[StructuredList, _Mapping]] = ..., tuple_value: _Optional[_Union[StructuredList, _Mapping]] = ...) -> None: ...
+    dict_value: StructuredDict
+    named_tuple_value: StructuredNamedTuple
+    def __init__(self, none_value: _Optional[_Union[Unread, _Mapping]] = ..., float64_value: _Optional[float] = ..., int64_value: _Optional[int] = ..., string_value: _Optional[str] = ..., bool_value: bool = ..., tensor_spec_value: _Optional[_Union[TensorSpec, _Mapping]] = ..., type_spec_value: _Optional[_Union[TypeSpec, _Mapping]] = ..., list_value: _Optional[_Union[StructuredList, _Mapping]] = ..., tuple_value: _Optional[_Union[StructuredList, _Mapping]] = ..., dict_value: _Optional[_Union[StructuredDict, _Mapping]] = ..., named_tuple_value: _Optional[_Union[StructuredNamedTuple, _Mapping]] = ...) -> None: ...
 
 class SavedConcreteFunction(_message.Message):
-    __slots__ = ("bound_inputs", "output_signature")
+    __slots__ = ("bound_inputs", "canonicalized_input_signature", "output_signature")
     BOUND_INPUTS_FIELD_NUMBER: _ClassVar[int]
+    CANONICALIZED_INPUT_SIGNATURE_FIELD_NUMBER: _ClassVar[int]
     OUTPUT_SIGNATURE_FIELD_NUMBER: _ClassVar[int]
     bound_inputs: _containers.RepeatedScalarFieldContainer[int]
+    canonicalized_input_signature: StructuredValue
     output_signature: StructuredValue
-    def __init__(self, bound_inputs: _Optional[_Iterable[int]] = ..., output_signature: _Optional[_Union[StructuredValue, _Mapping]] = ...) -> None: ...
+    def __init__(self, bound_inputs: _Optional[_Iterable[int]] = ..., canonicalized_input_signature: _Optional[_Union[StructuredValue, _Mapping]] = ..., output_signature: _Optional[_Union[StructuredValue, _Mapping]] = ...) -> None: ...
 
 class SavedObjectGraph(_message.Message):
     __slots__ = ("nodes", "concrete_functions")

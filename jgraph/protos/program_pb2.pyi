@@ -78,16 +78,18 @@ class Entry(_message.Message):
     def __init__(self, name: _Optional[str] = ..., inputs: _Optional[_Iterable[str]] = ..., outputs: _Optional[_Iterable[str]] = ..., values: _Optional[_Iterable[_Union[Value, _Mapping]]] = ..., subgraphs: _Optional[_Iterable[_Union[Subgraph, _Mapping]]] = ..., records_effects: bool = ...) -> None: ...
 
 class Value(_message.Message):
-    __slots__ = ("dtype", "shape", "unknown_rank", "weight")
+    __slots__ = ("dtype", "shape", "unknown_rank", "weight", "default_value")
     DTYPE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_FIELD_NUMBER: _ClassVar[int]
     UNKNOWN_RANK_FIELD_NUMBER: _ClassVar[int]
     WEIGHT_FIELD_NUMBER: _ClassVar[int]
+    DEFAULT_VALUE_FIELD_NUMBER: _ClassVar[int]
     dtype: int
     shape: _containers.RepeatedScalarFieldContainer[int]
     unknown_rank: bool
     weight: int
-    def __init__(self, dtype: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., unknown_rank: bool = ..., weight: _Optional[int] = ...) -> None: ...
+    default_value: int
+    def __init__(self, dtype: _Optional[int] = ..., shape: _Optional[_Iterable[int]] = ..., unknown_rank: bool = ..., weight: _Optional[int] = ..., default_value: _Optional[int] = ...) -> None: ...
 
 class Subgraph(_message.Message):
     __slots__ = ("parameters", "instructions", "results")

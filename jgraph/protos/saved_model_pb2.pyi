@@ -188,12 +188,14 @@ class CheckpointState(_message.Message):
     def __init__(self, model_checkpoint_path: _Optional[str] = ..., all_model_checkpoint_paths: _Optional[_Iterable[str]] = ..., all_model_checkpoint_timestamps: _Optional[_Iterable[float]] = ..., last_preserved_timestamp: _Optional[float] = ...) -> None: ...
 
 class BundleHeaderProto(_message.Message):
-    __slots__ = ("num_shards", "endianness")
+    __slots__ = ("num_shards", "endianness", "version")
     NUM_SHARDS_FIELD_NUMBER: _ClassVar[int]
     ENDIANNESS_FIELD_NUMBER: _ClassVar[int]
+    VERSION_FIELD_NUMBER: _ClassVar[int]
     num_shards: int
     endianness: int
-    def __init__(self, num_shards: _Optional[int] = ..., endianness: _Optional[int] = ...) -> None: ...
+    version: _graph_pb2.VersionDef
+    def __init__(self, num_shards: _Optional[int] = ..., endianness: _Optional[int] = ..., version: _Optional[_Union[_graph_pb2.VersionDef, _Mapping]] = ...) -> None: ...
 
 class SliceExtent(_message.Message):
     __slots__ = ("start", "length")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import callees
 from jgraph.errors import Error, InvalidArgumentError, NotFoundError
 from jgraph.formats.tensorflow.fused import FUSED_OP
 from jgraph.graph import ARGUMENT, Operation, Output, Trait, reachable

@@ -1,6 +1,7 @@
 """What can safely be asked of the functions that a node runs."""
 
-from jgraph.control_flow.call_graph import Extent, callees, checked_extent
+from jgraph.control_flow.call_graph import Extent, checked_extent
+from jgraph.control_flow.op_types import callees
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import ResourceExhaustedError
 from jgraph.graph import Function, has_custom_gradient

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import callees
 from jgraph.graph import Operation, Output, Trait
 from jgraph.rewrite.value_analysis import ValueAnalysis, memoized
 

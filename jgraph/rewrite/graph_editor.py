@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import callees
 from jgraph.control_flow.planning import require_feedable
 from jgraph.control_flow.substitution import merged_graph, original_of
 from jgraph.control_flow.tf1.scopes import loop_depth
+from jgraph.control_flow.wiring import Wiring
 from jgraph.errors import Error
 from jgraph.graph import BaseGraph, Operation, Output, Signature, Trait, edge, inference, reachable
 from jgraph.graph.copying import Copy
@@ -29,7 +30,7 @@ class Endpoints(NamedTuple):
         """What the fetches and targets need, when the graph is cut at the feeds."""
         fed = set(map(edge, self.feeds))
         roots = [*(x.op for x in self.fetches if edge(x) not in fed), *self.targets]
-        return sorted(reachable(roots, lambda op: op.dependencies(fed)), key=lambda op: op.id)
+        return sorted(Wiring(roots, fed).needs, key=lambda op: op.id)
 
     def unfed_placeholders(self, kind: Trait = Trait.MUST_BE_FED) -> list[Output]:
         """The placeholders that are needed and could be fed, but are not among the feeds."""
@@ -43,7 +44,7 @@ class GraphEditor(Editor):
     def __init__(self, graph: BaseGraph, ends: Endpoints) -> None:
         super().__init__(type(graph))
         with graph.store.lock:
-            source = merged_graph(graph)
+            source = merged_graph(graph, [*(x.op for x in (*ends.feeds, *ends.fetches)), *ends.targets])
             self._library, self._record = source.store.library, source.store.record
             self._metadata = graph.metadata
             copies = self.graph.load(source.operations(), {})

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from jgraph.control_flow.call_graph import callees
+from jgraph.control_flow.op_types import callees
 from jgraph.control_flow.tf1.scopes import FRAME_OPS
 from jgraph.errors import Error
 from jgraph.graph import Operation, Output, has_custom_gradient, inference

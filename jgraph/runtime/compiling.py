@@ -6,12 +6,13 @@ from jgraph.compiler.entries import Request, lower_request, optimize_entry, requ
 from jgraph.compiler.passes.paths import remove_paths
 from jgraph.compiler.quantizing import quantize_weights
 from jgraph.compiler.state import assigning, used_state, written_cells
-from jgraph.errors import FailedPreconditionError, InvalidArgumentError
+from jgraph.errors import Error, FailedPreconditionError, InvalidArgumentError
 from jgraph.graph import Operation, Output, Signature, listed, require_type
-from jgraph.graph.lookup import as_operation, as_tensor, signature_named
+from jgraph.graph.lookup import as_operation, as_tensor, signature_named, signatures_with_outputs
 from jgraph.program.ir import DEFAULT_ENTRY, Entry, Program
 from jgraph.program.primitives import cells
 from jgraph.public_graph import Graph
+from jgraph.runtime.defaults import default_values
 from jgraph.runtime.model import Model
 from jgraph.runtime.session import Session
 
@@ -31,7 +32,7 @@ def compile(
     """A Model of one entry point, from `feeds` to `fetches`, or of one for each signature.
 
     Lists keep the tensors' names, and dicts give them new ones. `signatures` names some of the graph's,
-    or gives new ones; with no other argument, all of the graph's are compiled. Variables start from the
+    or gives new ones; with no other argument, all that have outputs are compiled. Variables start from the
     Session's values, or the graph's initial ones; those that are only read become constants.
     With `quantize`, large constant weights are rounded to 8 bits, which changes the results a little.
     """
@@ -43,14 +44,15 @@ def compile(
     if not all(isinstance(text, str) for item in notes.items() for text in item):
         raise InvalidArgumentError("The keys and values of metadata must be strings. Convert them with str().")
     entries = [lower_request(request) for request in requests]
-    for entry in entries:
-        require_complete(entry)
+    _require_complete(entries)
     state = session.context.snapshot(used_state(entries))
     written = written_cells(entries)
     frozen_cells = {} if None in written else {name: value for name, value in state.items() if name not in written}
     if frozen_cells:
         entries = [lower_request(request, frozen_cells=frozen_cells) for request in requests]
     require_values(entries, {*state, *written})
+    for entry, request in zip(entries, requests, strict=True):
+        entry.defaults = default_values(request.feeds)
     used = used_state(entries)
     initial = {name: value for name, value in state.items() if name in used or cells.owner_name(name) in used}
     program = Program([optimize_entry(entry) for entry in entries], assigning(initial), notes)
@@ -58,6 +60,21 @@ def compile(
         quantize_weights(program.entries)
     remove_paths(program)
     return Model(program)
+
+
+def _require_complete(entries: list[Entry]) -> None:
+    """If only some of the entry points cannot run, the error says how to compile the others."""
+    failures: dict[str, Error] = {}
+    for entry in entries:
+        try:
+            require_complete(entry)
+        except Error as error:
+            failures[entry.name] = error
+    for name, failure in failures.items():
+        if others := [entry.name for entry in entries if entry.name not in failures]:
+            note = f"That stops the signature {name!r}. To compile only the others, name them: {', '.join(others)}."
+            failure.args = (f"{failure}\n{note}",)
+        raise failure
 
 
 def entry_requests(
@@ -81,9 +98,12 @@ def entry_requests(
             require_type(signature, Signature, "a `jgraph.Signature(inputs, outputs)`")
         chosen = {name: (inputs, outputs) for name, (inputs, outputs) in signatures.items()}
     else:
-        names = graph.signatures if signatures is None else listed(signatures, str, "a signature's name")
+        names = signatures_with_outputs(graph) if signatures is None else listed(signatures, str, "a signature's name")
         chosen = {name: signature_named(graph, name) for name in names}
     requests = [Request(k, _named(graph, i), list(_named(graph, o).items()), effects) for k, (i, o) in chosen.items()]
+    for request in requests:
+        if request.name in graph.signatures and fetches is None and not (request.fetches or request.targets):
+            raise InvalidArgumentError(f"The signature {request.name!r} has no outputs to compute. Leave it out.")
     if not requests or not all(request.fetches or request.targets for request in requests):
         raise InvalidArgumentError("There is nothing to compute. Name tensors with `fetches`, or give `signatures`.")
     return requests

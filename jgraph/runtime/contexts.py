@@ -5,13 +5,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from jgraph.compiler.state import Initializers, assigning, written_cells
+from jgraph.compiler.nan_checks import with_nan_checks
+from jgraph.compiler.state import Initializers, assigning, initializing, written_cells
 from jgraph.errors import FailedPreconditionError, InvalidArgumentError, UnimplementedError
-from jgraph.program import Array, Entry, Program, Subgraph
+from jgraph.program import Array, Entry, Program
 from jgraph.program.primitives.cells import owner_name
 from jgraph.public_graph import Graph
 from jgraph.runtime.arguments import feed_checks, port_named
 from jgraph.runtime.binding import Binding
+from jgraph.runtime.columns import is_table, table_inputs
 from jgraph.runtime.engines.choice import new_engine
 from jgraph.runtime.engines.engine import Engine, Executable
 from jgraph.runtime.engines.jvm_engine import JvmEngine
@@ -31,10 +33,14 @@ class SessionContext:
 
     def snapshot(self, state: Collection[str]) -> dict[str, Array]:
         """The present values of these variables and tables, by the names of their cells."""
+        self.initialize(state)
+        return self.engine.snapshot(lambda name: name in state or owner_name(name) in state)
+
+    def initialize(self, state: Collection[str]) -> None:
+        """Run those init ops of these variables and tables that have not run yet."""
         self.require_open()
         if initializers := self.initializers.needed(state, self.engine.initialized()):
-            self.load(Program([Entry("nothing", [], [], Subgraph([], [], []))], initializers))
-        return self.engine.snapshot(lambda name: name in state or owner_name(name) in state)
+            self.load(initializing(initializers))
 
     def require_open(self) -> None:
         if self.is_closed:
@@ -53,6 +59,7 @@ class ModelContext:
         self._program, self._engine_name, self._threads, self._binding = program, engine_name, threads, binding
         self._feed_checks = {entry.name: feed_checks(entry) for entry in program.entries}
         self._executables: Mapping[str, Executable] | None = None
+        self._checked: dict[str, Executable] = {}
         self._lock = threading.Lock()
         self.engine: Engine | None = None
         self.is_closed = False
@@ -70,20 +77,36 @@ class ModelContext:
                 self.engine, self._executables = engine, engine.load(self._binding.bound(self._program, engine))
             return self._executables
 
+    def with_nan_checks(self, entry: Entry) -> Executable:
+        """The entry point as `check_numerics` runs it. It shares the model's state and weights."""
+        self.load()
+        with self._lock:
+            if entry.name not in self._checked:
+                assert self.engine is not None
+                # A JvmEngine remembers its last program, which must stay the model's own.
+                engine = (
+                    JvmEngine(workspace=self.engine.workspace) if isinstance(self.engine, JvmEngine) else self.engine
+                )
+                self._checked |= engine.load(self._binding.bound(Program([with_nan_checks(entry)]), engine))
+            return self._checked[entry.name]
+
     def attach(self, engine: Engine, executables: Mapping[str, Executable]) -> None:
         """Use an engine that has already loaded the program."""
         self.engine, self._executables = engine, executables
 
-    def arguments(self, entry: Entry, inputs: Mapping[str, Any]) -> list[Array]:
+    def arguments(self, entry: Entry, inputs: Any) -> list[Array]:
         """The inputs as checked arrays, in the order of the entry point's parameters."""
-        if not isinstance(inputs, Mapping):
-            raise InvalidArgumentError(f"Give the inputs as a dict with the keys: {', '.join(entry.inputs)}.")
+        if is_table(inputs):
+            inputs = table_inputs(inputs, entry, self._program.metadata)
+        elif not isinstance(inputs, Mapping):
+            raise InvalidArgumentError(f"Give the inputs as a dict or a DataFrame, of: {', '.join(entry.inputs)}.")
         named = {}
         for given, value in inputs.items():
             name = port_named(entry.inputs, str(getattr(given, "name", given)), "input")
             if name in named:
                 raise InvalidArgumentError(f"The model was given {name!r} twice.")
             named[name] = value
+        named = entry.defaults | named
         if missing := [name for name in entry.inputs if name not in named]:
             raise InvalidArgumentError(f"The model needs a value for: {', '.join(missing)}.")
         return [check(named[name]) for check, name in zip(self._feed_checks[entry.name], entry.inputs, strict=True)]
@@ -109,7 +132,7 @@ class ModelContext:
 
     def close(self) -> None:
         with self._lock:
-            self.is_closed, self._executables = True, None
+            self.is_closed, self._executables, self._checked = True, None, {}
             if self.engine is not None:
                 self.engine.close()
             self._binding.close()

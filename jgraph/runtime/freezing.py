@@ -6,14 +6,15 @@ from jgraph.compiler.entries import Request, lower_request
 from jgraph.compiler.lowering import traced_as_written
 from jgraph.compiler.state import used_state, written_cells
 from jgraph.control_flow.planning import plan
+from jgraph.control_flow.wiring import Wiring
 from jgraph.errors import Error, FailedPreconditionError
 from jgraph.graph import Operation, Output, ShapeAttr, Signature, Trait, Variable, edge, inference
 from jgraph.graph.copying import clone, forwarding
 from jgraph.graph.library import drop_unused_functions
 from jgraph.program import Entry
 from jgraph.public_graph import Graph
-from jgraph.rewrite.graph_editor import Endpoints
 from jgraph.runtime.compiling import Tensors, entry_requests
+from jgraph.runtime.defaults import default_value
 from jgraph.runtime.initial_state import cell_name, set_initial_state
 from jgraph.runtime.session import Session
 from jgraph.runtime.variable_folding import FoldedCopy
@@ -79,8 +80,8 @@ def _ends(requests: Sequence[Request]) -> tuple[list[Output], list[Output]]:
 
 def _computed(request: Request) -> set[Output]:
     fed, fetched = set(map(edge, request.feeds.values())), [edge(x) for _, x in request.fetches]
-    ops = Endpoints(list(fed), fetched).needed()
-    return {*fetched, *(x for op in ops for x in op.inputs)} - fed
+    wiring = Wiring([x.op for x in fetched if x not in fed], fed)
+    return {*fetched, *(x for op in wiring.needs for x in wiring.inputs(op))} - fed
 
 
 def _placeholder(output: Output, graph: Graph) -> Output:
@@ -88,6 +89,9 @@ def _placeholder(output: Output, graph: Graph) -> Output:
     op = output.op
     if op.type == "Placeholder":
         new = clone(op, graph)
+    elif (default := default_value(output)) is not None:
+        new = clone(op, graph)
+        new.inputs = (graph.constant(default, dtype=output.dtype, name=f"{op.name}/default"),)
     else:
         name = op.name if output.index == 0 and len(op.outputs) == 1 else f"{op.name}_{output.index}"
         value = Variable(op, 0) if op.type == "VarHandleOp" else output

@@ -11,6 +11,7 @@ from jgraph.program import Array, DType, Entry, Program, Shape, Value, reader, s
 from jgraph.program.primitives.functions import JAVA, PYTHON, call_function, call_pure_function
 from jgraph.runtime.arguments import check_timeout
 from jgraph.runtime.binding import Binding
+from jgraph.runtime.columns import Table
 from jgraph.runtime.contexts import ModelContext
 from jgraph.runtime.engines.choice import check_options
 from jgraph.view.pictures import notebook_bundle
@@ -82,14 +83,27 @@ class Model:
     def outputs(self) -> Mapping[str, TensorSpec]:
         return _described(self.program.entry(None)).outputs
 
+    def defaults(self, entry_point: str | None = None) -> dict[str, Array]:
+        """The inputs that a run may leave out, with the values that they then have."""
+        return {name: value.copy() for name, value in self.program.entry(entry_point).defaults.items()}
+
     def run(
-        self, inputs: Mapping[str, Any] | None = None, *, entry_point: str | None = None, timeout: float | None = None
+        self,
+        inputs: Mapping[str, Any] | Table | None = None,
+        *,
+        entry_point: str | None = None,
+        timeout: float | None = None,
+        check_numerics: bool = False,
     ) -> dict[str, Array]:
-        """The outputs by name. `timeout` is in seconds."""
+        """The outputs by name. The inputs are a dict, or a DataFrame that has a column for each.
+
+        `timeout` is in seconds. With `check_numerics`, the first NaN is an error that names the node which made it.
+        """
         entry = self.program.entry(entry_point)
         check_timeout(timeout)
         arguments = self.context.arguments(entry, {} if inputs is None else inputs)
-        return dict(zip(entry.outputs, self.context.load()[entry.name](arguments, timeout), strict=True))
+        run = self.context.with_nan_checks(entry) if check_numerics else self.context.load()[entry.name]
+        return dict(zip(entry.outputs, run(arguments, timeout), strict=True))
 
     def close(self) -> None:
         self.context.close()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, overload
 
+from jgraph import files
 from jgraph.compiler.entries import Request, lower_request, optimize_entry
 from jgraph.compiler.state import Initializers, used_state
 from jgraph.errors import InvalidArgumentError
@@ -12,6 +13,7 @@ from jgraph.program import Array, Program
 from jgraph.public_graph import Graph
 from jgraph.runtime.arguments import check_timeout, feed_checks
 from jgraph.runtime.binding import Binding
+from jgraph.runtime.checkpoints import SavedState
 from jgraph.runtime.contexts import SessionContext
 from jgraph.runtime.engines.choice import new_engine
 from jgraph.runtime.engines.engine import Engine, Executable
@@ -139,6 +141,24 @@ class Session:
             computed = iter(results)
             results = [next(computed) if has_value else None for has_value in is_tensor]
         return results if form is _LIST else results[0] if form is _ONE else dict(zip(fetches, results, strict=True))
+
+    def save(self, prefix: files.PathLike, *, variables: Iterable[Output | str] | None = None) -> None:
+        """Write a TensorFlow checkpoint, whose files start with `prefix` and whose keys are the variables' names.
+
+        It also holds the random counters and the mutable tables, unless `variables` lists the only ones to save.
+        """
+        state = SavedState(self.graph, variables)
+        self.context.initialize(state.owners())
+        state.write(prefix, self.context.engine.snapshot(state.includes))
+
+    def restore(self, prefix: files.PathLike, *, variables: Iterable[Output | str] | None = None) -> None:
+        """Take on the state that a checkpoint holds, or only its values for `variables`.
+
+        If it lacks a variable, or has it with another type or shape, that is an error and nothing changes.
+        """
+        restored = SavedState(self.graph, variables).read(prefix, self.context.initializers)
+        self.context.initialize(restored.owners())
+        self.context.engine.restore(*restored)
 
     def close(self) -> None:
         """Drop the variables and compiled programs, for Python and Java."""

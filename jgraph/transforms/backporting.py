@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jgraph.control_flow.call_graph import callees
-from jgraph.control_flow.op_types import CALL_OPS, FUNCTION_CALLERS, WHILE_OPS
+from jgraph.control_flow.op_types import CALL_OPS, FUNCTION_CALLERS, WHILE_OPS, callees
 from jgraph.control_flow.tf1.scopes import SWITCH
 from jgraph.errors import UnimplementedError
 from jgraph.graph import Function, Operation, Output, reachable

@@ -1,6 +1,6 @@
 """Makes one flat, frozen graph of a SavedModel, with nodes named as its signature names them."""
 
-from jgraph.control_flow.call_graph import is_call
+from jgraph.control_flow.op_types import is_call
 from jgraph.errors import errors_within
 from jgraph.graph import Output, Signature, Trait
 from jgraph.runtime.freezing import freeze

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jgraph.control_flow.call_graph import branches_of
-from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, loop_invariants
+from jgraph.control_flow.op_types import CASE_OPS, IF_OPS, WHILE_OPS, branches_of, loop_invariants
 from jgraph.errors import Error
 from jgraph.formats.tensorflow.fused import FUSED_OP, INFO, Embedded
 from jgraph.graph import Trait, inference, reachable, upstream

@@ -135,6 +135,8 @@ public final class Predictors {
         List<Y> ys = model.predictor("double", X.class, Y.class).withBatchSize(7).predictAll(rows);
         yield "" + IntStream.range(0, 1000).allMatch(k -> ys.get(k).y()[0] == 2 * k);
       }
+      case "default" ->
+          show(model.predictor("optional", X.class, Y.class).predictAll(rows(two, other)));
       case "mixed rows" ->
           show(model.predictor("mix", X.class, Y.class).predictAll(rows(two, other)));
       case "state" ->

@@ -6,6 +6,7 @@ from processes import JAR, run
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.graph import apply
 from jgraph.jvm.machine import java_home
 
 
@@ -21,10 +22,12 @@ def compiled():
     kinds = {name: g.placeholder(dtype, [None, None]) for name, dtype in kinds.items()}
     kinds["big"] = g.placeholder("int64", [None])
     (endless,) = g.while_loop([0.0], lambda _, v: v[0] < 3.0, lambda _, v: [v[0] + scalar])
+    factor = apply("PlaceholderWithDefault", g.constant(3.0), shape=[])
     risk = {"label": city + "!", "probabilities": orders + ops.expand_dims(age, 1)}
     entries = {
         "serving_default": ({"age:0": age, "city": city, "past_orders": orders}, risk),
         "double": ({"x": x}, {"y": x * 2.0}),
+        "optional": ({"x": x, "t": factor}, {"y": x * factor}),
         "mix": ({"x": x}, {"y": x + ops.reduce_sum(x, 0)}),
         "stack": ({"x": x}, {"y": ops.concat([x, x], 0)}),
         "tally": ({"x": x}, {"count": g.variable(0).assign_add(ops.size(x))}),
@@ -57,6 +60,7 @@ ANSWERS = {
     "spare inputs": "[Zürich!]",
     "shapes": "[[2.0, 4.0]] [[2.0]] [[6.0, 10.0]] [[]]",
     "batches": "true",
+    "default": "[[3.0, 6.0]] [[9.0, 15.0]]",
     "mixed rows": "[[2.0, 4.0]] [[6.0, 10.0]]",
     "state": "[2] [3] [5]",
     "full ranks": "[[[5.0, 9.0], [7.0, 12.0]]]",
@@ -106,7 +110,7 @@ def test_the_printed_records_bind(tmp_path):
         "record Row(\n    float age, // float32[?]\n    String city, // string[?]\n    float[] pastOrders " in records
     )
     calls = [line.removeprefix("// ") + ";" for line in records.splitlines() if line.startswith("// model.")]
-    assert len(calls) == 11
+    assert len(calls) == 12
     main = f'var model = dev.jgraph.Model.load(java.nio.file.Path.of("m.jgm")); {"".join(calls)}'
     (tmp_path / "Bind.java").write_text(f"class Bind {{ public static void main(String[] a) {{ {main} }} }}\n{records}")
     run(java_home() / "bin" / "java", "-XX:TieredStopAtLevel=1", "-cp", JAR, "Bind.java", cwd=tmp_path)

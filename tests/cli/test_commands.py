@@ -69,7 +69,7 @@ def test_compile_and_freeze(cli):
     ("command", "message"),
     [
         ("inspect absent.pb", "Cannot read absent.pb"),
-        ("inspect x.npy", "x.npy: The bytes are not a valid GraphDef"),
+        ("inspect x.npy", "x.npy: The file is NumPy data"),
         ("run m.pb", "needs a value for: x:0"),
         ("run m.pb --feed x", "Cannot read x: there is no such file. Give a .npy"),
         ("run m.pb --feed x=m.pb", "m.pb is not a .npy file"),

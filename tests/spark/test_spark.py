@@ -16,6 +16,7 @@ from processes import ROOT, run
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.graph import apply
 from jgraph.spark import predict, register
 
 pyspark = library("pyspark")
@@ -65,6 +66,16 @@ def table(spark, text):
 
 def column(df, name):
     return [row[0] for row in df.select(name).collect()]
+
+
+def test_an_optional_input_needs_no_column(spark):
+    g = jg.Graph()
+    x, t = g.placeholder("int64", [None]), apply("PlaceholderWithDefault", g.constant([3], dtype="int64"), shape=[None])
+    model = jg.compile(g, feeds={"x": x, "t": t}, fetches={"y": x * t})
+    for inputs, expected in (({"x": "id"}, [0, 3, 6]), ({"x": "id", "t": "id"}, [0, 1, 4])):
+        assert column(predict(spark.range(3).coalesce(1), model, inputs=inputs, outputs={"y": "y"}), "y") == expected
+    register(spark, "scaled", model)
+    assert spark.sql("SELECT scaled(2L)").first()[0] == 6
 
 
 def test_columns_of_each_kind(spark, tmp_path):

@@ -16,6 +16,10 @@ from jgraph.program import Array, DType, dtypes, encoding
 from jgraph.protos.saved_model_pb2 import BundleEntryProto, BundleHeaderProto, SliceExtent
 
 
+def shard_path(prefix: Path, number: int, count: int) -> str:
+    return f"{prefix}.data-{number:05d}-of-{count:05d}"
+
+
 class Checkpoint:
     def __init__(self, prefix: Path, folder: Path) -> None:
         """The checkpoint's files must lie in `folder`."""
@@ -27,7 +31,11 @@ class Checkpoint:
             header = parse_binary(self._entries.get(b"", b""), BundleHeaderProto)
             if header.endianness:
                 raise UnimplementedError("It is big-endian. Save it again on a little-endian machine.")
-        self._shard_count = header.num_shards
+        self.shard_count = header.num_shards
+
+    def names(self) -> list[str]:
+        """The header's key is empty, and that of a slice starts with a zero byte."""
+        return [key.decode(errors="replace") for key in self._entries if key[:1] not in (b"", b"\0")]
 
     def tensor(self, name: str, slice_spec: str = "") -> Array | None:
         """The tensor, or the part that TensorFlow's "shape start,length:-" notation names; None if absent."""
@@ -42,7 +50,7 @@ class Checkpoint:
     def _stored(self, entry: BundleEntryProto) -> Array:
         dtype, shape = _declared(entry)
         if entry.shard_id not in self._shards:
-            shard = f"{self._prefix}.data-{entry.shard_id:05d}-of-{self._shard_count:05d}"
+            shard = shard_path(self._prefix, entry.shard_id, self.shard_count)
             self._shards[entry.shard_id] = read_inside(self._folder, shard)
         data = self._shards[entry.shard_id][entry.offset : entry.offset + entry.size]
         if entry.offset < 0 or len(data) != entry.size:

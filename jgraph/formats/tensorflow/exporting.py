@@ -7,8 +7,7 @@ from collections.abc import Container
 import numpy as np
 from google.protobuf.message import EncodeError
 
-from jgraph.control_flow.call_graph import callees
-from jgraph.control_flow.op_types import WHILE_OPS
+from jgraph.control_flow.op_types import WHILE_OPS, callees
 from jgraph.control_flow.substitution import merged_graph
 from jgraph.errors import Error, ResourceExhaustedError, UnimplementedError
 from jgraph.formats.tensorflow.attr_values import ImportedAttrs, copy_call_attrs, write_attr

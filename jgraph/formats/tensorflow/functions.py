@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from jgraph import limits
 from jgraph.control_flow.lowering import lower_function
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import InvalidArgumentError, UnimplementedError, errors_within
@@ -13,11 +14,16 @@ from jgraph.graph.core import ARGUMENT, BaseGraph, Code, Function, Operation, Ou
 from jgraph.graph.definition import Arg, OpDefinition
 from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
 from jgraph.program import DType, Value, dtypes
-from jgraph.protos.graph_pb2 import ArgDef, FunctionDef, GraphDef, NodeDef
+from jgraph.protos.graph_pb2 import ArgDef, AttrValue, FunctionDef, GraphDef, NodeDef, OpDef
+
+_MOST_DIGITS = 18
 
 
-def import_library(message: GraphDef, graph: BaseGraph) -> dict[str, Function]:
-    """The message's functions, renamed in it where other functions already have their names."""
+def import_library(message: GraphDef, graph: BaseGraph, unknown: Mapping[str, OpDef]) -> dict[str, Function]:
+    """The message's functions, renamed in it where other functions already have their names.
+
+    `unknown` has any declarations that the file gives of op types that jgraph lacks.
+    """
     present = graph.store.library
     definitions = {definition.signature.name: definition for definition in message.library.function}
     clashes = [name for name in definitions if name in present]
@@ -29,7 +35,7 @@ def import_library(message: GraphDef, graph: BaseGraph) -> dict[str, Function]:
     library: dict[str, Function] = {}
     for definition in message.library.function:
         name = definition.signature.name
-        read = partial(_read, definition, library, type(graph))
+        read = partial(_read, definition, library, unknown, type(graph))
         library[name] = present.get(name) or Function(name, read, record=definition, gradient=gradients.get(name, ""))
     return library
 
@@ -89,9 +95,12 @@ def _argument_dtype(arg: ArgDef) -> DType:
     return dtypes.from_code(arg.type)
 
 
-def _read(definition: FunctionDef, library: Mapping[str, Function], graph_class: type[BaseGraph]) -> Code:
+def _read(
+    definition: FunctionDef, library: Mapping[str, Function], unknown: Mapping[str, OpDef], graph_class: type[BaseGraph]
+) -> Code:
     with errors_within(f"The function {definition.signature.name!r}"):
-        code, gradient = _Reader(definition, library, graph_class()).code(), library[definition.signature.name].gradient
+        code = _Reader(definition, library, unknown, graph_class()).code()
+        gradient = library[definition.signature.name].gradient
         return _with_gradient(code, definition, gradient, library.get(gradient)) if gradient and code.outputs else code
 
 
@@ -128,8 +137,10 @@ def _gradients_first(gradient: Function, results: Sequence[DType], arguments: Se
 
 
 class _Reader:
-    def __init__(self, definition: FunctionDef, library: Mapping[str, Function], graph: BaseGraph) -> None:
-        self._message, self._graph = definition, graph
+    def __init__(
+        self, definition: FunctionDef, library: Mapping[str, Function], unknown: Mapping[str, OpDef], graph: BaseGraph
+    ) -> None:
+        self._message, self._unknown, self._graph = definition, unknown, graph
         self._arguments = {
             arg.name: Operation(self._graph, arg.name, ARGUMENT, {"T": _argument_dtype(arg)})
             for arg in definition.signature.input_arg
@@ -164,12 +175,29 @@ class _Reader:
             return self._arguments[name].output_at(0)
         op = self._op(name)
         if op.definition is None:
-            known = self._unknown_outputs
-            return op.output_at(known.setdefault(reference, len(op.outputs_by_index)))
+            declared = _declared_index(self._unknown.get(op.type), op.record, rest)
+            # Without a declaration, outputs can only be numbered in the order of their first use.
+            guess = self._unknown_outputs.setdefault(reference, len(op.outputs_by_index))
+            return op.output_at(guess if declared is None else declared)
         for index, (arg, position) in enumerate(op.definition.slots(op.definition.outputs, op.stored_attrs)):
             if rest in ([arg.name, str(position)], [arg.name]):
                 return op.output_at(index)
         raise InvalidArgumentError(f"It refers to {reference!r}, which {op.origin()} does not give.")
+
+
+def _declared_index(declaration: OpDef | None, node: NodeDef, reference: Sequence[str]) -> int | None:
+    """The number of the output that a function writes as a name and a position."""
+    start = 0
+    for arg in declaration.output_arg if declaration else ():
+        if reference and reference[0] == arg.name:
+            position = "".join(reference[1:]) or "0"
+            if start < 0 or not (position.isascii() and position.isdigit() and len(position) < _MOST_DIGITS):
+                return None
+            limits.require("nodes", start + int(position), "The number of an output")
+            return start + int(position)
+        length = node.attr.get(arg.number_attr or arg.type_list_attr, AttrValue(i=1))
+        start += len(length.list.type) if arg.type_list_attr else length.i
+    return None
 
 
 def write_function(

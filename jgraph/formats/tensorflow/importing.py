@@ -12,7 +12,7 @@ from jgraph.graph.collector import collector_paused
 from jgraph.graph.copying import Copy
 from jgraph.graph.definition import DEFINITIONS
 from jgraph.graph.names import check_name, spellings
-from jgraph.protos.graph_pb2 import GraphDef, NodeDef
+from jgraph.protos.graph_pb2 import GraphDef, NodeDef, OpDef
 
 # Marks the op under which an export gathers the graph's init ops.
 INIT_MARK = "_jgraph_init"
@@ -29,9 +29,17 @@ def import_graph_def(graph: BaseGraph, data: bytes | str, prefix: str, input_map
 
 
 def import_message(
-    graph: BaseGraph, message: GraphDef, prefix: str = "", input_map: Mapping[str, Output] | None = None
+    graph: BaseGraph,
+    message: GraphDef,
+    prefix: str = "",
+    input_map: Mapping[str, Output] | None = None,
+    *,
+    op_list: Iterable[OpDef] = (),
 ) -> None:
-    """Add the message's nodes and functions. The graph keeps the message, and may change it."""
+    """Add the message's nodes and functions. The graph keeps the message, and may change it.
+
+    `op_list` has the file's own declarations of its op types, which tell the outputs of those that jgraph lacks.
+    """
     graph = building_graph(graph)
     graph.store.require_building()
     if prefix:
@@ -41,7 +49,7 @@ def import_message(
     limits.require("nodes", count, "The GraphDef's nodes")
     root = graph.store.root.store
     with collector_paused(), root.transaction(), root.lock:
-        library = import_library(message, root.graph)
+        library = import_library(message, root.graph, {op.name: op for op in op_list if op.name not in DEFINITIONS})
         ops: dict[str, Operation] = {}
         old_placeholders = (message.versions.producer or message.version) < _SCALAR_PLACEHOLDERS_SINCE
         # Each body has names of its own, but variables and tables belong to the whole graph.

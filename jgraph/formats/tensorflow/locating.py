@@ -4,21 +4,30 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from jgraph.errors import InvalidArgumentError, NotFoundError
+from jgraph import files
+from jgraph.errors import InvalidArgumentError, NotFoundError, UnimplementedError
+from jgraph.formats.tensorflow.sniffing import CHUNKED, other_kind
 from jgraph.formats.tensorflow.source import SAVED_MODEL_NAMES
 from jgraph.formats.tensorflow.training_folder import checkpoint_named, files_in, graph_for, latest_checkpoint
 from jgraph.graph import listed
 from jgraph.protos.graph_pb2 import GraphDef
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 
+_CHUNKED_NAME = "saved_model.cpb"
+_BESIDE_SAVED_MODEL = ("fingerprint.pb", "keras_metadata.pb")
+_OTHER_MODELS = (".gguf", ".h5", ".joblib", ".keras", ".pkl", ".pt", ".pth", ".safetensors", ".tflite")
+_SNIFFED_BYTES = 512
+
 
 def locate(path: Path) -> tuple[Path, Path | None]:
     """The file that holds the graph, and the checkpoint's prefix if the path chooses one."""
     if not os.path.isdir(path):
         checkpoint = checkpoint_named(path)
-        return (graph_for(checkpoint, path.parent), checkpoint) if checkpoint else (_file_or_meta(path), None)
+        return (
+            (graph_for(checkpoint, path.parent), checkpoint) if checkpoint else (_unchunked(_file_or_meta(path)), None)
+        )
     if saved_model := _saved_model_in(path):
-        return saved_model, None
+        return _unchunked(saved_model), None
     if checkpoint := latest_checkpoint(path):
         return graph_for(checkpoint, path), checkpoint
     return _only_graph(path), None
@@ -32,16 +41,28 @@ def _saved_model_in(folder: Path) -> Path | None:
     """The SavedModel file in the folder, or else in its subfolder with the highest version number."""
     versions = sorted((int(child.name), child) for child in folder.glob("*") if child.name.isdecimal())
     places = (folder, *(child for _, child in reversed(versions)))
-    return next((place / name for place in places for name in SAVED_MODEL_NAMES if (place / name).is_file()), None)
+    names = (*SAVED_MODEL_NAMES, _CHUNKED_NAME)
+    return next((place / name for place in places for name in names if (place / name).is_file()), None)
+
+
+def _unchunked(file: Path) -> Path:
+    if file.name == _CHUNKED_NAME and os.path.isfile(file):
+        raise UnimplementedError(f"{file} is {CHUNKED}")
+    if file.name in _BESIDE_SAVED_MODEL and os.path.isfile(file.with_name(SAVED_MODEL_NAMES[0])):
+        raise InvalidArgumentError(f"{file} only describes the SavedModel beside it. Give jgraph {file.parent}.")
+    return file
 
 
 def _only_graph(folder: Path) -> Path:
-    graphs = files_in(folder, ".pb", ".pbtxt", ".meta", ".onnx")
+    graphs = [x for x in files_in(folder, ".pb", ".pbtxt", ".meta", ".onnx") if x.name not in _BESIDE_SAVED_MODEL]
     if len(graphs) > 1:
         raise InvalidArgumentError(f"{folder} holds several graphs: {', '.join(g.name for g in graphs)}. Name one.")
     if not graphs:
         inner = sorted(found.parent for found in folder.glob("*/saved_model.pb*"))
         remedy = f"Did you mean {inner[0]}?" if inner else "Give the folder that holds saved_model.pb, or a graph file."
+        for other in files_in(folder, *_OTHER_MODELS)[:1]:
+            if what := other_kind(files.read_bytes(other, _SNIFFED_BYTES)):
+                remedy += f" Its file {other.name} is {what}"
         raise NotFoundError(f"Could not find SavedModel in {folder}. {remedy}")
     return graphs[0]
 

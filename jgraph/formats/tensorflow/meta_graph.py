@@ -1,5 +1,6 @@
 """Imports a MetaGraph with its signatures, and finds its assets and init ops."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -12,11 +13,13 @@ from jgraph.formats.tensorflow.object_graph import object_nodes
 from jgraph.formats.tensorflow.parsing import parse_binary
 from jgraph.formats.tensorflow.saved_gradients import attach_saved_gradients
 from jgraph.formats.tensorflow.tensors import write_tensor
+from jgraph.formats.tensorflow.traced_calls import add_call_signatures
 from jgraph.formats.tensorflow.trainable import mark_not_trainable
 from jgraph.graph import BaseGraph, Output, Signature
 from jgraph.protos.saved_model_pb2 import AssetFileDef, MetaGraphDef, TensorInfo
-from jgraph.protos.tensor_pb2 import DT_STRING
+from jgraph.protos.tensor_pb2 import DT_STRING, TensorProto
 
+_RESERVED = "__saved_model_"
 _INIT_SIGNATURE = "__saved_model_init_op"
 _INIT_COLLECTIONS = ("saved_model_main_op", "legacy_init_op", "table_initializer")
 
@@ -28,9 +31,12 @@ def import_meta_graph(graph: BaseGraph, meta: MetaGraphDef, weights: Checkpoint 
     nodes = object_nodes(meta, weights)
     mark_not_trainable(meta, nodes)
     attach_saved_gradients(meta, nodes)
-    import_message(graph, meta.graph_def)
+    if all(name.startswith(_RESERVED) for name in meta.signature_def):
+        add_call_signatures(meta, nodes)
+    _apply_defaults(meta)
+    import_message(graph, meta.graph_def, op_list=meta.meta_info_def.stripped_op_list.op)
     for name, signature in sorted(meta.signature_def.items()):
-        if not name.startswith("__saved_model_"):
+        if not name.startswith(_RESERVED):
             graph.signatures[name] = Signature(_tensors(graph, signature.inputs), _tensors(graph, signature.outputs))
 
 
@@ -61,6 +67,24 @@ def _name_assets(meta: MetaGraphDef) -> None:
             node.ClearField("attr")
             node.attr["dtype"].type = DT_STRING
             write_tensor(np.array(names[node.name].encode(), object), node.attr["value"].tensor)
+
+
+def _apply_defaults(meta: MetaGraphDef) -> None:
+    """Give a plain placeholder the default that its signatures agree on. TensorFlow's own saver does that itself."""
+    stated: dict[str, list[TensorProto | None]] = defaultdict(list)
+    for signature in meta.signature_def.values():
+        for key, info in signature.inputs.items():
+            stated[info.name.removesuffix(":0")].append(signature.defaults.get(key))
+    for node in [node for node in meta.graph_def.node if node.op == "Placeholder" and node.name in stated]:
+        default, *others = stated[node.name]
+        if default is not None and all(other == default for other in others):
+            constant = meta.graph_def.node.add(name=f"{node.name}/signature_default", op="Const")
+            constant.attr["dtype"].type = default.dtype
+            constant.attr["value"].tensor.CopyFrom(default)
+            node.op = "PlaceholderWithDefault"
+            node.input.insert(0, constant.name)
+            if "shape" not in node.attr:
+                node.attr["shape"].shape.unknown_rank = True
 
 
 def _tensors(graph: BaseGraph, infos: Mapping[str, TensorInfo]) -> dict[str, Output]:

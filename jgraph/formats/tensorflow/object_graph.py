@@ -9,7 +9,7 @@ from jgraph.protos.graph_pb2 import FunctionDef, NodeDef
 from jgraph.protos.object_graph_pb2 import TrackableObjectGraph
 from jgraph.protos.saved_model_pb2 import MetaGraphDef
 
-_OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
+OBJECTS_KEY = "_CHECKPOINTABLE_OBJECT_GRAPH"
 
 
 def object_nodes(meta: MetaGraphDef, checkpoint: Checkpoint | None) -> dict[int, NodeDef]:
@@ -40,14 +40,14 @@ def data_inputs(node: NodeDef) -> list[str]:
 
 
 def _checkpoint_keys(checkpoint: Checkpoint) -> Iterator[tuple[int, bytes]]:
-    stored = checkpoint.tensor(_OBJECTS_KEY)
+    stored = checkpoint.tensor(OBJECTS_KEY)
     if stored is not None and stored.dtype.hasobject and stored.size == 1:
         for k, each in enumerate(parse_binary(stored.item(), TrackableObjectGraph).nodes):
             yield from ((k, attribute.checkpoint_key.encode()) for attribute in each.attributes)
 
 
 def _restored(restore: FunctionDef, inputs: list[str]) -> Iterator[tuple[bytes, str]]:
-    """Each checkpoint key that the saver's function reads, with the variable that it assigns the value to."""
+    """Each checkpoint key that the saver's function reads, with the variable or table that gets the value."""
     passed = dict(zip((arg.name for arg in restore.signature.input_arg), inputs, strict=False))
     nodes = {node.name: node for node in restore.node_def}
 
@@ -65,3 +65,6 @@ def _restored(restore: FunctionDef, inputs: list[str]) -> Iterator[tuple[bytes, 
             key = keys.get("".join(value.input[:1]))
             if key is not None and node.input[0] in passed:
                 yield key, passed[node.input[0]]
+        elif node.op == "LookupTableImportV2" and node.input and node.input[0] in passed:
+            key = keys.get("".join(node.input[1:2]), b"")
+            yield key.removesuffix(b"-keys"), passed[node.input[0]]

@@ -1,16 +1,16 @@
-"""Reads the LevelDB-style table in which a checkpoint keeps its index."""
+"""Reads and writes the LevelDB-style table in which a checkpoint keeps its index."""
 
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import google_crc32c
 
 from jgraph.errors import DataLossError
-from jgraph.formats.tensorflow.varints import read_varint
+from jgraph.formats.tensorflow.varints import read_varint, varint
 
 MAGIC = struct.pack("<Q", 0xDB4775248B80FB57)
 _FOOTER_SIZE = 48
-_SNAPPY = 1
+_UNCOMPRESSED, _SNAPPY = 0, 1
 # Snappy makes at most 64 bytes of 3, and TensorFlow spells out every 16th key whole.
 _MOST_GROWTH = 64
 
@@ -72,3 +72,24 @@ def _entries(block: bytes) -> Iterator[tuple[bytes, bytes]]:
         if room < 0 or position > len(block):
             raise DataLossError("An entry does not fit in its block. Get the file again.")
         yield key, block[position - value_size : position]
+
+
+def table_bytes(entries: Mapping[bytes, bytes]) -> bytes:
+    """A table with one block of entries, an empty block of metadata, and the block that indexes the first."""
+    content = bytearray()
+
+    def add_block(items: Mapping[bytes, bytes]) -> bytes:
+        start, restarts = len(content), []
+        for key, value in sorted(items.items()):
+            restarts.append(len(content) - start)  # No key shares its start with the one before it.
+            content.extend(varint(0) + varint(len(key)) + varint(len(value)) + key + value)
+        restarts = restarts or [0]
+        content.extend(struct.pack(f"<{len(restarts) + 1}I", *restarts, len(restarts)))
+        handle = varint(start) + varint(len(content) - start)
+        content.append(_UNCOMPRESSED)
+        content.extend(struct.pack("<I", checksum(bytes(content[start:]))))
+        return handle
+
+    data = add_block(entries)
+    handles = add_block({}) + add_block({max(entries): data})
+    return bytes(content) + handles.ljust(_FOOTER_SIZE - len(MAGIC), b"\0") + MAGIC

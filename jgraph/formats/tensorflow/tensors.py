@@ -59,9 +59,8 @@ def read_tensor(message: TensorProto) -> Array | TensorProto:
         if dtype is dtypes.string:
             content = b"".join(split_string_lengths(content, math.prod(shape)))
         return encoding.decode(memoryview(content), dtype, shape)
-    listed, count = _listed(message, dtype), math.prod(shape)
-    if len(listed) > count:
-        raise InvalidArgumentError(f"A constant of shape {list(shape)} lists {len(listed)} values.")
+    count = math.prod(shape)
+    listed = _listed(message, dtype)[:count]  # TensorFlow ignores spare values.
     if dtype is dtypes.string and len(listed):
         budget.admit_bytes(len(listed[-1]) * (count - len(listed)))
     if len(listed) == count:

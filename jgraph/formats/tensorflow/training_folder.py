@@ -23,6 +23,11 @@ def has_weights(prefix: Path) -> bool:
     return os.path.exists(f"{prefix}.index")
 
 
+def prefix_of(path: Path) -> Path:
+    """The prefix of a checkpoint's .index or .data file. Any other path stays as it is."""
+    return path.parent / _PART.sub("", path.name)
+
+
 def files_in(folder: Path, *suffixes: str) -> list[Path]:
     """Hidden files are left out, since macOS puts a ._NAME beside each file that it copies."""
     return sorted(x for x in folder.glob("[!.]*") if x.suffix in suffixes and os.path.isfile(x))
@@ -31,12 +36,12 @@ def files_in(folder: Path, *suffixes: str) -> list[Path]:
 def checkpoint_named(path: Path) -> Path | None:
     """The checkpoint that a prefix or one of its files names. The name of a series stands for its latest."""
     if _PART.search(path.name):
-        return path.with_name(_PART.sub("", path.name)) if os.path.isfile(path) else None
+        return prefix_of(path) if os.path.isfile(path) else None
     if os.path.exists(path):
         return None
     if has_weights(path):
         return path
-    if any(_series(prefix) == path.name for prefix in _checkpoints(path.parent)):
+    if any(_series(prefix) == path.name for prefix in checkpoints_in(path.parent)):
         latest = latest_checkpoint(path.parent)
         if latest is None or _series(latest) != path.name:
             raise InvalidArgumentError(f"The latest checkpoint is {latest}, which is not one of {path}. {_GIVE_PREFIX}")
@@ -49,7 +54,7 @@ def checkpoint_named(path: Path) -> Path | None:
 def latest_checkpoint(folder: Path) -> Path | None:
     """The one that the `checkpoint` file names or, without that file, the only one."""
     recorded = _recorded(folder)
-    return _present(recorded) if recorded else _only(_checkpoints(folder), folder)
+    return _present(recorded) if recorded else _only(checkpoints_in(folder), folder)
 
 
 def graph_for(checkpoint: Path, folder: Path) -> Path:
@@ -74,7 +79,7 @@ def checkpoint_for(meta: Path) -> Path | None:
         _require_current_format(own)
     latest = _recorded(folder)
     if latest is None:
-        served = [each for each in _checkpoints(folder) if each != own and meta in _graphs_for(each, folder)]
+        served = [each for each in checkpoints_in(folder) if each != own and meta in _graphs_for(each, folder)]
         return _only([own] * has_weights(own) + served, folder)
     graphs = _graphs_for(latest, folder)
     if not has_weights(own):
@@ -99,7 +104,7 @@ def _names(paths: Iterable[Path]) -> str:
     return ", ".join(path.name for path in paths)
 
 
-def _checkpoints(folder: Path) -> list[Path]:
+def checkpoints_in(folder: Path) -> list[Path]:
     """Other programs write .index files too, so each must have its data."""
     with_data = {_PART.sub("", shard.name) for shard in folder.glob("*.data-*-of-*")}
     return [index.with_suffix("") for index in files_in(folder, ".index") if index.stem in with_data]

@@ -1,4 +1,4 @@
-"""Reads the variable-length integers that TensorFlow writes outside protobuf messages."""
+"""Reads and writes the variable-length integers that TensorFlow writes outside protobuf messages."""
 
 import struct
 
@@ -13,6 +13,11 @@ def read_varint(data: bytes, start: int) -> tuple[int, int]:
         if byte < 0x80:
             return value, start + k + 1
     raise InvalidArgumentError("A length is cut short.")
+
+
+def varint(value: int) -> bytes:
+    groups = [value >> shift & 0x7F for shift in range(0, value.bit_length() or 1, 7)]
+    return bytes([*(group | 0x80 for group in groups[:-1]), groups[-1]])
 
 
 def split_string_lengths(data: bytes, count: int) -> tuple[bytes, bytes]:

@@ -46,6 +46,22 @@ def _rescaled(standard: Output, scale: Operand, shift: Operand, name: str | None
     return apply("AddV2", apply("Mul", standard, scale), shift, name=name)
 
 
+def _of_type(graph: BaseGraph, dtype: DType, **parameters: Operand) -> list[Output]:
+    """The parameters of a distribution, which must have the type of its draws."""
+    tensors = {name: as_output(value, graph, dtype) for name, value in parameters.items()}
+    for name, x in tensors.items():
+        if x.dtype is not dtype:
+            raise InvalidArgumentError(
+                f"{name} is {x.dtype}, but dtype is {dtype}. Pass dtype='{x.dtype}', or cast it."
+            )
+    return list(tensors.values())
+
+
+def _normal(standard: Output, mean: Operand, stddev: Operand, name: str | None) -> Output:
+    scale, shift = _of_type(standard.graph, standard.dtype, stddev=stddev, mean=mean)
+    return _rescaled(standard, scale, shift, name)
+
+
 def _uniform(
     graph: BaseGraph,
     add: Callable[..., Output],
@@ -57,9 +73,7 @@ def _uniform(
     """`add(suffix, *bounds, **attrs)` adds the op that draws."""
     if maxval is None and dtype.is_integer:
         raise InvalidArgumentError(f"Random {dtype} values need an upper bound. Give `maxval`.")
-    low, high = (as_output(bound, graph, dtype) for bound in (minval, 1 if maxval is None else maxval))
-    if dtype is not low.dtype:
-        raise InvalidArgumentError(f"minval is {low.dtype}, but dtype is {dtype}. Pass that dtype, or cast the bounds.")
+    low, high = _of_type(graph, dtype, minval=minval, maxval=1 if maxval is None else maxval)
     return (
         add("Int", low, high, name=name) if dtype.is_integer else _rescaled(add("", dtype=dtype), high - low, low, name)
     )
@@ -116,7 +130,7 @@ def random_normal(
     """Normally distributed values. Each run draws anew."""
     with adding_ops(shape, mean, stddev, graph=graph) as target:
         standard = apply("RandomStandardNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
-        return _rescaled(standard, stddev, mean, name)
+        return _normal(standard, mean, stddev, name)
 
 
 def stateless_random_normal(
@@ -131,7 +145,7 @@ def stateless_random_normal(
 ) -> Output:
     """As `random_normal`, but always the same for the same seed, which is a tensor of two integers."""
     with adding_ops(shape, seed, mean, stddev, graph=graph) as target:
-        return _rescaled(apply("StatelessRandomNormal", shape, seed, graph=target, dtype=dtype), stddev, mean, name)
+        return _normal(apply("StatelessRandomNormal", shape, seed, graph=target, dtype=dtype), mean, stddev, name)
 
 
 def truncated_normal(
@@ -147,7 +161,7 @@ def truncated_normal(
     """As `random_normal`, but a value two standard deviations or more from the mean is drawn again."""
     with adding_ops(shape, mean, stddev, graph=graph) as target:
         standard = apply("TruncatedNormal", shape, graph=target, dtype=dtype, **_seeds(seed))
-        return _rescaled(standard, stddev, mean, name)
+        return _normal(standard, mean, stddev, name)
 
 
 def _gamma(

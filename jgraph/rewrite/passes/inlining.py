@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from jgraph.control_flow.call_graph import called_by_type
-from jgraph.control_flow.op_types import CALL_OPS
+from jgraph.control_flow.op_types import CALL_OPS, called_by_type
 from jgraph.control_flow.planning import function_plan
 from jgraph.errors import Error
 from jgraph.graph import ARGUMENT, Function, Operation, Output

@@ -23,4 +23,7 @@ class Engine(Protocol):
     def snapshot(self, is_wanted: Callable[[str], bool]) -> dict[str, Array]:
         """The values of the wanted cells by their names, all as the last finished run left them."""
 
+    def restore(self, values: Mapping[str, Array], kept: Collection[str] | None) -> None:
+        """In one step, give cells these values, and empty the rest unless their owners are `kept`. None keeps all."""
+
     def close(self) -> None: ...

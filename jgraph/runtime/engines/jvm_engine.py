@@ -58,6 +58,15 @@ class JvmEngine:
             names = filter(is_wanted, map(str, state.cells().keySet()))
             return {name: buffer.take(buffer.java.put(state.tensor(name)))[0] for name in names}
 
+    def restore(self, values: Mapping[str, Array], kept: Collection[str] | None) -> None:
+        with machine.translated(), channel.borrowed() as buffer:
+            tensors = machine.java_class("java.util.HashMap")()
+            for name, value in values.items():
+                buffer.put([value])
+                tensors.put(name, buffer.java.take()[0])
+            owners = None if kept is None else machine.java_class("java.util.HashSet")(list(kept))
+            interruptibly(self.workspace.restore, tensors, owners)
+
     def close(self) -> None:
         self._callables.clear()
         if not forks.is_inherited():

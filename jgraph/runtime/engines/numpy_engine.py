@@ -19,7 +19,7 @@ from jgraph.errors import (
 )
 from jgraph.program import Array, DType, Entry, Instruction, Program, Subgraph, Value, ValueType, budget, dtypes, shapes
 from jgraph.program.primitive import as_results
-from jgraph.program.primitives.cells import Cell, read_cell, write_cell
+from jgraph.program.primitives.cells import Cell, owner_name, read_cell, write_cell
 from jgraph.program.primitives.control import CASE, WHILE
 from jgraph.program.primitives.lists import list_get, list_pop
 from jgraph.program.tensor_list import TensorList
@@ -68,6 +68,12 @@ class NumpyEngine:
                     f"{name!r} holds a list or a resource, which cannot be stored. Keep a tensor in it."
                 )
         return wanted
+
+    def restore(self, values: Mapping[str, Array], kept: Collection[str] | None) -> None:
+        with self._writing:
+            self._require_open()
+            staying = {name: x for name, x in self._state.items() if kept is None or owner_name(name) in kept}
+            self._state = {**staying, **values}
 
     def close(self) -> None:
         self._closed, self._state = True, {}

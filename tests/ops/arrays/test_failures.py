@@ -75,7 +75,6 @@ MISUSED = {
     "left, right": lambda x: ops.searchsorted(x, x, "middle"),
     "must be bool": lambda x: ops.boolean_mask(x, x),
     "shapes of the mask": lambda x: ops.boolean_mask(x, [True] * 3, 1),
-    "ops.gather": lambda x: x[1:, [0, 1]],
     "too many indices": lambda x: x[0, 0, 0],
     "one ellipsis": lambda x: x[..., ...],
 }

@@ -29,6 +29,7 @@ final class ByName {
     for (int k = 0; k < needed.length; k++) {
       String name = part.inputs().get(k).name();
       needed[k] = arguments[part == entry ? k : position(entry.inputs(), name, "input")];
+      needed[k] = needed[k] == null ? part.defaultOf(k) : needed[k];
       if (needed[k] == null) {
         throw new IllegalArgumentException("The model needs a value for '" + name + "'.");
       }
@@ -51,6 +52,16 @@ final class ByName {
           "The model has no " + what + " '" + name + "'. It has: " + specs(ports).keySet() + ".");
     }
     return alike;
+  }
+
+  static Map<String, Tensor<?>> defaults(Executable entry) {
+    Map<String, Tensor<?>> defaults = new LinkedHashMap<>();
+    for (int k = 0; k < entry.inputs().size(); k++) {
+      if (entry.defaultOf(k) != null) {
+        defaults.put(entry.inputs().get(k).name(), new Tensor<>(entry.defaultOf(k)));
+      }
+    }
+    return Collections.unmodifiableMap(defaults);
   }
 
   static Executable defaultEntry(LoadedProgram program) {

@@ -48,7 +48,7 @@ record Compilation(List<?> ends, List<?> targets, List<?> signatures, List<?> me
         .toList();
   }
 
-  private static List<?> pairs(Map<String, ?> map) {
+  static List<?> pairs(Map<String, ?> map) {
     return map.entrySet().stream().map(item -> List.of(item.getKey(), item.getValue())).toList();
   }
 

@@ -18,6 +18,13 @@ final class CompiledSignatures {
     this.folder = folder;
   }
 
+  /** A SavedModel with no signature may have been compiled for its traced {@code __call__}. */
+  private List<Executable> entries() {
+    return model.program().entries().stream()
+        .filter(entry -> folder.signatures.containsKey(entry.name()))
+        .toList();
+  }
+
   boolean writesState() {
     return model.program().entries().stream().anyMatch(Executable::writesState);
   }
@@ -28,9 +35,9 @@ final class CompiledSignatures {
       return null;
     }
     List<String> fed = namesOf(request.feeds()), fetched = namesOf(request.fetches());
-    for (Executable entry : model.program().entries()) {
+    for (Executable entry : entries()) {
       Signature signature = folder.signatures.get(entry.name());
-      Executable part = partFor(entry, fetched);
+      Executable part = partFor(entry, fed, fetched);
       if (part != null && tensorsOf(entry.inputs(), signature.getInputs()).containsAll(fed)) {
         int[] feeds = positions(tensorsOf(part.inputs(), signature.getInputs()), fed);
         int[] fetches = positions(fetched, tensorsOf(part.outputs(), signature.getOutputs()));
@@ -52,9 +59,9 @@ final class CompiledSignatures {
     if (!fed.stream().allMatch(this::mustBeFed)) {
       return;
     }
-    for (Executable entry : model.program().entries()) {
+    for (Executable entry : entries()) {
       Map<String, TensorDescription> inputs = folder.signatures.get(entry.name()).getInputs();
-      Executable part = partFor(entry, fetched);
+      Executable part = partFor(entry, fed, fetched);
       for (Executable.Port input : part == null ? List.<Executable.Port>of() : part.inputs()) {
         String tensor = tensorsOf(List.of(input), inputs).get(0);
         if (!fed.contains(tensor) && mustBeFed(tensor)) {
@@ -68,7 +75,7 @@ final class CompiledSignatures {
   }
 
   private void requireTensor(String name) {
-    if (folder.opType(nodeOf(name)) == null
+    if (!mayExist(nodeOf(name))
         || !name.matches(".*:\\d+")
         || mustBeFed(name) && !name.matches(".*:0+")) {
       throw new IllegalArgumentException(
@@ -76,6 +83,17 @@ final class CompiledSignatures {
               "The graph has no tensor named '%s'. Its signatures are: %s.",
               name, folder.signatures.values()));
     }
+  }
+
+  /** Only Python knows the nodes inside a call, whose names start with that of the call. */
+  private boolean mayExist(String node) {
+    for (int end = node.indexOf('/'); end >= 0; end = node.indexOf('/', end + 1)) {
+      String outer = folder.opType(node.substring(0, end));
+      if (outer != null && outer.endsWith("PartitionedCall")) {
+        return true;
+      }
+    }
+    return folder.opType(node) != null;
   }
 
   private boolean mustBeFed(String tensor) {
@@ -87,7 +105,7 @@ final class CompiledSignatures {
   }
 
   /** Null unless the entry point gives all those tensors. */
-  private Executable partFor(Executable entry, List<String> fetched) {
+  private Executable partFor(Executable entry, List<String> fed, List<String> fetched) {
     Signature signature = folder.signatures.get(entry.name());
     int[] wanted = positions(fetched, tensorsOf(entry.outputs(), signature.getOutputs()));
     if (wanted == null) {
@@ -95,7 +113,11 @@ final class CompiledSignatures {
     }
     BitSet outputs = new BitSet();
     Arrays.stream(wanted).forEach(outputs::set);
-    return entry.only(outputs);
+    Map<String, TensorDescription> inputs = signature.getInputs();
+    return entry
+        .only(outputs)
+        .withDefaults(
+            key -> !inputs.containsKey(key) || fed.contains(withIndex(inputs.get(key).name)));
   }
 
   private static List<String> tensorsOf(

@@ -89,7 +89,7 @@ final class Invocation {
 
   RowDependence rowDependence() {
     try {
-      Executable part = part();
+      Executable part = part().withDefaults(this::isFed);
       RowAnalysis analysis = new RowAnalysis(part);
       boolean isProved =
           analysis.provesIndependence(part.inputs().stream().mapToInt(this::rank).toArray());
@@ -100,6 +100,12 @@ final class Invocation {
     } catch (EngineException failure) {
       throw Failures.of(failure);
     }
+  }
+
+  private boolean isFed(String input) {
+    int position = ByName.position(entry.inputs(), input, "input");
+    return inputs.keySet().stream()
+        .anyMatch(name -> ByName.position(entry.inputs(), name, "input") == position);
   }
 
   private int rank(Executable.Port input) {

@@ -358,6 +358,21 @@ public final class Model implements AutoCloseable, Serializable {
     return Collections.unmodifiableMap(entries);
   }
 
+  /** {@return the inputs of the default entry point that a run may leave out, with their values} */
+  public Map<String, Tensor<?>> defaults() {
+    return ByName.defaults(ByName.defaultEntry(program()));
+  }
+
+  /**
+   * As {@link #defaults()}, for any entry point.
+   *
+   * @param entryPoint the name of an entry point
+   * @return its optional inputs, with the values that they have when they are left out
+   */
+  public Map<String, Tensor<?>> defaults(String entryPoint) {
+    return ByName.defaults(ByName.entry(program(), entryPoint));
+  }
+
   /** {@return the options that it was loaded with} */
   public Options options() {
     return options;
@@ -637,8 +652,9 @@ public final class Model implements AutoCloseable, Serializable {
 
     /**
      * Tells whether it is safe to run rows in batches, by reading the program that gives the chosen
-     * outputs. Nothing runs. Feed an input first only if the model leaves its rank unknown: the
-     * answer then holds for inputs of that rank.
+     * outputs. Nothing runs. Feed an input first if the model leaves its rank unknown: the answer
+     * then holds for inputs of that rank. An optional input counts as its default unless you feed
+     * it first.
      *
      * @return what a row's outputs may depend on
      */

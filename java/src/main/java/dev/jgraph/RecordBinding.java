@@ -37,8 +37,9 @@ final class RecordBinding<O> {
     Map<Port, RecordComponent> fetched = matched(outputType, entry.outputs(), "output");
     BitSet wanted = new BitSet();
     fetched.keySet().forEach(port -> wanted.set(entry.outputs().indexOf(port)));
-    part =
+    Executable needed =
         wanted.isEmpty() || fetched.size() == entry.outputs().size() ? entry : entry.only(wanted);
+    part = needed.withDefaults(fed.keySet().stream().map(Port::name).toList()::contains);
 
     boolean isRow = !(hasFullRanks(fed, fetched) && hasBatchAxis(fed, fetched));
     inputs = new BoundComponent[part.inputs().size()];

@@ -10,6 +10,7 @@ import dev.jgraph.engine.core.Limits;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.runtime.Executable;
 import dev.jgraph.engine.runtime.State;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -208,6 +209,49 @@ public final class Session implements AutoCloseable {
     return Compilation.of(signatures, metadata).run(graph.get(), state());
   }
 
+  /**
+   * Writes a TensorFlow checkpoint, whose keys are the names of the variables. It also holds the
+   * random counters and the mutable tables, so a run that resumes from it equals one that never
+   * stopped. An older checkpoint of that prefix is replaced whole or not at all.
+   *
+   * @param prefix what the paths of the checkpoint's files start with
+   * @param variables the only variables to save, or none to save the whole state
+   * @throws IllegalStateException if a variable has no value
+   */
+  public void save(Path prefix, Operand<?>... variables) {
+    new Checkpoints(this, prefix, variables).save();
+  }
+
+  /**
+   * As {@link #save(Path, Operand...)}, for the whole state.
+   *
+   * @param prefix what the paths of the checkpoint's files start with
+   */
+  public void save(String prefix) {
+    save(Path.of(prefix));
+  }
+
+  /**
+   * Takes on the state that a checkpoint holds, in one step. If that fails, nothing changes.
+   *
+   * @param prefix what the paths of the checkpoint's files start with
+   * @param variables the only variables to restore, or none to restore the whole state
+   * @throws IllegalArgumentException if the checkpoint has a variable with another type or shape
+   * @throws TensorFlowException if the checkpoint is missing or damaged, or lacks a variable
+   */
+  public void restore(Path prefix, Operand<?>... variables) {
+    new Checkpoints(this, prefix, variables).restore();
+  }
+
+  /**
+   * As {@link #restore(Path, Operand...)}, for the whole state.
+   *
+   * @param prefix what the paths of the checkpoint's files start with
+   */
+  public void restore(String prefix) {
+    restore(Path.of(prefix));
+  }
+
   private State state() {
     try {
       return workspace.state();
@@ -251,14 +295,19 @@ public final class Session implements AutoCloseable {
                 request.checkNumerics,
                 List.copyOf(workspace.state().initialized()),
                 List.copyOf(held.keySet()));
-    workspace.remotes().request(Graph.texts(compiled.get(1)));
-    Pieces program = Pieces.of((byte[]) compiled.get(0));
-    Executable entry = workspace.load(program, held, Limits.configured()).entries().get(0);
+    Executable entry = load(compiled, held);
     return new Plan(
         "session",
         entry,
         IntStream.range(0, entry.inputs().size()).toArray(),
         IntStream.range(0, entry.outputs().size()).toArray());
+  }
+
+  /** Loads a program of one entry point, as Python returns it, and runs its init ops. */
+  Executable load(List<?> compiled, Map<String, NdArray> held) {
+    workspace.remotes().request(Graph.texts(compiled.get(1)));
+    Pieces program = Pieces.of((byte[]) compiled.get(0));
+    return workspace.load(program, held, Limits.configured()).entries().get(0);
   }
 
   private static List<Object> references(List<Object> items) {

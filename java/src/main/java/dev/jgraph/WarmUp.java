@@ -59,6 +59,7 @@ final class WarmUp {
     boolean mayLoop = entry.entry().subgraphs.size() > 1;
     try {
       NdArray[] zeros = entry.inputs().stream().map(WarmUp::smallestInput).toArray(NdArray[]::new);
+      Arrays.setAll(zeros, k -> entry.defaultOf(k) == null ? zeros[k] : entry.defaultOf(k));
       return repeat(entry, dryRun -> dryRun.apply(zeros), mayLoop ? LOOP_SECONDS : limit);
     } catch (EngineException failure) {
       if (failure.code() == EngineException.CANCELLED) {

@@ -121,6 +121,16 @@ public final class Workspace {
     }
   }
 
+  /**
+   * In one step, gives cells these values, and empties the others.
+   *
+   * @param kept the variables and tables whose other cells stay as they are, or null for all
+   */
+  public void restore(Map<String, NdArray> values, Set<String> kept) {
+    requireOpen();
+    exclusively(() -> {}, () -> update(present -> present.restored(values, kept)));
+  }
+
   /** Only for a caller that runs {@link #exclusively}. A closed workspace stays closed. */
   public void update(UnaryOperator<State> change) {
     State present = state.get();

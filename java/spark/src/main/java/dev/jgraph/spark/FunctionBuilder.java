@@ -37,7 +37,8 @@ final class FunctionBuilder {
         "'" + name + "' cannot name a function. Use letters, digits and underscores.");
     this.name = name;
     ports = Ports.of(loaded, request.entryPoint());
-    Collection<String> known = ports.inputs().keySet();
+    Collection<String> known =
+        ports.required().isEmpty() ? ports.inputs().keySet() : ports.required();
     require(
         request.inputs() != null || known.size() < 2,
         "The model has the inputs " + known + ". List them in the order of the arguments.");

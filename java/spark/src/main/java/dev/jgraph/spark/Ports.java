@@ -5,28 +5,38 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeSet;
 import org.apache.spark.sql.types.StructField;
 
 /** The inputs and outputs of an entry point, found by the names that a user gives. */
-record Ports(Map<String, Model.TensorSpec> inputs, Map<String, Model.TensorSpec> outputs) {
+record Ports(
+    Map<String, Model.TensorSpec> inputs,
+    Map<String, Model.TensorSpec> outputs,
+    Set<String> optional) {
   /** The entry point is the default one if null. */
   static Ports of(Model model, String entryPoint) {
     if (entryPoint == null) {
-      return new Ports(model.inputs(), model.outputs());
+      return new Ports(model.inputs(), model.outputs(), model.defaults().keySet());
     }
-    Model.EntryPoint found =
-        model.entryPoints().get(named(model.entryPoints(), entryPoint, "entry point"));
-    return new Ports(found.inputs(), found.outputs());
+    String name = named(model.entryPoints(), entryPoint, "entry point");
+    Model.EntryPoint found = model.entryPoints().get(name);
+    return new Ports(found.inputs(), found.outputs(), model.defaults(name).keySet());
   }
 
-  /** Checks that the names stand for all of the inputs, each once. */
+  /** The inputs that have no default. */
+  List<String> required() {
+    return inputs.keySet().stream().filter(name -> !optional.contains(name)).toList();
+  }
+
+  /** Checks that the names stand for inputs, each once, and for all that are required. */
   void requireAllInputs(Collection<String> names) {
     TreeSet<String> unfed = new TreeSet<>(inputs.keySet());
     for (String name : names) {
       String port = named(inputs, name, "input");
       require(unfed.remove(port), "The input '" + port + "' is given twice.");
     }
+    unfed.removeAll(optional);
     require(unfed.isEmpty(), "The model needs a column for each of " + unfed + ".");
     require(!names.isEmpty(), "The model has no inputs, so there is nothing to score.");
   }

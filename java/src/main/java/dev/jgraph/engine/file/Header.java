@@ -184,6 +184,26 @@ public final class Header {
       return part;
     }
 
+    /** The same verified entry, with the optional inputs at those positions made constants. */
+    public Entry withDefaults(BitSet omitted) {
+      Subgraph body = subgraphs.get(0);
+      BitSet keptInputs = all(inputs.size());
+      keptInputs.andNot(omitted);
+      Entry bound = part(keptInputs, all(body.instructions.size()), all(outputs.size()));
+      int[] parameters = body.parameters.indices();
+      for (int k : omitted.stream().toArray()) {
+        Value constant = values.get(values.get(parameters[k]).defaultValue.intValue());
+        bound.values.set(parameters[k], constant);
+      }
+      return bound;
+    }
+
+    private static BitSet all(int count) {
+      BitSet all = new BitSet();
+      all.set(0, count);
+      return all;
+    }
+
     /** Whether this part has left nothing of the whole out. */
     public boolean isAsLargeAs(Entry whole) {
       return inputs.equals(whole.inputs)
@@ -215,6 +235,9 @@ public final class Header {
     /** Null unless it is a constant. */
     public Long weight;
 
+    /** For an optional input, the number of the constant that stands for it. Otherwise null. */
+    public Long defaultValue;
+
     Value(WireReader in) {
       Numbers sizes = new Numbers();
       boolean unknownRank = false;
@@ -225,6 +248,7 @@ public final class Header {
           case 2 -> in.integers(sizes);
           case 3 -> unknownRank = in.integer() != 0;
           case 4 -> weight = in.integer();
+          case 5 -> defaultValue = in.integer();
           default -> in.skip();
         }
       }

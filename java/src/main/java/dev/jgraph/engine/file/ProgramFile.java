@@ -92,6 +92,12 @@ public final class ProgramFile {
     BitSet found = new BitSet();
     for (List<Header.Entry> entries : List.of(header.entries, header.initializers)) {
       for (Header.Entry entry : entries) {
+        for (Header.Value value : entry.values) {
+          Long number = value.defaultValue;
+          if (number != null && number >= 0 && number < entry.values.size()) {
+            mark(entry, new int[] {number.intValue()}, null, found);
+          }
+        }
         for (Header.Subgraph subgraph : entry.subgraphs) {
           mark(entry, subgraph.results.indices(), null, found);
           for (Header.Instruction instruction : subgraph.instructions) {

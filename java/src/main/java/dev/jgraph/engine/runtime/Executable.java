@@ -14,9 +14,11 @@ import dev.jgraph.engine.file.Header;
 import dev.jgraph.engine.file.ProgramFile;
 import dev.jgraph.engine.file.Slicer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 
 /** An entry point, bound to the state of a workspace. Threads may share one. */
 public final class Executable {
@@ -35,6 +37,9 @@ public final class Executable {
   private final List<Port> outputs;
   private final Linker linked;
 
+  /** For each input, its value if it is left out, or null if it must be given. */
+  private final NdArray[] defaults;
+
   public Executable(Workspace workspace, Header.Entry entry, ProgramFile file, Limits limits) {
     linked =
         workspace.functions.isEmpty()
@@ -47,6 +52,24 @@ public final class Executable {
     this.file = file;
     inputs = ports(entry, entry.inputs, linked.body.parameters);
     outputs = ports(entry, entry.outputs, linked.body.results);
+    defaults = new NdArray[inputs.size()];
+    Arrays.setAll(defaults, k -> verifiedDefault(entry.values.get(linked.body.parameters[k])));
+  }
+
+  private NdArray verifiedDefault(Header.Value input) {
+    Long number = input.defaultValue;
+    if (number == null) {
+      return null;
+    }
+    if (number < 0 || number >= entry.values.size()) {
+      throw EngineException.damaged("there is no value " + number);
+    }
+    Long weight = entry.values.get(number.intValue()).weight;
+    NdArray value = weight == null ? null : file.weights[weight.intValue()];
+    if (value == null || value.dtype != input.dtype || !Shapes.matches(input.shape, value.shape)) {
+      throw EngineException.damaged("a default does not fit its input");
+    }
+    return value;
   }
 
   private static List<Port> ports(Header.Entry entry, List<String> names, int[] slots) {
@@ -84,6 +107,20 @@ public final class Executable {
 
   public List<Port> outputs() {
     return outputs;
+  }
+
+  /** The value that the input at that position has if it is left out, or null if it has none. */
+  public NdArray defaultOf(int input) {
+    return defaults[input];
+  }
+
+  /** The same with no inputs for the optional ones that are not given, which become constants. */
+  public Executable withDefaults(Predicate<String> isGiven) {
+    BitSet omitted = new BitSet();
+    for (int k = 0; k < defaults.length; k++) {
+      omitted.set(k, defaults[k] != null && !isGiven.test(inputs.get(k).name()));
+    }
+    return omitted.isEmpty() ? this : linked(entry.withDefaults(omitted));
   }
 
   /** The part that gives the outputs at those positions, with only the inputs that it needs. */

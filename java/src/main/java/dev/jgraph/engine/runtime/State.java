@@ -24,6 +24,16 @@ public record State(Map<String, Object> cells, Set<String> initialized) {
     return new State(next, initialized);
   }
 
+  /**
+   * See {@link dev.jgraph.engine.Workspace#restore}. A member's name is its owner's, and "#key".
+   */
+  public State restored(Map<String, NdArray> values, Set<String> kept) {
+    Map<String, Object> next = new HashMap<>(cells);
+    next.keySet().removeIf(name -> kept != null && !kept.contains(name.split("#", 2)[0]));
+    next.putAll(values);
+    return new State(next, initialized);
+  }
+
   public State withInitialized(String initializer) {
     Set<String> next = new HashSet<>(initialized);
     next.add(initializer);
