@@ -37,6 +37,18 @@ def linear_algebra(b):
     b.observe(result, ulps(dtype, 3 * max(order), scale=8))
 
 
+@step(2)
+def orthogonal(b):
+    """The engines choose the signs of vectors, and a basis for equal values, so only those of QR are compared."""
+    dtype, name, rows = b.choice([float64, complex128]), b.choice(["qr", "svd", "eigh"]), b.dim(17)
+    columns = rows if name == "eigh" else b.dim(17)
+    arrays = _dominant(b, dtype, (*b.dims(b.randrange(3), 6), rows, columns), np.eye)
+    matrix, tolerance = b.given(arrays, may_be_spoiled=False), ulps(float64, 3 * max(*rows, *columns), scale=8)
+    results = b.emit(name, matrix, **{"full" if name == "qr" else "vectors": b.chance()})
+    for result in results if name == "qr" else results[:1]:
+        b.observe(result, tolerance)
+
+
 @step(1)
 def fourier(b):
     length = b.dim(520)

@@ -112,6 +112,7 @@ def keeping_zeros(x, size):
 
 
 APART = {
+    "decompositions": lambda x: ops.qr(x)[1] @ ops.svd(x)[2] * ops.eigvalsh(x[:, :, :4])[:, None],
     "own row by coordinates": by_coordinates,
     "own row by offsets": by_offsets,
     "time major": time_major,
@@ -145,6 +146,7 @@ APART = {
     "variable": lambda x: x * x.graph.variable(2.0),
 }
 MIXING = {
+    "decomposition of the batch": lambda x: ops.qr(x[:, 0])[0],
     "first row by coordinates": lambda x: by_coordinates(x, lambda position: position * 0),
     "every other row by coordinates": lambda x: by_coordinates(x, lambda position: position // 2),
     "last rows by coordinates": lambda x: by_coordinates(x, lambda position: position[::-1]),

@@ -1,6 +1,7 @@
 """Helpers for batches of matrices. Those on Values are for lowerings, and those on Outputs are for gradients."""
 
 from jgraph.graph import Output, apply
+from jgraph.ops.math import real_math
 from jgraph.program import Value, dtypes, prims as p
 
 
@@ -12,6 +13,10 @@ def batch_sizes(x: Value, axes: int = 2, what: str = "the matrix") -> Value:
 
 def in_double(x: Value) -> Value:
     return p.cast(x, dtypes.complex128 if x.dtype.is_complex else dtypes.float64)
+
+
+def magnitudes(x: Value) -> Value:
+    return real_math.hypot(p.real(x), p.imag(x)) if x.dtype.is_complex else p.absolute(x)
 
 
 def adjoint_of(matrix: Value) -> Value:
@@ -54,6 +59,12 @@ def nan_where(fails: Value, matrices: Value) -> Value:
 
 def batch_product(x: Output, y: Output, adjoint_x: bool = False, adjoint_y: bool = False) -> Output:
     return apply("BatchMatMulV2", x, y, adj_x=adjoint_x, adj_y=adjoint_y)
+
+
+def adjoint(x: Output) -> Output:
+    rank = apply("Rank", x)
+    order = apply("ConcatV2", [apply("Range", 0, rank - 2, 1), rank - [1, 2]], 0)
+    return apply("ConjugateTranspose" if x.dtype.is_complex else "Transpose", x, order)
 
 
 def triangle(x: Output, *, lower: bool) -> Output:

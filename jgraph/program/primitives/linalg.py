@@ -14,7 +14,7 @@ from jgraph.program.values import Value, ValueType
 _DOUBLES = (float64, complex128)
 
 
-def _square(matrix: Value) -> Shape:
+def square_shape(matrix: Value) -> Shape:
     require_rank(matrix, "the matrix", 2)
     if matrix.shape is None:
         return None
@@ -32,7 +32,7 @@ def _stacked(matrices: Array) -> Array:
 
 
 def _lu_type(matrix: Value) -> list[ValueType]:
-    shape = _square(matrix)
+    shape = square_shape(matrix)
     return [ValueType(common_dtype(matrix, among=_DOUBLES), shape), ValueType(int64, shape and shape[:-1])]
 
 
@@ -55,7 +55,7 @@ def lu(matrix: Array) -> list[Array]:
     return [factors.reshape(matrix.shape), rows.reshape(matrix.shape[:-1])]
 
 
-@primitive(lambda matrix: ValueType(common_dtype(matrix, among=_DOUBLES), _square(matrix)))
+@primitive(lambda matrix: ValueType(common_dtype(matrix, among=_DOUBLES), square_shape(matrix)))
 def cholesky(matrix: Array) -> Array:
     """The lower factor, from the lower triangle alone. That is all NaN unless the matrix is positive definite."""
     factor = np.tril(_stacked(matrix))
@@ -87,7 +87,7 @@ def _for_each_system(matrix: Array, rhs: Array) -> Array:
     return np.broadcast_to(rhs, np.broadcast_shapes(matrix.shape[:-2], rhs.shape[:-2]) + rhs.shape[-2:]).copy()
 
 
-@primitive(lambda matrix, rhs, **_: _solution_type(matrix, _square(matrix), rhs))
+@primitive(lambda matrix, rhs, **_: _solution_type(matrix, square_shape(matrix), rhs))
 def solve_triangular(matrix: Array, rhs: Array, *, lower: bool, unit: bool) -> Array:
     """Reads one triangle alone, and if `unit`, takes its diagonal for ones. The batch axes broadcast."""
     x, order = _for_each_system(matrix, rhs), matrix.shape[-1]

@@ -58,6 +58,7 @@ final class Rules {
       case "accumulate" -> accumulate(in);
       case "softmax", "argsort" -> along(in.data(0), in.data(0).rank() - 1);
       case "fourier" -> ShapingRules.resized(in.data(0), in.data(0).rank() - 1, Size.ANY);
+      case "qr", "svd", "eigh" -> decomposition(in.data(0));
       case "matmul" ->
           product(in, in.attributes().flag("transpose_a"), in.attributes().flag("transpose_b"));
       case "integer_matmul" -> product(in, false, false);
@@ -169,6 +170,12 @@ final class Rules {
       parts.add(ShapingRules.resized(Tensor.of(shape), rank - 1 - side, Size.ONE));
     }
     return broadcast(parts);
+  }
+
+  /** Each result has a matrix for each of the operand's. */
+  private static Tensor decomposition(Tensor x) {
+    Tensor anyRows = ShapingRules.resized(x, x.rank() - 2, Size.ANY);
+    return ShapingRules.resized(anyRows, x.rank() - 1, Size.ANY);
   }
 
   private static Tensor treeEnsemble(Operands in) {

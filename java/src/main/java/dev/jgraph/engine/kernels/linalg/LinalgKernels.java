@@ -33,6 +33,18 @@ public final class LinalgKernels {
         yield call ->
             solve(diagonals(call.tensor(0)), call.tensor(1), (a, x) -> sweep(a, x, pivoting));
       }
+      case "qr" -> {
+        boolean full = attributes.flag("full");
+        yield call -> Decompositions.qr(matrices(call.tensor(0), "the matrix"), full);
+      }
+      case "svd" -> {
+        boolean vectors = attributes.flag("vectors");
+        yield call -> Decompositions.svd(matrices(call.tensor(0), "the matrix"), vectors);
+      }
+      case "eigh" -> {
+        boolean vectors = attributes.flag("vectors");
+        yield call -> Decompositions.eigh(square(call.tensor(0)), vectors);
+      }
       default -> null;
     };
   }

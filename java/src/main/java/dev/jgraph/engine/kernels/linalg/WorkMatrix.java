@@ -37,9 +37,51 @@ final class WorkMatrix {
     return new WorkMatrix(x.dtype, x.dim(-2), x.dim(-1));
   }
 
+  /** A real matrix of one row. */
+  static WorkMatrix row(double[] elements) {
+    WorkMatrix row = new WorkMatrix(DType.FLOAT64, 1, elements.length);
+    row.load(elements, 0);
+    return row;
+  }
+
   /** Zeros of the same type. */
   WorkMatrix blank(int newRows, int newColumns) {
     return new WorkMatrix(dtype, newRows, newColumns);
+  }
+
+  /** Ones on the diagonal, in a matrix of the same type. */
+  WorkMatrix identity(int newRows, int newColumns) {
+    WorkMatrix identity = blank(newRows, newColumns);
+    for (int k = 0; k < Math.min(newRows, newColumns); k++) {
+      identity.set(identity.at(k, k), 1, 0);
+    }
+    return identity;
+  }
+
+  WorkMatrix adjoint() {
+    WorkMatrix adjoint = blank(columns, rows);
+    for (int row = 0; row < rows; row++) {
+      for (int column = 0; column < columns; column++) {
+        adjoint.set(adjoint.at(column, row), real(at(row, column)), -imaginary(at(row, column)));
+      }
+    }
+    return adjoint;
+  }
+
+  /** The largest size of a real or an imaginary part. It is NaN if any part is. */
+  double largestPart() {
+    double largest = 0;
+    for (double value : values) {
+      largest = Math.max(largest, Math.abs(value));
+    }
+    return largest;
+  }
+
+  /** Multiplies every element by 2 to this power. */
+  void scale(int exponent) {
+    for (int k = 0; exponent != 0 && k < values.length; k++) {
+      values[k] = Math.scalb(values[k], exponent);
+    }
   }
 
   /** Takes on one of the matrices that lie end to end in {@code stack}. */
@@ -94,17 +136,37 @@ final class WorkMatrix {
     }
   }
 
+  void negateRow(int row) {
+    for (int k = row * columns * parts; k < (row + 1) * columns * parts; k++) {
+      values[k] = -values[k];
+    }
+  }
+
+  void rotateRows(int first, int second, Rotation by) {
+    int width = columns * parts;
+    double cos = by.cos(), sin = by.sin();
+    for (int k = 0; k < width; k++) {
+      double x = values[first * width + k], y = values[second * width + k];
+      values[first * width + k] = cos * x + sin * y;
+      values[second * width + k] = cos * y - sin * x;
+    }
+  }
+
   /** Subtracts from a run of elements another run times an element of {@code factors}. */
   void subtractMultiple(int target, int source, int count, WorkMatrix factors, int factor) {
-    double re = factors.real(factor), im = factors.imaginary(factor);
+    subtractMultiple(target, this, source, count, factors.real(factor), factors.imaginary(factor));
+  }
+
+  /** Subtracts from a run of elements a run of {@code other} times a number. */
+  void subtractMultiple(int target, WorkMatrix other, int source, int count, double re, double im) {
     if (parts == 1) {
       for (int k = 0; k < count; k++) {
-        values[target + k] -= re * values[source + k];
+        values[target + k] -= re * other.values[source + k];
       }
       return;
     }
     for (int k = 0; k < count; k++) {
-      double a = real(source + k), b = imaginary(source + k);
+      double a = other.real(source + k), b = other.imaginary(source + k);
       values[2 * (target + k)] -= re * a - im * b;
       values[2 * (target + k) + 1] -= re * b + im * a;
     }
@@ -112,13 +174,19 @@ final class WorkMatrix {
 
   /** Subtracts from one element the dot product of a run with the conjugate of another. */
   void subtractDot(int target, int first, int conjugated, int count) {
+    subtractDot(target, this, first, this, conjugated, count);
+  }
+
+  /** The same, for a run of {@code x} and a run of {@code y}. */
+  void subtractDot(int target, WorkMatrix x, int first, WorkMatrix y, int conjugated, int count) {
     double re = real(target), im = imaginary(target);
     for (int k = 0; k < count * parts; k++) {
-      re -= values[first * parts + k] * values[conjugated * parts + k];
+      re -= x.values[first * parts + k] * y.values[conjugated * parts + k];
     }
     for (int k = 0; parts == 2 && k < count; k++) {
       im -=
-          imaginary(first + k) * real(conjugated + k) - real(first + k) * imaginary(conjugated + k);
+          x.imaginary(first + k) * y.real(conjugated + k)
+              - x.real(first + k) * y.imaginary(conjugated + k);
     }
     set(target, re, im);
   }
