@@ -8,6 +8,12 @@ from jgraph import ops
 IMAGES = sample((2, 5, 7, 3))
 BOXES = np.array([[0, 0, 1, 1], [0.9, 0.8, 0.1, 0.3], [-0.3, 0.2, 1.2, 1.5], [0.125, 0.25, 0.625, 0.25]], np.float32)
 INDICES = [1, 0, 1, 1]
+EDGE_CASES = [
+    (sample((2, 5, 7, 1), "uint8", 0, 255), BOXES, INDICES, [1, 3]),
+    (sample((2, 1, 1, 2), "float64"), BOXES, INDICES, [2, 1]),
+    (sample((2, 30, 41, 1), "float16"), BOXES, INDICES, [24, 24]),
+    (IMAGES, BOXES[:0], np.zeros(0, np.int32), [2, 2]),
+]
 
 
 def both_methods(*operands):
@@ -17,20 +23,19 @@ def both_methods(*operands):
 
 
 def test_crops():
-    check(both_methods, IMAGES, BOXES, INDICES, [4, 6], gradient=False)
+    check(both_methods, IMAGES, BOXES, INDICES, [4, 6])
 
 
-@pytest.mark.parametrize(
-    "operands",
-    [
-        (sample((2, 5, 7, 1), "uint8", 0, 255), BOXES, INDICES, [1, 3]),
-        (sample((2, 1, 1, 2), "float64"), BOXES, INDICES, [2, 1]),
-        (sample((2, 30, 41, 1), "float16"), BOXES, INDICES, [24, 24]),
-        (IMAGES, BOXES[:0], np.zeros(0, np.int32), [2, 2]),
-    ],
-)
+@pytest.mark.parametrize("operands", EDGE_CASES)
 def test_types_and_sizes(operands):
     check(both_methods, *operands, gradient=False, known=("nothing",))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("operands", EDGE_CASES)
+def test_gradients_of_types_and_sizes(operands):
+    tolerance = 2e-5 if operands[0].dtype == "float64" else None  # The op computes in float32.
+    check(both_methods, *operands, known=("nothing",), tolerance=tolerance)
 
 
 def test_function():
