@@ -63,6 +63,12 @@ from jgraph.ops.functions import py_function as py_function
 from jgraph.ops.images.colors import hsv_to_rgb as hsv_to_rgb
 from jgraph.ops.images.colors import rgb_to_hsv as rgb_to_hsv
 from jgraph.ops.images.cropping import crop_and_resize as crop_and_resize
+from jgraph.ops.images.decoding import decode_bmp as decode_bmp
+from jgraph.ops.images.decoding import decode_gif as decode_gif
+from jgraph.ops.images.decoding import decode_image as decode_image
+from jgraph.ops.images.decoding import decode_jpeg as decode_jpeg
+from jgraph.ops.images.decoding import decode_png as decode_png
+from jgraph.ops.images.projective import projective_transform as projective_transform
 from jgraph.ops.images.resizing import resize as resize
 from jgraph.ops.images.suppression import non_max_suppression as non_max_suppression
 from jgraph.ops.linalg.contractions import einsum as einsum
@@ -74,6 +80,12 @@ from jgraph.ops.linalg.diagonals import band_part as band_part
 from jgraph.ops.linalg.diagonals import diag as diag
 from jgraph.ops.linalg.diagonals import diag_part as diag_part
 from jgraph.ops.linalg.diagonals import set_diag as set_diag
+from jgraph.ops.linalg.least_squares import lstsq as lstsq
+from jgraph.ops.linalg.least_squares import pinv as pinv
+from jgraph.ops.linalg.orthogonal import eigh as eigh
+from jgraph.ops.linalg.orthogonal import eigvalsh as eigvalsh
+from jgraph.ops.linalg.orthogonal import qr as qr
+from jgraph.ops.linalg.orthogonal import svd as svd
 from jgraph.ops.linalg.products import cross as cross
 from jgraph.ops.linalg.products import matmul as matmul
 from jgraph.ops.linalg.products import tensordot as tensordot
@@ -188,6 +200,7 @@ from jgraph.ops.nn.ctc_loss import ctc_loss as ctc_loss
 from jgraph.ops.nn.image_patches import extract_patches as extract_patches
 from jgraph.ops.nn.max_pools import max_pool as max_pool
 from jgraph.ops.nn.max_pools import max_pool2d as max_pool2d
+from jgraph.ops.nn.morphology import dilation2d as dilation2d
 from jgraph.ops.nn.normalization import batch_normalization as batch_normalization
 from jgraph.ops.nn.normalization import l2_loss as l2_loss
 from jgraph.ops.nn.normalization import l2_normalize as l2_normalize
@@ -314,19 +327,27 @@ __all__ = [
     "ctc_loss",
     "cumprod",
     "cumsum",
+    "decode_bmp",
     "decode_csv",
+    "decode_gif",
+    "decode_image",
+    "decode_jpeg",
+    "decode_png",
     "depth_to_space",
     "depthwise_conv2d",
     "det",
     "diag",
     "diag_part",
     "digamma",
+    "dilation2d",
     "divide",
     "divide_no_nan",
     "dropout",
     "dynamic_partition",
     "dynamic_stitch",
     "edit_distance",
+    "eigh",
+    "eigvalsh",
     "einsum",
     "elu",
     "ensure_shape",
@@ -383,6 +404,7 @@ __all__ = [
     "logical_or",
     "logical_xor",
     "lookup",
+    "lstsq",
     "lu",
     "map_fn",
     "matmul",
@@ -402,9 +424,12 @@ __all__ = [
     "ones",
     "ones_like",
     "pad",
+    "pinv",
     "polygamma",
     "pow",
+    "projective_transform",
     "py_function",
+    "qr",
     "random_gamma",
     "random_normal",
     "random_poisson",
@@ -490,6 +515,7 @@ __all__ = [
     "string_to_number",
     "substr",
     "subtract",
+    "svd",
     "tan",
     "tanh",
     "tensor_scatter_nd_add",

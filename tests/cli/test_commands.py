@@ -41,10 +41,10 @@ def test_inspect_fails_for_a_compiled_model_that_does_not_load(cli):
 
 def test_inspect_lists_every_op_that_stops_a_model(cli, tmp_path):
     (tmp_path / "odd.pbtxt").write_text(
-        'node { name: "a" op: "DecodeJpeg" } node { name: "b\\033[2J" op: "Mystery" input: "a" }'
+        'node { name: "a" op: "DecodeWebP" } node { name: "b\\033[2J" op: "Mystery" input: "a" }'
     )
     report, text = json.loads(cli("inspect odd.pbtxt --json", status=1)), cli("inspect odd.pbtxt", status=1)
-    assert (report["runs"], report["unsupported"]) == (False, ["DecodeJpeg", "Mystery"])
+    assert (report["runs"], report["unsupported"]) == (False, ["DecodeWebP", "Mystery"])
     assert "cannot run" in text
     assert "\033" not in text
 

@@ -6,6 +6,7 @@ import numpy as np
 from differential import (  # noqa: F401 (they declare the steps)
     control_steps,
     elementwise_steps,
+    image_steps,
     model_steps,
     numeric_steps,
     product_steps,

@@ -100,14 +100,14 @@ def test_threads_lose_no_update(g, engine):
 
 def test_unsupported_ops_matter_only_when_needed_and_are_all_listed(g, engine):
     g.import_graph_def("""
-        node { name: "jpeg" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
-        node { name: "pixels" op: "DecodeJpeg" input: "jpeg" }
+        node { name: "webp" op: "Placeholder" attr { key: "dtype" value { type: DT_STRING } } }
+        node { name: "pixels" op: "DecodeWebP" input: "webp" }
         node { name: "other" op: "Mystery" }
         node { name: "y" op: "Add" input: "pixels" input: "other" attr { key: "T" value { type: DT_UINT8 } } }
     """)
     session = jg.Session(g, engine=engine)
-    with pytest.raises(jg.UnimplementedError, match=r"(?s)DecodeJpeg, Mystery.*feed 'pixels:0'"):
-        session.run("y", {"jpeg": b""})
+    with pytest.raises(jg.UnimplementedError, match=r"(?s)DecodeWebP, Mystery.*feed 'pixels:0'"):
+        session.run("y", {"webp": b""})
     assert session.run("y", {"pixels": 1, "other": 2}) == 3
 
 

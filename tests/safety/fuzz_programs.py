@@ -1,12 +1,14 @@
 """Mutated `.jgm` files, from small programs that have every primitive between them."""
 
 import functools
+import io
 import struct
 import zlib
 from pathlib import Path
 
 import numpy as np
 from mutations import NUMBERS, mutate, mutated_bytes
+from PIL import Image
 
 import jgraph as jg
 from jgraph.ops.strings.regex.compiler import compiled
@@ -35,6 +37,12 @@ def emit(name, /, *operands, **attrs):
     return PRIMITIVES[name].emit(values, attrs, types if isinstance(types, list) else [types])
 
 
+def _image_file(kind):
+    stream = io.BytesIO()
+    Image.new("RGB", (3, 2), "teal").save(stream, kind)
+    return stream.getvalue()
+
+
 def _calls():
     f32 = dtypes.float32
     m, i = np.array([[4, 1], [1, 3]], "float32"), np.array([1, 0])
@@ -54,6 +62,10 @@ def _calls():
         ("gather", [m, i, 1], {"batch_dims": 1}), ("scatter", [m, i, m], {"combine": "add"}), ("nonzero", [m > 1], {}),
         ("lu", [d], {}), ("cholesky", [d], {}), ("solve_triangular", [d, d], {"lower": 1, "unit": 0}),
         ("solve_tridiagonal", [np.ones((3, 2)), d], {"pivoting": 1}), ("fingerprint", [s], {}),
+        ("qr", [d], {"full": 1}), ("svd", [d], {"vectors": 1}), ("eigh", [d], {"vectors": 1}),
+        ("decode_jpeg", [_image_file("JPEG")], {"channels": 3, "recover": 1}),
+        ("decode_png", [_image_file("PNG")], {"channels": 4, "dtype": dtypes.uint16}),
+        ("decode_gif", [_image_file("GIF")], {"animated": 1}), ("jpeg_shape", [_image_file("JPEG")], {}),
         ("string_length", [s], {}), ("string_bytes", [s], {}), ("cut_strings", [np.ones(3, "uint8"), i, i + 1], {}),
         ("change_case", [s], {"upper": 1}), ("split_strings", [s, b" "], {"limit": -1}),
         ("print", [b""], {"to_stdout": 0}), ("find_keys", [s, s], {"keep_index": 1}),

@@ -9,6 +9,9 @@ module dev.jgraph {
   // For events, if the application resolves it.
   requires static jdk.jfr;
 
+  // Only a model that decodes images needs this.
+  requires static java.desktop;
+
   exports dev.jgraph;
   exports dev.jgraph.types;
   exports dev.jgraph.op;

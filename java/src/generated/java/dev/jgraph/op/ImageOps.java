@@ -32,14 +32,79 @@ public final class ImageOps {
     return dev.jgraph.op.image.CropAndResize.create(scope, image, boxes, boxInd, cropSize, options);
   }
 
+  /** The gradient of {@code CropAndResize} by its boxes. */
+  public <T> dev.jgraph.op.image.CropAndResizeGradBoxes cropAndResizeGradBoxes(Operand<Float> grads, Operand<T> image, Operand<Float> boxes, Operand<Integer> boxInd, dev.jgraph.op.image.CropAndResizeGradBoxes.Options... options) {
+    return dev.jgraph.op.image.CropAndResizeGradBoxes.create(scope, grads, image, boxes, boxInd, options);
+  }
+
+  /** The gradient of {@code CropAndResize} by its images. */
+  public <T> dev.jgraph.op.image.CropAndResizeGradImage<T> cropAndResizeGradImage(Operand<Float> grads, Operand<Float> boxes, Operand<Integer> boxInd, Operand<Integer> imageSize, Class<T> T, dev.jgraph.op.image.CropAndResizeGradImage.Options... options) {
+    return dev.jgraph.op.image.CropAndResizeGradImage.create(scope, grads, boxes, boxInd, imageSize, T, options);
+  }
+
+  /** The window [top, left, height, width] of the image in the bytes of a JPEG file. */
+  public dev.jgraph.op.image.DecodeAndCropJpeg decodeAndCropJpeg(Operand<String> contents, Operand<Integer> cropWindow, dev.jgraph.op.image.DecodeAndCropJpeg.Options... options) {
+    return dev.jgraph.op.image.DecodeAndCropJpeg.create(scope, contents, cropWindow, options);
+  }
+
+  /** The image in the bytes of a BMP file, as [height, width, channels]. */
+  public dev.jgraph.op.image.DecodeBmp decodeBmp(Operand<String> contents, dev.jgraph.op.image.DecodeBmp.Options... options) {
+    return dev.jgraph.op.image.DecodeBmp.create(scope, contents, options);
+  }
+
+  /** The frames in the bytes of a GIF file, as [frames, height, width, 3]. */
+  public dev.jgraph.op.image.DecodeGif decodeGif(Operand<String> contents) {
+    return dev.jgraph.op.image.DecodeGif.create(scope, contents);
+  }
+
+  /** The image in the bytes of a JPEG, PNG, GIF or BMP file, as [height, width, channels]. */
+  public <T> dev.jgraph.op.image.DecodeImage<T> decodeImage(Operand<String> contents, Class<T> dtype, dev.jgraph.op.image.DecodeImage.Options... options) {
+    return dev.jgraph.op.image.DecodeImage.create(scope, contents, dtype, options);
+  }
+
+  /** The image in the bytes of a JPEG, PNG, GIF or BMP file, as [height, width, channels]. */
+  public dev.jgraph.op.image.DecodeImage<dev.jgraph.types.UInt8> decodeImage(Operand<String> contents, dev.jgraph.op.image.DecodeImage.Options... options) {
+    return dev.jgraph.op.image.DecodeImage.create(scope, contents, options);
+  }
+
+  /** The image in the bytes of a JPEG file, as [height, width, channels], made smaller by 1, 2, 4 or 8. */
+  public dev.jgraph.op.image.DecodeJpeg decodeJpeg(Operand<String> contents, dev.jgraph.op.image.DecodeJpeg.Options... options) {
+    return dev.jgraph.op.image.DecodeJpeg.create(scope, contents, options);
+  }
+
+  /** The image in the bytes of a PNG file, as [height, width, channels] of uint8 or uint16. */
+  public <T> dev.jgraph.op.image.DecodePng<T> decodePng(Operand<String> contents, Class<T> dtype, dev.jgraph.op.image.DecodePng.Options... options) {
+    return dev.jgraph.op.image.DecodePng.create(scope, contents, dtype, options);
+  }
+
+  /** The image in the bytes of a PNG file, as [height, width, channels] of uint8 or uint16. */
+  public dev.jgraph.op.image.DecodePng<dev.jgraph.types.UInt8> decodePng(Operand<String> contents, dev.jgraph.op.image.DecodePng.Options... options) {
+    return dev.jgraph.op.image.DecodePng.create(scope, contents, options);
+  }
+
   /** The windows of NHWC images. {@code sizes}, {@code strides} and {@code rates} each have the form [1, rows, columns, 1]. */
   public <T> dev.jgraph.op.image.ExtractImagePatches<T> extractImagePatches(Operand<T> images, List<Long> ksizes, List<Long> strides, List<Long> rates, String padding) {
     return dev.jgraph.op.image.ExtractImagePatches.create(scope, images, ksizes, strides, rates, padding);
   }
 
+  /** The height, the width and the channels that the bytes of a JPEG file declare. */
+  public <T> dev.jgraph.op.image.ExtractJpegShape<T> extractJpegShape(Operand<String> contents, Class<T> outputType) {
+    return dev.jgraph.op.image.ExtractJpegShape.create(scope, contents, outputType);
+  }
+
+  /** The height, the width and the channels that the bytes of a JPEG file declare. */
+  public dev.jgraph.op.image.ExtractJpegShape<Integer> extractJpegShape(Operand<String> contents) {
+    return dev.jgraph.op.image.ExtractJpegShape.create(scope, contents);
+  }
+
   /** Red, green and blue from hue, saturation and value, all from 0 to 1. */
   public <T> dev.jgraph.op.image.HsvToRgb<T> hsvToRgb(Operand<T> images) {
     return dev.jgraph.op.image.HsvToRgb.create(scope, images);
+  }
+
+  /** Warps each image by a projective transform of eight numbers, which maps new pixels to old. */
+  public <T> dev.jgraph.op.image.ImageProjectiveTransformV3<T> imageProjectiveTransformV3(Operand<T> images, Operand<Float> transforms, Operand<Integer> outputShape, Operand<Float> fillValue, String interpolation, dev.jgraph.op.image.ImageProjectiveTransformV3.Options... options) {
+    return dev.jgraph.op.image.ImageProjectiveTransformV3.create(scope, images, transforms, outputShape, fillValue, interpolation, options);
   }
 
   /** The indices of the best boxes that do not overlap a better one too much, and their number. */

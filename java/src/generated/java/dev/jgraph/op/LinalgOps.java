@@ -86,9 +86,29 @@ public final class LinalgOps {
     return dev.jgraph.op.linalg.Solve.create(scope, matrix, rhs, options);
   }
 
+  /** The shortest x that minimizes <code>|matrix &#64; x - rhs|² + l2Regularizer * |x|²</code>. */
+  public <T> dev.jgraph.op.linalg.MatrixSolveLs<T> matrixSolveLs(Operand<T> matrix, Operand<T> rhs, Operand<Double> l2Regularizer, dev.jgraph.op.linalg.MatrixSolveLs.Options... options) {
+    return dev.jgraph.op.linalg.MatrixSolveLs.create(scope, matrix, rhs, l2Regularizer, options);
+  }
+
   /** Like {@code solve}, with only one triangle of the matrix. The batch axes broadcast. */
   public <T> dev.jgraph.op.linalg.TriangularSolve<T> triangularSolve(Operand<T> matrix, Operand<T> rhs, dev.jgraph.op.linalg.TriangularSolve.Options... options) {
     return dev.jgraph.op.linalg.TriangularSolve.create(scope, matrix, rhs, options);
+  }
+
+  /** Q, with orthonormal columns, and the upper triangular R, whose product is each matrix. */
+  public <T> dev.jgraph.op.linalg.Qr<T> qr(Operand<T> input, dev.jgraph.op.linalg.Qr.Options... options) {
+    return dev.jgraph.op.linalg.Qr.create(scope, input, options);
+  }
+
+  /** The eigenvalues, ascending, and the eigenvectors, as columns, of each Hermitian matrix. */
+  public <T> dev.jgraph.op.linalg.SelfAdjointEig<T> selfAdjointEig(Operand<T> input, dev.jgraph.op.linalg.SelfAdjointEig.Options... options) {
+    return dev.jgraph.op.linalg.SelfAdjointEig.create(scope, input, options);
+  }
+
+  /** The singular values of each matrix, descending, and its left and right singular vectors. */
+  public <T> dev.jgraph.op.linalg.Svd<T> svd(Operand<T> input, dev.jgraph.op.linalg.Svd.Options... options) {
+    return dev.jgraph.op.linalg.Svd.create(scope, input, options);
   }
 
   /** Axis k of the result is axis {@code perm[k]} of {@code x}. */

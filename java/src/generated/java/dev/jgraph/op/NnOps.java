@@ -97,6 +97,21 @@ public final class NnOps {
     return dev.jgraph.op.nn.DepthwiseConv2dNativeBackpropInput.create(scope, inputSizes, filter, outBackprop, strides, padding, options);
   }
 
+  /** The maximum of each window of NHWC images, after adding {@code filters}, which are [height, width, channels]. */
+  public <T> dev.jgraph.op.nn.Dilation2d<T> dilation2d(Operand<T> input, Operand<T> filter, List<Long> strides, List<Long> rates, String padding) {
+    return dev.jgraph.op.nn.Dilation2d.create(scope, input, filter, strides, rates, padding);
+  }
+
+  /** The gradient of {@code Dilation2D} by its filter. */
+  public <T> dev.jgraph.op.nn.Dilation2dBackpropFilter<T> dilation2dBackpropFilter(Operand<T> input, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, List<Long> rates, String padding) {
+    return dev.jgraph.op.nn.Dilation2dBackpropFilter.create(scope, input, filter, outBackprop, strides, rates, padding);
+  }
+
+  /** The gradient of {@code Dilation2D} by its input. */
+  public <T> dev.jgraph.op.nn.Dilation2dBackpropInput<T> dilation2dBackpropInput(Operand<T> input, Operand<T> filter, Operand<T> outBackprop, List<Long> strides, List<Long> rates, String padding) {
+    return dev.jgraph.op.nn.Dilation2dBackpropInput.create(scope, input, filter, outBackprop, strides, rates, padding);
+  }
+
   /** {@code exp(features) - 1} where they are negative, and {@code features} elsewhere. */
   public <T> dev.jgraph.op.nn.Elu<T> elu(Operand<T> features) {
     return dev.jgraph.op.nn.Elu.create(scope, features);

@@ -10,14 +10,44 @@ import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
 import java.util.Arrays;
 
-/** The primitive behind non-maximum suppression. */
+/** Reading image files, and the primitive behind non-maximum suppression. */
 public final class ImageKernels {
   private static final int COST_PER_BOX = 100;
 
   private ImageKernels() {}
 
   public static Kernel create(String name, Attributes attributes) {
-    return name.equals("select_boxes") ? ImageKernels::selectBoxes : null;
+    return switch (name) {
+      case "select_boxes" -> ImageKernels::selectBoxes;
+      case "jpeg_shape" -> call -> new JpegReader(call.tensor(0)).shape();
+      case "decode_jpeg" -> {
+        int channels = channels(attributes, 3);
+        boolean recovers = attributes.flag("recover");
+        yield call -> new JpegReader(call.tensor(0)).decode(channels, recovers);
+      }
+      case "decode_png" -> {
+        int channels = channels(attributes, 4);
+        DType dtype = attributes.dtype("dtype");
+        if (dtype != DType.UINT8 && dtype != DType.UINT16) {
+          throw invalid("An image cannot be decoded to %s.", dtype);
+        }
+        yield call -> new PngReader(call.tensor(0)).decode(channels, dtype);
+      }
+      case "decode_gif" -> {
+        boolean animated = attributes.flag("animated");
+        yield call -> new GifReader(call.tensor(0)).decode(animated);
+      }
+      default -> null;
+    };
+  }
+
+  /** With 0, the file decides. */
+  private static int channels(Attributes attributes, int most) {
+    long channels = attributes.integer("channels");
+    if (channels < 0 || channels == 2 || channels > most) {
+      throw invalid("An image cannot be decoded to %s channels.", channels);
+    }
+    return (int) channels;
   }
 
   private static float setting(NdArray x) {
