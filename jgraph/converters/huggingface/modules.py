@@ -51,7 +51,8 @@ def listed_modules(repository: Repository) -> list[Module]:
     """The first is the Transformer. A model without modules.json is just that."""
     if not repository.has("modules.json"):
         return [Module("Transformer", repository)]
-    entries, modules = repository.json("modules.json"), []
+    entries = repository.json("modules.json")
+    modules: list[Module] = []
     for entry in entries if isinstance(entries, list) else []:
         settings = Settings.of("modules.json", entry)
         path = settings.get("type", str, "").split(".")

@@ -104,7 +104,7 @@ def _translated() -> Iterator[None]:
         ) from None
     except hub_errors.RevisionNotFoundError:
         raise NotFoundError("The repository has no such revision. Name a branch, a tag or a commit after @.") from None
-    except (hub_errors.CachedRepoTreeNotFoundError, hub_errors.HTTPError, OSError) as error:
+    except (hub_errors.CachedRepoTreeNotFoundError, hub_errors.HTTPError, OSError) as error:  # type: ignore[attr-defined]
         raise _failure(error) from error
 
 
