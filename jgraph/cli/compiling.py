@@ -32,6 +32,7 @@ def compile_model(
     task: Task = None,
     metadata: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Text to store. Repeatable.")] = None,
     executor: Annotated[str | None, typer.Option(help="Hand the heavy parts to it, such as onnxruntime.")] = None,
+    quantize: Annotated[bool, typer.Option("--quantize", help="Store large weights in 8 bits.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Compile a model to a .jgm file, which Java runs with no Python."""
@@ -49,7 +50,9 @@ def compile_model(
         entries = endpoints.entries(graph, feed, fetch, signature)
         step("Compiling")
         fused = offload(graph, executor, signatures=entries) if executor else None
-        compiled = compiling.compile(fused or graph, signatures=fused.signatures if fused else entries, metadata=notes)
+        compiled = compiling.compile(
+            fused or graph, signatures=fused.signatures if fused else entries, metadata=notes, quantize=quantize
+        )
         compiled.program.source = source if graph.signatures else {}
         step(f"Writing {out}")
         compiled.save(out)

@@ -8,8 +8,8 @@ from jgraph.program import Array
 
 _LEVELS = 127  # on each side of zero
 _LEAST_LINE = 8  # A shorter line saves little beside its scale, and is rather a point or a box than a trained weight.
-_FAINT = 2.0**-3  # A row whose weights are all so much less than their columns' largest would lose three bits.
-_LEAST_ROW_SCALE = 2.0**-100
+_FAINT, _HEAVY = 2.0**-3, 1.5  # the sizes of a row, beside a typical one, between which one scale serves all rows
+_LEAST_ROW_SCALE = 2.0**-60
 _LOST = 2.0**-10  # A weight so much less than its column's largest is far below the first level.
 _LEAST_SPREAD = 2.0**-6  # Numbers that differ by less than this share of their size would fall on a few levels.
 
@@ -31,7 +31,7 @@ def rounded(weights: Array, inputs: int) -> Rounded | None:
     if not np.isfinite(wide).all() or np.count_nonzero(wide) < np.count_nonzero(weights) or _holds_data(wide):
         return None
     row_scales = _row_scales(wide, inputs)
-    shares, peaks = _shares(_by_row(wide, row_scales))
+    shares, peaks = _shares(wide if row_scales is None else wide / np.resize(row_scales, wide.shape[1])[:, None])
     if _loses_a_line(wide, shares) or not np.isfinite(peaks).all():
         return None
     shares *= _LEVELS
@@ -55,23 +55,22 @@ def _holds_data(weights: Array) -> bool:
     return bool(is_whole.all())
 
 
-def _by_row(weights: Array, scales: Array | None) -> Array:
-    return weights if scales is None else weights / np.resize(scales, weights.shape[1])[:, None]
-
-
 def _row_scales(weights: Array, inputs: int) -> Array | None:
-    """Small weights may meet large inputs, such as an income beside an age. Then each input gets a scale too."""
+    """A scale for each input, if some have far smaller or larger weights than the rest.
 
-    def peaks(x: Array) -> Array:
-        found = np.maximum(x.max((0, 2)), -x.min((0, 2))).reshape(-1, inputs).max(0)
-        return np.asarray(found / found.max())
-
-    relative = peaks(_shares(weights)[0])
-    if not ((relative > 0) & (relative < _FAINT)).any():
+    Small weights may meet large inputs, such as an income beside an age. In a transformer, a few inputs have large
+    weights, which would coarsen the steps of every column.
+    """
+    squares = _shares(weights)[0]
+    squares *= squares
+    peaks = np.sqrt(squares.max((0, 2)).reshape(-1, inputs).max(0))
+    squares /= np.maximum(squares.mean(1, keepdims=True), _LEAST_ROW_SCALE)
+    sizes = np.sqrt(squares.mean((0, 2)).reshape(-1, inputs).mean(0))
+    # Going by its size alone, a row of mostly zeros would come to dwarf the others.
+    scales = np.maximum(sizes / np.median(sizes[sizes > 0]), peaks)
+    if scales.max() < _HEAVY and scales[np.any(weights, (0, 2)).reshape(-1, inputs).any(0)].min() > _FAINT:
         return None
-    # The first is better where the columns differ in size too. The better one spreads the weights over more levels.
-    choices = (np.maximum(each, np.float32(_LEAST_ROW_SCALE)) for each in (relative, peaks(weights)))
-    return max(choices, key=lambda scales: np.abs(_shares(_by_row(weights, scales))[0]).mean())  # type: ignore[no-any-return]
+    return np.maximum(scales / scales.max(), _LEAST_ROW_SCALE).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def _loses_a_line(weights: Array, shares: Array) -> bool:

@@ -265,3 +265,14 @@ def test_every_path_may_start_with_a_tilde(cli, tmp_path, monkeypatch):
     cli("view ~/c.jgm --out=~/d.dot")
     cli("run ~/c.jgm --feed=x.npy --engine=numpy --out=~/e.npy")
     assert sorted(os.listdir(home)) == ["a.pb", "b.pb", "c.jgm", "d.dot", "e.npy"]
+
+
+def test_compile_stores_weights_in_8_bits(cli):
+    graph = jg.Graph()
+    weights = np.random.default_rng(0).normal(size=(64, 64)).astype("float32")
+    ops.matmul(graph.placeholder("float32", [None, 64], name="x"), weights, name="y")
+    with open("wide.pb", "wb") as stream:
+        stream.write(graph.to_graph_def())
+    cli("compile wide.pb --quantize")
+    assert os.path.getsize("wide.jgm") < weights.nbytes / 3
+    assert "int8[64, 64]" in cli("inspect wide.jgm --stage optimized")
