@@ -168,6 +168,13 @@ def traits_of(op_type: str) -> Trait:
     return DEFINITIONS[op_type].traits if op_type in DEFINITIONS else Trait.NONE
 
 
+def lowering_of(op_type: str) -> Callable[..., Any]:
+    """For an op that is made of others."""
+    lower = DEFINITIONS[op_type].lower
+    assert lower is not None
+    return lower
+
+
 def _parse_args(text: str, attrs: dict[str, Attr]) -> tuple[Arg, ...]:
     args = []
     for part in filter(None, text.replace(" ", "").split(",")):

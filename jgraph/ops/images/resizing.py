@@ -32,7 +32,7 @@ def _axes(old: Value, new: Value, attrs: dict[str, Any]) -> dict[int, Resampling
     return {axis: Resampling(p.item(old, k), p.item(new, k), *grid) for k, axis in enumerate((_HEIGHT, _WIDTH))}
 
 
-def _prepared(images: Value, size: Value, attrs: dict[str, Any]) -> tuple[Value, dict[int, Resampling]]:
+def resampled_axes(images: Value, size: Value, attrs: dict[str, Any]) -> tuple[Value, dict[int, Resampling]]:
     images = p.expect_rank(images, 4, "the images")
     p.require(p.dim(images, 3) > 0, "An image must have at least one channel.")
     return images, _axes(_height_and_width(images), size, attrs)
@@ -74,7 +74,7 @@ def _size_of(images: Output) -> Output:
 
 @define("ResizeBilinear", _TO_FLOAT, T=REALS, **_GRID)
 def _resize_bilinear(images: Value, size: Value, **attrs: Any) -> Value:
-    images, axes = _prepared(p.cast(images, float32), size, attrs)
+    images, axes = resampled_axes(p.cast(images, float32), size, attrs)
 
     def blended(x: Value, axis: int) -> Value:
         before, after, fraction = axes[axis].neighbors()
@@ -89,7 +89,7 @@ def _resize_bilinear(images: Value, size: Value, **attrs: Any) -> Value:
 
 @define("ResizeBicubic", _TO_FLOAT, T=REALS, **_GRID)
 def _resize_bicubic(images: Value, size: Value, **attrs: Any) -> Value:
-    images, axes = _prepared(p.cast(images, float32), size, attrs)
+    images, axes = resampled_axes(p.cast(images, float32), size, attrs)
     for axis, resampling in axes.items():
         terms = [p.gather(images, index, axis) * _along(axis, weight) for index, weight in resampling.cubic_taps()]
         images = reduce(p.add, terms)
@@ -109,7 +109,7 @@ def _interpolation_gradient(op: Operation, grad: Output) -> list[Output]:
 
 @define("ResizeNearestNeighbor", "images: T, size: int32 -> resized_images: T", T=REALS, **_GRID)
 def _resize_nearest(images: Value, size: Value, **attrs: Any) -> Value:
-    images, axes = _prepared(images, size, attrs)
+    images, axes = resampled_axes(images, size, attrs)
     return p.gather(p.gather(images, axes[_WIDTH].nearest(), _WIDTH), axes[_HEIGHT].nearest(), _HEIGHT)
 
 
@@ -133,7 +133,7 @@ def _transposed_gradient(op: Operation, grad: Output) -> list[Output]:
 
 @define("ResizeArea", _TO_FLOAT, T=REALS, align_corners=False)
 def _resize_area(images: Value, size: Value, **attrs: Any) -> Value:
-    images, axes = _prepared(p.cast(images, float32), size, attrs)
+    images, axes = resampled_axes(p.cast(images, float32), size, attrs)
     for axis, resampling in axes.items():
         index, weight = resampling.covered()
         shares = _along(axis, weight)

@@ -1,9 +1,8 @@
 """Conversions between floats and the quantized types."""
 
-import numpy as np
-
 from jgraph.errors import UnimplementedError
 from jgraph.graph import choice, define, types
+from jgraph.ops.quantization.levels import Range, limits
 from jgraph.ops.quantization.ranges import WHOLE, bounds, clip, require_ordered, round_half_away, scale_to
 from jgraph.program import DType, Value, prims as p
 from jgraph.program.dtypes import QUANTIZED, bfloat16, float32, float64
@@ -11,12 +10,6 @@ from jgraph.program.primitives.checks import require
 
 _MODE = choice("MIN_COMBINED", "MIN_FIRST", "SCALED", default="MIN_COMBINED")
 _RANGE = "min_range: float32, max_range: float32"
-_LARGEST_FLOAT_IN_INT32 = 2**31 - 128
-
-
-def _limits(dtype: DType) -> tuple[int, int]:
-    info = np.iinfo(dtype.dtype)
-    return info.min, info.max
 
 
 def _ranges(x: Value, low: Value, high: Value, axis: int, mode: str) -> tuple[Value, Value]:
@@ -39,16 +32,14 @@ def _ranges(x: Value, low: Value, high: Value, axis: int, mode: str) -> tuple[Va
 def _dequantize(x: Value, low: Value, high: Value, *, mode: str, narrow_range: bool, axis: int, dtype: DType) -> Value:
     require(dtype is float32 or mode == "MIN_COMBINED", f"The mode {mode} gives only float32. Cast its result.")
     low, high = _ranges(x, low, high, axis, mode)
-    least, most = _limits(x.dtype)
+    least, most = limits(x.dtype)
     levels = p.cast(x, float32)
     if mode == "SCALED":
         return levels * (p.maximum(low / (least + narrow_range), high / most) if least else high / most)
-    step = (high - low) / (most - least)
-    if mode == "MIN_COMBINED":
-        return p.cast((levels - least if least else levels) * step + low, dtype)
-    # The range moves by less than a step, so that zero is one of its levels.
-    start = p.select(p.equal(low, high), low, round_half_away(low / step) * step)
-    return levels * step + (start - least * step)
+    whole = Range(low, high, x.dtype)
+    if mode == "MIN_FIRST":
+        return whole.floats(levels)
+    return p.cast((levels - least if least else levels) * whole.step + low, dtype)
 
 
 @define(
@@ -81,21 +72,17 @@ def _quantize(
     width = p.maximum(p.maximum(p.absolute(low), p.absolute(high)), 1) * ensure_minimum_range
     low = p.minimum(low, 0)
     high = p.maximum(p.maximum(high, low + width), 0)
-    least, most = _limits(T)
+    least, most = limits(T)
     if mode == "SCALED":
         least += narrow_range
         scale = p.minimum(scale_to(least, low), scale_to(most, high))
         low, high = least / scale, most / scale
         levels = (p.rint if to_even else round_half_away)(clip(x, low, high) * scale)
+    elif mode == "MIN_FIRST":
+        levels = Range(low, high, T).levels(x)
     else:
-        scale = p.cast((most - least) / p.cast(high - low, float64), float32)
-        if mode == "MIN_FIRST":
-            scale = p.select(p.equal(low, high), 0, scale)
-            levels = round_half_away(x * scale) - (round_half_away(low * scale) - least)
-            levels = clip(levels, least, min(most, _LARGEST_FLOAT_IN_INT32))
-        else:
-            steps = (clip(x, low, high) - low) * scale
-            levels = round_half_away(steps + least) if least else steps + 0.5
+        steps = (clip(x, low, high) - low) * p.cast((most - least) / p.cast(high - low, float64), float32)
+        levels = round_half_away(steps + least) if least else steps + 0.5
     # A single range comes out as scalars, even along an axis.
     count = p.size(low)
     sizes = p.cut(p.vector(count), 0, p.long(p.not_equal(count, 1)))

@@ -22,7 +22,7 @@ def _integer_matmul(a: Value, b: Value, a_zero: Value, b_zero: Value) -> Value:
 
 
 @define("JGraphWiden", "x: SrcT -> y: DstT", SrcT=INTEGERS, DstT=(float32, float64))
-def _widen(x: Value, *, DstT: DType) -> Value:
+def widen(x: Value, *, DstT: DType) -> Value:
     """A cast that is not folded if that would make a large constant larger."""
     if x.constant is None or x.constant.size <= _MOST_FOLDED or x.constant.itemsize >= DstT.dtype.itemsize:
         return p.cast(x, DstT)
