@@ -7,6 +7,8 @@ from oracle import check, check_fails, sample, tf
 import jgraph as jg
 from jgraph.graph import apply_all
 
+pytestmark = pytest.mark.slow
+
 raw = tf.raw_ops
 # Among them: one whose zero falls on a tie, and two that do not hold zero.
 RANGES = [(-1.0, 1.0), (-7.3, 21.1), (0.0, 6.0), (3.0, 9.0), (-9.0, -0.2)]

@@ -24,11 +24,12 @@ def _dequantized(weights: Array, scales: Array) -> Array:
     return np.asarray(weights * scales)
 
 
-def _matmul_type(a: Value, b: Value, bias: Value, scales: Value, **attrs: Any) -> Any:
+def _matmul_type(a: Value, b: Value, bias: Value, scales: Value, **attrs: Any) -> ValueType:
     result = matmul.infer(a, _as_floats(b, scales), bias, **attrs)
     if b.shape is not None:
         columns = (*b.shape[:-2], b.shape[-2 if attrs["transpose_b"] else -1])
         shapes.merge(scales.shape, columns, "The shapes of the scales and of the weights' columns")
+    assert isinstance(result, ValueType)
     return result
 
 
@@ -41,9 +42,10 @@ def quantized_matmul(
     return matmul.compute(a, right, bias, transpose_a=transpose_a, transpose_b=transpose_b, **clamp)
 
 
-def _convolve_type(x: Value, filters: Value, bias: Value, scales: Value, **attrs: Any) -> Any:
+def _convolve_type(x: Value, filters: Value, bias: Value, scales: Value, **attrs: Any) -> ValueType:
     result = convolve.infer(x, _as_floats(filters, scales), bias, **attrs)
     shapes.merge(scales.shape, (filters.shape or (None,))[-1:], "The shapes of the scales and of a row of results")
+    assert isinstance(result, ValueType)
     return result
 
 
