@@ -22,6 +22,7 @@ LEFT_OUT = {"call_function", "call_pure_function", "remote", "missing"}
 _WORDS = {"primitive": sorted(set(PRIMITIVES) - LEFT_OUT), "": ["", "x", "add", "mean", "replace", "dtype", "low", "e"]}
 _CODES = [dtype.code for dtype in (*dtypes.STORED, dtypes.variant, dtypes.resource)]
 _EXAMPLE = b"\n\x0c\n\n\n\x011\x12\x05\x1a\x03\n\x01\x07"
+_SEQUENCE_EXAMPLE = b"\x12\x0e\n\x0c\n\x011\x12\x07\n\x05\x1a\x03\n\x01\x07"
 _TOKENIZER = tokenizer_pb2.Pipeline(word_piece={"vocabulary": {"tokens": {"data": b"1", "lengths": [1]}, "ids": [3]}})
 _LAYOUT = {
     "template": (5, -1), "type_ids": (0, 1), "max_length": 4, "strategy": "longest_first", "truncate_left": 0,
@@ -71,6 +72,9 @@ def _calls():
         ("print", [b""], {"to_stdout": 0}), ("find_keys", [s, s], {"keep_index": 1}),
         ("format_number", [m], {"style": "f", "precision": 2}), ("parse_number", [s[:1]], {"dtype": f32}),
         ("parse_features", [np.array([_EXAMPLE], object), s[:1]], {"types": (9,)}),
+        ("parse_feature_lists", [np.array([_SEQUENCE_EXAMPLE], object), s[:1]], {"types": (9,)}),
+        ("split_csv", [np.array([b'1,"a"""'], object)], {"delimiter": 44, "quotes": 1, "count": 2, "ignore_rest": 0}),
+        ("ctc_beam_search", [-d[None], [2]], {"width": 3, "paths": 2}),
         ("matmul", [m, m, m[0]], {"transpose_a": 0, "transpose_b": 1, "low": 0.0, "high": 6.0}),
         ("integer_matmul", [q, q, q[:, :1], q[0]], {"dtype": f32}),
         ("quantized_matmul", [m, m.astype("int8"), m[0], m[1]], {"transpose_a": 0, "transpose_b": 1, "low": 0.0}),

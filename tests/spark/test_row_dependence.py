@@ -138,6 +138,7 @@ APART = {
     "unstacked shape": lambda x: ops.reshape(x, [ops.unstack(ops.shape(x))[0], -1]),
     "sort": lambda x: ops.cumsum(ops.sort(x), 1),
     "label": lambda x: ops.as_string(ops.argmax(x, 2)),
+    "records of CSV": lambda x: ops.decode_csv(ops.string_join([ops.as_string(x), ",a"]), [0.5, ""])[0],
     "dilation": lambda x: in_blocks(x, lambda y: ops.cumsum(y, 1)),
     "tensor array": lambda x: through_tensor_array(x, 1),
     "attention": attention,
