@@ -3,6 +3,7 @@
 Positions are float32, rounded after each step as TensorFlow rounds them: the last bit decides which pixel is nearest.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient, require_choice
@@ -34,7 +35,11 @@ def _wrapped(position: Value, size: Value) -> Value:
     return position - size * p.select(position < 0, turns - 1, p.select(position > size - 1, turns, 0))
 
 
-_FOLDS = {"REFLECT": _reflected, "WRAP": _wrapped, "NEAREST": lambda position, size: position}
+_FOLDS: dict[str, Callable[[Value, Value], Value]] = {
+    "REFLECT": _reflected,
+    "WRAP": _wrapped,
+    "NEAREST": lambda position, size: position,
+}
 
 
 def _folded(position: Value, size: Value, fill_mode: str) -> Value:

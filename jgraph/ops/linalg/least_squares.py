@@ -28,7 +28,7 @@ _RANK_DEFICIENT = (
 
 
 def _epsilon(dtype: DType) -> float:
-    return float(ml_dtypes.finfo(dtype.dtype).eps)
+    return float(ml_dtypes.finfo(dtype.dtype).eps)  # type: ignore[no-untyped-call]
 
 
 def _noise(matrix: Value) -> Value:

@@ -102,7 +102,7 @@ def _samples(header: _Header, pixels: bytes) -> Array:
         high, low = halves[..., ::2], halves[..., 1::2]
     else:
         high, low = read(mode, f"{mode};16B"), read(mode, f"{mode};16L")
-    return high.astype(np.uint16) << 8 | low
+    return np.asarray(high.astype(np.uint16) << 8 | low)
 
 
 def _transparency(header: _Header, chunks: dict[bytes, bytes]) -> bytes:
