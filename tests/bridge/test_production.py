@@ -70,7 +70,9 @@ public class Main {
 
   public static void main(String[] arguments) {
     Model model = Model.load(Path.of("m.jgm"), Model.Options.defaults().withName("twice"));
-    System.out.println(model.predictor(Row.class, Answer.class).predict(new Row(2)).y());
+    Predictor<Row, Answer> predictor = model.predictor(Row.class, Answer.class);
+    predictor.warmUp(new Row(1), java.time.Duration.ofMillis(100));
+    System.out.println(predictor.predict(new Row(2)).y());
     try {
       model.run(java.util.Map.of("x", Tensor.create(1)));
     } catch (IllegalArgumentException expected) {
@@ -103,6 +105,14 @@ def test_flight_recorder_sees_loads_and_runs_on_the_module_path(service):
         ("twice", "serving_default", "x float32[1]", 0),
         ("twice", "serving_default", "x int32[]", 3),
     ]
+
+
+@pytest.mark.slow
+def test_a_module_that_hides_its_records_is_told_what_to_open(service, tmp_path):
+    (tmp_path / "module-info.java").write_text("module app { requires dev.jgraph; }")
+    run(java_home() / "bin" / "javac", "-p", JAR, "-d", tmp_path, service / "Main.java", tmp_path / "module-info.java")
+    failed = run(JAVA, "-p", f"{JAR}{os.pathsep}{tmp_path}", "-m", "app/app.Main", cwd=service, status=1)
+    assert "Add `opens app to dev.jgraph;` to module app" in failed.stderr
 
 
 @pytest.mark.slow

@@ -53,6 +53,7 @@ def compiled_bundle(folder):
     return java_class("dev.jgraph.SavedModelBundle").load(str(folder), "serve")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_compiled", [True, False])
 def test_signatures_are_functions(tmp_path, is_compiled):
     module = tf.Module()

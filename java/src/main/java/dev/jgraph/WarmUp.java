@@ -15,29 +15,34 @@ import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Repeats a call, without its effects, until it has stopped getting faster.
+ * Repeats a call, without its effects, until it has stopped getting faster and the JIT is idle.
  *
- * <p>Patience is counted in work, which is the number of calls times their usual time, and not by
- * the clock. A thread that gets a quarter of a core thus waits four times as long, as it must,
- * since the JIT gets no more.
+ * <p>Patience is counted in this thread's time on a core, and not by the wall clock. A thread that
+ * gets a quarter of a core thus waits four times as long, as it must, since the JIT gets no more.
  */
 final class WarmUp {
   static final Duration DEFAULT_LIMIT = Duration.ofMinutes(1);
 
-  private static final double ROUND_SECONDS = 0.05;
-  private static final int LEAST_CALLS = 3, MOST_CALLS = 1 << 12;
+  /** The work of one round of calls, and how often a round looks at the clocks. */
+  private static final double ROUND_SECONDS = 0.05, LOOK_SECONDS = 0.005;
+
+  /** By the wall clock, for a call that mostly waits, as it may for a user's function. */
+  private static final double MOST_ROUND_SECONDS = 1, MOST_STEADY_SECONDS = 10;
 
   /** The least work that must bring no gain. It grows with the work that the gains have taken. */
   private static final double STEADY_SECONDS = 0.4;
 
-  /** A round gains if its fastest call takes less than this share of the time before. */
+  /** A round gains if its calls take less than this share of the best time before. */
   private static final double GAIN = 0.9;
 
-  /** Code that the JIT has thrown out is slower than the best call by more than this factor. */
+  /** Code that the JIT has thrown out is slower than the best round by more than this factor. */
   private static final double RELAPSE = 2;
 
   /** Zeros may keep a loop from ever ending. */
   private static final double LOOP_SECONDS = 1;
+
+  /** A JIT that compiles for more than this share of the time has gains still to come. */
+  private static final double BUSY_JIT = 0.2;
 
   private final long start = System.nanoTime();
   private final double limit;
@@ -103,20 +108,20 @@ final class WarmUp {
   }
 
   private boolean untilSteady(Runnable call) {
-    double[] times = new double[MOST_CALLS];
-    double best = Double.POSITIVE_INFINITY, work = 0, workAtGain = 0;
+    double best = Double.POSITIVE_INFINITY, patience = STEADY_SECONDS;
+    Clocks first = Clocks.now(), steadySince = first;
     while (elapsed() < limit) {
-      int calls = round(call, times);
-      work += calls * times[calls / 2];
-      if (times[0] < GAIN * best) {
-        best = times[0];
-        workAtGain = work;
+      double cost = round(call);
+      boolean hasGained = cost < GAIN * best, hasWaited = awaitVectorLoops();
+      Clocks now = Clocks.now(), steady = now.minus(steadySince);
+      if (hasGained) {
+        best = cost;
+        patience = Math.max(STEADY_SECONDS, now.minus(first).work() / 4);
       }
-      if (awaitVectorLoops()) {
-        workAtGain = work;
-      }
-      if (work - workAtGain > Math.max(STEADY_SECONDS, workAtGain / 2)
-          && times[0] < RELAPSE * best) {
+      boolean isLongEnough = steady.work() > patience || steady.wall() > MOST_STEADY_SECONDS;
+      if (hasGained || hasWaited || isLongEnough && steady.compiling() > BUSY_JIT * steady.wall()) {
+        steadySince = now;
+      } else if (isLongEnough && cost < RELAPSE * best) {
         return true;
       }
     }
@@ -142,18 +147,21 @@ final class WarmUp {
     }
   }
 
-  /** Returns the number of calls, whose seconds it leaves in {@code times} in rising order. */
-  private int round(Runnable call, double[] times) {
+  /** Makes some calls, and returns the mean work of one. */
+  private double round(Runnable call) {
+    Clocks before = Clocks.now(), spent;
     int calls = 0;
-    double now = elapsed(), end = now + ROUND_SECONDS;
-    while (calls < LEAST_CALLS || calls < MOST_CALLS && now < end) {
-      call.run();
-      double before = now;
-      now = elapsed();
-      times[calls++] = now - before;
-    }
-    Arrays.sort(times, 0, calls);
-    return calls;
+    do {
+      double end = elapsed() + LOOK_SECONDS;
+      do {
+        call.run();
+        calls++;
+      } while (elapsed() < end);
+      spent = Clocks.now().minus(before);
+    } while (spent.work() < ROUND_SECONDS
+        && spent.wall() < MOST_ROUND_SECONDS
+        && elapsed() < limit);
+    return spent.work() / calls;
   }
 
   private double elapsed() {
