@@ -32,7 +32,7 @@ def main(case: Case) -> None:
         jg.compile(jg.load(case.model), feeds={"x": feed}, fetches={"y": fetch}).save(model)
         subprocess.run([tools / "javac", "-cp", jar, "-d", folder, PROGRAM], check=True)
         for title, option in RECORDER.items():
-            java = [tools / "java", "--add-modules=jdk.incubator.vector", option, "-Xlog:jfr+startup=off"]
+            java = [str(tools / "java"), "--add-modules=jdk.incubator.vector", option, "-Xlog:jfr+startup=off"]
             program = ["-cp", os.pathsep.join([str(jar), folder]), "dev.jgraph.benchmarks.PredictorCost"]
             print(f"{title}:", flush=True)
             subprocess.run([*java, *program, model, *map(str, rows[0])], check=True, cwd=folder)
