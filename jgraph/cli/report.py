@@ -9,7 +9,7 @@ from typing import Any
 from jgraph.compiler.entries import Request, UnsupportedOpsError, lower_request, require_complete
 from jgraph.compiler.state import Initializers, used_state, written_cells
 from jgraph.errors import Error
-from jgraph.graph import Output, Signature
+from jgraph.graph import ARGUMENT, Function, Operation, Output, Signature
 from jgraph.graph.library import library_nodes
 from jgraph.program import dtypes, shapes
 from jgraph.public_graph import Graph
@@ -25,7 +25,7 @@ _WEIGHT_TYPES = (*dtypes.INEXACT, *dtypes.QUANTIZED)
 
 def graph_report(graph: Graph, entries: Mapping[str, Signature], default: Signature) -> Report:
     """`entries` are checked for whether they will run, and `default` gives the inputs and outputs."""
-    nodes = [op.type for op in graph.operations()]
+    nodes = [op.type for op in _operations(graph)]
     nodes += [node.op for node in library_nodes(graph)]
     checks = {name: _verdict(graph, name, signature) for name, signature in entries.items()}
     return {
@@ -89,6 +89,17 @@ def _port(name: str, tensor: Output | TensorSpec) -> Report:
         return port | {"dtype": None, "shape": None}
 
 
+def _operations(graph: Graph) -> list[Operation]:
+    """With those of the loops and branches that jgraph built. Imported functions are in the graph's library."""
+    ops, seen = list(graph.operations()), set[Function]()
+    for op in ops:
+        for function in op.functions() if op.record is None else ():
+            if function.record is None and function not in seen:
+                seen.add(function)
+                ops += (inner for inner in function.code.graph.operations() if inner.type != ARGUMENT)
+    return ops
+
+
 def _parameters(graph: Graph) -> int:
     """The elements of float and quantized constants, other than scalars. Restored variables are among them."""
     nodes = [op.record for op in graph.operations() if op.type == "Const" and op.record is not None]
@@ -99,7 +110,7 @@ def _parameters(graph: Graph) -> int:
         for tensor in stored
         if tensor.tensor_shape.dim and dtypes.from_code(tensor.dtype) in _WEIGHT_TYPES
     )
-    restored = (op.output() for op in graph.operations() if op.type == "Const" and op.record is None)
+    restored = (op.output() for op in _operations(graph) if op.type == "Const" and op.record is None)
     return total + sum(shapes.size(x.shape) or 0 for x in restored if x.dtype in _WEIGHT_TYPES)
 
 

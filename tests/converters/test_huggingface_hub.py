@@ -113,7 +113,7 @@ def test_the_commands(hub, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     assert "serving_default(text) -> embedding" in printed("compile")
     assert_is_the_model(jg.Model.load("tiny-1.5.jgm"))
-    assert "float32[?, 4]" in printed("inspect")
+    assert all(map(printed("inspect").__contains__, ("float32[?, 4]", "Parameters: 68\n", "Tanh 1")))
     feed = ["--feed", '["a", "b c"]', "--engine", "numpy"]
     assert "embedding  float32[2, 4]" in printed("run", *feed)
     assert "text  string[2]" in printed("bench", *feed, "--seconds", "0.01", "--warm-up", "0")
