@@ -11,6 +11,7 @@ from jgraph.formats.tensorflow.locating import locate, tagged, with_saver
 from jgraph.formats.tensorflow.sniffing import is_onnx, read_model
 from jgraph.formats.tensorflow.training_folder import checkpoint_for, files_in, has_weights
 from jgraph.graph import require_type
+from jgraph.graph.collector import collector_paused
 from jgraph.protos.saved_model_pb2 import MetaGraphDef, SavedModel
 from jgraph.public_graph import Graph
 from jgraph.runtime.restoring import load_meta_graph
@@ -55,7 +56,7 @@ def _load_text_model(path: Path, task: str | None) -> Graph:
 
     require_task(task)
     name = path.as_posix()
-    with errors_within(name):
+    with errors_within(name), collector_paused():
         if name.startswith(HUB_PREFIX):
             return task_graph(Repository.on_hub(name.removeprefix(HUB_PREFIX)), task)
         return task_graph(Repository.local(path), task)

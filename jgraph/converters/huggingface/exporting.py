@@ -39,7 +39,9 @@ def exported_network(repository: Repository, config: Settings, output: str, max_
     """The network that gives `output`: "logits" or "last_hidden_state". It is checked against PyTorch's results."""
     config.require_unused("auto_map", "quantization_config", "transformers_weights")
     names = _weight_files(repository, output)
-    torch, _, transformers = (_required(name, "ONNX file") for name in ("torch", "onnxscript", "transformers"))
+    torch, _, transformers = (
+        _required(name, "ONNX file for the task") for name in ("torch", "onnxscript", "transformers")
+    )
     for name in names:
         repository.path(name)
     with _quietly(transformers, "load the weights"):
@@ -117,7 +119,7 @@ def _required(module: str, lacking: str) -> ModuleType:
     try:
         return required(module, "torch")
     except FailedPreconditionError as error:
-        raise error.within(f"The model has no {lacking} for the task, and making one needs {module}") from None
+        raise error.within(f"The model has no {lacking}, and making one needs {module}") from None
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from jgraph.converters.huggingface.repository import Repository
 from jgraph.converters.huggingface.tokenizing import Tokenizing
 from jgraph.errors import InvalidArgumentError, UnimplementedError, suggestion
 from jgraph.graph import Output, Signature
-from jgraph.graph.collector import collector_paused
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
 
@@ -25,7 +24,6 @@ _TOKEN_VECTORS = ("token_embeddings", "last_hidden_state")
 _POOLED = "sentence_embedding"
 
 
-@collector_paused()
 def task_graph(repository: Repository, task: str | None) -> Graph:
     model = _TextModel(repository)
     task = task or model.stated_task()
