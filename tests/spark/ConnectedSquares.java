@@ -8,7 +8,7 @@ import org.apache.spark.sql.functions;
 /** The arguments are the server's address, a model's file, and jgraph's two jars. */
 public class ConnectedSquares {
   public static void main(String[] args) {
-    SparkSession spark = SparkSession.builder().remote(args[0]).getOrCreate();
+    SparkSession spark = SparkSession.builder().connect().remote(args[0]).getOrCreate();
     try {
       SparkModels.register(spark, "from_path", args[1]);
     } catch (IllegalStateException withoutJars) {
@@ -23,6 +23,6 @@ public class ConnectedSquares {
             .range(2, 4)
             .select(square.apply(functions.col("id")), functions.expr("from_path(id + 1)"))
             .collectAsList());
-    spark.close();
+    spark.stop();
   }
 }

@@ -109,8 +109,8 @@ def test_refusals(spark, square_file):
 
 
 def test_from_java(address, square_file):
-    """The class path is that of a client, without Spark's engine."""
-    engine = ("spark-sql_", "spark-catalyst", "spark-core", "spark-connect_", "spark-hive", "hadoop")
+    """The class path is that of a client, without the classes that plan and run a query."""
+    engine = ("spark-sql_", "spark-catalyst", "spark-connect_", "spark-hive", "hadoop")
     libraries = [path for path in (HOME / "jars").glob("*.jar") if not path.name.startswith(engine)]
     client = (HOME / "jars" / "connect-repl").glob("spark-connect-client-jvm*.jar")
     classpath = os.pathsep.join(map(str, [*spark_jars(), *client, *libraries]))
