@@ -5,7 +5,7 @@
 The case, as speed.py describes it, is a frozen graph from one float32 matrix to another. The rows are cached first,
 but a streaming query reads them from Parquet files, and its time includes its start. The driver is also a Spark Connect
 server on the loopback interface. Each contender has one thread a task, and all write their ids and results to Spark's
-no-op sink. They take turns, after two rounds of warm-up, and a time is the median. It needs
+no-op sink. They take turns, after a round of warm-up, and a time is the median. It needs
 `pip install '.[bench,spark-connect]'`.
 """
 
@@ -84,7 +84,7 @@ def compare(spark: SparkSession, client: ConnectSession, folder: Path, scratch: 
     theirs, *ours = ([row.y for row in df.collect()] for df in batch)
     for results in ours:
         np.testing.assert_allclose(results, theirs, rtol=1e-4, atol=1e-7)
-    timings = [[seconds(df) for df in contenders.values()] for _ in range(2 + rounds)][2:]
+    timings = [[seconds(df) for df in contenders.values()] for _ in range(1 + rounds)][1:]
     medians = [statistics.median(times) for times in zip(*timings, strict=True)]
     print("| Contender | Rows a second | Ratio |\n|---|---|---|")
     for name, median in zip(contenders, medians, strict=True):

@@ -1,7 +1,10 @@
 """Runtime images that hold only the modules which docs/packaging.md names."""
 
+import os
+import re
+
 import pytest
-from processes import JAR, run
+from processes import JAR, ROOT, run
 
 import jgraph as jg
 from jgraph.jvm.machine import java_home
@@ -9,8 +12,7 @@ from jgraph.jvm.machine import java_home
 pytestmark = pytest.mark.slow
 
 BIN = java_home() / "bin"
-# The width of ARM's vectors, which says nothing about fused multiply-add.
-OPTIONS = ["--add-modules=jdk.incubator.vector", "-XX:MaxVectorSize=16"]
+VECTORS = "--add-modules=jdk.incubator.vector"
 PROBE = """
 import dev.jgraph.*;
 
@@ -39,20 +41,22 @@ def folder(tmp_path_factory):
 
 
 def probe(folder, java, *options):
-    return run(java, *OPTIONS, *options, "Probe", cwd=folder).stdout.splitlines()
+    # That is the width of ARM's vectors, which says nothing about fused multiply-add.
+    return run(java, "-XX:MaxVectorSize=16", *options, "Probe", cwd=folder).stdout.splitlines()
 
 
 def test_an_image_keeps_the_kernels_and_the_version(folder):
-    run(BIN / "jlink", "-p", JAR, "--add-modules=dev.jgraph,jdk.incubator.vector", "--output", "image", cwd=folder)
-    java = folder / "image" / "bin" / "java"
+    (command,) = re.findall(r"^jlink .*?--output runtime$", (ROOT / "docs/packaging.md").read_text(), re.MULTILINE)
+    run(command.replace("$(jgraph classpath)", JAR), cwd=folder, PATH=f"{BIN}{os.pathsep}{os.environ['PATH']}")
+    java = folder / "runtime" / "bin" / "java"
     held = {line.partition("@")[0] for line in run(java, "--list-modules").stdout.split()}
     assert held == {"dev.jgraph", "java.base", "java.management", "jdk.management", "jdk.incubator.vector"}
-    result, kernels, version = probe(folder, BIN / "java", "-cp", f"{JAR}:.")
+    result, kernels, version = probe(folder, BIN / "java", VECTORS, "-cp", f"{JAR}:.")
     assert (result, version) == ("9.0", jg.__version__)
-    assert probe(folder, java, "--add-modules=dev.jgraph", "-cp", ".") == [result, kernels, version]
+    assert probe(folder, java, VECTORS, "-cp", ".") == [result, kernels, version]
 
 
 def test_a_runtime_that_lacks_a_module_names_it(folder):
-    result, kernels, _ = probe(folder, BIN / "java", "--limit-modules=java.base", "-cp", f"{JAR}:.")
+    result, kernels, _ = probe(folder, BIN / "java", VECTORS, "--limit-modules=java.base", "-cp", f"{JAR}:.")
     assert result == "9.0"
     assert "add the module jdk.management" in kernels
