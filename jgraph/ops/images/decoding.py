@@ -194,8 +194,8 @@ def decode_jpeg(
     name: str | None = None,
 ) -> Output:
     """The image in the bytes of a JPEG file, as [height, width, channels], made smaller by 1, 2, 4 or 8."""
-    attrs = {"channels": channels, "ratio": ratio, "try_recover_truncated": try_recover_truncated}
-    return apply("DecodeJpeg", contents, name=name, graph=None, **attrs)
+    attrs: dict[str, Any] = {"channels": channels, "ratio": ratio, "try_recover_truncated": try_recover_truncated}
+    return apply("DecodeJpeg", contents, name=name, **attrs)
 
 
 def decode_png(contents: Operand, channels: int = 0, dtype: DTypeLike = "uint8", *, name: str | None = None) -> Output:

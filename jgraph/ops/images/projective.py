@@ -124,6 +124,7 @@ def projective_transform(
 
     The new pixel at (x, y) is the old one at `(a*x + b*y + c, d*x + e*y + f) / (g*x + h*y + 1)`. The interpolation is
     "bilinear" or "nearest". The fill mode, for positions outside, is "constant", "reflect", "wrap" or "nearest".
+    As in TensorFlow, the images' gradient is the inverse warp, which only approximates the derivative.
     """
     with adding_ops(images, transforms, output_shape, fill_value) as graph:
         images = as_output(images, graph)
