@@ -46,6 +46,12 @@ PRODUCTS = {
         lambda x, w: ops.nn.depthwise_conv2d(x, w, ONES, "SAME"),
     ),
     "3d": ("float32", [1, 32, 32, 32, 16], [11, 11, 11, 16, 16], lambda x, w: ops.nn.conv3d(x, w, [1] * 5, "SAME")),
+    "filter gradient": (
+        "float32",
+        [1, 64, 64, 8],
+        [31, 31, 8, 8],
+        lambda x, w: x.graph.add_gradients([conv(x, w)], [w])[0],
+    ),
     "pooling": ("float32", [1, 128, 128, 32], [], pool),
     "float64 pooling": ("float64", [1, 128, 128, 32], [], pool),
     "attention": ("float32", [1, 8192, 64], [1, 8192, 64], attention),

@@ -1,5 +1,6 @@
 package dev.jgraph;
 
+import dev.jgraph.engine.codegen.VectorWarmer;
 import dev.jgraph.engine.core.EngineException;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.runtime.Executable;
@@ -7,10 +8,7 @@ import dev.jgraph.engine.simd.JitGate;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.FutureTask;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 
@@ -43,6 +41,8 @@ final class WarmUp {
 
   /** A JIT that compiles for more than this share of the time has gains still to come. */
   private static final double BUSY_JIT = 0.2;
+
+  private static final long PAUSE_NANOS = 3_000_000;
 
   private final long start = System.nanoTime();
   private final double limit;
@@ -130,21 +130,14 @@ final class WarmUp {
 
   /** Returns whether any were about to take over. It leaves the core to the JIT meanwhile. */
   private boolean awaitVectorLoops() {
-    // On a thread of its own, so that the wait can end at the limit.
-    FutureTask<Boolean> waiting = new FutureTask<>(JitGate::awaitAll);
-    new Thread(waiting, "jgraph-warm-up-wait").start();
-    try {
-      return waiting.get((long) ((limit - elapsed()) * 1e9), TimeUnit.NANOSECONDS);
-    } catch (TimeoutException late) {
-      return true;
-    } catch (InterruptedException interrupted) {
-      Thread.currentThread().interrupt();
-      throw new EngineException(EngineException.CANCELLED, "Warming up was interrupted.");
-    } catch (ExecutionException impossible) {
-      throw new AssertionError(impossible);
-    } finally {
-      waiting.cancel(true);
+    boolean areComing = JitGate.isOpening() || VectorWarmer.isBusy();
+    while ((JitGate.isOpening() || VectorWarmer.isBusy()) && elapsed() < limit) {
+      LockSupport.parkNanos(PAUSE_NANOS);
+      if (Thread.currentThread().isInterrupted()) {
+        throw new EngineException(EngineException.CANCELLED, "Warming up was interrupted.");
+      }
     }
+    return areComing;
   }
 
   /** Makes some calls, and returns the mean work of one. */

@@ -13,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
  * and is many times slower than scalar code. So a daemon thread runs it on a few ones until it is
  * fast, and only then do runs get it. The thread ends when it has nothing to do.
  */
-final class VectorWarmer implements Runnable {
+public final class VectorWarmer implements Runnable {
   /** Enough for each of the code's two loops to repeat. */
   private static final int ROWS = 2, VECTORS = 3;
 
@@ -39,6 +39,11 @@ final class VectorWarmer implements Runnable {
   private static boolean isRunning;
 
   private VectorWarmer() {}
+
+  /** Whether some vector code is still being prepared. */
+  public static synchronized boolean isBusy() {
+    return isRunning;
+  }
 
   static synchronized void request(CompiledLoop loop, int vectors) {
     REQUESTS.add(new Request(loop, vectors));

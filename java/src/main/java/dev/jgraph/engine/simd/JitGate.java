@@ -48,14 +48,16 @@ public abstract class JitGate<T> {
 
   abstract Candidate<T> vectorized();
 
-  /** Waits for the vector loops that are about to take over, and returns whether there were any. */
-  public static boolean awaitAll() {
-    boolean hasWaited = false;
-    while (OPENING.get() > 0 && !Thread.currentThread().isInterrupted()) {
+  /** Whether some vector loops are about to take over. */
+  public static boolean isOpening() {
+    return OPENING.get() > 0;
+  }
+
+  /** Waits until they have. */
+  static void awaitAll() {
+    while (isOpening() && !Thread.currentThread().isInterrupted()) {
       LockSupport.parkNanos(PAUSE_NANOS);
-      hasWaited = true;
     }
-    return hasWaited;
   }
 
   /** The loops to use for about so many operations. */

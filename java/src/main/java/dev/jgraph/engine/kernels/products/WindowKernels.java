@@ -4,6 +4,7 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import dev.jgraph.engine.core.Strided;
+import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Allocator;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
@@ -48,6 +49,13 @@ public final class WindowKernels {
     return call.tensor(2).requireRank("the window's sizes", 1, 1).toSizes();
   }
 
+  /** Polls once in about a million elements, given the number of a window and its size. */
+  private static void pollNowAndThen(int window, int size) {
+    if (((long) window * size & (1 << 20) - 1) < size) {
+      Workers.poll();
+    }
+  }
+
   private static NdArray patches(Call call, NdArray x, NdArray fill, Sweep sweep) {
     int channels = x.dim(-1);
     int[] taps = sweep.taps(), corners = sweep.corners();
@@ -60,6 +68,7 @@ public final class WindowKernels {
             16L * size,
             (worker, from, to) -> {
               for (int k = from; k < to; k++) {
+                pollNowAndThen(k, size);
                 for (int tap = 0, at = k * size;
                     tap < taps.length;
                     tap += run / channels, at += run) {
@@ -86,6 +95,7 @@ public final class WindowKernels {
     Object sums = Arithmetic.zeros(parts.dtype, Shapes.size(sweep.paddedShape));
     int at = 0;
     for (int corner : sweep.corners()) {
+      pollNowAndThen(at / Math.max(taps.length * channels, 1), taps.length * channels);
       for (int tap : taps) {
         add.run(sums, corner + tap, 1, values, at, 1, sums, corner + tap, 1, channels);
         at += channels;
@@ -113,6 +123,7 @@ public final class WindowKernels {
             (worker, from, to) -> {
               Arrays.fill(out, from * (sums.size / images), to * (sums.size / images), 0);
               for (int k = from * windows; k < to * windows; k++) {
+                pollNowAndThen(k, size);
                 for (int tap = 0, at = k * size;
                     tap < taps.length;
                     tap += run / channels, at += run) {
