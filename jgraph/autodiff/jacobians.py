@@ -56,7 +56,7 @@ def hessian(y: Output, x: Output, *, unconnected: str = "error", name: str | Non
             f"y must be one number, but is {y!r}. Take `ops.reduce_sum(y)`, or the `jacobian` of its `jacobian`."
         )
     with adding_ops(y, x) as graph:
-        with graph.name_scope(name):
+        with graph.name_scope(f"{name}_gradient"):
             (slope,) = add_gradients(graph, [apply("Reshape", y, [], name="y")], [x], None, None, unconnected)
             slope = apply("Reshape", slope, apply("Shape", x))  # So that its static shape is known.
         return jacobian(slope, x, unconnected="zeros", name=name)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jgraph.errors import InvalidArgumentError, NotFoundError, suggestion
 from jgraph.graph import Operation, Output, Signature, Trait, listed
-from jgraph.graph.lookup import as_tensor
+from jgraph.graph.lookup import as_tensor, signatures_with_outputs
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
 from jgraph.transforms.stage import Stage
@@ -25,7 +25,8 @@ class Port(NamedTuple):
 class Ports:
     def __init__(self, graph: Graph, feeds: Names | None, fetches: Names | None) -> None:
         self._graph = graph
-        default = next(iter(graph.signatures)) if len(graph.signatures) == 1 else DEFAULT_ENTRY
+        usable = signatures_with_outputs(graph)
+        default = usable[0] if len(usable) == 1 else DEFAULT_ENTRY
         self._entry, self._default = default, graph.signatures.get(default)
         fed, fetched = _items(feeds, "feed"), _items(fetches, "fetch")
         targets = [self._target(item) for item in fetched]

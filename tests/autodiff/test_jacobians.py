@@ -14,6 +14,7 @@ def recurrence(library, x):
     return library.tanh(x @ W) * x
 
 
+@pytest.mark.slow
 def test_through_a_loop_and_a_branch(engine):
     g = jg.Graph()
     x = g.placeholder("float64", [None, 3])
@@ -25,6 +26,7 @@ def test_through_a_loop_and_a_branch(engine):
     first = jg.jacobian(y, x, name="first")
     found = [first, jg.hessian(ops.reduce_sum(y * y), x), jg.jacobian(first[0, 1], x)]
     assert (first.name, first.shape, found[1].shape) == ("first:0", (None, 3, None, 3), (None, 3, None, 3))
+    assert found[1].name == "hessian:0"
     given = tf.constant(X)
     with tf.GradientTape(persistent=True) as outer:
         outer.watch(given)
@@ -68,6 +70,7 @@ def test_every_row_sees_the_same_random_draw():
     assert_same(matrix, np.diag(value))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("arrays", [True, False])
 def test_through_tf1_loops(arrays):
     tf1.disable_control_flow_v2()

@@ -2,11 +2,13 @@
 
 import json
 
+import pytest
 from oracle import tf
 
 import jgraph as jg
 
 
+@pytest.mark.slow
 def test_a_saved_models_ends(cli, tmp_path):
     @tf.function(input_signature=[tf.TensorSpec([None], name="x"), tf.TensorSpec([], name="t")], autograph=False)
     def serve(x, t=tf.constant(2.0)):  # noqa: B008 (TensorFlow saves it as the input's default)

@@ -109,6 +109,7 @@ def follow_advice(graph, fetch, values):
     return session.run(fetch, dict(zip(re.findall("'(.*?)'", advice), values, strict=True)))
 
 
+@pytest.mark.slow
 def test_advice_works_in_a_saved_model(tmp_path):
     w = tf.Variable(2.0)
 

@@ -64,7 +64,8 @@ def test_what_a_run_does_not_need_stops_nothing(tmp_path):
     with pytest.raises(jg.InvalidArgumentError, match="'nothing' has no outputs"):
         jg.compile(g, signatures=["plain", "nothing"])
     g.signatures = {name: g.signatures[name] for name in ("nothing", "plain")}
-    assert list(jg.compile(g).entry_points) == ["plain"]
+    for graph in (g, jg.freeze(g), jg.optimize(g), jg.transform(g, "fold_constants")):
+        assert list(jg.compile(graph).entry_points) == ["plain"]
 
 
 def test_a_traced_call_stands_in_for_a_signature(tmp_path):

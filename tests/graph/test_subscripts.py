@@ -18,7 +18,7 @@ SUBSCRIPTS = [
 ]  # fmt: skip
 
 
-@pytest.mark.parametrize("fed", [True, False])
+@pytest.mark.parametrize("fed", [True, pytest.param(False, marks=pytest.mark.slow)])
 def test_advanced_indexing(engine, fed):
     g = jg.Graph()
     x = g.placeholder("float32", [None] * 4 if fed else X.shape)

@@ -32,7 +32,7 @@ def losses(session, count):
     return [session.run("loss").item() for _ in range(count)]
 
 
-@pytest.mark.parametrize("before", [0, 3])
+@pytest.mark.parametrize("before", [pytest.param(0, marks=pytest.mark.slow), 3])
 def test_resuming_is_exact(tmp_path, engine, before):
     expected = losses(jg.Session(trainer(), engine=engine), 6)
     first, second = (jg.Session(trainer(), engine=engine) for _ in range(2))

@@ -1,6 +1,7 @@
 """Gives a SavedModel that has no signature one for each trace of its `__call__`, as hub-style models are used."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import itertools
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from jgraph.protos.graph_pb2 import FunctionDef, NodeDef
 from jgraph.protos.object_graph_pb2 import FunctionSpec, SavedConcreteFunction, StructuredValue
@@ -132,5 +133,6 @@ def _if_fitting(keys: list[str], otherwise: list[str]) -> list[str]:
     return keys if all(keys) and len(set(keys)) == len(keys) == len(otherwise) else otherwise
 
 
-def _free_name(stem: str, taken: Mapping[str, object] | set[str]) -> str:
-    return next(name for name in (stem, *(f"{stem}_{k + 1}" for k in range(len(taken)))) if name not in taken)
+def _free_name(stem: str, taken: Container[str]) -> str:
+    numbered = (f"{stem}_{k}" for k in itertools.count(1))
+    return next(name for name in itertools.chain([stem], numbered) if name not in taken)
