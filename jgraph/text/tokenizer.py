@@ -57,6 +57,8 @@ class Tokenizer:
                 raise InvalidArgumentError("It has a lone surrogate in a string. Save the tokenizer again.") from None
 
     def __init__(self, file: Component) -> None:
+        if not isinstance(file, Component):
+            raise InvalidArgumentError("To make a Tokenizer, call Tokenizer.load with the path of a tokenizer.json.")
         file.choice("version", _VERSIONS, "1.0")
         splitters = file.members("pre_tokenizer", "pretokenizers")
         byte_levels = [member for member in splitters if member.get("type", str) == "ByteLevel"]

@@ -116,7 +116,7 @@ def test_texts_have_any_shape_and_pairs_are_broadcast(engine, tmp_path):
     session = jg.Session(g, engine=engine)
     assert session.run(single, {text: "a"}).tolist() == [0, 3, 1]
     assert session.run(single, {text: [["a"], ["b"]]}).tolist() == [[[0, 3, 1]], [[0, 4, 1]]]
-    assert session.run(single, {text: strings([])}).shape == (0, 0)
+    assert session.run(single, {text: strings([])}).shape == (0, 2)
     assert session.run(paired, {query: "a", text: ["b", "c"]}).tolist() == [[0, 3, 1, 4, 1], [0, 3, 1, 5, 1]]
 
 

@@ -59,9 +59,10 @@ def _tokenize_type(compiled: Value, *texts: Value, **layout: Unpack[Layout]) -> 
 
 def _verify(*operands: Value, **layout: Unpack[Layout]) -> None:
     require(operands, "A tokenizer takes texts, or pairs of them.")
-    _tokenize_type(operands[0], *[Value(ValueType(string, None))] * (len(operands) - 1), **layout)
-    if operands[0].constant is not None:
-        Pipeline(operands[0].constant.tobytes())
+    compiled = operands[0] if operands[0].constant is not None else Value(ValueType(uint8, None))
+    _tokenize_type(compiled, *[Value(ValueType(string, None))] * (len(operands) - 1), **layout)
+    if compiled.constant is not None:
+        Pipeline(compiled.constant.tobytes())
 
 
 def _pipeline(compiled: Array) -> Pipeline:
@@ -123,7 +124,8 @@ def tokenize(run: _Run, compiled: Array, *texts: Array, **layout: Unpack[Layout]
 
     `compiled` is a Pipeline of protos/tokenizer.proto. A row is the `template`, with the ids of the text in place of
     FIRST and those of its pair in place of SECOND. Each entry has one of the `type_ids`. The texts are truncated, so
-    that a row has at most `max_length` ids, and the rows are padded to the longest.
+    that a row has at most `max_length` ids, and the rows are padded to the longest. An empty batch is as wide as the
+    special tokens, so that a model can still ask for a row's first id.
     """
     pipeline, rows = _pipeline(compiled), []
     for row, given in enumerate(zip(*(each.flat for each in texts), strict=True)):
@@ -131,7 +133,7 @@ def tokenize(run: _Run, compiled: Array, *texts: Array, **layout: Unpack[Layout]
         decoded = [_decoded(text, what, row) for text, what in zip(given, ("Text", "Pair"), strict=False)]
         parts = _truncated(pipeline, decoded, layout, run.check_deadline)
         rows.append([parts[~entry] if entry < 0 else [entry] for entry in layout["template"]])
-    width = max((sum(map(len, runs)) for runs in rows), default=0)
+    width = max((sum(map(len, runs)) for runs in rows), default=len(layout["template"]) - len(texts))
     budget.admit((len(rows), width), int64.dtype)
     fillings = (layout["pad_id"], 0, layout["pad_type_id"])
     ids, mask, types = (np.full((len(rows), width), filling, np.int64) for filling in fillings)

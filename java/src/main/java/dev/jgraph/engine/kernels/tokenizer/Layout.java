@@ -41,7 +41,7 @@ final class Layout {
     }
     require(uses[0] == 1 && uses[1] <= 1 && typeIds.length == template.length, BAD_TEMPLATE);
     texts = 1 + uses[1];
-    long maxLength = attributes.integer("max_length"), special = template.length - texts;
+    long maxLength = attributes.integer("max_length"), special = specialTokens();
     if (maxLength != NO_MAXIMUM && maxLength < special) {
       throw invalid(
           "A maximum length of %s is too short for the %s special tokens.", maxLength, special);
@@ -58,8 +58,12 @@ final class Layout {
     require(count == texts, BAD_TEMPLATE);
   }
 
+  int specialTokens() {
+    return template.length - texts;
+  }
+
   long length(int[][] row) {
-    return (long) template.length - texts + row[0].length + (texts == 2 ? row[1].length : 0);
+    return (long) specialTokens() + row[0].length + (texts == 2 ? row[1].length : 0);
   }
 
   /** The ids, the attention mask and the type ids, in tensors of that shape. */

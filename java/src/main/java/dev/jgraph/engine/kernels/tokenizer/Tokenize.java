@@ -57,7 +57,7 @@ public final class Tokenize implements Kernel {
     }
     int[][][] rows = new int[Budget.admitItems(first.size)][][];
     byte[][] texts = new byte[call.count() - 1][];
-    long width = 0;
+    long width = layout.specialTokens();
     for (int row = 0; row < rows.length; row++) {
       Workers.poll();
       for (int k = 0; k < texts.length; k++) {
