@@ -88,6 +88,7 @@ def gif_files():
     yield saved(PHOTO, "GIF", save_all=True, append_images=others, loop=0, comment="Hello")
 
 
+@pytest.mark.slow
 def test_gif_is_exact():
     decoders = Decoder("DecodeGif", {}), Decoder("DecodeImage", {"expand_animations": False, "dtype": tf.float32})
     for (k, data), decoder in itertools.product(enumerate(gif_files()), decoders):
@@ -140,6 +141,7 @@ def test_a_jpeg_that_is_cut_short_can_be_recovered():
         assert (got[-8:] == 128).all()  # TensorFlow puts noise here.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("attrs", "mean"), [({}, 1.5), ({"ratio": 2}, 2), ({"ratio": 8}, 3)])
 def test_jpeg_is_close_with_other_settings(attrs, mean):
     decoder = Decoder("DecodeJpeg", attrs)
