@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from jgraph.compiler.eight_bits import Rounded, rounded
+from jgraph.compiler.passes.dead_code import remove_dead_code
 from jgraph.compiler.passes.peephole import Uses, apply_rule
 from jgraph.program import Array, Entry, Instruction, Value, affine, constant, dtypes, prims as p, shapes
 from jgraph.program.dtypes import float32
@@ -68,6 +69,7 @@ def quantize_weights(entries: Sequence[Entry]) -> None:
         chosen |= _forms(arrays[key], readers[key])
     for entry in entries:
         apply_rule(entry.body, lambda step, _: _rewritten(step, *chosen[step]) if step in chosen else None)
+        remove_dead_code(entry.body)
 
 
 def _reading(step: Instruction, x: Value, uses: Uses) -> _Reading | None:

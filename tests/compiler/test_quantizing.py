@@ -181,3 +181,17 @@ def test_an_input_of_the_wrong_depth_is_still_refused(engine, tmp_path):
     both(CASES["inputs of many sizes"][0], X, "unknown")[1].save(tmp_path / "model.jgm")
     with pytest.raises(jg.InvalidArgumentError, match="inner sizes"):
         jg.Model.load(tmp_path / "model.jgm", engine=engine).run({"x": X[:, :1]})
+
+
+@pytest.mark.slow
+def test_the_vector_loops_give_the_same_bits(tmp_path):
+    build, x = CASES["deep and wide"]
+    both(build, x, "unknown")[1].save(tmp_path / "model.jgm")
+    with jg.Model.load(tmp_path / "model.jgm", engine="numpy") as reference:
+        expected = reference.run({"x": x})["y"]
+    with jg.Model.load(tmp_path / "model.jgm", engine="jvm") as model:
+        first = model.run({"x": x})["y"]
+        java_class("dev.jgraph.engine.simd.JitGate").awaitAll()
+        np.testing.assert_allclose(first, expected, atol=1e-3)
+        for rows in (1, 5, 25):
+            np.testing.assert_array_equal(model.run({"x": x[:rows]})["y"], first[:rows])
