@@ -9,10 +9,11 @@ from jgraph.autodiff.backprop import RULES, Gradients, zeros_for
 from jgraph.autodiff.dependence import is_differentiable
 from jgraph.control_flow.builders import add_branches
 from jgraph.errors import InvalidArgumentError
-from jgraph.graph import ARGUMENT, Body, Function, Operation, Output, inference, reachable
+from jgraph.graph import ARGUMENT, Function, Operation, Output, reachable
 from jgraph.graph.arguments import called
-from jgraph.graph.building import add_op, apply, as_output, building_graph, graph_of
-from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS, OVERRIDE, OWN_OVERRIDE
+from jgraph.graph.building import apply, as_output, building_graph, graph_of
+from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, GRADIENT_TARGETS
+from jgraph.ops.gradient_rules import with_gradient
 from jgraph.program import dtypes
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -73,7 +74,8 @@ def custom_gradient(function: Callable[..., tuple[Any, Callable[..., Any]]]) -> 
             results, backward = returned
             many = isinstance(results, list | tuple)
             ys = [graph.store.capture(as_output(y, graph)) for y in (results if many else [results])]
-            outputs = _attach(ys, xs, _hidden_inputs(ys, xs, first_new), backward)
+            hidden = _hidden_inputs(ys, xs, first_new)
+            outputs = with_gradient(ys, xs, functools.partial(_checked, backward, xs), hidden)
         return outputs if many else outputs[0]
 
     return wrapper
@@ -89,25 +91,10 @@ def _hidden_inputs(ys: Sequence[Output], xs: Sequence[Output], first_new: int) -
     return [x for x in found if x not in xs and is_older(x) and is_differentiable(x)]
 
 
-def _attach(ys: list[Output], xs: list[Output], hidden: list[Output], backward: Callable[..., Any]) -> list[Output]:
-    graph = ys[0].graph
-    body = Body(graph)
-    dys = [body.add_argument(y.dtype, inference.value_of(y).type) for y in ys]
-    with body.building():
-        returned = called(backward, "A custom gradient", "one gradient for each result", *dys)
-        dxs = _one_each(returned, len(xs), "A custom gradient")
-        dxs = [
-            zeros_for(x) if dx is None else as_output(dx, body.graph, x.dtype) for x, dx in zip(xs, dxs, strict=True)
-        ]
-        dxs = [body.capture(dx) for dx in dxs]
-    captured = list(body.captures)
-    attrs = {
-        GRADIENT_FUNCTION: body.finish("custom_gradient", dxs, captured),
-        GRADIENT_COUNTS: (len(ys), len(xs), len(hidden)),
-        OVERRIDE: OWN_OVERRIDE,
-    }
-    op = add_op("IdentityN", [[*ys, *xs, *hidden, *captured]], attrs, name="custom_gradient", graph=graph)
-    return list(op.outputs[: len(ys)])
+def _checked(backward: Callable[..., Any], xs: list[Output], dys: list[Output]) -> list[Output]:
+    returned = called(backward, "A custom gradient", "one gradient for each result", *dys)
+    dxs = _one_each(returned, len(xs), "A custom gradient")
+    return [zeros_for(x) if dx is None else as_output(dx, dys[0].graph, x.dtype) for x, dx in zip(xs, dxs, strict=True)]
 
 
 def identity_n_gradient(op: Operation, grads: Gradients, wanted: Sequence[bool]) -> Sequence[Any]:

@@ -1,10 +1,12 @@
 """The building blocks of gradient rules. They add ops by type name, so that families need not import each other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from jgraph.graph import Operand, Operation, Output, apply, apply_all
+from jgraph.graph import Body, Operand, Operation, Output, apply, apply_all, inference
+from jgraph.graph.building import add_op
+from jgraph.graph.gradient_marks import GRADIENT_COUNTS, GRADIENT_FUNCTION, OVERRIDE, OWN_OVERRIDE
 from jgraph.program import DType
 
 Lazy = Callable[[], Output]
@@ -66,3 +68,22 @@ def unbroadcast(x: Output, y: Output, for_x: Lazy, for_y: Lazy) -> list[Lazy]:
         return apply("Reshape", apply("Sum", build(), axes), shape)
 
     return [lambda: summed(0, for_x, y), lambda: summed(1, for_y, x)]
+
+
+def with_gradient(
+    ys: list[Output], xs: list[Output], backward: Callable[[list[Output]], list[Output]], hidden: Sequence[Output] = ()
+) -> list[Output]:
+    """The same tensors, whose gradient goes through `backward` to `xs`. One that would reach `hidden` is an error."""
+    graph = ys[0].graph
+    body = Body(graph)
+    dys = [body.add_argument(y.dtype, inference.value_of(y).type) for y in ys]
+    with body.building():
+        dxs = [body.capture(dx) for dx in backward(dys)]
+    captured = list(body.captures)
+    attrs = {
+        GRADIENT_FUNCTION: body.finish("custom_gradient", dxs, captured),
+        GRADIENT_COUNTS: (len(ys), len(xs), len(hidden)),
+        OVERRIDE: OWN_OVERRIDE,
+    }
+    op = add_op("IdentityN", [[*ys, *xs, *hidden, *captured]], attrs, name="custom_gradient", graph=graph)
+    return list(op.outputs[: len(ys)])

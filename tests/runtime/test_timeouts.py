@@ -48,9 +48,9 @@ PRODUCTS = {
     "3d": ("float32", [1, 32, 32, 32, 16], [11, 11, 11, 16, 16], lambda x, w: ops.nn.conv3d(x, w, [1] * 5, "SAME")),
     "filter gradient": (
         "float32",
-        [1, 64, 64, 8],
-        [31, 31, 8, 8],
-        lambda x, w: x.graph.add_gradients([conv(x, w)], [w])[0],
+        [1, 64, 64, 16],
+        [31, 31, 16, 16],
+        lambda x, w: x.graph.add_gradients([conv(x, w)], [w], [x])[0],
     ),
     "pooling": ("float32", [1, 128, 128, 32], [], pool),
     "float64 pooling": ("float64", [1, 128, 128, 32], [], pool),

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 
 from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient
-from jgraph.ops.gradient_rules import Lazy, cast_to, shape_of
+from jgraph.ops.gradient_rules import Lazy, cast_to, shape_of, with_gradient
 from jgraph.ops.linalg.matrices import (
     adjoint,
     adjoint_of,
@@ -128,14 +128,40 @@ def lstsq(
 def pinv(a: Operand, rcond: Operand | None = None, *, name: str | None = None) -> Output:
     """The pseudo-inverse of each matrix. Singular values up to `rcond` times the largest count as zero.
 
-    By default, `rcond` is ten times the longer side times the type's epsilon. As in TensorFlow, the gradient is that
-    of `svd`, and needs the singular values that are kept to differ. That of `lstsq` does not.
+    By default, `rcond` is ten times the longer side times the type's epsilon.
     """
     with adding_ops(a, rcond) as graph:
-        a = as_output(a, graph)
+        a = graph.store.capture(as_output(a, graph))
         s, u, v = svd(a)
         if rcond is None:
             rcond = cast_to(apply("Max", shape_of(a)[-2:], 0), s.dtype) * (10 * _epsilon(a.dtype))
-        cutoff = (apply("Max", s, -1) * rcond)[..., None]
-        kept = apply("SelectV2", s <= cutoff, np.array(np.inf, s.dtype.dtype), s)
-        return apply("BatchMatMulV2", v * cast_to(1 / kept, a.dtype)[..., None, :], u, adj_y=True, name=name)
+        is_kept = apply("LogicalNot", s <= (apply("Max", s, -1) * rcond)[..., None])
+        inverses = 1 / apply("SelectV2", is_kept, s, np.array(np.inf, s.dtype.dtype))
+        result = batch_product(v * cast_to(inverses, a.dtype)[..., None, :], u, False, True)
+        (result,) = with_gradient([result], [a], lambda grads: [_pinv_gradient(grads[0], a, is_kept, result, s, u, v)])
+        return apply("Identity", result, name=name)
+
+
+def _pinv_gradient(grad: Output, a: Output, is_kept: Output, result: Output, s: Output, u: Output, v: Output) -> Output:
+    """Golub and Pereyra's formula, and a term for the singular values that were cut off.
+
+    The gradient of `svd` would not do, because it has no term between equal singular values.
+    """
+    flipped, back = adjoint(result), adjoint(grad)
+    of_columns = batch_product(batch_product(back, result), flipped)
+    of_rows = batch_product(batch_product(flipped, result), back)
+    of_columns -= batch_product(a, batch_product(result, of_columns))
+    of_rows -= batch_product(batch_product(of_rows, result), a)
+    whole = of_columns + of_rows - batch_product(batch_product(flipped, grad), flipped)
+
+    # Between a kept value k and a cut one c, the formula has 1 / k², which holds only if c is zero.
+    straddles = apply("LogicalAnd", is_kept[..., None], apply("LogicalNot", is_kept)[..., None, :])
+    kept, cut = (
+        apply("SelectV2", straddles, x, np.array(n, s.dtype.dtype))
+        for x, n in ((s[..., None], 1), (s[..., None, :], 0))
+    )
+    share = cut / kept / ((kept - cut) * (kept + cut))
+    same, crossed = (cast_to(x + adjoint(x), a.dtype) for x in (share * cut / kept, share))
+    within = batch_product(u, batch_product(back, v), True)
+    rest = same * within + crossed * adjoint(within)
+    return whole + batch_product(batch_product(u, rest), v, False, True)

@@ -161,6 +161,11 @@ def test_least_squares_does_not_depend_on_the_scale_of_a_column():
         lambda x: ops.lstsq(x[:2], x[2:]),
         lambda x: ops.lstsq(ops.matmul(x[:, :2], x[:2]), x * x, fast=False),
         lambda x: ops.pinv(ops.matmul(x[:, :2], x[:2])),
+        lambda x: ops.pinv(x, 0.6),
+        lambda x: ops.pinv(ops.transpose(x), 0.6),
+        lambda x: ops.pinv(x - sample((4, 3), "complex128") + np.eye(4, 3, dtype=complex)),
+        lambda x: ops.pinv(x - sample((4, 3), "complex128") + np.eye(4, 3, dtype=complex) * [2, 2, 0.5], 0.5),
+        lambda x: ops.pinv(x - sample((4, 3), "complex128") + np.linalg.qr(sample((4, 3), "complex128"))[0]),
     ],
 )
 def test_complex_gradients_agree_with_differences(function):
