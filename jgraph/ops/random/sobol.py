@@ -6,7 +6,6 @@ projections" (2008), as in TensorFlow. SciPy supplies them, and a program holds 
 
 import numpy as np
 
-from jgraph.errors import UnimplementedError
 from jgraph.graph import BaseGraph, Operand, Output, apply, define, types
 from jgraph.program import Array, DType, DTypeLike, Value, ValueType, prims as p, tracing
 from jgraph.program.dtypes import float32, float64, int32
@@ -20,10 +19,8 @@ _BITS = 31
 
 def _direction_numbers(dimensions: int) -> Array:
     """As [bits, dimensions], in units of 2**-31."""
-    try:
-        from scipy.stats import qmc
-    except ImportError:
-        raise UnimplementedError("Its direction numbers come from SciPy. Run `pip install scipy`.") from None
+    from scipy.stats import qmc  # It takes a second to import.
+
     table = qmc.Sobol(dimensions, scramble=False, bits=_BITS)._sv  # noqa: SLF001 (SciPy has no public name for it)
     return np.ascontiguousarray(table.T, np.int32)
 
@@ -69,8 +66,5 @@ def sobol_sample(
     graph: BaseGraph | None = None,
     name: str | None = None,
 ) -> Output:
-    """A matrix of `num_results` points of the Sobol sequence in `dim` dimensions, after the origin and `skip` more.
-
-    Running or compiling it needs SciPy, but a compiled model does not.
-    """
+    """A matrix of `num_results` points of the Sobol sequence in `dim` dimensions, after the origin and `skip` more."""
     return apply("SobolSample", dim, num_results, skip, graph=graph, name=name, dtype=dtype)

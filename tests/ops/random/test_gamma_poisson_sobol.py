@@ -140,5 +140,3 @@ def test_a_compiled_model_has_its_own_direction_numbers(monkeypatch, tmp_path):
     assert (tmp_path / "m.jgm").stat().st_size < 10_000
     monkeypatch.setitem(sys.modules, "scipy.stats", None)
     assert jg.Model.load(tmp_path / "m.jgm").run({"n": 2})["y"].tolist() == [[0.5, 0.5], [0.75, 0.25]]
-    with pytest.raises(jg.UnimplementedError, match="install scipy"):
-        jg.compile(graph, feeds=["n:0"], fetches=[points])
