@@ -502,8 +502,8 @@ def test_a_function_of_several_inputs_and_outputs_is_the_same_batched_or_not(spa
 
     model = model_of(build, x=("float32", [None, None]), text=("string", [None]))
     both = register(spark, "both_of", model, inputs=["text", "x"], outputs=["shout", "twice"])
-    df = table(spark, "(array(1.5, 2), 'é'), (null, 'b'), (array(3), 'c') AS t(x, text)").repartition(1)
-    expected = [("é!", [3, 4]), (None, None), ("c!", [6])]
+    df = table(spark, "(array(1.5, 2), 'é'), (null, 'b'), (array(3), 'c') AS t(x, text)").sortWithinPartitions("text")
+    expected = [(None, None), ("c!", [6]), ("é!", [3, 4])]
     assert column(df.select(both("text", "x").alias("y")), "y") == expected
     assert column(df.select(F.when(df.text != "", both(df.text, df.x)).alias("y")), "y") == expected
     assert "jgraph.predict[twice]" in plan_of(df.select(both("text", "x").twice))
