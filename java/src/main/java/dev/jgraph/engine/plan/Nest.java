@@ -36,8 +36,11 @@ final class Nest {
   /** One loop of the nest, with its stride for each access. */
   private record Axis(int size, int[] strides) {}
 
-  final List<Access> accesses;
-  final List<Object> origins;
+  /** Null once it is linked, since a model keeps many plans. */
+  List<Access> accesses;
+
+  List<Object> origins;
+  private NestBuilder source;
 
   /** The size of the tiled axis, and each access's stride along it. */
   final int units;
@@ -47,7 +50,6 @@ final class Nest {
   /** How many elements and how many operations it does for each step along the tiled axis. */
   final long elementsPerUnit, workPerUnit;
 
-  private final NestBuilder source;
   private final int tiledCounter;
   private final CompiledLoop code;
   private final Axis[] outer;
@@ -209,6 +211,9 @@ final class Nest {
     for (int k = 0; k < starts.length; k++) {
       layout[LoopBody.LAYOUT_FIELDS * k] = accesses.get(k).buffer().array;
     }
+    accesses = null;
+    origins = null;
+    source = null;
   }
 
   /** Runs all of it, on buffers that are whole. */

@@ -97,11 +97,11 @@ final class NestGroup extends Stage {
     nests = members.toArray(new Nest[0]);
     shrunk = new boolean[nests.length][];
     for (int n = 0; n < nests.length; n++) {
-      nests[n].link();
       shrunk[n] = new boolean[nests[n].accesses.size()];
       for (int k = 0; k < shrunk[n].length; k++) {
         shrunk[n][k] = isShrunk(nests[n].accesses.get(k).buffer(), threads);
       }
+      nests[n].link();
     }
   }
 

@@ -169,7 +169,9 @@ final class Run implements Call {
     Plan plan = first.plans.find(values);
     try {
       if (plan == null) {
-        plan = first.plans.add(new Planner(linked, values).planSteps(block, at, workers.threads()));
+        plan =
+            first.plans.add(
+                new Planner(linked, values).planSteps(block, at, workers.threads()), values);
       }
     } catch (RuntimeException | OutOfMemoryError failure) {
       throw at(first, failure);
@@ -303,7 +305,7 @@ final class Run implements Call {
     Plan plan = step.plans.find(values);
     return plan != null
         ? plan
-        : step.plans.add(new Planner(linked, values).planLoop(step, workers.threads()));
+        : step.plans.add(new Planner(linked, values).planLoop(step, workers.threads()), values);
   }
 
   /**
