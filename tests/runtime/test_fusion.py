@@ -101,6 +101,24 @@ def test_the_bits_are_the_same_cold_and_warm_on_any_threads():
                 np.testing.assert_array_equal(got, want)
 
 
+@pytest.mark.parametrize("earlier", ["misfit", "large product"])
+def test_the_bits_do_not_depend_on_earlier_requests(earlier):
+    """Either one ends a plan early, and the sum of a stored term may be added in another order."""
+    graph = jg.Graph()
+    at, b = graph.placeholder("int32", [None]), graph.placeholder("float32", [None, None])
+    scaled = ops.cast(at, "float32") * 0.37
+    y = ops.reduce_sum(scaled * ops.reduce_max(scaled[None, :20] @ b))
+    fresh, used = (jg.Session(graph, engine="jvm") for _ in range(2))
+    requests = [np.random.default_rng(seed).integers(-999, 999, 1000, "int32") for seed in range(20)]
+    if earlier == "misfit":
+        with pytest.raises(jg.InvalidArgumentError, match="inner sizes"):
+            used.run(y, {at: requests[0], b: normal([2, 3])})
+    else:
+        used.run(y, {at: requests[0], b: np.ones([20, 60_000], "float32")})
+    got, want = ([session.run(y, {at: each, b: normal([20, 2])}) for each in requests] for session in (used, fresh))
+    assert got == want
+
+
 @pytest.mark.slow
 def test_two_thousand_shapes_keep_heap_and_metaspace_level():
     graph = jg.Graph()

@@ -61,3 +61,46 @@ def test_a_timeout_ends_an_endless_one():
     _, y = graph.while_loop([0, x], lambda _, v: v[0] < 1, lambda _, v: [v[0], ops.tanh(v[1] @ x)])
     with pytest.raises(jg.DeadlineExceededError):
         jg.Session(graph, engine="jvm").run(y, {x: np.eye(8, dtype="float32")}, timeout=0.05)
+
+
+def test_a_profile_gives_the_copying_of_variables_to_the_loop():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [40], name="x")
+    _, *swapped = graph.while_loop([0, x, -x], lambda _, v: v[0] < 3, lambda _, v: [v[0] + 1, v[2], v[1]])
+    profile = jg.compile(graph, feeds=[x], fetches=swapped).context.profile({"x": np.ones(40, "float32")}, None)
+    assert all(name for name, _ in profile)
+    assert any("While" in op_types for _, op_types in profile)
+
+
+def test_the_bits_are_the_same_on_any_threads_and_in_later_runs():
+    def trip(_, variables):
+        count, h = variables
+        h = ops.tanh(h @ w)
+        return [count + 1, h - ops.reduce_mean(h * h, 1, keepdims=True)]
+
+    graph = jg.Graph()
+    x, w = (graph.placeholder("float32", [None, None]) for _ in range(2))
+    _, y = graph.while_loop([0, x], lambda _, v: v[0] < 40, trip)
+    feeds = {x: normal(70, 75).astype("float32"), w: normal(75, 75).astype("float32")}
+    sessions = [jg.Session(graph, engine="jvm", threads=threads) for threads in (1, 2)]
+    first, *later = (session.run(y, feeds) for session in sessions * 10)
+    np.testing.assert_array_equal(later, [first] * len(later))
+
+
+def test_the_limit_on_a_runs_bytes_holds_inside_one():
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None])
+
+    def trip(_, variables):
+        count, y = variables
+        return [count + 1, ops.reduce_sum(y[:, None] @ y[None] @ y[:, None], 1)]
+
+    _, y = graph.while_loop([0, x], lambda _, v: v[0] < 3, trip)
+    jg.limits.configure(run_bytes=200_000)
+    try:
+        session = jg.Session(graph, engine="jvm")
+        with pytest.raises(jg.ResourceExhaustedError, match="run_bytes"):
+            session.run(y, {x: np.zeros(400, "float32")})
+        np.testing.assert_array_equal(session.run(y, {x: np.zeros(40, "float32")}), np.zeros(40))
+    finally:
+        jg.limits.configure(run_bytes=None)

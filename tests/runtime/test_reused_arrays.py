@@ -1,10 +1,13 @@
 """The JVM engine uses the arrays of one run again in the next, but never one that something still holds."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.jvm.machine import java_class
 
 
 @pytest.mark.parametrize("size", [1000, 200_000])
@@ -49,3 +52,56 @@ def test_results_that_java_holds_are_not_written_again():
     model = jg.to_java(jg.compile(graph, feeds=[x], fetches=[ops.add(x, 1.0, name="y")]))
     tensors = [model.runner().feed("x", jg.to_java(np.full(1000, k, "float32"))).fetch("y").run()[0] for k in range(3)]
     assert [set(jg.from_java(tensor)) for tensor in tensors] == [{1}, {2}, {3}]
+
+
+def test_threads_share_a_session_and_a_java_model_though_some_runs_fail():
+    graph = jg.Graph()
+    x, at = graph.placeholder("float64", [None, 30], name="x"), graph.placeholder("int32", [], name="at")
+
+    def trip(_, variables):
+        count, a, b = variables
+        return [count + 1, b, a + ops.gather(x, at + count)]
+
+    y = ops.identity(graph.while_loop([0, x, x * 2.0], lambda _, v: v[0] < 4, trip)[2], name="y")
+    session, model = jg.Session(graph, engine="jvm"), jg.to_java(jg.compile(graph, feeds=[x, at], fetches=[y]))
+
+    def runs(k):
+        rows = np.arange(30.0 * (20 + k % 3)).reshape(-1, 30) + k
+        with pytest.raises(jg.InvalidArgumentError, match="out of range"):
+            session.run(y, {x: rows, at: len(rows) - 2})
+        runner = model.runner().feed("x", jg.to_java(rows)).feed("at", jg.to_java(np.int32(0)))
+        return rows, session.run(y, {x: rows, at: 0}), runner.fetch("y").run()[0]
+
+    with ThreadPoolExecutor(4) as callers:
+        outcomes = list(callers.map(runs, range(60)))
+    for rows, array, tensor in outcomes:
+        np.testing.assert_array_equal([array, jg.from_java(tensor)], [2 * rows + rows[1] + rows[3]] * 2)
+
+
+def heap_in_use():
+    java_class("java.lang.System").gc()
+    pools = java_class("java.lang.management.ManagementFactory").getMemoryPoolMXBeans()
+    return sum(pool.getCollectionUsage().getUsed() for pool in pools if pool.getType().name() == "HEAP")
+
+
+def test_a_run_without_steps_keeps_none_of_its_feeds():
+    graph = jg.Graph()
+    x, unused = (graph.placeholder("float32", [None]) for _ in range(2))
+    session, feeds = jg.Session(graph, engine="jvm"), {x: [1], unused: np.zeros(1 << 19, "float32")}
+    before = heap_in_use()
+    for _ in range(20):
+        assert session.run(x, feeds) == [1]
+    assert heap_in_use() - before < 16 << 20
+
+
+def test_a_run_that_ends_after_close_keeps_no_arrays():
+    def close(value):
+        session.close()
+        return value
+
+    graph = jg.Graph()
+    x = graph.placeholder("float32", [None])
+    y = ops.py_function(close, [ops.reduce_sum(x)], "float32")
+    session, before = jg.Session(graph, engine="jvm"), heap_in_use()
+    session.run(y, {x: np.zeros(1 << 23, "float32")})
+    assert heap_in_use() - before < 16 << 20

@@ -185,7 +185,7 @@ public final class Workspace {
   public void close() {
     state.set(null);
     weights.clear();
-    idlePools.clear();
+    idlePools.close();
     remotes.close();
   }
 }

@@ -29,11 +29,13 @@ public final class ScheduledLoop implements PlannedLoop {
   /**
    * Null unless its trips are short.
    *
+   * @param origin the node that profiles give the copying of variables to
    * @param conditions checked terms, whose requirements must all be met for a trip to be made
    * @param next the values after a trip of the variables, which are the first inputs
    */
-  public static ScheduledLoop of(List<Term> conditions, List<Term> next, int threads) {
-    Schedule schedule = Scheduler.schedule(inOwnArrays(next), conditions, threads);
+  public static ScheduledLoop of(
+      Object origin, List<Term> conditions, List<Term> next, int threads) {
+    Schedule schedule = Scheduler.schedule(inOwnArrays(next, origin), conditions, threads);
     long work = 0;
     for (Stage stage : schedule.stages) {
       work += STAGE_WORK + stage.work();
@@ -42,7 +44,7 @@ public final class ScheduledLoop implements PlannedLoop {
   }
 
   /** With copies for those that would share the array of an input, a constant or each other. */
-  private static List<Term> inOwnArrays(List<Term> terms) {
+  private static List<Term> inOwnArrays(List<Term> terms, Object origin) {
     Set<Term> owners = new HashSet<>();
     List<Term> own = new ArrayList<>();
     for (Term term : terms) {
@@ -50,7 +52,9 @@ public final class ScheduledLoop implements PlannedLoop {
       while (owner instanceof Term.Reshape || owner instanceof Term.Checked) {
         owner = owner.operands[0];
       }
-      own.add(owner.operands.length > 0 && owners.add(owner) ? term : Terms.copy(term));
+      Term stored = owner.operands.length > 0 && owners.add(owner) ? term : Terms.copy(term);
+      stored.attribute(origin);
+      own.add(stored);
     }
     return own;
   }

@@ -16,6 +16,8 @@ public final class IdleBufferPools {
   private final AtomicReferenceArray<SoftReference<BufferPool>> places =
       new AtomicReferenceArray<>(count * SPACING);
 
+  private volatile boolean isClosed;
+
   /** Each thread looks first in a place of its own, whose buffers may still be in its cache. */
   private int place(int turn) {
     return (Thread.currentThread().hashCode() + turn & count - 1) * SPACING;
@@ -37,12 +39,17 @@ public final class IdleBufferPools {
   void give(BufferPool buffers) {
     for (int turn = 0; turn < count; turn++) {
       if (places.compareAndSet(place(turn), null, buffers.whileIdle())) {
-        return;
+        break;
       }
+    }
+    if (isClosed) {
+      close();
     }
   }
 
-  public void clear() {
+  /** Drops the buffers, and those of runs that end later. */
+  public void close() {
+    isClosed = true;
     for (int place = 0; place < places.length(); place += SPACING) {
       places.set(place, null);
     }

@@ -38,7 +38,7 @@ record Plan(
   NdArray[] inputs(Object[] values) {
     NdArray[] inputs = new NdArray[guards.length];
     for (int k = 0; k < inputs.length; k++) {
-      inputs[k] = (NdArray) values[guards[k].slot()];
+      inputs[k] = values[guards[k].slot()] instanceof NdArray tensor ? tensor : null;
     }
     return inputs;
   }

@@ -57,11 +57,11 @@ final class Planner implements OperandTerms {
   Plan planSteps(Block block, int start, int threads) {
     int end = start;
     for (; end < Math.min(block.steps.length, start + MOST_STEPS); end++) {
-      int guardCount = guards.size(), checkCount = checks.size();
+      int checkCount = checks.size();
       Step next = block.steps[end];
       // A later step's fault waits for its turn, since a step before it may fail first.
       if (!(end == start && next.kernel != null ? lower(next) : lowerQuietly(next))) {
-        guards.subList(end == start ? guards.size() : guardCount, guards.size()).clear();
+        // Its guards stay. Other shapes may fuse further, which can change the order of a sum.
         checks.subList(checkCount, checks.size()).clear();
         break;
       }
@@ -140,7 +140,7 @@ final class Planner implements OperandTerms {
     CarriedLoop scalars = CarriedLoop.of(loop, variables, checks, next);
     return scalars != null || computesAllBranches
         ? scalars
-        : ScheduledLoop.of(checks, next, threads);
+        : ScheduledLoop.of(loop, checks, next, threads);
   }
 
   private static boolean areAlike(List<Term> these, List<Term> those) {

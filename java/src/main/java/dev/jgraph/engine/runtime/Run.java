@@ -134,11 +134,14 @@ final class Run implements Call {
     for (int k = 0; k < body.parameters.length; k++) {
       assign(body.parameters[k], arguments[k]);
     }
+    // Arguments may be leased, and there may be no step to end or to release them.
+    buffers.endStep();
     execute(body);
     Object[] results = new Object[body.results.length];
     for (int k = 0; k < results.length; k++) {
       results[k] = values[body.results[k]];
     }
+    release(body.leftOver);
     return results;
   }
 
