@@ -6,7 +6,7 @@ that may be rounded differently is only ever observed, so errors never compound 
 
 import math
 import random
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import ml_dtypes
@@ -130,10 +130,11 @@ class Builder(random.Random):
 
     def add_steps(self, count):
         for chosen in self.choices(list(STEPS), self._weights, k=count):
-            try:
-                chosen(self)
-            except UnfitError:
-                continue
+            self.attempt(chosen)
+
+    def attempt(self, chosen):
+        with suppress(UnfitError):
+            chosen(self)
 
     @contextmanager
     def nested(self, *parameters):

@@ -1,15 +1,22 @@
-"""Loops and branches over tensors. What their steps observe is appended to logs, which they give as results."""
+"""Loops and branches over tensors. They give what their steps observe as results, mostly appended to logs."""
 
-from differential import samples
+from differential import elementwise_steps as elementwise, product_steps as products, samples, shaping_steps as shaping
 from differential.builder import Tensor, UnfitError, step
 
 from jgraph.program import prims as p, tracing
-from jgraph.program.dtypes import bool_, int32, int64
+from jgraph.program.dtypes import REALS, bool_, int32, int64
 from jgraph.program.ir import Subgraph
 from jgraph.program.primitives.control import CASE, WHILE
 from jgraph.program.values import Value, ValueType, constant, join
 
 _DEEPEST = 2
+# Steps that the JVM engine can mostly fuse. Any other keeps it from planning a loop as a whole.
+_FUSIBLE = [
+    *[elementwise.chain, elementwise.function, elementwise.integer_arithmetic, elementwise.bits],
+    *[elementwise.decision, elementwise.masks, elementwise.conversion, products.matmul, products.matmul],
+    *[products.reduce, shaping.view, shaping.broadcast, shaping.transpose, shaping.concat, shaping.split],
+    *[shaping.pad, shaping.slice_, shaping.gather],
+]
 
 
 def _block(b, parameters, models):
@@ -71,6 +78,32 @@ def loop(b):
     ]
     operands = [*(x.value for x in initial), *(p.zeros([0], dtype) for dtype, _ in logged), constant(0)]
     _hand_on(b, WHILE.emit(operands, {}, types, blocks)[:-1], initial, logged)
+
+
+@step(5)
+def steady_loop(b):
+    """No variable changes its shape, so there are no logs. Further variables show what the last trip observed."""
+    initial = [b.pick([*REALS, bool_])]
+    for _ in range(b.randrange(4)):  # Variables that are alike may swap, or become the same.
+        initial.append(b.like(initial[-1].dtype, initial[-1].dims) if b.chance(0.7) else b.pick([*REALS, bool_]))
+    trips, counter = b.fresh(int64, (), samples.between(0, 6)).value, Value(ValueType(int64, ()))
+    variables = [Tensor(Value(x.value.type), x.dims) for x in initial]
+    with tracing.tracing(tracing.nested([])) as trace, b.nested(*variables):
+        for chosen in b.choices([*_FUSIBLE, check], k=b.randint(0, 4)):
+            b.attempt(chosen)
+        own = [x for x in b.scope.visible if x in variables or x in b.scope.unused]
+        alike = [[y for y in own if y.dtype is x.dtype and y.dims == x.dims] for x in initial]
+        results = [b.choice(some).value if b.chance() else _successor(b, some[-1]) for some in alike]
+        shown = [(x, tolerance) for x, tolerance in b.observations() if x.dims is not None]
+        results += [*(x.value for x, _ in shown), counter + 1]
+    parameters = [*(x.value for x in variables), *(Value(ValueType(x.dtype, None)) for x, _ in shown), counter]
+    types = [parameter.type for parameter in parameters]
+    blocks = [
+        tracing.subgraph(lambda *values: [values[-1] < trips], types),
+        Subgraph(parameters, trace.instructions, results),
+    ]
+    operands = [*(x.value for x in initial), *(b.fresh(x.dtype, x.dims).value for x, _ in shown), constant(0)]
+    _hand_on(b, WHILE.emit(operands, {}, types, blocks)[:-1], initial, shown)
 
 
 @step(3)
