@@ -23,7 +23,7 @@ def sources(pattern):
 def test_from_a_wheel_that_is_built_from_the_sdist(pip, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
     (sdist,), (wheel,) = tmp_path.glob("jgraph-*.tar.gz"), tmp_path.glob("jgraph-*-py3-none-any.whl")
-    package = sources("jgraph/**/*.py") | sources("jgraph/**/*.pyi") | {"jgraph/py.typed"}
+    package = sources("jgraph/**/*.py") | sources("jgraph/**/*.pyi") | sources("jgraph/**/*.json") | {"jgraph/py.typed"}
     with tarfile.open(sdist) as archive:
         in_sdist = {name.split("/", 1)[1] for name in archive.getnames()}
     assert in_sdist >= package | sources("java/*/src/main/**/*.java") | {"LICENSE", "README.md"}
