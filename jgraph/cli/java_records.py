@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from jgraph.cli.report import Report
 from jgraph.errors import UnimplementedError
@@ -17,6 +17,7 @@ _ELEMENTS = {
     "bool": "boolean",
     "string": "String",
 }
+_MOST_COMPONENTS = 254
 # Java's keywords and literals, and the methods of Object that a component may not hide.
 _RESERVED = re.compile(
     "abstract|assert|boolean|break|byte|case|catch|char|class|const|continue|default|do|double|else|enum|extends|final"
@@ -26,12 +27,15 @@ _RESERVED = re.compile(
 )
 
 
-def record_lines(report: Report) -> Iterator[str]:
-    """Two records for each signature, after a comment with the call that binds them."""
+def record_lines(report: Report, mixes_rows: Callable[[str], bool]) -> Iterator[str]:
+    """Two records for each signature, after a comment with the call that binds them.
+
+    `mixes_rows` tells whether the first axes of the signature of that name only look like a batch.
+    """
     entries = report["signatures"] or {DEFAULT_ENTRY: report}
     prefixes = _distinct(["" if len(entries) == 1 or name == DEFAULT_ENTRY else _capitalized(name) for name in entries])
     for position, (name, entry) in enumerate(entries.items()):
-        prefix, is_row = prefixes[position], _has_rows(entry)
+        prefix, is_row = prefixes[position], _has_rows(entry) and not mixes_rows(name)
         chosen = f"{json.dumps(name)}, " if prefix else ""
         yield from [""] * bool(position)
         yield f"// model.predictor({chosen}{prefix}Row.class, {prefix}Answer.class)"
@@ -55,6 +59,11 @@ def _has_rows(entry: Report) -> bool:
 def _record(name: str, ports: list[Report], is_row: bool) -> Iterator[str]:
     spellings = Counter(_folded(port["name"]) for port in ports)
     components = _distinct([_component(port["name"]) for port in ports])
+    if len(ports) > _MOST_COMPONENTS:
+        raise UnimplementedError(
+            f"{name} would have {len(ports)} components, and Java allows a record {_MOST_COMPONENTS}. "
+            "Call `Model.run` in Java, or give the model fewer and wider tensors."
+        )
     yield f"record {name}("
     for port, component in zip(ports, components, strict=True):
         if port["dtype"] not in _ELEMENTS:

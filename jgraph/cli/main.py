@@ -1,5 +1,6 @@
 """The commands and their flags."""
 
+import functools
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -11,6 +12,7 @@ import typer
 
 from jgraph import files
 from jgraph.cli import (
+    batch_trial,
     bench,
     compiling,
     demo,
@@ -36,7 +38,8 @@ from jgraph.jvm import machine
 from jgraph.loading import load
 from jgraph.program.ir import DEFAULT_ENTRY
 from jgraph.public_graph import Graph
-from jgraph.runtime.model import is_compiled, read_program
+from jgraph.runtime.compiling import compile as compile_graph
+from jgraph.runtime.model import Model, is_compiled, read_program
 from jgraph.spark.jars import spark_jars
 
 
@@ -110,7 +113,21 @@ def inspect_model(
                 graph.signatures = {}
             found = report.graph_report(graph, entries, entries.get(DEFAULT_ENTRY) or next(iter(entries.values())))
     if java:
-        lines = [*record_lines(found), *(f"// {line}" for text in found["problems"] for line in text.splitlines())]
+
+        @functools.cache
+        def compiled() -> Model:
+            if is_compiled(model):
+                return Model.load(model)
+            return compile_graph(graph, signatures=entries)
+
+        def mixes_rows(name: str) -> bool:
+            if not found["runs"] or not (is_compiled(model) or name in entries):
+                return False
+            return batch_trial.mixes_rows(compiled(), name)
+
+        with progress(f"Trying {model}"):
+            lines = list(record_lines(found, mixes_rows))
+        lines += [f"// {line}" for text in found["problems"] for line in text.splitlines()]
         tell({"lines": lines}, lines, as_json=as_json)
     else:
         tell(found, report.lines(found), as_json=as_json)
