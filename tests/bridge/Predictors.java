@@ -163,6 +163,13 @@ public final class Predictors {
                   .predictAll(List.of(new Number(1), new Number(2))));
       case "any rank" ->
           show(model.predictor("any", X.class, Y.class).predictAll(rows(two, other)));
+      case "unknown rank" -> show(model.predictor("running", X.class, Y.class).predict(new X(two)));
+      case "length of unknown rank" ->
+          show(model.predictor("length", X.class, Count.class).predict(new X(two)));
+      case "unknown rank in rows" ->
+          show(model.predictor("product", X.class, Y.class).predictAll(rows(two, other)));
+      case "not text" ->
+          show(model.predictor("initial", City.class, Label.class).predict(new City("Århus")));
       case "not rows" -> show(model.predictor("stack", X.class, Y.class).predict(new X(two)));
       case "kinds" ->
           show(

@@ -3,9 +3,11 @@
 import jpype
 import pytest
 from processes import JAR, run
+from typer.testing import CliRunner
 
 import jgraph as jg
 from jgraph import ops
+from jgraph.cli.main import app
 from jgraph.graph import apply
 from jgraph.jvm.machine import java_home
 
@@ -34,6 +36,10 @@ def compiled():
         "column": ({"x": column}, {"y": column * 2.0}),
         "scalars": ({"x": scalar}, {"y": scalar * 2.0}),
         "any": ({"x": anything}, {"y": anything * 2.0}),
+        "running": ({"x": anything}, {"y": ops.cumsum(anything)}),
+        "length": ({"x": anything}, {"count": ops.reshape(ops.shape(anything)[0], [])}),
+        "product": ({"x": anything}, {"y": ops.reshape(ops.reduce_sum(anything, 1), [-1, 1])}),
+        "initial": ({"city": city}, {"label": ops.substr(city, 0, 1)}),
         "kinds": (kinds, kinds),
         "endless": ({"x": scalar}, {"y": endless}),
         "odd names": (
@@ -67,6 +73,9 @@ ANSWERS = {
     "column": "[2.0] [4.0]",
     "scalars": "[2.0] [4.0]",
     "any rank": "[[2.0, 4.0]] [[6.0, 10.0]]",
+    "unknown rank": "[[1.0, 3.0]]",
+    "length of unknown rank": "[2]",
+    "unknown rank in rows": "[[3.0]] [[8.0]]",
     "kinds": "[[0.099975586], [-128], [-1], [true, false], 1099511627776, [a, ]] "
     "[[2.0], [127], [-1], [true, false], 1099511627776, [a, ]]",
     "own exception": "ArithmeticException: own",
@@ -87,6 +96,7 @@ REFUSALS = {
     "needs length 2.",
     "ragged": "Grid.x: The array is ragged",
     "not rows": "Y.y is float[], but for 1 row(s) the model gave float32[2, 2] as 'y'.",
+    "not text": "Label.text: String 0 is not UTF-8 text. Read it as a byte[]",
     "small range": "Kinds.small: 128 is out of the range of int8.",
     "half range": "Kinds.half: 100000.0 is out of the range of float16.",
 }
@@ -102,6 +112,37 @@ def test_refusals_name_both_sides(attempt, what):
     assert attempt(what).startswith(f"IllegalArgumentException: {REFUSALS[what]}")
 
 
+def printed(path):
+    return CliRunner().invoke(app, ["inspect", "--java", str(path)], catch_exceptions=False).stdout
+
+
+def test_the_printed_records_are_rows_only_if_the_first_axis_is_a_batch(tmp_path):
+    g = jg.Graph()
+    vector, matrix = g.placeholder("float32", [None]), g.placeholder("float32", [None, None])
+    cases = {
+        "double": (vector, vector * 2.0, "float"),
+        "sums": (matrix, ops.reduce_sum(matrix, 1), "float[]"),
+        "softmax": (vector, ops.softmax(vector), "float[]"),
+        "unique": (vector, ops.unique(vector)[0], "float[]"),
+        "positive": (vector, ops.boolean_mask(vector, vector > 0.0), "float[]"),
+        "reversed": (vector, vector[::-1], "float[]"),
+        "columns": (matrix, ops.reduce_sum(matrix, 0), "float[][]"),
+        "square": (matrix, matrix @ matrix, "float[][]"),
+    }
+    signatures = {name: jg.Signature({"x": x}, {"y": y}) for name, (x, y, _) in cases.items()}
+    jg.compile(g, signatures=signatures).save(tmp_path / "m.jgm")
+    records = printed(tmp_path / "m.jgm")
+    for name, (_, _, component) in cases.items():
+        assert f"record {name.title()}Row(\n    {component} x " in records
+
+
+def test_a_graph_is_tried_as_a_compiled_model_is(tmp_path):
+    g = jg.Graph()
+    ops.cumsum(g.placeholder("float32", [None], name="x"))
+    (tmp_path / "g.pb").write_bytes(g.to_graph_def())
+    assert "record Row(\n    float[] x " in printed(tmp_path / "g.pb")
+
+
 @pytest.mark.slow
 def test_the_printed_records_bind(tmp_path):
     compiled().save(tmp_path / "m.jgm")
@@ -110,7 +151,7 @@ def test_the_printed_records_bind(tmp_path):
         "record Row(\n    float age, // float32[?]\n    String city, // string[?]\n    float[] pastOrders " in records
     )
     calls = [line.removeprefix("// ") + ";" for line in records.splitlines() if line.startswith("// model.")]
-    assert len(calls) == 12
+    assert len(calls) == 16
     main = f'var model = dev.jgraph.Model.load(java.nio.file.Path.of("m.jgm")); {"".join(calls)}'
     (tmp_path / "Bind.java").write_text(f"class Bind {{ public static void main(String[] a) {{ {main} }} }}\n{records}")
     run(java_home() / "bin" / "java", "-XX:TieredStopAtLevel=1", "-cp", JAR, "Bind.java", cwd=tmp_path)

@@ -67,7 +67,7 @@ final class BoundComponent {
     return "'" + port.name() + "' " + port.dtype() + Shapes.show(port.shape());
   }
 
-  static boolean mayHaveBatchAxis(Port port) {
+  private static boolean mayHaveBatchAxis(Port port) {
     return port.shape() == null || port.shape().length > 0 && Math.abs(port.shape()[0]) == 1;
   }
 
@@ -133,6 +133,10 @@ final class BoundComponent {
                   + " full rank of its tensor.",
               name, type.getSimpleName(), rows, tensor, port.name()));
     }
-    return NestedArrays.extract(tensor, first, row * (tensor.size / rows), type);
+    try {
+      return NestedArrays.extract(tensor, first, row * (tensor.size / rows), type);
+    } catch (IllegalArgumentException refused) {
+      throw new IllegalArgumentException(name + ": " + refused.getMessage());
+    }
   }
 }

@@ -4,6 +4,8 @@ import dev.jgraph.engine.core.DType;
 import dev.jgraph.engine.core.NdArray;
 import dev.jgraph.engine.core.Shapes;
 import java.lang.reflect.Array;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
@@ -277,8 +279,18 @@ final class NestedArrays {
     } else if (type == byte.class) {
       return tensor.bytes()[at];
     }
-    byte[] bytes = tensor.stringAt(at);
-    return type == String.class ? new String(bytes, StandardCharsets.UTF_8) : bytes.clone();
+    return type == String.class ? text(tensor, at) : tensor.stringAt(at).clone();
+  }
+
+  /** {@code new String} would silently replace the bytes that are not UTF-8. */
+  static String text(NdArray tensor, int at) {
+    try {
+      ByteBuffer bytes = ByteBuffer.wrap(tensor.stringAt(at));
+      return StandardCharsets.UTF_8.newDecoder().decode(bytes).toString();
+    } catch (CharacterCodingException notText) {
+      throw new IllegalArgumentException(
+          "String " + at + " is not UTF-8 text. Read it as a byte[] rather than a String.");
+    }
   }
 
   private static long inRange(long value, DType dtype) {

@@ -33,7 +33,8 @@ import java.util.Objects;
  * <p><b>Ranks.</b> A record is one row, so its components lack the batch axis, which is a first
  * axis whose size is unknown or 1. A {@code float[]} stands for {@code float32[?, 4]}, and a {@code
  * float} for {@code float32[?]} or {@code float32[?, 1]}. If a model's first axes are not a batch,
- * give every component of both records the full rank of its tensor.
+ * give every component of both records the full rank of its tensor. A tensor of unknown rank has a
+ * batch axis only if some other component lacks one.
  *
  * <p><b>Types.</b> A component is a primitive, its box, a String, or an array of primitives or of
  * Strings. Use {@code float} for float32 and the 16-bit floats, {@code double} for float64, {@code

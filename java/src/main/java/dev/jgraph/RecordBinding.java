@@ -41,7 +41,8 @@ final class RecordBinding<O> {
         wanted.isEmpty() || fetched.size() == entry.outputs().size() ? entry : entry.only(wanted);
     part = needed.withDefaults(fed.keySet().stream().map(Port::name).toList()::contains);
 
-    boolean isRow = !(hasFullRanks(fed, fetched) && hasBatchAxis(fed, fetched));
+    // A tensor of unknown rank would take an added axis in silence, so another must call for it.
+    boolean isRow = !hasFullRanks(fed, fetched);
     inputs = new BoundComponent[part.inputs().size()];
     for (int k = 0; k < inputs.length; k++) {
       Port port =
@@ -126,13 +127,6 @@ final class RecordBinding<O> {
       Map<Port, RecordComponent> fed, Map<Port, RecordComponent> fetched) {
     return Stream.concat(fed.entrySet().stream(), fetched.entrySet().stream())
         .allMatch(pair -> BoundComponent.hasFullRank(pair.getValue(), pair.getKey()));
-  }
-
-  /** Whether some tensor is known to have a first axis that a row would lack. */
-  private static boolean hasBatchAxis(
-      Map<Port, RecordComponent> fed, Map<Port, RecordComponent> fetched) {
-    return Stream.concat(fed.keySet().stream(), fetched.keySet().stream())
-        .anyMatch(port -> port.shape() != null && BoundComponent.mayHaveBatchAxis(port));
   }
 
   /** The part's arguments for one record. */

@@ -12,7 +12,6 @@ import java.nio.DoubleBuffer;
 import java.nio.FloatBuffer;
 import java.nio.IntBuffer;
 import java.nio.LongBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Objects;
 
@@ -439,10 +438,11 @@ public final class Tensor<T> implements AutoCloseable {
   /**
    * {@return the text of a scalar string, read as UTF-8}
    *
+   * @throws IllegalArgumentException if its bytes are not UTF-8
    * @throws IllegalStateException if the tensor is not such a scalar
    */
   public String stringValue() {
-    return new String(scalar(DType.STRING).stringAt(0), StandardCharsets.UTF_8);
+    return NestedArrays.text(scalar(DType.STRING), 0);
   }
 
   /**
@@ -524,7 +524,7 @@ public final class Tensor<T> implements AutoCloseable {
   /**
    * {@return the elements of a STRING tensor, read as UTF-8, in row-major order}
    *
-   * @throws IllegalArgumentException if the elements are of another type
+   * @throws IllegalArgumentException if the elements are of another type, or are not UTF-8
    */
   public String[] toStringArray() {
     return copyTo(new String[numElements()], 0);
