@@ -21,6 +21,7 @@ public class BadRequests {
             () -> bundle.session().runner().feed("typo", one).fetch(sum).run(),
             () -> bundle.session().runner().feed(x, one).fetch("typo").run(),
             () -> bundle.session().runner().feed(x.replace(":0", ":1"), one).fetch(sum).run(),
+            () -> bundle.session().runner().feed(x, one).fetch(sum.replaceAll(":.*", ":2")).run(),
             () -> bundle.session().runner().addTarget("typo").run())) {
       try {
         request.run();

@@ -38,7 +38,7 @@ def test_a_compiled_folder_needs_no_python_until_its_source_changes(classes, tmp
     java = [java_home() / "bin" / "java", "-cp", f"{JAR}{os.pathsep}{classes}"]
     refusals = run(*java, "BadRequests", tmp_path, PATH="", JGRAPH_PYTHON="").stdout.splitlines()
     causes = ["needs a value for 'x'"] * 2 + ["was given [y]", "must be float32", "no signature 'other'"]
-    for refusal, cause in zip(refusals, causes + ["no tensor named"] * 4, strict=True):
+    for refusal, cause in zip(refusals, causes + ["no tensor named"] * 5, strict=True):
         assert cause in refusal
     assert ported(sys.executable, fetch=inputs["x"].name) == "3.0 5.0 true\n"
 

@@ -1,5 +1,6 @@
 package dev.jgraph;
 
+import dev.jgraph.SavedModelFolder.Node;
 import dev.jgraph.Signature.TensorDescription;
 import dev.jgraph.engine.runtime.Executable;
 import java.util.ArrayList;
@@ -75,9 +76,7 @@ final class CompiledSignatures {
   }
 
   private void requireTensor(String name) {
-    if (!mayExist(nodeOf(name))
-        || !name.matches(".*:\\d+")
-        || mustBeFed(name) && !name.matches(".*:0+")) {
+    if (!name.matches(".*:\\d{1,9}") || !mayExist(name)) {
       throw new IllegalArgumentException(
           String.format(
               "The graph has no tensor named '%s'. Its signatures are: %s.",
@@ -86,18 +85,23 @@ final class CompiledSignatures {
   }
 
   /** Only Python knows the nodes inside a call, whose names start with that of the call. */
-  private boolean mayExist(String node) {
+  private boolean mayExist(String tensor) {
+    String node = nodeOf(tensor);
     for (int end = node.indexOf('/'); end >= 0; end = node.indexOf('/', end + 1)) {
-      String outer = folder.opType(node.substring(0, end));
-      if (outer != null && outer.endsWith("PartitionedCall")) {
+      Node outer = folder.node(node.substring(0, end));
+      if (outer != null && outer.isCall()) {
         return true;
       }
     }
-    return folder.opType(node) != null;
+    Node found = folder.node(node);
+    int index = Integer.parseInt(tensor.substring(node.length() + 1));
+    // A node with no outputs has the index 0 when it is a target.
+    return found != null && index < Math.max(found.mostOutputs(), 1);
   }
 
   private boolean mustBeFed(String tensor) {
-    return "Placeholder".equals(folder.opType(nodeOf(tensor)));
+    Node node = folder.node(nodeOf(tensor));
+    return node != null && node.isPlaceholder();
   }
 
   private static String nodeOf(String tensor) {

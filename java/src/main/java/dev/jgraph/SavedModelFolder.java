@@ -22,6 +22,25 @@ import java.util.stream.Stream;
  * What Java reads of a SavedModel by itself: its MetaGraph, its signatures and its compiled form.
  */
 final class SavedModelFolder {
+  /** A node of the graph. Only Python knows how many outputs most op types have. */
+  record Node(boolean isPlaceholder, boolean isCall, int mostOutputs) {
+    static Node of(ByteBuffer definition) {
+      String opType = String.join("", Protos.texts(definition, 2));
+      if (!opType.endsWith("PartitionedCall")) {
+        boolean isPlaceholder = opType.equals("Placeholder");
+        return new Node(isPlaceholder, false, isPlaceholder ? 1 : Integer.MAX_VALUE);
+      }
+      // The attribute lists the type of each output, in at least one byte.
+      int bytes =
+          Protos.all(definition, 5).stream()
+              .filter(attribute -> key(attribute).equals("Tout"))
+              .flatMap(attribute -> Protos.all(attribute, 2, 1, 6).stream())
+              .mapToInt(ByteBuffer::remaining)
+              .sum();
+      return new Node(false, true, bytes);
+    }
+  }
+
   /** What {@code jgraph compile} writes, which comes before any copy. */
   private static final String DEFAULT_NAME = "saved_model.jgm";
 
@@ -31,8 +50,8 @@ final class SavedModelFolder {
   final Map<String, Signature> signatures = new TreeMap<>();
   private final boolean isDefaultGraph;
 
-  /** The op type of each node, by its name. Null until it is asked for. */
-  private volatile Map<String, String> opTypes;
+  /** By their names. Null until one is asked for. */
+  private volatile Map<String, Node> nodes;
 
   SavedModelFolder(Path path, String[] wanted) {
     this.path = path;
@@ -77,19 +96,17 @@ final class SavedModelFolder {
   }
 
   /** Null if the graph has no such node. */
-  String opType(String node) {
-    if (opTypes == null) {
-      Map<String, String> types = new HashMap<>();
+  Node node(String name) {
+    if (nodes == null) {
+      Map<String, Node> found = new HashMap<>();
       try {
-        for (ByteBuffer each : Protos.all(metaGraph, 2, 1)) {
-          types.put(key(each), String.join("", Protos.texts(each, 2)));
-        }
+        Protos.all(metaGraph, 2, 1).forEach(each -> found.put(key(each), Node.of(each)));
       } catch (WireReader.Malformed malformed) {
         throw damaged();
       }
-      opTypes = types;
+      nodes = found;
     }
-    return opTypes.get(node);
+    return nodes.get(name);
   }
 
   private byte[] savedModel() {
