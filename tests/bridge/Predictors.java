@@ -186,6 +186,15 @@ public final class Predictors {
                   .predictor("endless", Number.class, Sum.class)
                   .withTimeout(Duration.ofMillis(20))
                   .predictAll(List.of(new Number(1), new Number(0))));
+      case "interrupt" -> {
+        Predictor<X, Y> predictor = model.predictor("double", X.class, Y.class);
+        Thread.currentThread().interrupt();
+        try {
+          yield show(predictor.predictAll(rows(one, two)));
+        } finally {
+          Thread.interrupted();
+        }
+      }
       default -> throw new AssertionError(what);
     };
   }

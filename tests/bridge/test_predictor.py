@@ -79,6 +79,7 @@ ANSWERS = {
     "kinds": "[[0.099975586], [-128], [-1], [true, false], 1099511627776, [a, ]] "
     "[[2.0], [127], [-1], [true, false], 1099511627776, [a, ]]",
     "own exception": "ArithmeticException: own",
+    "interrupt": "code 1: The run was interrupted.",
     "timeout": "code 4: The run passed its timeout of 0.02 s.",
 }
 REFUSALS = {

@@ -123,7 +123,8 @@ public final class Predictor<I, O> {
   /**
    * Gives each record the answer that {@link #predict} would, apart from rounding. Rows of the same
    * shapes run in batches, if the model {@linkplain RowDependence#NONE keeps its rows apart}.
-   * Otherwise they run one at a time, in order. All are checked before the first one runs.
+   * Otherwise they run one at a time, in order. All are checked before the first one runs. If a
+   * later run fails, the model keeps what the earlier ones wrote to its state.
    *
    * @param inputs the records, which may be none
    * @return an unmodifiable list with an answer for each record, in the same order
@@ -135,10 +136,10 @@ public final class Predictor<I, O> {
   public List<O> predictAll(List<? extends I> inputs) {
     long start = System.nanoTime();
     try {
-      List<NdArray[]> rows = tensors(inputs);
+      List<NdArray[]> rows = tensors(inputs, start);
       List<O> answers = new ArrayList<>(Collections.nCopies(rows.size(), null));
       for (List<Integer> batch : batches(rows)) {
-        double left = timeout < 0 ? -1 : Math.max(0, timeout - (System.nanoTime() - start) / 1e9);
+        double left = secondsLeft(start);
         NdArray[] results = Events.run(model.name, binding.part, joined(rows, batch), left);
         for (int k = 0; k < batch.size(); k++) {
           answers.set(batch.get(k), binding.record(results, k, batch.size()));
@@ -184,9 +185,25 @@ public final class Predictor<I, O> {
             });
   }
 
-  private List<NdArray[]> tensors(List<? extends I> inputs) {
+  /** Negative if there is no timeout. A short run never looks for an interrupt, so this does. */
+  private double secondsLeft(long start) {
+    if (Thread.currentThread().isInterrupted()) {
+      throw new EngineException(EngineException.CANCELLED, "The run was interrupted.");
+    }
+    if (timeout < 0) {
+      return -1;
+    }
+    double left = timeout - (System.nanoTime() - start) / 1e9;
+    if (left <= 0) {
+      throw EngineException.timedOut(timeout);
+    }
+    return left;
+  }
+
+  private List<NdArray[]> tensors(List<? extends I> inputs, long start) {
     List<NdArray[]> rows = new ArrayList<>(inputs.size());
     for (I input : inputs) {
+      secondsLeft(start);
       if (input == null) {
         throw new NullPointerException("Row " + rows.size() + " is null.");
       }
