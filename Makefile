@@ -5,6 +5,9 @@ JAR := jgraph/jvm/jgraph.jar
 # Python compiles the few modules that are used as it imports them, and must keep the result.
 unexport PYTHONDONTWRITEBYTECODE
 INSTALL := $(BIN)/pip install --quiet --no-compile --editable
+TRANSFORMERS := build/transformers
+TEXT_ORACLES := tests/converters/test_huggingface_oracles.py
+PRINT_PACKAGES := import sysconfig; print(sysconfig.get_path("purelib"))
 GRADLE := scripts/gradle --no-daemon --console=plain
 
 .PHONY: demo test test-python test-java test-slow test-all bench lint lint-python lint-jar format jar generated protos tools
@@ -24,10 +27,11 @@ test-java: $(JAR)
 test-slow: .venv/.test $(JAR)
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
-# Also PyTorch, pandas and the builds of other projects, which CI leaves out.
+# Also PyTorch, pandas and the builds of other projects, which CI leaves out. With CI=1, a missing oracle is a failure.
 test-all: GRADLE_ARGS = check
-test-all: test test-slow .venv/.test-all
-	$(BIN)/pytest -q -m long -n 2 --dist loadfile
+test-all: test test-slow $(TRANSFORMERS)/.installed
+	$(BIN)/pytest -q -m long -n 2 --dist loadfile --ignore $(TEXT_ORACLES)
+	CI=1 $(TRANSFORMERS)/bin/python -m pytest -q -m long $(TEXT_ORACLES)
 
 # make bench CASES="FOLDER..." FLAGS="--threads 1 2". `benchmarks/speed.py --help` describes both.
 bench: .venv/.bench $(JAR)
@@ -75,6 +79,13 @@ $(BIN)/pip:
 .venv/.test .venv/.test-all .venv/.lint .venv/.bench: .venv/.%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) '.[$*]'
 	touch .venv/.base $@
+
+# transformers needs an older `tokenizers` than the other tests do. So it gets an environment that lies over .venv.
+$(TRANSFORMERS)/.installed: .venv/.test-all
+	$(PYTHON) -m venv $(@D)
+	$(BIN)/python -c '$(PRINT_PACKAGES)' > "$$($(@D)/bin/python -c '$(PRINT_PACKAGES)')/base.pth"
+	$(@D)/bin/pip install --quiet --no-compile --editable '.[torch]' sentence-transformers
+	touch $@
 
 # What `make lint` and `make test` need, in one go.
 tools: | $(BIN)/pip

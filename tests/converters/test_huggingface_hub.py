@@ -62,7 +62,10 @@ def assert_is_the_model(model):
     np.testing.assert_allclose(model.run({"text": ["a b"]})["embedding"], hidden_states("a b")[:1], atol=1e-6)
 
 
-def test_only_the_needed_files_are_downloaded_and_then_serve_offline(hub, monkeypatch):
+@pytest.mark.parametrize("library_keeps_lists", [True, False])
+def test_only_the_needed_files_are_downloaded_and_then_serve_offline(hub, monkeypatch, library_keeps_lists):
+    if not library_keeps_lists:
+        monkeypatch.setattr(huggingface_hub, "get_cached_repo_tree", None)
     assert jg.load("hf:me/tiny-1.5").metadata["source"] == f"me/tiny-1.5@{COMMIT}"
     assert hub.downloaded == hub.files.keys() - {"model.safetensors"}
     hub.failure = httpx2.ConnectError("No route")

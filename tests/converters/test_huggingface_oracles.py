@@ -1,9 +1,9 @@
 """Published models, beside the libraries that define them.
 
-transformers needs an older `tokenizers` than the other tests do, so the long tests need an environment of their own:
+transformers needs an older `tokenizers` than the other tests do, so `make test-all` gives the long tests an environment
+of their own. After that, you can run just these:
 
-    pip install -e '.[torch]' pytest sentence-transformers
-    pytest -m long tests/converters/test_huggingface_oracles.py
+    build/transformers/bin/python -m pytest -m long tests/converters/test_huggingface_oracles.py
 """
 
 import json

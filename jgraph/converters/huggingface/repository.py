@@ -10,7 +10,7 @@ from typing import Any
 
 import huggingface_hub as hub
 from huggingface_hub import errors as hub_errors
-from huggingface_hub.utils.tqdm import disable_progress_bars
+from huggingface_hub.utils.tqdm import tqdm
 
 from jgraph import files
 from jgraph.converters.huggingface.settings import Settings
@@ -46,10 +46,11 @@ class Repository:
     def on_hub(address: str) -> "Repository":
         """All its files are from one commit. `address` is "OWNER/NAME", or "OWNER/NAME@REVISION"."""
         repo, _, revision = address.partition("@")
-        with _translated(), disable_progress_bars():
-            # This caches the list of files too. Offline, it tells which files the cache should hold.
-            root = Path(hub.snapshot_download(repo, revision=revision or None, allow_patterns="config.json"))
-            names = {file.path for file in hub.get_cached_repo_tree(repo, revision=root.name)}
+        with _translated():
+            root = Path(
+                hub.snapshot_download(repo, revision=revision or None, allow_patterns="config.json", tqdm_class=_NoBar)
+            )
+            names = _file_names(repo, root)
 
         def download(name: str) -> None:
             with _translated():
@@ -88,6 +89,27 @@ class Repository:
         return Settings.of(self.name_of(name), {} if optional and not self.has(name) else self.json(name))
 
 
+class _NoBar(tqdm):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+
+def _file_names(repo: str, snapshot: Path) -> set[str]:
+    """The list is cached, so that a file that the cache lacks is not taken for one that the model lacks."""
+    if cached_tree := getattr(hub, "get_cached_repo_tree", None):
+        try:
+            return {file.path for file in cached_tree(repo, revision=snapshot.name)}
+        except hub_errors.CachedRepoTreeNotFoundError as error:
+            raise _failure(error) from error
+    # Before version 1.23, the library keeps no such list.
+    listing = snapshot.parent.parent / f"files-{snapshot.name}.json"
+    if not listing.exists():
+        names = hub.list_repo_files(repo, revision=snapshot.name)
+        with files.replacing(listing) as stream:
+            stream.write(json.dumps(names).encode())
+    return set(json.loads(files.read_bytes(listing)))
+
+
 @contextmanager
 def _translated() -> Iterator[None]:
     try:
@@ -104,21 +126,21 @@ def _translated() -> Iterator[None]:
         ) from None
     except hub_errors.RevisionNotFoundError:
         raise NotFoundError("The repository has no such revision. Name a branch, a tag or a commit after @.") from None
-    except (hub_errors.CachedRepoTreeNotFoundError, hub_errors.HTTPError, OSError) as error:  # type: ignore[attr-defined]
+    except (hub_errors.HTTPError, OSError) as error:  # type: ignore[attr-defined]
         raise _failure(error) from error
 
 
 def _failure(error: BaseException) -> Exception:
     """If the cache lacks a file too, the library raises that, and gives the Hub's answer as the cause."""
-    answer = next((each for each in (error, error.__cause__) if isinstance(each, hub_errors.HfHubHTTPError)), None)
-    if answer is not None:
+    answers = (each.response for each in (error, error.__cause__) if isinstance(each, hub_errors.HfHubHTTPError))
+    if (answer := next((each for each in answers if each is not None), None)) is not None:
         return FailedPreconditionError(
-            f"Hugging Face answered with status {answer.response.status_code}. "
+            f"Hugging Face answered with status {answer.status_code}. "
             f"Check the repository's name, {_LOG_IN} if it is private, or try again later."
         )
     if isinstance(error, OSError) and error.errno and not isinstance(error, ConnectionError):
         return FailedPreconditionError(f"Cannot cache the model: {error}. Set HF_HOME to another folder.")
-    remedy = "Unset HF_HUB_OFFLINE" if hub.is_offline_mode() else "Check the network"
+    remedy = "Unset HF_HUB_OFFLINE" if hub.constants.HF_HUB_OFFLINE else "Check the network"
     return FailedPreconditionError(
         f"Hugging Face cannot be reached, and the model is not all in the cache. {remedy}, or load a local folder."
     )
