@@ -47,7 +47,8 @@ def is_text_model(path: Path, task: str | None) -> bool:
         return any(os.path.isfile(path / name) for name in names)
 
     is_tensorflows = os.path.isdir(path) and (has_any("checkpoint") or files_in(path, ".pb", ".pbtxt", ".meta"))
-    return not is_tensorflows and (has_any("modules.json") or (has_any("config.json") and has_any(*_TOKENIZER_FILES)))
+    has_network = has_any("config.json", "onnx/model.onnx")
+    return not is_tensorflows and (has_any("modules.json") or (has_network and has_any(*_TOKENIZER_FILES)))
 
 
 def _load_text_model(path: Path, task: str | None) -> Graph:

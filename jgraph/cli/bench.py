@@ -14,7 +14,18 @@ import typer
 from jgraph.cli import endpoints, feeds
 from jgraph.cli.console import progress, tell
 from jgraph.cli.feeds import Feed
-from jgraph.cli.flags import AsJson, EngineName, Executors, Feeds, Fetches, ModelPath, OneSignature, Tags, Task
+from jgraph.cli.flags import (
+    AsJson,
+    EngineName,
+    Executors,
+    Feeds,
+    Fetches,
+    ModelPath,
+    OneSignature,
+    Tags,
+    Task,
+    refuse_choices_if_compiled,
+)
 from jgraph.cli.report import Report
 from jgraph.errors import Error, InvalidArgumentError
 from jgraph.loading import load
@@ -113,6 +124,7 @@ def _program(
     task: str | None,
 ) -> tuple[Program, list[Feed]]:
     """The program to time, and its feeds. Compiling a graph needs the names of the feeds, so they are filled in."""
+    refuse_choices_if_compiled(path, tags, task)
     if is_compiled(path):
         if fetches:
             raise InvalidArgumentError("A .jgm computes all its outputs. Drop --fetch, or compile with just those.")

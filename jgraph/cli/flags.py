@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from jgraph.errors import InvalidArgumentError
+from jgraph.runtime.model import is_compiled
 
 
 def _expanded(text: str) -> Path:
@@ -53,6 +54,12 @@ Executors = Annotated[
     typer.Option("--executor", metavar="NAME", help="Let a native executor, such as onnxruntime, run fused nodes."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def refuse_choices_if_compiled(model: Path, tags: str | None, task: str | None) -> None:
+    for flag, value in (("--tags", tags), ("--task", task)):
+        if value is not None and is_compiled(model):
+            raise InvalidArgumentError(f"{model} is compiled already, so {flag} cannot change it. Drop {flag}.")
 
 
 def pairs(flag: str, items: list[str] | None) -> dict[str, str]:

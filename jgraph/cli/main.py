@@ -27,7 +27,7 @@ from jgraph.cli import (
     viewing,
 )
 from jgraph.cli.console import FAILED, progress, say, tell
-from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags, Task
+from jgraph.cli.flags import AsJson, Fetches, Inputs, ModelPath, Tags, Task, refuse_choices_if_compiled
 from jgraph.cli.java_records import record_lines
 from jgraph.cli.stages import Stage
 from jgraph.errors import Error, InvalidArgumentError
@@ -93,6 +93,7 @@ def inspect_model(
     as_json: AsJson = False,
 ) -> None:
     """List a model's inputs, outputs and ops, and say whether it will run. If it will not, the exit code is 1."""
+    refuse_choices_if_compiled(model, tags, task)
     if is_compiled(model) and (feed or fetch):
         raise InvalidArgumentError("A .jgm's inputs and outputs are fixed. Drop --feed and --fetch.")
     if stage and java:

@@ -22,6 +22,7 @@ from jgraph.cli.flags import (
     Task,
     pairs,
     path_option,
+    refuse_choices_if_compiled,
 )
 from jgraph.errors import InvalidArgumentError
 from jgraph.loading import load
@@ -57,6 +58,7 @@ def run_model(
     as_json: AsJson = False,
 ) -> None:
     """Run a model once, and print or save its outputs."""
+    refuse_choices_if_compiled(model, tags, task)
     if out and out.suffix not in arrays.SUFFIXES:
         raise InvalidArgumentError(f"Cannot write results as {out}. End its name in {', '.join(arrays.SUFFIXES)}.")
     given = feeds.read(feed or [])

@@ -252,6 +252,9 @@ def test_no_flag_is_dropped(cli):
         ("run m.jgm --feed x.npy --engine numpy --fetch a=y --fetch a=hidden", "name of two tensors"),
         ("run m.jgm --feed x.npy --out y.csv", "End its name in .npz"),
         ("inspect m.jgm --fetch absent", "Drop --feed and --fetch"),
+        ("inspect m.jgm --task rerank", "Drop --task"),
+        ("run m.jgm --feed x.npy --task rerank", "Drop --task"),
+        ("bench m.jgm --tags serve", "Drop --tags"),
     ):
         assert message in cli(command, status=1)
 

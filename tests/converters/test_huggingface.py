@@ -45,6 +45,16 @@ def test_each_text_of_a_large_batch_gets_the_result_that_it_has_alone(compiled, 
     assert model.metadata == {"task": "embedding"}
 
 
+def test_an_invalid_text_far_into_a_batch_is_quoted(compiled, engine):
+    with pytest.raises(jg.InvalidArgumentError, match="A text is not valid UTF-8 at byte 5, after 'a caf'"):
+        compiled(engine=engine).run({"text": [b"a"] * 600 + ["a café".encode("latin-1")]})
+
+
+def test_an_added_token_need_not_state_its_id(compiled):
+    model = compiled({"tokenizer.json": tokenizer() | {"added_tokens": [{"content": "[SEP]", "special": True}]}})
+    assert_close(model.run({"text": ["a [SEP]"]})["embedding"], [unit(hidden_states("a [SEP]").mean(0))])
+
+
 def test_dynamic_quantization_sees_one_text_at_a_time(compiled):
     rounded = """
         q, scale, zero = DynamicQuantizeLinear(sum)
@@ -186,6 +196,7 @@ def edited(old, new):
     return {"onnx/model.onnx": network(edit=lambda source: source.replace(old, new))}
 
 
+LFS_POINTER = b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 90387606\n"
 WITH_TORCH = {"onnx/model.onnx": None, "model.safetensors": b""}
 UNIMPLEMENTED = {
     "'my_code.Pooling'": MEAN | {"modules.json": [*modules(), {"type": "my_code.Pooling"}]},
@@ -218,6 +229,7 @@ UNIMPLEMENTED = {
         *((files, None, jg.UnimplementedError, message) for message, files in UNIMPLEMENTED.items()),
         ({}, "embeding", jg.InvalidArgumentError, "Did you mean 'embedding'"),
         ({}, "classify", jg.InvalidArgumentError, "ends in ForSequenceClassification"),
+        ({}, "rerank", jg.InvalidArgumentError, "ends in ForSequenceClassification"),
         (MEAN, "rerank", jg.InvalidArgumentError, "Use the task embedding"),
         (classifier("x", "y"), "rerank", jg.InvalidArgumentError, "has 2 labels"),
         (classifier("x") | {"onnx/model.onnx": network(["logits"])}, None, jg.InvalidArgumentError, "3"),
@@ -228,6 +240,12 @@ UNIMPLEMENTED = {
         ({"onnx/model.onnx": b"\x08"}, None, jg.DataLossError, "onnx/model.onnx: .*truncated"),
         (DENSE | {"2_Dense/model.safetensors": b"x"}, None, jg.DataLossError, "2_Dense/model.safetensors"),
         ({"onnx/model.onnx": None, "pytorch_model.bin": b""}, None, jg.NotFoundError, "never opens pickles"),
+        (edited("last_hidden_state", "output_0"), None, jg.NotFoundError, "has no output named last_hidden_state"),
+        *(
+            ({name: LFS_POINTER}, None, jg.DataLossError, f"{name} is a Git LFS pointer")
+            for name in ("onnx/model.onnx", "tokenizer.json")
+        ),
+        ({"config.json": None}, None, jg.NotFoundError, "has no config.json"),
         ({"tokenizer.json": None}, "embedding", jg.NotFoundError, "no tokenizer.json"),
         ({"modules.json": [modules()[0] | {"path": ".."}]}, None, jg.PermissionDeniedError, "outside its folder"),
         (WITH_TORCH, None, jg.FailedPreconditionError, r"no ONNX file.*jgraph\[torch\]"),

@@ -113,7 +113,7 @@ def test_a_file_that_an_editor_saved(encoding, tmp_path):
 
 @pytest.mark.parametrize("fault", [b"\xff", b"\xc3", b"\xc0\x80", b"\xed\xa0\x80", b"\xf4\x90\x80\x80", b"\xf0\x9f"])
 def test_invalid_utf8_is_refused_even_past_the_maximum_length(fault, engine, tmp_path):
-    with pytest.raises(jg.InvalidArgumentError, match="Text 1 is not valid UTF-8 at byte 2000"):
+    with pytest.raises(jg.InvalidArgumentError, match=r"not valid UTF-8 at byte 2000, after '🙂{7}'"):
         run(saved(tmp_path, bytes_model()), [b"fine", "🙂".encode() * 500 + fault], engine, max_length=4)
 
 

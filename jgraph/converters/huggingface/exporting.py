@@ -86,8 +86,13 @@ def _weight_files(repository: Repository, output: str) -> list[str]:
     if repository.has("model.safetensors"):
         return ["model.safetensors"]
     if not repository.has("model.safetensors.index.json"):
+        if stored := next(filter(repository.has, ONNX_FILES), None):
+            raise NotFoundError(
+                f"{repository.name_of(stored)} has no output named {output}, and there is no model.safetensors to "
+                "export. Export the network again, with that name for its output."
+            )
         raise NotFoundError(
-            f"The model has no model.safetensors, and no {' or '.join(ONNX_FILES)} that gives {output}. jgraph never "
+            f"The model has no model.safetensors, and no {' or '.join(ONNX_FILES)}. jgraph never "
             "opens pickles such as pytorch_model.bin. Save the model again with transformers, and load that folder."
         )
     shards = repository.settings("model.safetensors.index.json").part("weight_map")

@@ -23,6 +23,7 @@ from jgraph.errors import (
 )
 from jgraph.formats.model_folder import require_inside
 
+_LFS_POINTER = b"version https://git-lfs"
 _LOG_IN = "log in with `hf auth login`"
 
 
@@ -76,6 +77,10 @@ class Repository:
         if not self.has(name):
             raise NotFoundError(f"The model has no {self.name_of(name)}. Check that it is a whole Hugging Face model.")
         self.download(self.name_of(name))
+        if files.read_bytes(self.folder / name, len(_LFS_POINTER)) == _LFS_POINTER:
+            raise DataLossError(
+                f"{self.name_of(name)} is a Git LFS pointer. Run `git lfs pull` to get the file."
+            )
         return self.folder / name
 
     def json(self, name: str) -> Any:

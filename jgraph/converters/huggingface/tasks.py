@@ -115,7 +115,7 @@ class _TextModel:
         group_tokens = 1 if network.mixes_rows else GROUP_TOKENS
         return in_groups(self.graph, columns, tokenize, lambda tokens: finish(network(tokens)), group_tokens)
 
-    def logits(self, columns: Sequence[Output]) -> Output:
+    def require_classifier(self) -> None:
         if self.later_modules:
             raise InvalidArgumentError("Its modules.json makes an embedding. Use the task embedding.")
         names = self.config.get("architectures", list, [])
@@ -124,6 +124,8 @@ class _TextModel:
                 f"Its architectures are {names}, but the task needs one that ends in ForSequenceClassification. "
                 "Choose another model or task."
             )
+
+    def logits(self, columns: Sequence[Output]) -> Output:
         return self.run(self.network(["logits"]), columns, lambda x: ops.ensure_shape(x, [None, len(self.labels())]))
 
 
@@ -143,7 +145,8 @@ def _embedding(model: _TextModel) -> Signature:
 
 
 def _rerank(model: _TextModel) -> Signature:
-    if not model.later_modules and (count := len(model.labels())) != 1:
+    model.require_classifier()
+    if (count := len(model.labels())) != 1:
         raise InvalidArgumentError(f"A reranker gives one score, but it has {count} labels. Choose another task.")
     # Three places have held the activation, of which the newest wins.
     activation = model.config.choice("sbert_ce_default_activation_function", ACTIVATIONS, ops.sigmoid)
@@ -157,6 +160,7 @@ def _rerank(model: _TextModel) -> Signature:
 
 
 def _classify(model: _TextModel) -> Signature:
+    model.require_classifier()
     text, labels = model.texts("text"), model.labels()
     usual = ops.softmax if len(labels) > 1 else ops.sigmoid
     kinds = {"single_label_classification": usual, "multi_label_classification": ops.sigmoid}

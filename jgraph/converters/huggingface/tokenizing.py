@@ -52,7 +52,8 @@ class Tokenizing:
         if transformer.get("do_lower_case", bool, False):
             values["normalizer"] = _lower_casing(described.part("normalizer"))
         tokenizer = _loaded(Settings(described.file, values))
-        special_ids = [token["id"] for token in described.get("added_tokens", list, []) if token.get("special")]
+        added = (Settings.of(described.file, token) for token in described.get("added_tokens", list, []))
+        special_ids = [token.get("id", int, -1) for token in added if token.get("special", bool, False)]
         gives_types = "token_type_ids" in options.get("model_input_names", list, ["token_type_ids"])
         return Tokenizing(tokenizer, max_length, special_ids, gives_types)
 

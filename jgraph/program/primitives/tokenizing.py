@@ -20,6 +20,7 @@ STRATEGIES = ("longest_first", "only_first", "only_second")
 # In a template, these stand for the ids of the text and of its pair.
 FIRST, SECOND = -1, -2
 NO_MAXIMUM = -1
+_QUOTED_BYTES = 30
 
 # A pipeline is cached under the identity of its array, for as long as that array lives.
 _pipelines: dict[int, tuple[bytes, Pipeline]] = {}
@@ -76,12 +77,15 @@ def _pipeline(compiled: Array) -> Pipeline:
     return known[1]
 
 
-def _decoded(text: bytes, what: str, row: int) -> str:
+def _decoded(text: bytes) -> str:
+    """The error quotes the text. Its row would mislead, since a model may tokenize its batch in parts."""
     try:
         return text.decode()
     except UnicodeDecodeError as error:
+        before = text[max(error.start - _QUOTED_BYTES, 0) : error.start].decode(errors="ignore")
         raise InvalidArgumentError(
-            f"{what} {row} is not valid UTF-8 at byte {error.start}. Encode it as UTF-8, with no lone surrogates."
+            f"A text is not valid UTF-8 at byte {error.start}, after '{before}'. "
+            "Encode it as UTF-8, with no lone surrogates."
         ) from None
 
 
@@ -128,10 +132,9 @@ def tokenize(run: _Run, compiled: Array, *texts: Array, **layout: Unpack[Layout]
     special tokens, so that a model can still ask for a row's first id.
     """
     pipeline, rows = _pipeline(compiled), []
-    for row, given in enumerate(zip(*(each.flat for each in texts), strict=True)):
+    for given in zip(*(each.flat for each in texts), strict=True):
         run.check_deadline()
-        decoded = [_decoded(text, what, row) for text, what in zip(given, ("Text", "Pair"), strict=False)]
-        parts = _truncated(pipeline, decoded, layout, run.check_deadline)
+        parts = _truncated(pipeline, list(map(_decoded, given)), layout, run.check_deadline)
         rows.append([parts[~entry] if entry < 0 else [entry] for entry in layout["template"]])
     width = max((sum(map(len, runs)) for runs in rows), default=len(layout["template"]) - len(texts))
     budget.admit((len(rows), width), int64.dtype)

@@ -11,10 +11,13 @@ import dev.jgraph.engine.core.Workers;
 import dev.jgraph.engine.kernels.Attributes;
 import dev.jgraph.engine.kernels.Call;
 import dev.jgraph.engine.kernels.Kernel;
+import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 
 /** The primitive {@code tokenize}, which jgraph/program/primitives/tokenizing.py describes. */
 public final class Tokenize implements Kernel {
+  private static final int QUOTED_BYTES = 30;
+
   private final Layout layout;
 
   /** Null unless the tokenizer is a constant. */
@@ -61,7 +64,7 @@ public final class Tokenize implements Kernel {
     for (int row = 0; row < rows.length; row++) {
       Workers.poll();
       for (int k = 0; k < texts.length; k++) {
-        texts[k] = requireUtf8(call.tensor(k + 1).stringAt(row), k == 0 ? "Text" : "Pair", row);
+        texts[k] = requireUtf8(call.tensor(k + 1).stringAt(row));
       }
       rows[row] = layout.truncation.ids(pipeline, texts);
       if (layout.length(rows[row]) > width) {
@@ -75,12 +78,18 @@ public final class Tokenize implements Kernel {
     return layout.results(rows, shape, call);
   }
 
-  private static byte[] requireUtf8(byte[] text, String what, int row) {
+  /** The error quotes the text, since a model may tokenize its batch in parts. */
+  private static byte[] requireUtf8(byte[] text) {
     int fault = Utf8.firstInvalid(text);
     if (fault >= 0) {
+      int start = Math.max(fault - QUOTED_BYTES, 0);
+      while (start < fault && Utf8.isContinuation(text[start])) {
+        start++;
+      }
       throw invalid(
-          "%s %s is not valid UTF-8 at byte %s. Encode it as UTF-8, with no lone surrogates.",
-          what, row, fault);
+          "A text is not valid UTF-8 at byte %s, after '%s'. Encode it as UTF-8, with no lone"
+              + " surrogates.",
+          fault, new String(text, start, fault - start, StandardCharsets.UTF_8));
     }
     return text;
   }
