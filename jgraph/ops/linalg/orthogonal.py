@@ -8,6 +8,7 @@ from jgraph.graph import Operand, Operation, Output, adding_ops, apply, apply_al
 from jgraph.ops.basic import assert_
 from jgraph.ops.gradient_rules import cast_to, or_zeros, shape_of, sum_all
 from jgraph.ops.linalg.matrices import adjoint, batch_product, in_double, magnitudes, triangle
+from jgraph.ops.linalg.repeated_values import gaps
 from jgraph.ops.linalg.solvers import triangular_solve
 from jgraph.program import INEXACT, Value, prims as p
 from jgraph.program.primitives import orthogonal
@@ -109,9 +110,9 @@ def _svd_gradient(op: Operation, for_s: Output | None, for_u: Output | None, for
     """Of complex vectors, it holds for a function that does not depend on the phase of a pair."""
     has_vectors = op.get_attr("compute_uv")
     s, u, v = op.outputs if has_vectors else apply_all("Svd", op.inputs[0])
-    count, for_s = shape_of(s)[-1], _real_part(or_zeros(for_s, s))
+    count, weights = shape_of(s)[-1], _real_part(or_zeros(for_s, s))
     if not has_vectors or (for_u is None and for_v is None):
-        return [batch_product(u[..., :count] * for_s[..., None, :], v[..., :count], False, True)]
+        return [batch_product(u[..., :count] * weights[..., None, :], v[..., :count], False, True)]
     (u, for_u), (v, for_v) = _leading(op, u, for_u, count), _leading(op, v, for_v, count)
     row, column = s[..., None, :], s[..., None]
 
@@ -119,11 +120,13 @@ def _svd_gradient(op: Operation, for_s: Output | None, for_u: Output | None, for
         """How the gradient turns the vectors among themselves, and how it moves them out of their span."""
         within = batch_product(vectors, grad, True)
         has_room = cast_to(shape_of(vectors)[-2] > count, s.dtype)
-        return within - adjoint(within), _over((grad - batch_product(vectors, within)) * has_room, row)
+        return within, _over((grad - batch_product(vectors, within)) * has_room, row)
 
-    (turn_u, out_u), (turn_v, out_v) = parts(u, for_u), parts(v, for_v)
-    inner = (_over(turn_u + turn_v, row - column) + _over(turn_u - turn_v, row + column)) * 0.5
-    left = batch_product(u, inner + apply("MatrixDiag", for_s)) + out_u
+    (within_u, out_u), (within_v, out_v) = parts(u, for_u), parts(v, for_v)
+    turn_u, turn_v = (within - adjoint(within) for within in (within_u, within_v))
+    differences = gaps(s, for_s, within_u + within_v, [for_u, for_v])
+    inner = (_over(turn_u + turn_v, differences) + _over(turn_u - turn_v, row + column)) * 0.5
+    left = batch_product(u, inner + apply("MatrixDiag", weights)) + out_u
     return [batch_product(left, v, False, True) + batch_product(u, out_v, False, True)]
 
 
@@ -134,7 +137,8 @@ def _eigh_gradient(op: Operation, for_e: Output | None, for_v: Output | None) ->
     e, v = op.outputs if has_vectors else apply_all(op.type, op.inputs[0])
     inner = apply("MatrixDiag", or_zeros(for_e, e))
     if has_vectors and for_v is not None:
-        inner += _over(batch_product(v, for_v, True), e[..., None, :] - e[..., None])
+        within = batch_product(v, for_v, True)
+        inner += _over(within - adjoint(within), gaps(e, for_e, within, [for_v])) * 0.5
     whole = batch_product(v, batch_product(inner, v, False, True))
     lower = triangle(whole + adjoint(whole), lower=True)
     return [lower - 0.5 * _diagonal(lower)]
