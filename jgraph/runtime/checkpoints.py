@@ -121,9 +121,14 @@ def _value_for(variable: Operation, checkpoint: Checkpoint, prefix: Path) -> Arr
     value = checkpoint.tensor(variable.name)
     if value is None:
         names = checkpoint.names()
-        hint = " It is keyed by Python objects, not by names." if OBJECTS_KEY in names else ""
+        if OBJECTS_KEY in names:
+            raise NotFoundError(
+                f"The checkpoint {prefix} has no variable {variable.name!r}, because TensorFlow 2 keyed it by Python "
+                "objects and not by names. Restore it in TensorFlow, save the model with `tf.saved_model.save` or "
+                "Keras's `model.export`, and open that folder with `jgraph.load`, which reads the weights too."
+            )
         raise NotFoundError(
-            f"The checkpoint {prefix} has no variable {variable.name!r}.{hint or suggestion(variable.name, names)} "
+            f"The checkpoint {prefix} has no variable {variable.name!r}.{suggestion(variable.name, names)} "
             "Build the graph as it was when it was saved, or list the variables to restore."
         )
     declared, dtype = inference.value_of(variable.output()).type.element, dtypes.dtype_of(value)

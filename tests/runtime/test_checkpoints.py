@@ -167,3 +167,11 @@ def test_a_save_that_stops_anywhere_leaves_a_whole_checkpoint(tmp_path, monkeypa
     assert tf.train.load_variable(str(tmp_path / "c"), "w") == (1 if renames < 2 else 2)
     session.save(tmp_path / "c")
     assert sorted(os.listdir(tmp_path)) == ["c.data-00000-of-00001", "c.index"]
+
+
+def test_a_checkpoint_of_objects_is_refused_with_the_way_to_load_it(tmp_path):
+    prefix = tf.train.Checkpoint(w=tf.Variable([1.0], name="w")).write(str(tmp_path / "c"))
+    g = jg.Graph()
+    g.variable([0.0], name="w")
+    with pytest.raises(jg.NotFoundError, match=r"no variable 'w'.*Python objects.*tf\.saved_model\.save.*jgraph\.load"):
+        jg.Session(g, engine="numpy").restore(prefix)
