@@ -17,6 +17,11 @@ public final class IoOps {
     return dev.jgraph.op.io.DecodeBase64.create(scope, input);
   }
 
+  /** The fields of CSV records, as one tensor for each column, of the type of that column's default. */
+  public dev.jgraph.op.io.DecodeCsv decodeCsv(Operand<String> records, Iterable<Operand<?>> recordDefaults, dev.jgraph.op.io.DecodeCsv.Options... options) {
+    return dev.jgraph.op.io.DecodeCsv.create(scope, records, recordDefaults, options);
+  }
+
   /** The bytes of each string, read as a vector of numbers. */
   public <T> dev.jgraph.op.io.DecodeRaw<T> decodeRaw(Operand<String> bytes, Class<T> outType, dev.jgraph.op.io.DecodeRaw.Options... options) {
     return dev.jgraph.op.io.DecodeRaw.create(scope, bytes, outType, options);

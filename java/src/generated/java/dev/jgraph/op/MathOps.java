@@ -441,6 +441,16 @@ public final class MathOps {
     return dev.jgraph.op.math.Sinh.create(scope, x);
   }
 
+  /** A matrix of {@code numResults} points of the Sobol sequence in {@code dim} dimensions, after the origin and {@code skip} more. */
+  public <T> dev.jgraph.op.math.SobolSample<T> sobolSample(Operand<Integer> dim, Operand<Integer> numResults, Operand<Integer> skip, Class<T> dtype) {
+    return dev.jgraph.op.math.SobolSample.create(scope, dim, numResults, skip, dtype);
+  }
+
+  /** A matrix of {@code numResults} points of the Sobol sequence in {@code dim} dimensions, after the origin and {@code skip} more. */
+  public dev.jgraph.op.math.SobolSample<Float> sobolSample(Operand<Integer> dim, Operand<Integer> numResults, Operand<Integer> skip) {
+    return dev.jgraph.op.math.SobolSample.create(scope, dim, numResults, skip);
+  }
+
   /** {@code log(1 + exp(features))}. */
   public <T> dev.jgraph.op.math.Softplus<T> softplus(Operand<T> features) {
     return dev.jgraph.op.math.Softplus.create(scope, features);

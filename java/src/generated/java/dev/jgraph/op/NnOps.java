@@ -42,9 +42,19 @@ public final class NnOps {
     return dev.jgraph.op.nn.BiasAddGrad.create(scope, outBackprop, options);
   }
 
+  /** The likeliest labelings of each sequence, as sparse tensors, and their log probabilities. */
+  public <T> dev.jgraph.op.nn.CtcBeamSearchDecoder<T> ctcBeamSearchDecoder(Operand<T> inputs, Operand<Integer> sequenceLength, Long beamWidth, Long topPaths, dev.jgraph.op.nn.CtcBeamSearchDecoder.Options... options) {
+    return dev.jgraph.op.nn.CtcBeamSearchDecoder.create(scope, inputs, sequenceLength, beamWidth, topPaths, options);
+  }
+
   /** The likeliest class at each step of each sequence, without the blanks, as a sparse tensor. */
   public <T> dev.jgraph.op.nn.CtcGreedyDecoder<T> ctcGreedyDecoder(Operand<T> inputs, Operand<Integer> sequenceLength, dev.jgraph.op.nn.CtcGreedyDecoder.Options... options) {
     return dev.jgraph.op.nn.CtcGreedyDecoder.create(scope, inputs, sequenceLength, options);
+  }
+
+  /** The CTC loss of each sequence against its sparse labels, and its gradient. The last class is the blank. */
+  public <T> dev.jgraph.op.nn.CtcLoss<T> ctcLoss(Operand<T> inputs, Operand<Long> labelsIndices, Operand<Integer> labelsValues, Operand<Integer> sequenceLength, dev.jgraph.op.nn.CtcLoss.Options... options) {
+    return dev.jgraph.op.nn.CtcLoss.create(scope, inputs, labelsIndices, labelsValues, sequenceLength, options);
   }
 
   /** Convolve images with filters shaped [height, width, inputs, outputs]. Fewer inputs than channels make groups. */

@@ -558,6 +558,11 @@ public final class Ops {
     return dev.jgraph.op.core.DynamicStitch.create(scope, indices, data);
   }
 
+  /** The Levenshtein distance between the sequences along the last axis of two sparse tensors. */
+  public <T> dev.jgraph.op.core.EditDistance editDistance(Operand<Long> hypothesisIndices, Operand<T> hypothesisValues, Operand<Long> hypothesisShape, Operand<Long> truthIndices, Operand<T> truthValues, Operand<Long> truthShape, dev.jgraph.op.core.EditDistance.Options... options) {
+    return dev.jgraph.op.core.EditDistance.create(scope, hypothesisIndices, hypothesisValues, hypothesisShape, truthIndices, truthValues, truthShape, options);
+  }
+
   /** The sum of products that an equation in Einstein's notation describes, such as "ij,jk-&gt;ik". */
   public <T> dev.jgraph.op.core.Einsum<T> einsum(Iterable<Operand<T>> inputs, String equation) {
     return dev.jgraph.op.core.Einsum.create(scope, inputs, equation);
@@ -693,6 +698,11 @@ public final class Ops {
     return dev.jgraph.op.core.LookupTableInsert.create(scope, tableHandle, keys, values);
   }
 
+  /** Remove some keys from a mutable lookup table. */
+  public <T> dev.jgraph.op.core.LookupTableRemove lookupTableRemove(Operand<?> tableHandle, Operand<T> keys) {
+    return dev.jgraph.op.core.LookupTableRemove.create(scope, tableHandle, keys);
+  }
+
   /** The number of keys in a lookup table. */
   public dev.jgraph.op.core.LookupTableSize lookupTableSize(Operand<?> tableHandle) {
     return dev.jgraph.op.core.LookupTableSize.create(scope, tableHandle);
@@ -761,6 +771,16 @@ public final class Ops {
   /** {@code x * y}, or 0 where y is 0. */
   public <T> dev.jgraph.op.core.MulNoNan<T> mulNoNan(Operand<T> x, Operand<T> y) {
     return dev.jgraph.op.core.MulNoNan.create(scope, x, y);
+  }
+
+  /** A lookup table that runs can insert into, whose keys and values may be vectors. */
+  public <T, U> dev.jgraph.op.core.MutableDenseHashTable mutableDenseHashTable(Operand<T> emptyKey, Operand<T> deletedKey, Class<U> valueDtype, dev.jgraph.op.core.MutableDenseHashTable.Options... options) {
+    return dev.jgraph.op.core.MutableDenseHashTable.create(scope, emptyKey, deletedKey, valueDtype, options);
+  }
+
+  /** A lookup table of vectors that runs can insert into. */
+  public <T, U> dev.jgraph.op.core.MutableHashTableOfTensors mutableHashTableOfTensors(Class<T> keyDtype, Class<U> valueDtype, dev.jgraph.op.core.MutableHashTableOfTensors.Options... options) {
+    return dev.jgraph.op.core.MutableHashTableOfTensors.create(scope, keyDtype, valueDtype, options);
   }
 
   /** A lookup table that runs can insert into. */
@@ -941,6 +961,11 @@ public final class Ops {
   /** {@code t} where the condition holds and {@code e} elsewhere. All three broadcast. */
   public <T> dev.jgraph.op.core.SelectV2<T> selectV2(Operand<Boolean> condition, Operand<T> t, Operand<T> e) {
     return dev.jgraph.op.core.SelectV2.create(scope, condition, t, e);
+  }
+
+  /** The number of distinct values along the last axis of a sparse tensor. */
+  public <T> dev.jgraph.op.core.SetSize setSize(Operand<Long> setIndices, Operand<T> setValues, Operand<Long> setShape, dev.jgraph.op.core.SetSize.Options... options) {
+    return dev.jgraph.op.core.SetSize.create(scope, setIndices, setValues, setShape, options);
   }
 
   /** The size of each axis. */

@@ -21,6 +21,21 @@ public final class RandomOps {
     return dev.jgraph.op.random.Multinomial.create(scope, logits, numSamples, options);
   }
 
+  /** Gamma-distributed values of concentration {@code alpha} and rate 1. Each run draws anew. */
+  public <T, U> dev.jgraph.op.random.RandomGamma<T> randomGamma(Operand<U> shape, Operand<T> alpha, dev.jgraph.op.random.RandomGamma.Options... options) {
+    return dev.jgraph.op.random.RandomGamma.create(scope, shape, alpha, options);
+  }
+
+  /** Poisson-distributed counts of the given rates. Each run draws anew. */
+  public <T, U, V> dev.jgraph.op.random.RandomPoisson<T> randomPoisson(Operand<U> shape, Operand<V> rate, Class<T> dtype, dev.jgraph.op.random.RandomPoisson.Options... options) {
+    return dev.jgraph.op.random.RandomPoisson.create(scope, shape, rate, dtype, options);
+  }
+
+  /** Poisson-distributed counts of the given rates. Each run draws anew. */
+  public <U, V> dev.jgraph.op.random.RandomPoisson<Long> randomPoisson(Operand<U> shape, Operand<V> rate, dev.jgraph.op.random.RandomPoisson.Options... options) {
+    return dev.jgraph.op.random.RandomPoisson.create(scope, shape, rate, options);
+  }
+
   /** The rows in a random order. */
   public <T> dev.jgraph.op.random.RandomShuffle<T> randomShuffle(Operand<T> value, dev.jgraph.op.random.RandomShuffle.Options... options) {
     return dev.jgraph.op.random.RandomShuffle.create(scope, value, options);

@@ -11,6 +11,16 @@ public final class SparseOps {
     this.scope = scope;
   }
 
+  /** The union, intersection or difference of the sets along the last axis of two tensors. */
+  public <T> dev.jgraph.op.sparse.DenseToDenseSetOperation<T> denseToDenseSetOperation(Operand<T> set1, Operand<T> set2, String setOperation, dev.jgraph.op.sparse.DenseToDenseSetOperation.Options... options) {
+    return dev.jgraph.op.sparse.DenseToDenseSetOperation.create(scope, set1, set2, setOperation, options);
+  }
+
+  /** {@code DenseToDenseSetOperation}, where the second tensor is sparse. */
+  public <T> dev.jgraph.op.sparse.DenseToSparseSetOperation<T> denseToSparseSetOperation(Operand<T> set1, Operand<Long> set2Indices, Operand<T> set2Values, Operand<Long> set2Shape, String setOperation, dev.jgraph.op.sparse.DenseToSparseSetOperation.Options... options) {
+    return dev.jgraph.op.sparse.DenseToSparseSetOperation.create(scope, set1, set2Indices, set2Values, set2Shape, setOperation, options);
+  }
+
   /** Join sparse tensors along an axis. */
   public <T> dev.jgraph.op.sparse.SparseConcat<T> sparseConcat(Iterable<Operand<Long>> indices, Iterable<Operand<T>> values, Iterable<Operand<Long>> shapes, Long concatDim) {
     return dev.jgraph.op.sparse.SparseConcat.create(scope, indices, values, shapes, concatDim);
@@ -119,5 +129,10 @@ public final class SparseOps {
   /** A dense tensor with the given values at their indices, and {@code defaultValue} elsewhere. */
   public <T, U> dev.jgraph.op.sparse.SparseToDense<T> sparseToDense(Operand<U> sparseIndices, Operand<U> outputShape, Operand<T> sparseValues, Operand<T> defaultValue, dev.jgraph.op.sparse.SparseToDense.Options... options) {
     return dev.jgraph.op.sparse.SparseToDense.create(scope, sparseIndices, outputShape, sparseValues, defaultValue, options);
+  }
+
+  /** {@code DenseToDenseSetOperation}, where both tensors are sparse. */
+  public <T> dev.jgraph.op.sparse.SparseToSparseSetOperation<T> sparseToSparseSetOperation(Operand<Long> set1Indices, Operand<T> set1Values, Operand<Long> set1Shape, Operand<Long> set2Indices, Operand<T> set2Values, Operand<Long> set2Shape, String setOperation, dev.jgraph.op.sparse.SparseToSparseSetOperation.Options... options) {
+    return dev.jgraph.op.sparse.SparseToSparseSetOperation.create(scope, set1Indices, set1Values, set1Shape, set2Indices, set2Values, set2Shape, setOperation, options);
   }
 }

@@ -72,6 +72,28 @@ class OpsTest {
   }
 
   @Test
+  void opsOnRecordsSequencesSetsAndTables() {
+    var fields =
+        tf.io.decodeCsv(tf.constant("1.5,"), List.of(tf.constant(new float[0]), tf.constant(7)));
+    assertEquals(7, value(fields.output().get(1)).intValue());
+    var logits = tf.constant(new float[][][] {{{0, 9, 0}}, {{0, 0, 9}}, {{9, 0, 0}}});
+    var paths = tf.nn.ctcBeamSearchDecoder(logits, tf.constant(new int[] {3}), 4L, 1L);
+    assertArrayEquals(new long[] {1, 0}, value(paths.decodedValues().get(0)).toLongArray());
+    var common =
+        tf.sparse.denseToDenseSetOperation(
+            tf.constant(new int[][] {{1, 2}}), tf.constant(new int[][] {{2, 3}}), "intersection");
+    assertArrayEquals(new int[] {2}, value(common.resultValues()).toIntArray());
+    var table = tf.mutableDenseHashTable(tf.constant(-1L), tf.constant(-2L), Float.class);
+    var key = tf.constant(new long[] {5});
+    session
+        .runner()
+        .addTarget(tf.lookupTableInsert(table, key, tf.constant(new float[] {2})).op())
+        .run();
+    assertArrayEquals(
+        new float[] {2}, value(tf.lookupTableFind(table, key, tf.constant(0f))).toFloatArray());
+  }
+
+  @Test
   void scopesName() {
     Ops inner = tf.withSubScope("layer");
     List<Operand<?>> ops =
