@@ -44,6 +44,15 @@ class DType:
             raise UnimplementedError(f"Values of type {self.name} cannot be held in an array.")
         return self._numpy
 
+    @property
+    def limits(self) -> Any:
+        """NumPy's `iinfo` or `finfo` of it."""
+        if self is bfloat16:
+            import ml_dtypes
+
+            return ml_dtypes.finfo(self.dtype)  # type: ignore[no-untyped-call]
+        return np.iinfo(self.dtype) if self.is_integer else np.finfo(self.dtype)
+
     def __eq__(self, other: object) -> bool:
         if isinstance(other, DType):
             return self is other

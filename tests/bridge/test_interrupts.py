@@ -80,7 +80,7 @@ def test_ctrl_c_ends_any_run_and_leaves_the_session_usable(engine, classes):
 def test_a_timeout_ends_one_long_kernel(threads):
     g = jg.Graph()
     x = g.placeholder("float32", [])
-    y = ops.nn.conv2d(ops.fill([1, 1000, 1000, 16], x), ops.fill([500, 500, 16, 8], x), [1, 1, 1, 1], "VALID")
+    y = ops.nn.conv2d(ops.fill([1, 900, 900, 2], x), ops.fill([400, 400, 2, 16], x), [1, 1, 1, 1], "VALID")
     session = jg.Session(g, engine="jvm", threads=threads)
     # The node is named only if the kernel itself was stopped.
     with pytest.raises(jg.DeadlineExceededError, match=r"Conv2D.*timeout"):

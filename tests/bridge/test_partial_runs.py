@@ -111,6 +111,7 @@ def test_a_fetch_looks_into_calls():
     assert jg.Session(g, engine="numpy").run(y, {x: [2]}) == [4]
 
 
+@pytest.mark.slow
 def test_warming_up_calls_no_impure_function_prints_nothing_and_keeps_the_state(classes, tmp_path):
     jg.jvm.start(classpath=[classes])
     g = jg.Graph()

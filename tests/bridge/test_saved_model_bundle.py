@@ -78,6 +78,7 @@ def test_signatures_are_functions(tmp_path, is_compiled):
             assert model.run("add", {"x": rows})["output_0"].floatValue() == 9
 
 
+@pytest.mark.slow
 def test_links_may_lead_only_to_a_hub_caches_blobs(tmp_path):
     folder = tmp_path / "models--a--b" / "snapshots" / "main"
     save(folder, 2.0)
@@ -90,6 +91,7 @@ def test_links_may_lead_only_to_a_hub_caches_blobs(tmp_path):
         java_class("dev.jgraph.SavedModelBundle").load(str(folder), "serve")
 
 
+@pytest.mark.slow
 def test_signatures_see_what_the_session_assigns(tmp_path):
     save(tmp_path, 2.0)
     with compiled_bundle(tmp_path) as bundle:
@@ -105,6 +107,7 @@ def test_signatures_see_what_the_session_assigns(tmp_path):
         assert product() == 30
 
 
+@pytest.mark.slow
 def test_state_that_a_compiled_model_holds_is_not_taken_from_the_graph(tmp_path):
     module = tf.Module()
     module.total = tf.Variable(0.0)
@@ -126,6 +129,7 @@ def is_served_compiled(folder):
 
 
 @pytest.mark.parametrize("lists_assets", [True, False])
+@pytest.mark.slow
 def test_unrelated_files_are_ignored(tmp_path, lists_assets):
     folder = tmp_path / "model"
     (tmp_path / "words").write_text("a\nb\n")

@@ -100,6 +100,7 @@ def test_classpath_for_spark(cli, monkeypatch):
     assert cli("classpath --spark") == "core.jar,spark.jar\n"
 
 
+@pytest.mark.slow
 def test_demo(tmp_path):
     printed = run("jgraph demo", cwd=tmp_path).stdout
     assert "95.00    5.00     10  5.6687%    7.6191  0.0724" in printed
@@ -195,6 +196,7 @@ def test_a_closed_pipe_ends_quietly():
     assert (ended.returncode, ended.stderr) == (141, b"")
 
 
+@pytest.mark.slow
 def test_a_terminal_sees_progress_and_can_interrupt(tmp_path):
     pty, graph = pytest.importorskip("pty"), jg.Graph()
     graph.while_loop([graph.placeholder("float32", [], name="x")], lambda _, v: v[0] > 0, lambda _, v: [v[0] + 1.0])

@@ -42,6 +42,7 @@ def saving(request, classes, tmp_path):
     return [*start, tmp_path / "new.jgm", tmp_path / "out" / "model.jgm"]
 
 
+@pytest.mark.slow
 def test_a_kill_during_a_save_leaves_a_whole_file(saving):
     *_, new, target = saving
     with subprocess.Popen(saving) as process:
@@ -52,6 +53,7 @@ def test_a_kill_during_a_save_leaves_a_whole_file(saving):
     assert target.read_bytes() in (b"the old file", new.read_bytes())
 
 
+@pytest.mark.slow
 def test_a_save_that_runs_out_of_room_leaves_the_old_file(saving):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))

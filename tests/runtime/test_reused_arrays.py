@@ -102,6 +102,6 @@ def test_a_run_that_ends_after_close_keeps_no_arrays():
     graph = jg.Graph()
     x = graph.placeholder("float32", [None])
     y = ops.py_function(close, [ops.reduce_sum(x)], "float32")
-    session, before = jg.Session(graph, engine="jvm"), heap_in_use()
+    session, before = jg.Session(graph, engine="jvm", threads=1), heap_in_use()
     session.run(y, {x: np.zeros(1 << 23, "float32")})
     assert heap_in_use() - before < 16 << 20

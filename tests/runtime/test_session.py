@@ -144,6 +144,7 @@ except KeyboardInterrupt:
 
 
 @pytest.mark.skipif(os.name != "posix", reason="it sends a POSIX signal")
+@pytest.mark.slow
 def test_ctrl_c_ends_an_endless_loop(engine):
     def hear_interrupts():
         signal.signal(signal.SIGINT, signal.SIG_DFL)

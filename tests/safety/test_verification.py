@@ -25,6 +25,7 @@ with pytest.MonkeyPatch.context() as patch:
     import fuzz_programs as programs
 
 
+@pytest.mark.slow
 def test_no_mutated_input_is_a_fault():
     lines = [line.split() for line in run(*FUZZ, "--count", 300).stdout.splitlines()]
     assert [words[0] for words in lines] == ["jgm:", "binary:", "text:", "onnx:", "checkpoint:", "pipeline:", "frames:"]
@@ -51,6 +52,7 @@ def refusal(load, data):
     return None
 
 
+@pytest.mark.slow
 def test_both_readers_refuse_the_same_files(tmp_path):
     run(*FUZZ, "jgm", "--count", 1000, "--write", tmp_path / "inputs")
     verdicts = []

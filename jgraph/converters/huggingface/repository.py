@@ -78,9 +78,7 @@ class Repository:
             raise NotFoundError(f"The model has no {self.name_of(name)}. Check that it is a whole Hugging Face model.")
         self.download(self.name_of(name))
         if files.read_bytes(self.folder / name, len(_LFS_POINTER)) == _LFS_POINTER:
-            raise DataLossError(
-                f"{self.name_of(name)} is a Git LFS pointer. Run `git lfs pull` to get the file."
-            )
+            raise DataLossError(f"{self.name_of(name)} is a Git LFS pointer. Run `git lfs pull` to get the file.")
         return self.folder / name
 
     def json(self, name: str) -> Any:

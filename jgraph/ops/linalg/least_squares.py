@@ -1,6 +1,5 @@
 """Least squares and the pseudo-inverse."""
 
-import ml_dtypes
 import numpy as np
 
 from jgraph.graph import Operand, Operation, Output, adding_ops, apply, as_output, define, gradient
@@ -28,7 +27,7 @@ _RANK_DEFICIENT = (
 
 
 def _epsilon(dtype: DType) -> float:
-    return float(ml_dtypes.finfo(dtype.dtype).eps)  # type: ignore[no-untyped-call]
+    return float(dtype.limits.eps)
 
 
 def _noise(matrix: Value) -> Value:

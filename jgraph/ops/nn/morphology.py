@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from jgraph.graph import Operand, Operation, Output, apply, define, gradient
@@ -27,7 +26,7 @@ def _sums(x: Value, filters: Value, attrs: Mapping[str, Any]) -> Value:
     filters = p.expect_shape(filters, [None, None, p.dim(x, 3)], "the filter")
     geometry = Geometry({"strides": attrs["strides"], "dilations": attrs["rates"], "padding": attrs["padding"]})
     window, dtype = p.cut(p.shape(filters), None, 2), x.dtype.dtype
-    least = np.array((ml_dtypes.finfo if x.dtype.is_floating else np.iinfo)(dtype).min, dtype)
+    least = np.array(x.dtype.limits.min, dtype)
     sums = geometry.patches(x, window) + p.reshape(filters, p.vector(p.reduce_prod(window), p.dim(x, 3)))
     is_inside = geometry.patches(p.full(p.vector(1, p.cut(p.shape(x), 1, 3), 1), 1, x.dtype), window) > 0
     return p.select(is_inside & (sums > least), sums, least)

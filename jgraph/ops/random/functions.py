@@ -7,8 +7,6 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
-
 from jgraph.errors import InvalidArgumentError
 from jgraph.graph import BaseGraph, Operand, Output, adding_ops, apply, as_output
 from jgraph.program import DType, DTypeLike, dtypes
@@ -181,7 +179,7 @@ def _gamma(
         )
     sizes = apply("BroadcastArgs", apply("Shape", shapes), apply("Shape", rates))
     scaled = draw(apply("BroadcastTo", shapes, sizes)) / rates
-    least = float(ml_dtypes.finfo(kind.dtype).tiny)  # type: ignore[no-untyped-call]
+    least = float(kind.limits.tiny)
     return apply("Maximum", scaled, least, name=name)
 
 

@@ -6,7 +6,6 @@ first try together, and then those that need another. Parameters are float64 vec
 
 from collections.abc import Callable, Sequence
 
-import ml_dtypes
 import numpy as np
 
 from jgraph.ops.random.distributions import RESERVE, fractions, gaussians
@@ -73,7 +72,7 @@ def gamma(stream: Stream, alpha: Value, dtype: DType) -> Value:
 
 def poisson(stream: Stream, rate: Value, dtype: DType) -> Value:
     """By Knuth's product of uniform numbers, or for a large rate by Hörmann's transformed rejection (1993)."""
-    highest = float((np.iinfo if dtype.is_integer else ml_dtypes.finfo)(dtype.dtype).max)
+    highest = float(dtype.limits.max)
     stays_infinite = p.equal(rate, np.inf) & dtype.is_floating
     p.require((rate <= highest) | stays_infinite, f"A rate cannot be NaN, or above the largest {dtype}.")
 

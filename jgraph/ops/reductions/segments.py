@@ -29,10 +29,7 @@ UNSORTED = "data: T, segment_ids: Tindices, num_segments: Tnumsegments -> output
 def _of_empty_segment(combine: str, dtype: DType) -> Any:
     if combine in ("add", "multiply"):
         return int(combine == "multiply")
-    import ml_dtypes  # It is slow to import.
-
-    limits = np.iinfo(dtype.dtype) if dtype.is_integer else ml_dtypes.finfo(dtype.dtype)  # type: ignore[no-untyped-call]
-    return np.array(limits.min if combine == "maximum" else limits.max, dtype.dtype)
+    return np.array(dtype.limits.min if combine == "maximum" else dtype.limits.max, dtype.dtype)
 
 
 def _unsorted(combine: str) -> Callable[..., Value]:
