@@ -23,14 +23,14 @@ class Rounded(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def rounded(weights: Array, inputs: int) -> Rounded | None:
+def rounded(weights: Array, inputs: int, is_filter: bool) -> Rounded | None:
     """Round a stack of matrices, in which a column is an output channel, and row k belongs to input `k % inputs`."""
     if min(weights.shape[1:]) < _LEAST_LINE:
         return None
     wide = weights.astype(np.float32, copy=False)
     if not np.isfinite(wide).all() or np.count_nonzero(wide) < np.count_nonzero(weights) or _holds_data(wide):
         return None
-    row_scales = _row_scales(wide, inputs)
+    row_scales = _row_scales(wide, inputs, is_filter)
     shares, peaks = _shares(wide if row_scales is None else wide / np.resize(row_scales, wide.shape[1])[:, None])
     if _loses_a_line(wide, shares) or not np.isfinite(peaks).all():
         return None
@@ -55,19 +55,21 @@ def _holds_data(weights: Array) -> bool:
     return bool(is_whole.all())
 
 
-def _row_scales(weights: Array, inputs: int) -> Array | None:
+def _row_scales(weights: Array, inputs: int, is_filter: bool) -> Array | None:
     """A scale for each input, if some have far smaller or larger weights than the rest.
 
     Small weights may meet large inputs, such as an income beside an age. In a transformer, a few inputs have large
-    weights, which would coarsen the steps of every column.
+    weights, which would coarsen the steps of every column. In a convolution's filter, such inputs matter the most, so
+    they must not get coarser steps than the rest.
     """
     squares = _shares(weights)[0]
     squares *= squares
-    peaks = np.sqrt(squares.max((0, 2)).reshape(-1, inputs).max(0))
-    squares /= np.maximum(squares.mean(1, keepdims=True), _LEAST_ROW_SCALE)
-    sizes = np.sqrt(squares.mean((0, 2)).reshape(-1, inputs).mean(0))
-    # Going by its size alone, a row of mostly zeros would come to dwarf the others.
-    scales = np.maximum(sizes / np.median(sizes[sizes > 0]), peaks)
+    scales = np.sqrt(squares.max((0, 2)).reshape(-1, inputs).max(0))
+    if not is_filter:
+        squares /= np.maximum(squares.mean(1, keepdims=True), _LEAST_ROW_SCALE)
+        sizes = np.sqrt(squares.mean((0, 2)).reshape(-1, inputs).mean(0))
+        # Going by its size alone, a row of mostly zeros would come to dwarf the others.
+        scales = np.maximum(sizes / np.median(sizes[sizes > 0]), scales)
     if scales.max() < _HEAVY and scales[np.any(weights, (0, 2)).reshape(-1, inputs).any(0)].min() > _FAINT:
         return None
     return np.maximum(scales / scales.max(), _LEAST_ROW_SCALE).astype(np.float32)  # type: ignore[no-any-return]

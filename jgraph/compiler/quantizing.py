@@ -40,6 +40,7 @@ class _Reading(NamedTuple):
     stack: tuple[int, int, int]  # the sizes of the stack, as it lies
     is_transposed: bool  # whether a channel lies along the last axis
     inputs: int
+    is_filter: bool = False
 
 
 class _Quantized(NamedTuple):
@@ -79,7 +80,7 @@ def _reading(step: Instruction, x: Value, uses: Uses) -> _Reading | None:
     if step.primitive.has_trait(Trait.PRODUCT) and _is_filter_bank(step, uses):
         return None
     if step.primitive is windows.convolve and operand == 1:
-        return _Reading(1, (1, math.prod(shape[:-1]), shape[-1]), False, shape[-2])
+        return _Reading(1, (1, math.prod(shape[:-1]), shape[-1]), False, shape[-2], is_filter=True)
     if step.primitive is products.matmul and (operand == 1 or step.operands[1].constant is None):
         is_transposed = bool(step.attrs["transpose_b"] if operand else not step.attrs["transpose_a"])
     elif operand == 0 and (axis := _picked_axis(step, len(shape))) is not None and not _is_compared(step, uses):
@@ -144,7 +145,9 @@ def _forms(array: Array, readers: dict[Instruction, _Reading]) -> dict[Instructi
     for reading in readers.values():
         if reading[1:] not in forms:
             stack = array.reshape(reading.stack)
-            result = rounded(stack.swapaxes(1, 2) if reading.is_transposed else stack, reading.inputs)
+            result = rounded(
+                stack.swapaxes(1, 2) if reading.is_transposed else stack, reading.inputs, reading.is_filter
+            )
             if result is None:
                 return {}
             forms[reading[1:]] = _laid_out(result, array, reading)

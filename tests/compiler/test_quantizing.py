@@ -106,6 +106,16 @@ def test_weights_go_into_8_bits(case, tmp_path):
     np.testing.assert_allclose(on_jvm, on_numpy, rtol=tolerance, atol=tolerance * np.abs(on_numpy).max())
 
 
+def test_no_weight_of_a_filter_moves_by_more_than_half_of_its_channels_step():
+    """As in ResNet-50's first blocks, one input has heavy weights, and others have faint ones."""
+    weights = normal(40, 70) * np.float32([3] + [1] * 29 + [0.01] * 10)[:, None]
+    x = np.eye(40, dtype="float32")[:, None, None]
+    rounded = both(lambda x: ops.conv2d(x, weights[None, None], 1, "VALID"), x)[1]
+    assert stored_types(rounded) == {"int8"}
+    moved = np.abs(rounded.run({"x": x})["y"][:, 0, 0] - weights)
+    assert (moved <= 0.501 * np.abs(weights).max(0) / 127).all()
+
+
 def changed(where, value):
     weights = normal(40, 40)
     weights[where] = value
