@@ -1,6 +1,7 @@
 import json
 import re
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -72,6 +73,13 @@ def test_profile_names_source_nodes(bench, model):
     _, nodes, types, _ = bench(f"{model} --profile").split("\n\n")
     assert "product (MatMul)" in nodes and "y (Sum)" in nodes
     assert "MatMul (1)" in types
+
+
+def test_profile_shows_what_was_fused(bench):
+    g = jg.Graph()
+    ops.tanh(ops.exp(g.placeholder("float32", [4], name="x"), name="grown"), name="y")
+    Path("fused.pb").write_bytes(g.to_graph_def())
+    assert "grown + y (Exp+Tanh)" in bench("fused.pb --fetch y --profile")
 
 
 def test_profile_is_for_one_run_and_sums_the_nodes_that_it_leaves_out():

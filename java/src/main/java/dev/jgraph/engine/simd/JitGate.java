@@ -54,7 +54,7 @@ public abstract class JitGate<T> {
   }
 
   /** Waits until they have. */
-  static void awaitAll() {
+  public static void awaitAll() {
     while (isOpening() && !Thread.currentThread().isInterrupted()) {
       LockSupport.parkNanos(PAUSE_NANOS);
     }
