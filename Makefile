@@ -27,7 +27,7 @@ test-java: $(JAR)
 test-slow: .venv/.test $(JAR)
 	$(BIN)/pytest -q -m slow -n 2 --dist loadfile
 
-# Also PyTorch, pandas and the builds of other projects, which CI leaves out. With CI=1, a missing oracle is a failure.
+# Also the tests marked `long`, which CI leaves out. With CI=1, a missing oracle is a failure.
 test-all: GRADLE_ARGS = check
 test-all: test test-slow $(TRANSFORMERS)/.installed
 	$(BIN)/pytest -q -m long -n 2 --dist loadfile --ignore $(TEXT_ORACLES)

@@ -7,8 +7,6 @@ import zipfile
 import pytest
 from processes import ROOT, run
 
-pytestmark = pytest.mark.slow
-
 
 @pytest.fixture
 def pip(tmp_path):
@@ -20,6 +18,7 @@ def sources(pattern):
     return {path.relative_to(ROOT).as_posix() for path in ROOT.glob(pattern)}
 
 
+@pytest.mark.slow
 def test_from_a_wheel_that_is_built_from_the_sdist(pip, tmp_path):
     run(sys.executable, "-m", "build", "--outdir", tmp_path, ROOT)
     (sdist,), (wheel,) = tmp_path.glob("jgraph-*.tar.gz"), tmp_path.glob("jgraph-*-py3-none-any.whl")
@@ -37,11 +36,13 @@ def test_from_a_wheel_that_is_built_from_the_sdist(pip, tmp_path):
     assert "yield 5.6687%" in run(pip.with_name("jgraph"), "demo", cwd=tmp_path).stdout
 
 
+@pytest.mark.long
 def test_from_git(pip, tmp_path):
     run(pip, "install", f"git+{ROOT.as_uri()}")
     assert "yield 5.6687%" in run(pip.with_name("jgraph"), "demo", cwd=tmp_path).stdout
 
 
+@pytest.mark.slow
 def test_without_a_jdk(pip, tmp_path):
     failed = run(pip, "install", "--no-deps", ROOT, status=1, PATH=str(pip.parent), JAVA_HOME="")
     assert "found no JDK. Install a JDK of version 17 or later" in failed.stdout + failed.stderr

@@ -352,7 +352,7 @@ public class Main {
 """
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_weights_over_2_gib(tmp_path):
     if os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") < 12 << 30:
         pytest.skip("It needs 12 GiB of memory")
