@@ -36,7 +36,8 @@ def gaps(values: Output, for_values: Output | None, within: Output, for_vectors:
     checks = []
     if for_values is not None:
         weights = _sizes(for_values)[..., None, :]
-        is_read = (_sizes(within) > scale * _NEGLIGIBLE) | (weights > _largest(weights) * _NEGLIGIBLE)
+        # If the vectors have no gradient at all, their weights may just be zero here, as the logarithm of 1 is.
+        is_read = (_sizes(within) >= scale * _NEGLIGIBLE) | (weights > _largest(weights) * _NEGLIGIBLE)
         flags = apply("Cast", is_repeated & is_read, DstT=dtypes.int32)
         of_pairs = sum_all(flags - apply("MatrixBandPart", flags, 0, 0))
         checks.append(assert_(of_pairs < 1, [_AMBIGUOUS]))

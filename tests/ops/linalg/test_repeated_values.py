@@ -74,7 +74,12 @@ def test_a_gradient_agrees_with_differences(function, point):
 
 @pytest.mark.parametrize(
     ("function", "point", "weights"),
-    [(logarithm, np.eye(3), np.ones((3, 3))), (product, TURN, WEIGHTS), (product, np.eye(3), np.eye(3, k=1))],
+    [
+        (logarithm, np.eye(3), np.ones((3, 3))),
+        (logarithm, np.eye(3), np.eye(3, k=1)),
+        (product, TURN, WEIGHTS),
+        (product, np.eye(3), np.eye(3, k=1)),
+    ],
 )
 def test_a_gradient_that_depends_on_the_choice_of_vectors_is_refused(function, point, weights):
     x, _, gradient = differentiated(function, "float32", weights)
