@@ -159,7 +159,7 @@ SAFETENSORS = struct.pack("<Q", len(HEADER)) + HEADER + bytes(4)
         *((pickle.dumps({"coef": [1.0]}, protocol), "a Python pickle.*from_sklearn") for protocol in range(6)),
         (pickle.dumps(np.ones(2), 0), "a Python pickle"),
         (zlib.compress(pickle.dumps([]), 3), "joblib"),
-        (gzip.compress(b""), "gzip"),
+        (gzip.compress(b"", mtime=0), "gzip"),
         (SAFETENSORS, "safetensors.*from_torch"),
         (zipped("model/data.pkl"), "a PyTorch file.*from_torch"),
         (zipped("x.npy"), "NumPy data"),
