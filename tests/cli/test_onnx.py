@@ -28,6 +28,7 @@ def jgraph(*arguments):
     return json.loads(result.stdout)
 
 
+@pytest.mark.slow
 def test_inspect_view_and_bench():
     assert jgraph("inspect", "m.onnx")["runs"]
     assert jgraph("inspect", "m.onnx", "--stage", "optimized", "--fetch", MIDDLE)["lines"]

@@ -91,7 +91,7 @@ def built_here(program):
 
 
 @pytest.mark.parametrize("form", ["built", "functional", "frames"])
-@pytest.mark.parametrize("seed", [*range(3), *(pytest.param(k, marks=pytest.mark.slow) for k in range(3, 7))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(k, marks=pytest.mark.slow) for k in range(1, 7))])
 def test_values_and_two_derivatives(seed, form):
     program = random_program(random.Random(seed), 2 + seed % 2)
     graph, expected = from_tensorflow(program, form != "frames")

@@ -44,6 +44,7 @@ def test_a_bidirectional_lstm_with_masking(tmp_path):
 
 
 @pytest.mark.parametrize("options", [{"output_sequence_length": 6}, {}, {"output_mode": "tf_idf", "ngrams": 2}])
+@pytest.mark.slow
 def test_text_vectorization(tmp_path, options):
     words = keras.layers.TextVectorization(**options)
     words.adapt(["The quick brown fox.", "A lazy dog, the DOG!", "Ünïcode stays"])

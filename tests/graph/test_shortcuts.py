@@ -69,6 +69,7 @@ def test_the_collector_is_left_as_it_was(enabled):
         "g.placeholder('bfloat16').dtype == __import__('ml_dtypes').bfloat16",
     ],
 )
+@pytest.mark.slow
 def test_bfloat16_is_loaded_by_its_first_use(check):
     code = f"import numpy as np, jgraph as jg; g = jg.Graph(); assert {check}"
     subprocess.run([sys.executable, "-c", code], check=True)
