@@ -10,8 +10,6 @@ from jgraph.ops.math import components
 from jgraph.program import dtypes
 
 _EPSILON_64, _EPSILON_32 = float(np.finfo(np.float64).eps), float(np.finfo(np.float32).eps)
-# A value or vector counts as unread if its gradient is less than this share of the largest.
-_NEGLIGIBLE = 1e-3
 _AMBIGUOUS = (
     "The matrix has a repeated eigenvalue or singular value, so the gradient would depend on an arbitrary choice of "
     "vectors. Add a little noise to the matrix, or use only its values or only its vectors."
@@ -25,7 +23,8 @@ def gaps(values: Output, for_values: Output | None, within: Output, for_vectors:
 
     Between values that are equal to within rounding, the quotient is noise over noise. Its limit is zero if the
     function reads only the space that their vectors span. If it also weighs each vector by its value, as a matrix's
-    square root does, the limit is not zero and cannot be found from first derivatives. Then the run fails.
+    square root does, the limit is not zero and cannot be found from first derivatives. Those do not even show
+    whether it reads a pair, whose weight may just be zero here. So the run fails if it reads both values and vectors.
     """
     differences, sizes = values[..., None, :] - values[..., None], _sizes(values)
     rounding = _EPSILON_64 if values.dtype in (dtypes.float64, dtypes.complex128) else _EPSILON_32
@@ -35,10 +34,7 @@ def gaps(values: Output, for_values: Output | None, within: Output, for_vectors:
     is_noise = _sizes(within - adjoint(within)) <= scale * rounding**0.5
     checks = []
     if for_values is not None:
-        weights = _sizes(for_values)[..., None, :]
-        # If the vectors have no gradient at all, their weights may just be zero here, as the logarithm of 1 is.
-        is_read = (_sizes(within) >= scale * _NEGLIGIBLE) | (weights > _largest(weights) * _NEGLIGIBLE)
-        flags = apply("Cast", is_repeated & is_read, DstT=dtypes.int32)
+        flags = apply("Cast", is_repeated, DstT=dtypes.int32)
         of_pairs = sum_all(flags - apply("MatrixBandPart", flags, 0, 0))
         checks.append(assert_(of_pairs < 1, [_AMBIGUOUS]))
     with values.graph.control_dependencies(checks):

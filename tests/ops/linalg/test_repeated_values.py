@@ -55,8 +55,8 @@ def differentiated(function, dtype, weights=WEIGHTS):
     [
         (nearest_rotation, TURN),
         (projection, REPEATED),
-        (largest_part, REPEATED),
-        (whitened, TURN * [0, 0, 1]),
+        (largest_part, TURN * [1, 2, 3] @ TURN.T),
+        (whitened, TURN * [0, 2, 1]),
         (logarithm, REPEATED + np.eye(3) * [0, 1e-3, 0]),
     ],
 )
@@ -77,6 +77,9 @@ def test_a_gradient_agrees_with_differences(function, point):
     [
         (logarithm, np.eye(3), np.ones((3, 3))),
         (logarithm, np.eye(3), np.eye(3, k=1)),
+        (logarithm, np.diag([1, 1, 3]), np.array([[0, 1, 0], [0, 0, 0], [0, 0, 1]])),
+        (largest_part, REPEATED, WEIGHTS),
+        (whitened, TURN * [0, 0, 1], WEIGHTS),
         (product, TURN, WEIGHTS),
         (product, np.eye(3), np.eye(3, k=1)),
     ],
